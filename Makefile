@@ -71,7 +71,7 @@ $(LIB)/suites/%: bench/suites/%
 
 # ---- Kernel ----
 
-PORTABLE_SOURCES := $(filter-out kernel/arch/%,$(call sources,kernel,*.cpp))
+PORTABLE_SOURCES := $(filter-out kernel/machine/arch/%,$(call sources,kernel,*.cpp))
 KERNELS          := $(LIB)/kernel64.elf $(LIB)/kernel64-plain.elf $(LIB)/kernel32.elf
 CALL_LISTS       := $(BUILD)/generated/calls32.inc $(BUILD)/generated/calls64.inc
 FONTS            := $(patsubst %,$(BUILD)/generated/spleen-%.psfu,8x16 12x24 16x32)
@@ -91,18 +91,18 @@ $(BUILD)/kernel$(1)/precompiled.h.gch: kernel/precompiled.h | packages
 $(BUILD)/kernel$(1)/%.cpp.o: %.cpp $(BUILD)/kernel$(1)/precompiled.h.gch | $(CALL_LISTS)
 	@mkdir -p $$(@D)
 	$(CROSS)g++ $(KERNEL_FLAGS) -m$(1) $(3) -include $(BUILD)/kernel$(1)/precompiled.h -MMD -MP -c -o $$@ $$<
-$(BUILD)/kernel$(1)/%.asm.o: %.asm boot/boot.inc kernel/arch/vectors.inc | packages
+$(BUILD)/kernel$(1)/%.asm.o: %.asm boot/boot.inc kernel/machine/arch/vectors.inc | packages
 	@mkdir -p $$(@D)
-	nasm -f elf$(1) -Werror -Iboot/ -Ikernel/arch/ -I$(BUILD)/ -o $$@ $$<
+	nasm -f elf$(1) -Werror -Iboot/ -Ikernel/machine/arch/ -I$(BUILD)/ -o $$@ $$<
 $(BUILD)/kernel$(1)/header%o: boot/multiboot.asm boot/boot.inc | packages
 	@mkdir -p $$(@D)
 	nasm -f elf$(1) -Werror -Iboot/ $$(if $$(findstring plain,$$*),-DPLAIN) -o $$@ $$<
-$(BUILD)/kernel$(1)/kernel/arch/known_programs.asm.o: $(KNOWN_PROGRAMS)
-$(BUILD)/kernel$(1)/kernel/arch/fonts.asm.o: $(FONTS)
+$(BUILD)/kernel$(1)/kernel/machine/arch/known_programs.asm.o: $(KNOWN_PROGRAMS)
+$(BUILD)/kernel$(1)/kernel/machine/arch/fonts.asm.o: $(FONTS)
 $(LIB)/kernel$(1).elf $(LIB)/kernel$(1)-plain.elf: $(LIB)/kernel$(1)%elf: linker/kernel.ld \
     $(BUILD)/kernel$(1)/header%o $(call objects,kernel$(1),$(PORTABLE_SOURCES) \
     $(filter-out boot/multiboot.asm boot/direct.asm,$(sort $(wildcard \
-    $(foreach folder,boot boot/$(2) kernel/arch kernel/arch/$(2),$(folder)/*.asm $(folder)/*.cpp)))))
+    $(foreach folder,boot boot/$(2) kernel/machine/arch kernel/machine/arch/$(2),$(folder)/*.asm $(folder)/*.cpp)))))
 	@mkdir -p $$(@D)
 	$(CROSS)g++ -m$(1) -nostdlib -static -no-pie -Wl,--defsym=KERNEL_BASE=$(4),--gc-sections,--build-id=none \
 	  -Wl,-z,noexecstack,-z,max-page-size=4096,--no-warn-rwx-segments -o $$@ -T $$^ -lgcc

@@ -75,7 +75,7 @@
         NOTE    6, %2, %str(%1)
 %endmacro
 
-; NEEDS avx2: on a CPU without it the benchmark is `unsupported`. kernel/cpu/features.cpp has the names.
+; NEEDS avx2: on a CPU without it the benchmark is `unsupported`. kernel/core/cpu/features.cpp has the names.
 %macro NEEDS 1
         NOTE    7, 0, %str(%1)
 %endmacro

@@ -1,4 +1,4 @@
-; Down to real mode, int 13h, and back, from either kernel. kernel/arch/bios_disk.cpp copies it to the start of a
+; Down to real mode, int 13h, and back, from either kernel. kernel/machine/arch/bios_disk.cpp copies it to the start of a
 ; 64 KiB segment below 1 MiB, and calls it there with that address. Intel SDM vol. 3A, "Mode Switching".
 global bios_call, bios_call_end
 

@@ -1,4 +1,4 @@
-; Where another core wakes, in real mode. It is copied to a page below 1 MiB; CoreStart in kernel/arch/cores.cpp
+; Where another core wakes, in real mode. It is copied to a page below 1 MiB; CoreStart in kernel/machine/arch/cores.cpp
 ; is the layout of its last bytes.
 global core_start, core_start_end
 

@@ -6,7 +6,7 @@
 #include "host/report/terminal.h"
 #include "host/system/signals.h"
 #include "host/version.h"
-#include "kernel/plan/plan.h"
+#include "kernel/core/plan/plan.h"
 
 namespace barecount {
 namespace {

@@ -55,8 +55,8 @@ lint: $(patsubst %,tidy/%,$(filter %.cpp,$(CXX_FILES))) tidy/bench/barecount.h |
 TIDY_FLAGS = $(TEST_FLAGS)
 # Clang cannot parse libstdc++ with -mgeneral-regs-only.
 TIDY_KERNEL_FLAGS := $(filter-out -mgeneral-regs-only,$(KERNEL_FLAGS)) -Wno-sign-conversion --target=x86_64-linux-gnu
-tidy/kernel/arch/%: TIDY_FLAGS = $(TIDY_KERNEL_FLAGS)
-tidy/kernel/arch/i386/%: TIDY_FLAGS = $(TIDY_KERNEL_FLAGS) -m32
+tidy/kernel/machine/arch/%: TIDY_FLAGS = $(TIDY_KERNEL_FLAGS)
+tidy/kernel/machine/arch/i386/%: TIDY_FLAGS = $(TIDY_KERNEL_FLAGS) -m32
 tidy/bench/barecount.h: TIDY_FLAGS = -x c -std=gnu99 --target=x86_64-linux-gnu -Wall -Wextra -Werror
 tidy/%: | lint-packages $(CALL_LISTS)
 	@clang-tidy --quiet $* -- $(TIDY_FLAGS) -fno-caret-diagnostics

@@ -29,7 +29,7 @@
   EXPECT_NO_DATA
 %endmacro
 
-; brk(0) changes nothing. Must equal kCalibrationCalls in kernel/measure/known_programs.h.
+; brk(0) changes nothing. Must equal kCalibrationCalls in kernel/core/engine/known_programs.h.
 CALLS equ 16
 %macro CALL_PROGRAM 2+ ; the number of brk, the instruction that traps
   EXPECT instructions, 2 + 2 * CALLS + EXIT_INSTRUCTIONS

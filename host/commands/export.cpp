@@ -4,7 +4,7 @@
 #include "host/errors.h"
 #include "host/report/terminal.h"
 #include "host/selection/catalog.h"
-#include "kernel/program/elf.h"
+#include "kernel/core/program/elf.h"
 
 namespace barecount {
 

@@ -6,8 +6,8 @@
 #include "host/model/model.h"
 #include "host/report/terminal.h"
 #include "host/selection/catalog.h"
-#include "kernel/plan/conditions.h"
-#include "kernel/plan/plan.h"
+#include "kernel/core/plan/conditions.h"
+#include "kernel/core/plan/plan.h"
 
 namespace barecount {
 namespace {

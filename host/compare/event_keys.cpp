@@ -5,8 +5,8 @@
 #include "host/errors.h"
 #include "host/events/native.h"
 #include "host/import/spelling.h"
-#include "kernel/events/tables.h"
-#include "kernel/events/term.h"
+#include "kernel/core/events/tables.h"
+#include "kernel/core/events/term.h"
 
 namespace barecount::compare {
 namespace {

@@ -9,7 +9,7 @@
 #include "host/events/nanobench.h"
 #include "host/events/native.h"
 #include "host/events/suggest.h"
-#include "kernel/events/term.h"
+#include "kernel/core/events/term.h"
 
 namespace barecount {
 namespace {

@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "host/errors.h"
-#include "kernel/events/tables.h"
-#include "kernel/pmu/detect.h"
+#include "kernel/core/events/tables.h"
+#include "kernel/core/pmu/detect.h"
 
 namespace barecount {
 namespace {

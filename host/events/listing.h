@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "kernel/cpu/cpu_io.h"
+#include "kernel/core/cpu/cpu_io.h"
 
 namespace barecount {
 

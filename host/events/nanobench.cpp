@@ -7,7 +7,7 @@
 #include <fstream>
 
 #include "host/errors.h"
-#include "kernel/events/term.h"
+#include "kernel/core/events/term.h"
 
 namespace barecount {
 namespace {

@@ -9,10 +9,10 @@
 #include <map>
 
 #include "host/errors.h"
-#include "kernel/cpu/microarchitecture.h"
-#include "kernel/events/netburst_code.h"
-#include "kernel/events/select.h"
-#include "kernel/events/term.h"
+#include "kernel/core/cpu/microarchitecture.h"
+#include "kernel/core/events/netburst_code.h"
+#include "kernel/core/events/select.h"
+#include "kernel/core/events/term.h"
 
 namespace barecount {
 namespace {

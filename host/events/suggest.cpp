@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "host/events/native.h"
-#include "kernel/events/term.h"
+#include "kernel/core/events/term.h"
 
 namespace barecount {
 namespace {

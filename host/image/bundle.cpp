@@ -9,7 +9,7 @@
 #include "host/errors.h"
 #include "host/image/little_endian.h"
 #include "host/system/library.h"
-#include "kernel/base/bytes.h"
+#include "kernel/core/base/bytes.h"
 
 namespace barecount {
 namespace {

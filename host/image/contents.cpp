@@ -7,7 +7,7 @@
 #include "host/selection/string_sink.h"
 #include "host/stick/slots.h"
 #include "host/system/library.h"
-#include "kernel/plan/plan.h"
+#include "kernel/core/plan/plan.h"
 
 namespace barecount {
 namespace {

@@ -8,8 +8,8 @@
 #include "host/image/little_endian.h"
 #include "host/system/library.h"
 #include "host/system/process.h"
-#include "kernel/plan/plan.h"
-#include "kernel/plan/plan_text.h"
+#include "kernel/core/plan/plan.h"
+#include "kernel/core/plan/plan_text.h"
 
 namespace barecount {
 namespace {

@@ -6,7 +6,7 @@
 #include <map>
 #include <set>
 
-#include "kernel/base/text.h"
+#include "kernel/core/base/text.h"
 
 namespace barecount::import {
 namespace {

@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "kernel/base/text.h"
+#include "kernel/core/base/text.h"
 
 namespace barecount::import {
 namespace {

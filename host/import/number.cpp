@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <charconv>
 
-#include "kernel/base/text.h"
+#include "kernel/core/base/text.h"
 
 namespace barecount::import {
 namespace {

@@ -8,7 +8,7 @@
 #include "host/import/number.h"
 #include "host/import/reading.h"
 #include "host/import/spelling.h"
-#include "kernel/base/text.h"
+#include "kernel/core/base/text.h"
 
 namespace barecount::import {
 namespace {

@@ -5,7 +5,7 @@
 #include "host/import/number.h"
 #include "host/import/perf_row.h"
 #include "host/import/spelling.h"
-#include "kernel/base/text.h"
+#include "kernel/core/base/text.h"
 
 namespace barecount::import {
 namespace {

@@ -4,7 +4,7 @@
 #include <cstdlib>
 
 #include "host/import/number.h"
-#include "kernel/base/text.h"
+#include "kernel/core/base/text.h"
 
 namespace barecount::import {
 

@@ -1,7 +1,7 @@
 #include "host/import/spelling.h"
 
 #include "host/import/lines.h"
-#include "kernel/events/term.h"
+#include "kernel/core/events/term.h"
 
 namespace barecount::import {
 namespace {

@@ -6,8 +6,8 @@
 #include <cstdint>
 #include <string_view>
 
-#include "kernel/base/result.h"
-#include "kernel/cpu/cpu_io.h"
+#include "kernel/core/base/result.h"
+#include "kernel/core/cpu/cpu_io.h"
 
 namespace barecount::under_linux {
 

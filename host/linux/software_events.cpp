@@ -5,7 +5,7 @@
 #include "host/errors.h"
 #include "host/linux/request.h"
 #include "host/report/terminal.h"
-#include "kernel/events/term.h"
+#include "kernel/core/events/term.h"
 
 namespace barecount {
 namespace {

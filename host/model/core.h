@@ -7,7 +7,7 @@
 
 #include "host/model/pmu.h"
 #include "host/model/profile.h"
-#include "kernel/cpu/cpu_io.h"
+#include "kernel/core/cpu/cpu_io.h"
 
 namespace barecount::model {
 

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <utility>
 
-#include "kernel/cpu/cpu_io.h"
+#include "kernel/core/cpu/cpu_io.h"
 
 namespace barecount::model {
 

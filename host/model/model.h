@@ -12,7 +12,7 @@
 #include <vector>
 
 #include "host/model/profile.h"
-#include "kernel/cpu/cpu_io.h"
+#include "kernel/core/cpu/cpu_io.h"
 
 namespace barecount::model {
 

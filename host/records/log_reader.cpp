@@ -5,7 +5,7 @@
 
 #include <utility>
 
-#include "kernel/base/text.h"
+#include "kernel/core/base/text.h"
 
 namespace barecount {
 namespace {

@@ -1,7 +1,7 @@
 #include "host/records/model_limits.h"
 
 #include "host/model/model.h"
-#include "kernel/base/text.h"
+#include "kernel/core/base/text.h"
 
 namespace barecount {
 

@@ -8,7 +8,7 @@
 #include <cstdio>
 #include <cwchar>
 
-#include "kernel/base/text.h"
+#include "kernel/core/base/text.h"
 
 namespace barecount {
 namespace {

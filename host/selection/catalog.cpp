@@ -5,7 +5,7 @@
 #include "host/errors.h"
 #include "host/linux/request.h"
 #include "host/system/library.h"
-#include "kernel/program/elf.h"
+#include "kernel/core/program/elf.h"
 
 namespace barecount {
 

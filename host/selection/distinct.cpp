@@ -7,9 +7,9 @@
 #include <tuple>
 
 #include "host/errors.h"
-#include "kernel/events/event.h"
-#include "kernel/plan/parameters.h"
-#include "kernel/plan/plan.h"
+#include "kernel/core/events/event.h"
+#include "kernel/core/plan/parameters.h"
+#include "kernel/core/plan/plan.h"
 
 namespace barecount {
 namespace {

@@ -5,8 +5,8 @@
 #include "host/errors.h"
 #include "host/report/terminal.h"
 #include "host/selection/string_sink.h"
-#include "kernel/plan/conditions.h"
-#include "kernel/plan/parameters.h"
+#include "kernel/core/plan/conditions.h"
+#include "kernel/core/plan/parameters.h"
 
 namespace barecount {
 namespace {

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "host/selection/catalog.h"
-#include "kernel/plan/settings.h"
+#include "kernel/core/plan/settings.h"
 
 namespace barecount {
 

@@ -10,9 +10,9 @@
 #include "host/selection/distinct.h"
 #include "host/selection/overrides.h"
 #include "host/selection/string_sink.h"
-#include "kernel/plan/plan.h"
-#include "kernel/plan/plan_text.h"
-#include "kernel/plan/words.h"
+#include "kernel/core/base/words.h"
+#include "kernel/core/plan/plan.h"
+#include "kernel/core/plan/plan_text.h"
 
 namespace barecount {
 namespace {

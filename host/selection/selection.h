@@ -8,8 +8,8 @@
 
 #include "host/selection/snippet.h"
 #include "host/system/files.h"
-#include "kernel/plan/boot_settings.h"
-#include "kernel/plan/plan.h"
+#include "kernel/core/plan/boot_settings.h"
+#include "kernel/core/plan/plan.h"
 
 namespace barecount {
 

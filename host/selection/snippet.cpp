@@ -6,9 +6,9 @@
 
 #include "host/errors.h"
 #include "host/system/process.h"
-#include "kernel/base/text.h"
-#include "kernel/program/markers.h"
-#include "kernel/program/notes.h"
+#include "kernel/core/base/text.h"
+#include "kernel/core/program/markers.h"
+#include "kernel/core/program/notes.h"
 
 namespace barecount {
 namespace {

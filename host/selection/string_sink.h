@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "kernel/base/text.h"
+#include "kernel/core/base/text.h"
 
 namespace barecount {
 

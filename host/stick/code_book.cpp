@@ -5,8 +5,8 @@
 
 #include "host/errors.h"
 #include "host/records/placed_sink.h"
-#include "kernel/screen/code_pages.h"
-#include "kernel/screen/deflate.h"
+#include "kernel/machine/screen/code_pages.h"
+#include "kernel/machine/screen/deflate.h"
 
 namespace barecount {
 namespace {

@@ -10,7 +10,7 @@
 #include "host/errors.h"
 #include "host/stick/straighten.h"
 #include "host/system/signals.h"
-#include "kernel/screen/code_pages.h"
+#include "kernel/machine/screen/code_pages.h"
 
 namespace barecount {
 namespace {

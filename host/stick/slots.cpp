@@ -6,7 +6,7 @@
 
 #include "host/errors.h"
 #include "host/records/placed_sink.h"
-#include "kernel/save/fat_file.h"
+#include "kernel/machine/save/fat_file.h"
 
 namespace barecount {
 namespace {

@@ -9,8 +9,8 @@
 #include "host/stick/photo.h"
 #include "host/stick/serial_port.h"
 #include "host/stick/slots.h"
-#include "kernel/save/slot_format.h"
-#include "kernel/screen/code_pages.h"
+#include "kernel/machine/save/slot_format.h"
+#include "kernel/machine/screen/code_pages.h"
 
 namespace barecount {
 namespace {

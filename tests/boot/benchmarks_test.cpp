@@ -1,6 +1,6 @@
 // The bundled benchmarks, against their arithmetic, the published figures and Valgrind.
 #include "host/qemu/kvm.h"
-#include "kernel/program/elf.h"
+#include "kernel/core/program/elf.h"
 #include "tests/support/command.h"
 #include "tests/support/expect.h"
 

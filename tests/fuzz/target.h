@@ -9,7 +9,7 @@
 
 #include "host/errors.h"
 #include "host/system/files.h"
-#include "kernel/base/text.h"
+#include "kernel/core/base/text.h"
 
 namespace barecount::fuzz {
 

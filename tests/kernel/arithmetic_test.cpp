@@ -1,8 +1,8 @@
 // Calibration, verdicts and fits.
 #include <gtest/gtest.h>
 
-#include "kernel/measure/count.h"
-#include "kernel/study/fit.h"
+#include "kernel/core/engine/count.h"
+#include "kernel/core/study/fit.h"
 
 namespace barecount {
 namespace {

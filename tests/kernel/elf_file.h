@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "kernel/program/elf.h"
+#include "kernel/core/program/elf.h"
 
 namespace barecount {
 

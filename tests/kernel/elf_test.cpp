@@ -2,8 +2,8 @@
 
 #include <functional>
 
-#include "kernel/program/address_space.h"
-#include "kernel/program/initial_stack.h"
+#include "kernel/core/program/initial_stack.h"
+#include "kernel/machine/process/address_space.h"
 #include "tests/kernel/elf_file.h"
 #include "tests/kernel/fake_memory.h"
 

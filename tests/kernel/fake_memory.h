@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "kernel/memory/page_tables.h"
+#include "kernel/machine/memory/page_tables.h"
 
 namespace barecount {
 

@@ -1,10 +1,10 @@
-#include "kernel/plan/plan.h"
+#include "kernel/core/plan/plan.h"
 
 #include <gtest/gtest.h>
 
 #include "host/selection/string_sink.h"
-#include "kernel/plan/conditions.h"
-#include "kernel/plan/parameters.h"
+#include "kernel/core/plan/conditions.h"
+#include "kernel/core/plan/parameters.h"
 
 namespace barecount {
 namespace {

@@ -2,9 +2,9 @@
 #include <zlib.h>
 
 #include "host/selection/string_sink.h"
-#include "kernel/base/bytes.h"
-#include "kernel/base/checksums.h"
-#include "kernel/report/record.h"
+#include "kernel/core/base/bytes.h"
+#include "kernel/core/base/checksums.h"
+#include "kernel/core/results/record_writer.h"
 
 namespace barecount {
 namespace {

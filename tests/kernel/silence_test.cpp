@@ -3,8 +3,8 @@
 
 #include <map>
 
-#include "kernel/platform/acpi.h"
-#include "kernel/platform/local_apic.h"
+#include "kernel/machine/platform/acpi.h"
+#include "kernel/machine/platform/local_apic.h"
 
 namespace barecount {
 namespace {

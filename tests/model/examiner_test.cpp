@@ -58,13 +58,13 @@ class Examiner : public ::testing::Test {
 // Linux had this very mistake before 2.6.35. Intel's code for branches is AMD's for taken ones.
 TEST_F(Examiner, AWrongEventCodeGivesAWrongCount) {
   expect_samples(count_branches("zen4").count("loop", "branches"), kBranches);
-  mutate("kernel/events/amd_events.cpp", "encode(0xC2)", "encode(0xC4)");
+  mutate("kernel/core/events/amd_events.cpp", "encode(0xC2)", "encode(0xC4)");
   expect_samples(count_branches("zen4").count("loop", "branches"), 999 + 1);
 }
 
 TEST_F(Examiner, AMissingGlobalEnableCountsNothingWhereFirmwareLeftItZero) {
   expect_samples(count_branches("skylake,global-enable=0").count("loop", "branches"), kBranches);
-  mutate("kernel/pmu/intel.cpp", "if (version_ >= 2) global_ = kGlobal;", "");
+  mutate("kernel/core/pmu/intel.cpp", "if (version_ >= 2) global_ = kGlobal;", "");
   expect_samples(count_branches("skylake").count("loop", "branches"), kBranches);
 
   const Results results = count_branches("skylake,global-enable=0");
@@ -75,7 +75,7 @@ TEST_F(Examiner, AMissingGlobalEnableCountsNothingWhereFirmwareLeftItZero) {
 }
 
 TEST_F(Examiner, AReservedBitIsAReportedFault) {
-  mutate("kernel/pmu/intel.cpp", "value_for(event) | kEnable", "value_for(event) | kEnable | bit(63)");
+  mutate("kernel/core/pmu/intel.cpp", "value_for(event) | kEnable", "value_for(event) | kEnable | bit(63)");
   const Results results = count_branches("skylake");
   EXPECT_NE(results.output.find("#GP"), std::string::npos) << results.output;
   for (const Record& count : results.all("count")) EXPECT_TRUE(count.numbers("samples").empty());

@@ -8,7 +8,7 @@
 #include "host/errors.h"
 #include "host/events/listing.h"
 #include "host/events/native.h"
-#include "kernel/plan/plan.h"
+#include "kernel/core/plan/plan.h"
 #include "tests/pmu/expect.h"
 #include "tests/pmu/fake_cpu.h"
 

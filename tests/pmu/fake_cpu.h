@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "kernel/pmu/detect.h"
+#include "kernel/core/pmu/detect.h"
 
 namespace barecount {
 

@@ -1,4 +1,4 @@
-#include "kernel/pmu/schedule.h"
+#include "kernel/core/pmu/schedule.h"
 
 #include <gtest/gtest.h>
 #include <rapidcheck.h>

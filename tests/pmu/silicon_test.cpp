@@ -1,5 +1,5 @@
 // What real CPUs and KVM demand, and an emulator forgives.
-#include "kernel/cpu/controls.h"
+#include "kernel/core/cpu/controls.h"
 #include "tests/pmu/expect.h"
 #include "tests/pmu/fake_cpu.h"
 

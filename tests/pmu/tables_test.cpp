@@ -1,5 +1,5 @@
 // Every code in the kernel's tables, against libpfm4's code for the event of that name.
-#include "kernel/events/tables.h"
+#include "kernel/core/events/tables.h"
 
 #include <gtest/gtest.h>
 

@@ -2,9 +2,9 @@
 #include <fmt/core.h>
 
 #include "host/import/import.h"
-#include "kernel/events/term.h"
-#include "kernel/plan/plan.h"
-#include "kernel/plan/words.h"
+#include "kernel/core/base/words.h"
+#include "kernel/core/events/term.h"
+#include "kernel/core/plan/plan.h"
 #include "tests/fuzz/collector.h"
 #include "tests/fuzz/target.h"
 #include "tests/host/logs.h"

@@ -4,10 +4,10 @@
 #include <functional>
 #include <map>
 
-#include "kernel/platform/boot_info.h"
-#include "kernel/platform/tick_rate.h"
-#include "kernel/platform/uart.h"
-#include "kernel/platform/usb_handoff.h"
+#include "kernel/machine/platform/boot_info.h"
+#include "kernel/machine/platform/tick_rate.h"
+#include "kernel/machine/platform/uart.h"
+#include "kernel/machine/platform/usb_handoff.h"
 
 namespace barecount {
 namespace {

@@ -1,6 +1,6 @@
 // The menu's entries, and the files that a user edits.
 #include "host/selection/catalog.h"
-#include "kernel/plan/plan.h"
+#include "kernel/core/plan/plan.h"
 #include "tests/stick/pc.h"
 #include "tests/support/assemble.h"
 

@@ -6,7 +6,7 @@
 
 #include "host/errors.h"
 #include "host/stick/photo.h"
-#include "kernel/base/text.h"
+#include "kernel/core/base/text.h"
 
 namespace barecount::testing {
 namespace {

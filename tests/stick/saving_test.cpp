@@ -2,7 +2,7 @@
 #include <random>
 
 #include "host/stick/slots.h"
-#include "kernel/save/slot_format.h"
+#include "kernel/machine/save/slot_format.h"
 #include "tests/stick/pc.h"
 #include "tests/support/assemble.h"
 

@@ -6,10 +6,10 @@
 #include <random>
 #include <set>
 
-#include "kernel/report/tape.h"
-#include "kernel/screen/deflate.h"
-#include "kernel/screen/pager.h"
-#include "kernel/screen/pixel_display.h"
+#include "kernel/machine/report/line_buffer.h"
+#include "kernel/machine/screen/deflate.h"
+#include "kernel/machine/screen/pager.h"
+#include "kernel/machine/screen/pixel_display.h"
 
 namespace barecount {
 namespace {
@@ -192,14 +192,14 @@ TEST(Pager, ShowsEveryLineThenEveryCodeAndStartsAgain) {
   EXPECT_EQ(display.codes, 2U);
 }
 
-TEST(Tape, DropsWholeLinesWhenFullAndKeepsRoomForTheEnd) {
-  std::vector<char> storage(Tape::kReserve + 10);
-  Tape tape{storage};
-  print(tape, "one\n", "two ", "and more\n", "3\n");
-  tape.open_reserve();
-  put(tape, "end\n");
-  EXPECT_EQ(tape.text(), "one\nend\n");
-  EXPECT_TRUE(tape.has_overflowed());
+TEST(LineBuffer, DropsWholeLinesWhenFullAndKeepsRoomForTheEnd) {
+  std::vector<char> storage(LineBuffer::kReserve + 10);
+  LineBuffer buffer{storage};
+  print(buffer, "one\n", "two ", "and more\n", "3\n");
+  buffer.open_reserve();
+  put(buffer, "end\n");
+  EXPECT_EQ(buffer.text(), "one\nend\n");
+  EXPECT_TRUE(buffer.has_overflowed());
 }
 
 }  // namespace

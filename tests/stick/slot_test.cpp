@@ -1,7 +1,7 @@
 // The FAT reader and the slot writer, on partitions that mtools has made.
 #include "host/stick/slots.h"
-#include "kernel/save/fat_file.h"
-#include "kernel/save/slot_writer.h"
+#include "kernel/machine/save/fat_file.h"
+#include "kernel/machine/save/slot_writer.h"
 #include "tests/support/command.h"
 #include "tests/support/expect.h"
 

@@ -9,8 +9,8 @@
 #include <cerrno>
 #include <cstddef>
 
-#include "kernel/program/call_names.h"
-#include "kernel/program/system_calls.h"
+#include "kernel/core/program/call_names.h"
+#include "kernel/machine/process/system_calls.h"
 
 namespace barecount::under_linux {
 namespace {

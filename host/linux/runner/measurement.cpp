@@ -2,8 +2,8 @@
 
 #include "host/linux/runner/perf_events.h"
 #include "host/linux/runner/sample.h"
-#include "kernel/cpu/features.h"
-#include "kernel/events/term.h"
+#include "kernel/core/cpu/features.h"
+#include "kernel/core/events/term.h"
 
 namespace barecount::under_linux {
 namespace {

@@ -11,8 +11,8 @@
 #include "host/linux/runner/processor.h"
 #include "host/linux/runner/regions.h"
 #include "host/linux/runner/rehearsal.h"
-#include "kernel/measure/count.h"
-#include "kernel/report/facts.h"
+#include "kernel/core/engine/count.h"
+#include "kernel/machine/report/facts.h"
 
 namespace barecount::under_linux {
 

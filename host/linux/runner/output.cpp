@@ -5,9 +5,9 @@
 #include <termios.h>
 
 #include "host/linux/runner/system.h"
-#include "kernel/measure/known_programs.h"
-#include "kernel/report/fields.h"
-#include "kernel/report/records.h"
+#include "kernel/core/engine/known_programs.h"
+#include "kernel/machine/report/fields.h"
+#include "kernel/machine/report/records.h"
 
 namespace barecount::under_linux {
 namespace {

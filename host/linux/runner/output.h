@@ -4,7 +4,7 @@
 #include <chrono>
 
 #include "host/linux/runner/measurement.h"
-#include "kernel/report/record.h"
+#include "kernel/core/results/record_writer.h"
 
 namespace barecount::under_linux {
 

@@ -7,8 +7,8 @@
 #include <cstring>
 
 #include "host/linux/runner/perf_events.h"
-#include "kernel/cpu/bits.h"
-#include "kernel/pmu/schedule.h"
+#include "kernel/core/cpu/bits.h"
+#include "kernel/core/pmu/schedule.h"
 
 namespace barecount::under_linux {
 namespace {

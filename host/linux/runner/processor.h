@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "host/linux/request.h"
-#include "kernel/pmu/detect.h"
+#include "kernel/core/pmu/detect.h"
 
 namespace barecount::under_linux {
 

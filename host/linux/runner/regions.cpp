@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "host/linux/runner/system.h"
-#include "kernel/measure/sample.h"
+#include "kernel/core/engine/sample.h"
 
 namespace barecount::under_linux {
 namespace {

@@ -1,4 +1,4 @@
-// Cuts a run into regions at its markers, by the image's rules (kernel/measure/window.cpp).
+// Cuts a run into regions at its markers, by the image's rules (kernel/machine/sampling/window.cpp).
 #pragma once
 
 #include <functional>

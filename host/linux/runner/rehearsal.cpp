@@ -5,8 +5,8 @@
 #include <cerrno>
 
 #include "host/linux/runner/regions.h"
-#include "kernel/program/call_names.h"
-#include "kernel/program/layout.h"
+#include "kernel/core/program/call_names.h"
+#include "kernel/core/program/layout.h"
 
 namespace barecount::under_linux {
 namespace {

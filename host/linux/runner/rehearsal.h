@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "host/linux/runner/tracee.h"
-#include "kernel/program/transcript.h"
+#include "kernel/core/program/transcript.h"
 
 namespace barecount::under_linux {
 

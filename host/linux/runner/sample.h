@@ -6,7 +6,7 @@
 
 #include "host/linux/runner/gauges.h"
 #include "host/linux/runner/regions.h"
-#include "kernel/events/event.h"
+#include "kernel/core/events/event.h"
 
 namespace barecount::under_linux {
 

@@ -6,9 +6,9 @@
 
 #include "host/linux/request.h"
 #include "host/linux/runner/system.h"
-#include "kernel/base/checksums.h"
-#include "kernel/plan/parameters.h"
-#include "kernel/plan/words.h"
+#include "kernel/core/base/checksums.h"
+#include "kernel/core/base/words.h"
+#include "kernel/core/plan/parameters.h"
 
 namespace barecount::under_linux {
 namespace {

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "host/system/descriptor.h"
-#include "kernel/plan/plan.h"
-#include "kernel/program/elf.h"
+#include "kernel/core/plan/plan.h"
+#include "kernel/core/program/elf.h"
 
 namespace barecount::under_linux {
 

@@ -7,7 +7,7 @@
 #include <string_view>
 
 #include "host/errors.h"
-#include "kernel/base/result.h"
+#include "kernel/core/base/result.h"
 
 namespace barecount::under_linux {
 

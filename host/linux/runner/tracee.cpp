@@ -19,9 +19,9 @@
 
 #include "host/linux/runner/filter.h"
 #include "host/linux/runner/system.h"
-#include "kernel/program/call_names.h"
-#include "kernel/program/initial_stack.h"
-#include "kernel/program/layout.h"
+#include "kernel/core/program/call_names.h"
+#include "kernel/core/program/initial_stack.h"
+#include "kernel/core/program/layout.h"
 
 namespace barecount::under_linux {
 namespace {

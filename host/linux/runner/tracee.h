@@ -6,7 +6,7 @@
 #include <string>
 
 #include "host/linux/runner/subject.h"
-#include "kernel/program/system_calls.h"
+#include "kernel/machine/process/system_calls.h"
 
 namespace barecount::under_linux {
 

@@ -7,7 +7,7 @@
 #include "host/errors.h"
 #include "host/report/terminal.h"
 #include "host/system/process.h"
-#include "kernel/base/text.h"
+#include "kernel/core/base/text.h"
 
 namespace barecount::model {
 namespace {

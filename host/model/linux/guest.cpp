@@ -5,7 +5,7 @@
 #include "host/qemu/bare_command.h"
 #include "host/system/library.h"
 #include "host/system/process.h"
-#include "kernel/base/text.h"
+#include "kernel/core/base/text.h"
 
 namespace barecount::model {
 namespace {

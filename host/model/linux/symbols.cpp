@@ -10,7 +10,7 @@
 #include "host/model/linux/init/init.h"
 #include "host/report/terminal.h"
 #include "host/system/process.h"
-#include "kernel/base/checksums.h"
+#include "kernel/core/base/checksums.h"
 
 namespace barecount::model {
 namespace {

@@ -1,9 +1,9 @@
 // ACPI's root pointer, table lists, MADT and SPCR. An input is physical memory, with the pointer at 0.
-#include "kernel/platform/acpi.h"
+#include "kernel/machine/platform/acpi.h"
 
 #include <set>
 
-#include "kernel/platform/uart.h"
+#include "kernel/machine/platform/uart.h"
 #include "tests/fuzz/target.h"
 
 namespace barecount::fuzz {

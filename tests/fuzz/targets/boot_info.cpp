@@ -1,5 +1,5 @@
 // The Multiboot2 information. Memory is free only if the firmware lists it as free, and nowhere as reserved.
-#include "kernel/platform/boot_info.h"
+#include "kernel/machine/platform/boot_info.h"
 
 #include "tests/fuzz/target.h"
 

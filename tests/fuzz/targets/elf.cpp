@@ -1,7 +1,7 @@
 // ELF programs and their notes. What is accepted must be safe to load as it stands.
-#include "kernel/program/elf.h"
+#include "kernel/core/program/elf.h"
 
-#include "kernel/program/layout.h"
+#include "kernel/core/program/layout.h"
 #include "tests/fuzz/target.h"
 
 namespace barecount::fuzz {

@@ -2,8 +2,8 @@
 #include <algorithm>
 
 #include "host/events/expand.h"
-#include "kernel/events/term.h"
-#include "kernel/plan/plan.h"
+#include "kernel/core/events/term.h"
+#include "kernel/core/plan/plan.h"
 #include "tests/fuzz/target.h"
 #include "tests/pmu/fake_cpu.h"
 

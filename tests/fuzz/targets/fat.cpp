@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "host/system/process.h"
-#include "kernel/base/bytes.h"
-#include "kernel/save/fat_file.h"
+#include "kernel/core/base/bytes.h"
+#include "kernel/machine/save/fat_file.h"
 #include "tests/fuzz/target.h"
 
 namespace barecount::fuzz {

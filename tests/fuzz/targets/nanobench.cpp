@@ -1,8 +1,8 @@
 // nanoBench's event files. Each line becomes exactly one item of a plan's list, whatever the line ends.
 #include "host/events/nanobench.h"
 
-#include "kernel/events/event.h"
-#include "kernel/plan/plan.h"
+#include "kernel/core/events/event.h"
+#include "kernel/core/plan/plan.h"
 #include "tests/fuzz/target.h"
 
 namespace barecount::fuzz {

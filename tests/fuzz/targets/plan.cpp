@@ -1,11 +1,11 @@
 // Plans, with their words, conditions and parameters. Written out again, a plan means the same.
-#include "kernel/plan/plan.h"
+#include "kernel/core/plan/plan.h"
 
 #include <set>
 
-#include "kernel/plan/conditions.h"
-#include "kernel/plan/parameters.h"
-#include "kernel/plan/words.h"
+#include "kernel/core/base/words.h"
+#include "kernel/core/plan/conditions.h"
+#include "kernel/core/plan/parameters.h"
 #include "tests/fuzz/target.h"
 
 namespace barecount::fuzz {

@@ -3,8 +3,8 @@
 
 #include "host/stick/code_book.h"
 #include "host/stick/slots.h"
-#include "kernel/save/slot_format.h"
-#include "kernel/screen/code_pages.h"
+#include "kernel/machine/save/slot_format.h"
+#include "kernel/machine/screen/code_pages.h"
 #include "tests/fuzz/collector.h"
 #include "tests/fuzz/target.h"
 #include "tests/host/logs.h"

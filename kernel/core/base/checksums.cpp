@@ -1,0 +1,86 @@
+#include "kernel/core/base/checksums.h"
+
+#include <array>
+#include <bit>
+
+namespace barecount {
+namespace {
+
+// FIPS 180-4 takes its constants from the roots of the first primes: 32 bits after the point.
+consteval uint32_t root_fraction(uint32_t prime, unsigned degree) {
+  long double root = prime;
+  for (int step = 0; step < 60; ++step) {
+    const long double lower_power = degree == 2 ? root : root * root;
+    root -= (lower_power * root - prime) / (degree * lower_power);
+  }
+  return static_cast<uint32_t>(static_cast<uint64_t>(root * 0x1p32L));
+}
+
+template <size_t Count>
+consteval std::array<uint32_t, Count> root_fractions(unsigned degree) {
+  std::array<uint32_t, Count> fractions{};
+  size_t found = 0;
+  for (uint32_t number = 2; found < Count; ++number) {
+    uint32_t divisor = 2;
+    while (number % divisor != 0) ++divisor;
+    if (divisor == number) fractions[found++] = root_fraction(number, degree);
+  }
+  return fractions;
+}
+
+using State = std::array<uint32_t, 8>;
+constexpr size_t kBlockBytes = 64;
+constexpr State kInitialState = root_fractions<8>(2);
+constexpr auto kRoundConstants = root_fractions<64>(3);
+static_assert(kInitialState[0] == 0x6A09'E667 && kRoundConstants[63] == 0xC671'78F2);
+
+void absorb(State& state, const uint8_t* block) {
+  using std::rotr;
+  std::array<uint32_t, 64> words{};
+  for (size_t index = 0; index < kBlockBytes; ++index)
+    words[index / 4] = words[index / 4] << 8 | block[index];
+  for (size_t index = 16; index < words.size(); ++index) {
+    const uint32_t early = words[index - 15], late = words[index - 2];
+    words[index] = words[index - 16] + (rotr(early, 7) ^ rotr(early, 18) ^ early >> 3) + words[index - 7] +
+                   (rotr(late, 17) ^ rotr(late, 19) ^ late >> 10);
+  }
+  State working = state;
+  for (size_t round = 0; round < words.size(); ++round) {
+    const auto [a, b, c, d, e, f, g, h] = working;
+    const uint32_t first = h + (rotr(e, 6) ^ rotr(e, 11) ^ rotr(e, 25)) + ((e & f) ^ (~e & g)) +
+                           kRoundConstants[round] + words[round];
+    const uint32_t second = (rotr(a, 2) ^ rotr(a, 13) ^ rotr(a, 22)) + ((a & b) ^ (a & c) ^ (b & c));
+    working = {first + second, a, b, c, d + first, e, f, g};
+  }
+  for (size_t index = 0; index < state.size(); ++index) state[index] += working[index];
+}
+
+}  // namespace
+
+uint32_t extend_crc32(uint32_t crc, std::string_view bytes) {
+  crc = ~crc;
+  for (const char byte : bytes) {
+    crc ^= static_cast<uint8_t>(byte);
+    for (int bit = 0; bit < 8; ++bit) crc = crc >> 1 ^ (crc & 1 ? 0xEDB8'8320 : 0);
+  }
+  return ~crc;
+}
+
+Text<64> sha256(std::span<const uint8_t> bytes) {
+  const uint64_t bits = uint64_t{bytes.size()} * 8;
+  State state = kInitialState;
+  for (; bytes.size() >= kBlockBytes; bytes = bytes.subspan(kBlockBytes)) absorb(state, bytes.data());
+
+  std::array<uint8_t, 2 * kBlockBytes> tail{};
+  *std::copy(bytes.begin(), bytes.end(), tail.begin()) = 0x80;
+  const size_t tail_bytes = bytes.size() + 1 + sizeof bits <= kBlockBytes ? kBlockBytes : 2 * kBlockBytes;
+  for (size_t byte = 0; byte < sizeof bits; ++byte)
+    tail[tail_bytes - 1 - byte] = static_cast<uint8_t>(bits >> 8 * byte);
+  for (size_t offset = 0; offset < tail_bytes; offset += kBlockBytes) absorb(state, tail.data() + offset);
+
+  Text<64> digits;
+  for (const uint32_t word : state) put(digits, HexDigits{word, 8});
+  return digits;
+}
+
+}  // namespace barecount

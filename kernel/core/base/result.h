@@ -1,0 +1,51 @@
+// Failure as a value. The reason is a sentence fragment, ready for the report.
+#pragma once
+
+#include <optional>
+#include <string_view>
+#include <utility>
+
+#include "kernel/core/base/text.h"
+
+namespace barecount {
+
+using Reason = Text<320>;
+
+struct Failure {
+  Reason reason;
+};
+
+template <class... Parts>
+Failure fail(const Parts&... parts) {
+  return {Reason::of(parts...)};
+}
+
+template <class T>
+class [[nodiscard]] Result {
+ public:
+  Result(T value) : value_(std::move(value)) {}
+  Result(const Failure& failure) : failure_(failure) {}
+
+  bool ok() const { return value_.has_value(); }
+  T& value() { return *value_; }
+  const T& value() const { return *value_; }
+  const Failure& failure() const { return *failure_; }
+  std::string_view reason() const { return failure_ ? failure_->reason.view() : std::string_view{}; }
+
+ private:
+  std::optional<T> value_;
+  std::optional<Failure> failure_;
+};
+
+struct Done {};
+using Status = Result<Done>;
+
+}  // namespace barecount
+
+// Yields the value of a Result, or returns its failure from the enclosing function.
+#define TRY(expression)                      \
+  ({                                         \
+    auto tried = (expression);               \
+    if (!tried.ok()) return tried.failure(); \
+    std::move(tried.value());                \
+  })

@@ -1,0 +1,36 @@
+// The conditions that are bits in an MSR. Each write is read back, and undone when this object goes.
+#pragma once
+
+#include <string_view>
+
+#include "kernel/core/base/fixed_vector.h"
+#include "kernel/core/base/result.h"
+#include "kernel/core/cpu/identity.h"
+
+namespace barecount {
+
+class Controls {
+ public:
+  Controls(CpuIo& io, const CpuIdentity& cpu) : io_(io), cpu_(cpu) {}
+  Controls(const Controls&) = delete;
+  ~Controls();
+
+  // on, off, or NAME:on and NAME:off joined by +.
+  Status set_prefetchers(std::string_view setting);
+  Status set_lock_speculation(bool on);
+  Status set_smi_freeze(bool on);
+
+ private:
+  struct Saved {
+    uint32_t msr;
+    uint64_t value;
+  };
+
+  Status change(uint32_t msr, uint64_t mask, uint64_t bits);
+
+  CpuIo& io_;
+  const CpuIdentity& cpu_;
+  FixedVector<Saved, 3> saved_;
+};
+
+}  // namespace barecount

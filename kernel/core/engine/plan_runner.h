@@ -1,0 +1,28 @@
+// Takes the plan through the cores that it names, one core at a time.
+#pragma once
+
+#include "kernel/core/engine/core_session.h"
+
+namespace barecount {
+
+class CoreTask {
+ public:
+  virtual void run_on(const Core& core) = 0;
+
+ protected:
+  ~CoreTask() = default;
+};
+
+class Cores {
+ public:
+  virtual unsigned count() const = 0;
+  // Runs `task` on that core while every other core sleeps. Core 0 is the caller's own.
+  virtual Status visit(unsigned number, CoreTask& task) = 0;
+
+ protected:
+  ~Cores() = default;
+};
+
+void run_plan(const Workshop& workshop, Cores& cores);
+
+}  // namespace barecount

@@ -1,0 +1,201 @@
+// Sources: intel/perfmon's core event files, libpfm4 for the cores before Nehalem, and Linux's
+// events/intel/{core,p6,p4}.c and events/zhaoxin/core.c. Where two rows give a core the same event, the first
+// is used and the second is another spelling of it.
+#include "kernel/core/events/netburst_code.h"
+#include "kernel/core/events/select.h"
+#include "kernel/core/events/tables.h"
+
+namespace barecount {
+namespace {
+
+using enum Portable;
+using enum Uarch;
+using select_bits::encode;
+
+constexpr Nature kOccurs{Work::Occurrences};
+constexpr Nature kUops{Work::Uops};
+constexpr Nature kSpeculative{Work::Speculative};
+constexpr Nature kAsUops{Work::Uops, "counts retired uops, not instructions"};
+constexpr Nature kExecuted{Work::Speculative, "counts executed branches, speculative ones included"};
+constexpr Nature kExecutedUops{Work::Speculative, "counts executed uops, speculative ones included"};
+constexpr Nature kExecutedX87{Work::Speculative, "counts executed x87 uops, speculative ones included"};
+constexpr Nature kSlots{Work::Uops, "counts retirement slots, so two fused uops are one"};
+constexpr Nature kNoMoves{Work::Retired, "counts x87 arithmetic only, not moves"};
+constexpr Nature kX87Only{Work::Retired, "counts x87 arithmetic only, not SSE"};
+constexpr Nature kScalarOnly{Work::Retired, "counts scalar SSE and AVX arithmetic only, not x87 or packed"};
+constexpr Nature kTakenConditional{Work::Retired, "counts taken conditional branches only"};
+constexpr Nature kUnlisted{Work::Occurrences, "is not in Intel's event list for every CPU with this core"};
+constexpr Nature kUnreliable{Work::Occurrences, "is reported to count double, or nothing, on this core"};
+constexpr Nature kPrefetchMisses{Work::Speculative, "counts only the prefetches that miss the L1D"};
+constexpr Nature kLoadWalks{Work::Speculative, "counts the walks of loads only, not those of stores"};
+constexpr Nature kSmallLoadWalks{Work::Speculative, "counts the walks of loads to 4 KiB pages only"};
+constexpr Nature kLoadsMissing{Work::Retired, "counts retired loads that missed the DTLB, not walks"};
+constexpr Nature kMisses{Work::Speculative, "counts TLB misses, not completed walks"};
+
+constexpr UarchRange kUnknown = UnknownIntel;
+constexpr UarchRange kArchitectural{CoreDuo, Darkmont};
+
+// Cycles in which fewer than one event happened.
+constexpr uint64_t idle(uint64_t code) { return code | select_bits::kInvert | bit(select_bits::kCmaskShift); }
+
+// clang-format off
+constexpr TableEntry kEvents[] = {
+    {Instructions, {UnknownIntel, Darkmont}, encode(0xC0)},
+    {Instructions, {Nehalem, Westmere}, encode(0xC0, 0x01)},
+    {Cycles, {P6, PentiumM}, encode(0x79), kOccurs},
+    {Cycles, kUnknown, encode(0x3C), kOccurs},
+    {Cycles, kArchitectural, encode(0x3C), kOccurs},
+    {Branches, {UnknownIntel, Darkmont}, encode(0xC4)},
+    {Branches, {Nehalem, SandyBridge}, encode(0xC4, 0x04)},
+
+    {Conditional, Core2, encode(0x8B), kExecuted},
+    {Conditional, {Nehalem, Skylake}, encode(0xC4, 0x01)},
+    {Conditional, {IceLake, RedwoodCove}, encode(0xC4, 0x11)},
+    {Conditional, LionCove, encode(0xC4, 0x111)},
+    {Conditional, CougarCove, encode(0xC4, 0x07)},
+    {Conditional, Bonnell, encode(0x88, 0x01), kExecuted},
+    {Conditional, {Silvermont, Skymont}, encode(0xC4, 0x7E)},
+    {Conditional, Darkmont, encode(0xC4, 0x07)},
+
+    {Taken, {P6, CoreDuo}, encode(0xC9)},
+    {Taken, Core2, encode(0xC4, 0x0C)},
+    {Taken, {SandyBridge, LionCove}, encode(0xC4, 0x20)},
+    {Taken, CougarCove, encode(0xC4, 0xFB)},
+    {Taken, Bonnell, encode(0xC4, 0x0C)},
+    {Taken, {Silvermont, GoldmontPlus}, encode(0xC4, 0x80)},
+    {Taken, Tremont, encode(0xC4, 0xFE), kTakenConditional},
+    {Taken, {Gracemont, Skymont}, encode(0xC4, 0x80)},
+    {Taken, Darkmont, encode(0xC4, 0xFB)},
+
+    {Far, {SandyBridge, LionCove}, encode(0xC4, 0x40)},
+    {Far, CougarCove, encode(0xC4, 0x100)},
+    {Far, {Silvermont, Skymont}, encode(0xC4, 0xBF)},
+
+    {Loads, Core2, encode(0xC0, 0x01)},
+    {Loads, {Nehalem, Westmere}, encode(0x0B, 0x01)},
+    {Loads, {SandyBridge, Broadwell}, encode(0xD0, 0x81), kAsUops},
+    {Loads, {Skylake, CougarCove}, encode(0xD0, 0x81)},
+    {Loads, Silvermont, encode(0x04, 0x40), kAsUops},
+    {Loads, {Goldmont, Darkmont}, encode(0xD0, 0x81), kAsUops},
+    {Stores, Core2, encode(0xC0, 0x02)},
+    {Stores, {Nehalem, Westmere}, encode(0x0B, 0x02)},
+    {Stores, {SandyBridge, Broadwell}, encode(0xD0, 0x82), kAsUops},
+    {Stores, {Skylake, CougarCove}, encode(0xD0, 0x82)},
+    {Stores, Silvermont, encode(0x04, 0x80), kAsUops},
+    {Stores, {Goldmont, Darkmont}, encode(0xD0, 0x82), kAsUops},
+
+    {Uops, {P6, CoreDuo}, encode(0xC2), kUops},
+    {Uops, Core2, encode(0xC2, 0x0F), kUops},
+    {Uops, {Nehalem, Broadwell}, encode(0xC2, 0x01), kUops},
+    {Uops, {Skylake, CougarCove}, encode(0xC2, 0x02), kSlots},
+    {Uops, {Bonnell, Silvermont}, encode(0xC2, 0x10), kUops},
+    {Uops, {Goldmont, Darkmont}, encode(0xC2), kUops},
+
+    {FpInstructions, {P6, CoreDuo}, encode(0xC1), kNoMoves},
+    {FpInstructions, Core2, encode(0xC1, 0xFE)},
+    {FpInstructions, {Nehalem, Westmere}, encode(0xC0, 0x02)},
+    {FpInstructions, {SandyBridge, IvyBridge}, encode(0x10, 0x01), kExecutedX87},
+    {FpInstructions, {Haswell, Broadwell}, encode(0xC0, 0x02)},
+    {FpInstructions, {Skylake, CougarCove}, encode(0xB1, 0x10), kExecutedX87},
+    {FpInstructions, Bonnell, encode(0x10, 0x81), kAsUops},
+    {FpInstructions, {Tremont, Crestmont}, encode(0xC2, 0x02), kAsUops},
+    {FpInstructions, Skymont, encode(0xC2, 0x20), kAsUops},
+    {Flops, {P6, CoreDuo}, encode(0xC1), kX87Only},
+    {Flops, Core2, encode(0x10), kExecutedUops},
+    {Flops, {Nehalem, IvyBridge}, encode(0x10, 0x01), kExecutedX87},
+    {Flops, {Broadwell, CougarCove}, encode(0xC7, 0x03), kScalarOnly},
+    {Flops, {Crestmont, Darkmont}, encode(0xC8, 0x03)},
+
+    {Interrupts, {P6, Core2}, encode(0xC8), kOccurs},
+    {Interrupts, {Nehalem, Westmere}, encode(0x1D, 0x01), kUnlisted},
+    {Interrupts, {SandyBridge, Broadwell}, encode(0xCB, 0x01), kUnlisted},
+    {Interrupts, Skylake, encode(0xCB, 0x01), kOccurs},
+    {Interrupts, {IceLake, RedwoodCove}, encode(0xCB, 0x01), kUnlisted},
+    {Interrupts, Bonnell, encode(0xC8), kUnreliable},
+    {Interrupts, {Goldmont, Tremont}, encode(0xCB, 0x01), kOccurs},
+
+    {L1dReplacements, {P6, PentiumM}, encode(0x45), kSpeculative},
+    {L1dReplacements, {CoreDuo, Core2}, encode(0x45, 0x0F), kSpeculative},
+    {L1dReplacements, {Nehalem, RedwoodCove}, encode(0x51, 0x01), kSpeculative},
+    {L1dReplacements, LionCove, encode(0x51, 0x05), kSpeculative},
+    {L1dReplacements, Bonnell, encode(0x40, 0x08), kSpeculative},
+    {L1dLoadMisses, Core2, encode(0xCB, 0x01)},
+    {L1dLoadMisses, {IvyBridge, Broadwell}, encode(0xD1, 0x08), kAsUops},
+    {L1dLoadMisses, {Skylake, CougarCove}, encode(0xD1, 0x08)},
+    {L1dLoadMisses, Silvermont, encode(0x04, 0x01), kAsUops},
+    {L1dLoadMisses, {Goldmont, Gracemont}, encode(0xD1, 0x08), kAsUops},
+    {L1dLoadMisses, {Crestmont, Skymont}, encode(0xD1, 0x40), kAsUops},
+    {L1dPrefetches, Core2, encode(0x4E, 0x10), kSpeculative},
+    {L1dPrefetches, {Nehalem, Westmere}, encode(0x4E, 0x01), kSpeculative},
+    {L1dPrefetches, SandyBridge, encode(0x4E, 0x02), kPrefetchMisses},
+    {L1dPrefetches, {GoldenCove, RedwoodCove}, encode(0x51, 0x20), kPrefetchMisses},
+    {L1dPrefetches, Bonnell, encode(0x07, 0x10), kSpeculative},
+
+    {DtlbWalks, CoreDuo, encode(0x49), kMisses},
+    {DtlbWalks, Core2, encode(0x0C, 0x01), kSpeculative},
+    {DtlbWalks, {Nehalem, SandyBridge}, encode(0x08, 0x02), kLoadWalks},
+    {DtlbWalks, IvyBridge, encode(0x08, 0x82), kLoadWalks},
+    {DtlbWalks, {Haswell, IceLake}, encode(0x08, 0x0E), kLoadWalks},
+    {DtlbWalks, {GoldenCove, CougarCove}, encode(0x12, 0x0E), kLoadWalks},
+    {DtlbWalks, Bonnell, encode(0x0C, 0x01), kSpeculative},
+    {DtlbWalks, Silvermont, encode(0x05, 0x01) | select_bits::kEdge, kSpeculative},
+    {DtlbWalks, Goldmont, encode(0xD0, 0x11), kLoadsMissing},
+    {DtlbWalks, GoldmontPlus, encode(0x08, 0x02), kSmallLoadWalks},
+    {DtlbWalks, {Tremont, Darkmont}, encode(0x08, 0x0E), kLoadWalks},
+
+    {BranchMisses, {UnknownIntel, Darkmont}, encode(0xC5)},
+    {BranchMisses, SandyBridge, encode(0xC5, 0x04)},
+    {CacheReferences, {P6, PentiumM}, encode(0x2E, 0x0F), kSpeculative},
+    {CacheReferences, {UnknownIntel, Darkmont}, encode(0x2E, 0x4F), kSpeculative},
+    {CacheMisses, {P6, PentiumM}, encode(0x2E, 0x01), kSpeculative},
+    {CacheMisses, {UnknownIntel, Darkmont}, encode(0x2E, 0x41), kSpeculative},
+    {RefCycles, kUnknown, encode(0x00, 0x03), kOccurs},
+    {RefCycles, {Core2, Darkmont}, encode(0x00, 0x03), kOccurs},
+    {BusCycles, {P6, PentiumM}, encode(0x62), kOccurs},
+    {BusCycles, {UnknownIntel, Darkmont}, encode(0x3C, 0x01), kOccurs},
+    {FrontendStalls, {P6, PentiumM}, encode(0xA2), kOccurs},
+    {FrontendStalls, {Nehalem, IvyBridge}, idle(encode(0x0E, 0x01)), kOccurs},
+    {BackendStalls, {Nehalem, Westmere}, idle(encode(0xB1, 0x3F)), kOccurs},
+    {BackendStalls, SandyBridge, idle(encode(0xB1, 0x01)), kOccurs},
+    {L1iMisses, {P6, Core2}, encode(0x81), kSpeculative},
+    {L1iMisses, {Nehalem, Broadwell}, encode(0x80, 0x02), kSpeculative},
+    {L1iMisses, {Skylake, IceLake}, encode(0x83, 0x02), kSpeculative},
+    {L1iMisses, {Bonnell, Skymont}, encode(0x80, 0x02), kSpeculative},
+    {ItlbMisses, {P6, CoreDuo}, encode(0x85), kMisses},
+    {ItlbMisses, Core2, encode(0x82, 0x12), kMisses},
+    {ItlbMisses, {Nehalem, IvyBridge}, encode(0x85, 0x02), kSpeculative},
+    {ItlbMisses, {Haswell, IceLake}, encode(0x85, 0x0E), kSpeculative},
+    {ItlbMisses, {GoldenCove, LionCove}, encode(0x11, 0x0E), kSpeculative},
+
+    {Instructions, NetBurst, netburst::encode(0x3B8, 0x0400'0600, 0x8000)},
+    {Cycles, NetBurst, netburst::encode(0x3A2, 0x2600'0200, 0xC000), kOccurs},
+    {Branches, NetBurst, netburst::encode(0x3CC, 0x0C00'1E00, 0xA000)},
+    {Conditional, NetBurst, netburst::encode(0x3C2, 0x0800'0400, 0x4000)},
+    {Taken, NetBurst, netburst::encode(0x3CC, 0x0C00'1800, 0xA000)},
+    {Loads, NetBurst, netburst::kFrontEndEvent, kAsUops, netburst::kTagLoads},
+    {Stores, NetBurst, netburst::kFrontEndEvent, kAsUops, netburst::kTagStores},
+    {Uops, NetBurst, netburst::encode(0x3B8, 0x0200'0200, 0x8000), kUops},
+    {FpInstructions, NetBurst, netburst::kExecutionEvent, kAsUops, netburst::kTagX87},
+    {Flops, NetBurst, netburst::kExecutionEvent, {Work::Uops, "counts retired x87 uops, not SSE"}, netburst::kTagX87},
+    {L1dLoadMisses, NetBurst, netburst::kReplayEvent, kAsUops},
+    {DtlbWalks, NetBurst, netburst::encode(0x3AC, 0x0200'0200, 0x8000), kSpeculative},
+    {BranchMisses, NetBurst, netburst::encode(0x3B8, 0x0600'0200, 0x8000)},
+    {ItlbMisses, NetBurst, netburst::encode(0x3AC, 0x0200'0400, 0x8000), kSpeculative},
+
+    {Instructions, {UnknownZhaoxin, Lujiazui}, encode(0xC0)},
+    {Cycles, {UnknownZhaoxin, Lujiazui}, encode(0x82), kOccurs},
+    {Branches, Wudaokou, encode(0x00, 0x07)},
+    {Branches, Lujiazui, encode(0x28)},
+    {BranchMisses, Wudaokou, encode(0x09, 0x07)},
+    {BranchMisses, Lujiazui, encode(0x29)},
+    {CacheReferences, {Wudaokou, Lujiazui}, encode(0x15, 0x05), kSpeculative},
+    {CacheMisses, {Wudaokou, Lujiazui}, encode(0x1A, 0x05), kSpeculative},
+    {BusCycles, {Wudaokou, Lujiazui}, encode(0x83), kOccurs},
+};
+// clang-format on
+
+}  // namespace
+
+std::span<const TableEntry> intel_events() { return kEvents; }
+
+}  // namespace barecount

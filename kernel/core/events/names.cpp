@@ -1,0 +1,104 @@
+#include "kernel/core/events/names.h"
+
+#include <algorithm>
+
+#include "kernel/core/base/text.h"
+
+namespace barecount {
+namespace {
+
+using enum Portable;
+
+// clang-format off
+constexpr PortableName kNames[] = {
+    {Instructions, "instructions", "instruction", "Instructions retired; a rep instruction is one",
+     {Uops, Branches, Cycles}, {"PAPI_TOT_INS"}},
+    {Cycles, "cycles", "cycle", "Core clock cycles", {RefCycles, BusCycles, Instructions}, {"cpu-cycles", "PAPI_TOT_CYC"}},
+    {Branches, "branches", "branch", "Branches retired, system calls included", {Conditional, Taken, Instructions},
+     {"branch-instructions", "branch-loads", "PAPI_BR_INS"}},
+    {Conditional, "conditional-branches", "conditional-branch", "Conditional branches retired, taken or not",
+     {Branches, Taken, Instructions}, {"PAPI_BR_CN"}},
+    {Taken, "taken-branches", "taken-branch", "Taken branches retired", {Branches, Conditional, Instructions}},
+    {Far, "far-branches", "far-branch", "Far transfers retired, such as system calls", {Branches, Taken, Instructions}},
+    {Loads, "loads", "load", "Instructions that read memory", {L1dReplacements, Uops, Instructions},
+     {"L1-dcache-loads", "dTLB-loads", "PAPI_LD_INS"}},
+    {Stores, "stores", "store", "Instructions that write memory", {L1dReplacements, Uops, Instructions},
+     {"L1-dcache-stores", "dTLB-stores", "PAPI_SR_INS"}},
+    {Uops, "uops", "uop", "Micro-operations retired", {Instructions, Cycles, Branches}},
+    {FpInstructions, "fp-instructions", "floating-point", "x87 instructions retired, moves included",
+     {Flops, Uops, Instructions}, {"PAPI_FP_INS"}},
+    {Flops, "flops", "floating-point arithmetic", "Floating-point arithmetic operations",
+     {FpInstructions, Uops, Instructions}, {"PAPI_FP_OPS"}},
+    {Interrupts, "interrupts", "interrupt", "Hardware interrupts received", {Far, Branches, Instructions}, {"PAPI_HW_INT"}},
+    {Smis, "smis", "SMI", "System management interrupts received", {Far, Interrupts, Branches}},
+    {L1dReplacements, "l1d-replacements", "L1D replacement", "Lines brought into the L1 data cache",
+     {L1dLoadMisses, CacheReferences, Loads}, {"L1-dcache-load-misses", "PAPI_L1_DCM"}},
+    {L1dLoadMisses, "l1d-load-misses", "L1D load-miss", "Retired loads that missed the L1 data cache",
+     {L1dReplacements, CacheReferences, Loads}},
+    {L1dPrefetches, "l1d-prefetches", "L1D prefetch", "Requests of the L1 data cache's prefetchers",
+     {L1dReplacements, L1dLoadMisses, CacheReferences}, {"L1-dcache-prefetches"}},
+    {DtlbWalks, "dtlb-walks", "DTLB walk", "Page walks for data", {L1dLoadMisses, L1dReplacements, Loads},
+     {"dTLB-load-misses", "PAPI_TLB_DM"}},
+    {BranchMisses, "branch-misses", "mispredicted-branch", "Mispredicted branches retired", {Branches, Taken, Cycles},
+     {"branch-load-misses", "PAPI_BR_MSP"}},
+    {CacheReferences, "cache-references", "cache-reference", "Requests to the last-level cache (AMD: the L2)",
+     {L1dReplacements, L1dLoadMisses, Loads}},
+    {CacheMisses, "cache-misses", "cache-miss", "Misses in the last-level cache (AMD: the L2)",
+     {L1dReplacements, L1dLoadMisses, Loads}},
+    {RefCycles, "ref-cycles", "reference-cycle", "Cycles at the time-stamp counter's rate",
+     {BusCycles, Cycles, Instructions}, {"PAPI_REF_CYC"}},
+    {BusCycles, "bus-cycles", "bus-cycle", "Cycles of the bus or crystal clock", {RefCycles, Cycles, Instructions}},
+    {FrontendStalls, "stalled-cycles-frontend", "front-end stall", "Cycles in which the front end delivered nothing",
+     {BackendStalls, Cycles, Uops}, {"idle-cycles-frontend"}},
+    {BackendStalls, "stalled-cycles-backend", "back-end stall", "Cycles in which the back end took nothing",
+     {FrontendStalls, Cycles, Uops}, {"idle-cycles-backend"}},
+    {L1iMisses, "L1-icache-load-misses", "L1I miss", "Misses in the L1 instruction cache",
+     {ItlbMisses, CacheReferences, Cycles}},
+    {ItlbMisses, "iTLB-load-misses", "ITLB miss", "Page walks for instructions", {L1iMisses, DtlbWalks, Cycles}},
+};
+
+constexpr std::string_view kPerfCaches[] = {"L1-dcache", "L1-icache", "LLC", "dTLB", "iTLB", "node"};
+constexpr std::string_view kPerfAccesses[] = {
+    "-loads", "-load-misses", "-stores", "-store-misses", "-prefetches", "-prefetch-misses"};
+constexpr std::string_view kPerfSoftware[] = {
+    "cpu-clock", "task-clock", "page-faults", "faults", "minor-faults", "major-faults", "context-switches", "cs",
+    "cpu-migrations", "migrations", "alignment-faults", "emulation-faults", "duration_time", "user_time", "system_time"};
+// clang-format on
+
+constexpr bool is_in_order() {
+  size_t index = 0;
+  for (const PortableName& name : kNames) {
+    if (static_cast<size_t>(name.event) != index++) return false;
+  }
+  return index == static_cast<size_t>(ItlbMisses) + 1;
+}
+static_assert(is_in_order());
+
+bool is_among(std::string_view name, std::span<const std::string_view> names) {
+  return !name.empty() && std::any_of(names.begin(), names.end(), [&](std::string_view other) {
+    return equal_ignoring_case(name, other);
+  });
+}
+
+}  // namespace
+
+std::span<const PortableName> portable_names() { return kNames; }
+const PortableName& about(Portable event) { return kNames[static_cast<size_t>(event)]; }
+
+const PortableName* find_portable(std::string_view name) {
+  for (const PortableName& known : kNames) {
+    if (equal_ignoring_case(name, known.name) || is_among(name, known.aliases)) return &known;
+  }
+  return nullptr;
+}
+
+bool is_perf_cache_name(std::string_view name) {
+  return std::any_of(std::begin(kPerfCaches), std::end(kPerfCaches), [&](std::string_view cache) {
+    return equal_ignoring_case(name.substr(0, cache.size()), cache) &&
+           is_among(name.substr(cache.size()), kPerfAccesses);
+  });
+}
+
+bool is_perf_software_name(std::string_view name) { return is_among(name, kPerfSoftware); }
+
+}  // namespace barecount

@@ -1,0 +1,32 @@
+// A NetBurst event takes two registers. Its code holds the ESCR in the high half and the CCCR in the low
+// half. The CCCR's reserved bits 11:0 hold the address of the first ESCR that can take the event, since the
+// ESCR select field alone does not tell. Linux's asm/perf_event_p4.h.
+#pragma once
+
+#include <cstdint>
+
+#include "kernel/core/cpu/bits.h"
+
+namespace barecount::netburst {
+
+inline constexpr uint32_t kEscrRings = 0xF, kEscrTagEnable = 0x10;
+inline constexpr uint32_t kCccrEnable = 0x1000, kCccrAnyThread = 0x3'0000;
+
+constexpr uint64_t encode(uint32_t escr_msr, uint32_t escr, uint32_t cccr) {
+  return uint64_t{escr & ~kEscrRings} << 32 | (cccr & ~kCccrEnable) | kCccrAnyThread | escr_msr;
+}
+constexpr uint32_t escr_of(uint64_t code) { return field(code, 63, 32); }
+constexpr uint32_t cccr_of(uint64_t code) { return field(code, 31, 12) << 12; }
+constexpr uint32_t escr_msr_of(uint64_t code) { return field(code, 11, 0); }
+
+// These count retired uops that something else has tagged.
+inline constexpr uint64_t kFrontEndEvent = encode(0x3CC, 0x1000'0200, 0xA000);
+inline constexpr uint64_t kExecutionEvent = encode(0x3CC, 0x1800'0200, 0xA000);
+inline constexpr uint64_t kReplayEvent = encode(0x3CC, 0x1200'0200, 0xA000);
+
+// These set the tags.
+inline constexpr uint64_t kTagLoads = encode(0x3BC, 0x0400'0400, 0x4000);
+inline constexpr uint64_t kTagStores = encode(0x3BC, 0x0400'0800, 0x4000);
+inline constexpr uint64_t kTagX87 = encode(0x3A4, 0x0900'0030, 0x2000);
+
+}  // namespace barecount::netburst

@@ -1,0 +1,70 @@
+// The syntax of an event list: items between commas, each one term or the difference of two.
+// docs/events.md gives the forms.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+#include "kernel/core/base/result.h"
+#include "kernel/core/cpu/identity.h"
+#include "kernel/core/events/event.h"
+#include "kernel/core/events/names.h"
+
+namespace barecount {
+
+struct RawCode {
+  uint64_t code = 0;
+  bool from_fields = false;  // Built from the select register's fields, which NetBurst lacks.
+  bool wide_event = false;   // The event field has more than 8 bits, as only AMD's may.
+  std::optional<unsigned> counter = std::nullopt;
+  uint64_t tagger = 0;  // As in CounterEvent.
+};
+
+struct Term {
+  enum class Kind : uint8_t {
+    Portable,
+    Raw,
+    Native,     // NAME{table+table=code;table=code}, as the host writes it.
+    PerfCache,  // One of perf's names that has no portable event.
+    Unknown,    // Perhaps a native name that the host has yet to look up.
+  };
+  Kind kind = Kind::Unknown;
+  std::string_view name;   // Without rings.
+  std::string_view label;  // From perf's name= field.
+  Rings rings = Rings::User;
+  CoreType only_on = CoreType::Uniform;  // From perf's cpu_core/ and cpu_atom/.
+  Portable portable = Portable::Instructions;
+  RawCode raw;
+  std::string_view native_codes;
+};
+
+struct ItemText {
+  std::string_view plus;
+  std::optional<std::string_view> minus;
+};
+
+// Removes and returns the text before the next comma that is outside cpu/.../.
+std::string_view take_item(std::string_view& list);
+Result<ItemText> split_difference(std::string_view item);
+Result<Term> parse_term(std::string_view text);
+
+// nanoBench's EE.UU and modifiers.
+bool looks_like_nanobench(std::string_view text);
+Result<RawCode> parse_nanobench(std::string_view text);
+// What stands between perf's slashes.
+Status parse_perf_fields(std::string_view fields, Term& term);
+std::optional<RawCode> parse_raw(std::string_view text);
+
+// In a Native term, the value for a table whose event needs a register that the drivers do not set.
+inline constexpr std::string_view kNeedsOtherRegister = "msr";
+// The text after `=` for one of libpfm4's tables. Empty where that table lacks the name.
+std::string_view native_value(std::string_view native_codes, std::string_view table);
+
+// Users' text in a message: shortened, with a ? for each byte that is not printable ASCII.
+struct Quoted {
+  std::string_view text;
+};
+void put(Sink& sink, Quoted quoted);
+
+}  // namespace barecount

@@ -1,0 +1,64 @@
+#include "kernel/core/plan/boot_files.h"
+
+#include "kernel/core/plan/plan_text.h"
+
+namespace barecount {
+namespace {
+
+constexpr std::string_view kHeaderPrefix = "header/";
+
+// What Notepad and TextEdit make of the name plan.txt.
+bool is_misnamed_plan(std::string_view path) {
+  constexpr std::array<std::string_view, 4> kNames{"/plan.txt.txt", "/plan", "/plan.rtf", "/plan.txt.rtf"};
+  return std::any_of(kNames.begin(), kNames.end(),
+                     [&](auto name) { return equal_ignoring_case(path, name); });
+}
+
+}  // namespace
+
+std::string_view without_grub_quoting(std::span<char> name) {
+  size_t size = 0;
+  for (size_t at = 0; at < name.size(); ++at) {
+    if (name[at] == '"') continue;
+    if (name[at] == '\\' && at + 1 < name.size()) ++at;
+    name[size++] = name[at];
+  }
+  return {name.data(), size};
+}
+
+bool BootFiles::add(const File& file) {
+  const Bytes bytes = as_bytes({file.bytes.data(), file.bytes.size()});
+  if (equal_ignoring_case(file.path, "/plan.txt")) {
+    plan_ = file;
+  } else if (is_misnamed_plan(file.path)) {
+    other_plan_ = file;
+  } else if (file.path.starts_with("/suites/")) {
+    suite_ = file;
+  } else if (file.path.starts_with("/results/")) {
+    slot_ = File{file.path.substr(1), file.bytes};
+  } else if (file.path.starts_with(kHeaderPrefix)) {
+    headers_.push_back({file.path.substr(kHeaderPrefix.size()), bytes});
+  } else if (file.path.starts_with("/programs/")) {
+    modules_.push_back({file.path, bytes});
+  }
+  return !modules_.full();
+}
+
+// A suite from the menu still takes the settings for the whole boot from plan.txt: they describe the machine.
+Status BootFiles::choose_plan() {
+  if (plan_ && other_plan_) {
+    print(warning_, other_plan_->path.substr(1),
+          " is not read, since there is a plan.txt: keep one of the two");
+  }
+  const std::optional<File>& own = plan_ ? plan_ : other_plan_;
+  Result<std::string_view> text =
+      own ? plain_plan_text(own->bytes)
+          : fail("the stick has no plan.txt: make one, with a line such as 'run loop'");
+  if (text.ok()) settings_ = boot_settings_in(text.value());
+  if (suite_) text = plain_plan_text(suite_->bytes);
+  if (!text.ok()) return fail(text.reason());
+  modules_.push_back({"plan.txt", as_bytes(text.value())});
+  return Done{};
+}
+
+}  // namespace barecount

@@ -1,0 +1,99 @@
+#include "kernel/core/plan/boot_settings.h"
+
+#include "kernel/core/plan/plan.h"
+
+namespace barecount {
+namespace {
+
+using Names = std::array<std::string_view, 3>;
+constexpr Names kSavingNames{"on", "end", "off"}, kRotationNames{"none", "left", "right"};
+constexpr unsigned kMostPageSeconds = 600;
+
+template <class Choice>
+Status choose(Choice& choice, std::string_view keyword, const Names& names, std::string_view value) {
+  for (size_t index = 0; index < names.size(); ++index) {
+    if (!equal_ignoring_case(value, names[index])) continue;
+    choice = static_cast<Choice>(index);
+    return Done{};
+  }
+  return fail("'", keyword, "' takes ", names[0], ", ", names[1], " or ", names[2], ", not '",
+              value.substr(0, 40), "'");
+}
+
+std::optional<uint64_t> parse_port(std::string_view word) {
+  constexpr std::array<uint16_t, 4> kPorts{0x3F8, 0x2F8, 0x3E8, 0x2E8};
+  for (size_t index = 0; index < kPorts.size(); ++index) {
+    if (equal_ignoring_case(word, Text<8>::of("com", index + 1))) return kPorts[index];
+  }
+  return equal_ignoring_case(word.substr(0, 2), "0x") ? parse_digits(word.substr(2), 16) : std::nullopt;
+}
+
+}  // namespace
+
+Status BootSettings::apply_serial(std::string_view words) {
+  if (equal_ignoring_case(words, "auto") || equal_ignoring_case(words, "off")) {
+    uses_serial = equal_ignoring_case(words, "auto");
+    serial.reset();
+    return Done{};
+  }
+  const std::string_view port = take_until(words, " \t,");
+  const uint64_t address = parse_port(port).value_or(0);
+  if (address == 0) {
+    return fail("'serial' takes auto, off, com1 to com4, or an address such as 0x3f8, not '",
+                port.substr(0, 40), "'");
+  }
+  words = trim(words.substr(std::min(words.size(), words.find_first_not_of(" \t,"))));
+  if (address > UINT16_MAX) {
+    const uint64_t stride = words.empty() ? 4 : parse_digits(words, 10).value_or(0);
+    if ((stride != 1 && stride != 2 && stride != 4) || address % stride != 0) {
+      return fail(
+          "a serial port in memory keeps the firmware's speed: after its address give the bytes "
+          "between its registers, 1, 2 or 4, of which the address is a multiple");
+    }
+    serial = {address, static_cast<unsigned>(stride), 0};
+  } else {
+    const uint64_t baud = words.empty() ? kFastestBaud : parse_digits(words, 10).value_or(0);
+    if (baud < 300 || kFastestBaud % baud != 0) {
+      return fail("a serial port's speed must divide 115200, as 9600 does, and '", words.substr(0, 40),
+                  "' does not");
+    }
+    serial = {address, 0, static_cast<unsigned>(baud)};
+  }
+  uses_serial = true;
+  return Done{};
+}
+
+std::optional<Status> BootSettings::apply(std::string_view keyword, std::string_view value) {
+  if (equal_ignoring_case(keyword, "serial")) return apply_serial(value);
+  if (equal_ignoring_case(keyword, "save")) return choose(saving, "save", kSavingNames, value);
+  if (equal_ignoring_case(keyword, "rotate")) return choose(rotation, "rotate", kRotationNames, value);
+  if (!equal_ignoring_case(keyword, "pace")) return std::nullopt;
+  const uint64_t seconds = parse_digits(value, 10).value_or(0);
+  if (seconds == 0 || seconds > kMostPageSeconds) {
+    return fail("'pace' takes the seconds for a page, from 1 to ", kMostPageSeconds, ", not '",
+                value.substr(0, 40), "'");
+  }
+  page_seconds = static_cast<unsigned>(seconds);
+  return Done{};
+}
+
+void put(Sink& sink, const BootSettings& settings) {
+  const BootSettings defaults;
+  if (!settings.uses_serial) put(sink, "serial off\n");
+  if (const auto& port = settings.serial) {
+    print(sink, "serial ", Hex{port->address}, ' ', port->stride != 0 ? port->stride : port->baud, '\n');
+  }
+  if (settings.saving != defaults.saving)
+    print(sink, "save ", kSavingNames[static_cast<size_t>(settings.saving)], '\n');
+  if (settings.page_seconds != defaults.page_seconds) print(sink, "pace ", settings.page_seconds, '\n');
+  if (settings.rotation != defaults.rotation)
+    print(sink, "rotate ", kRotationNames[static_cast<size_t>(settings.rotation)], '\n');
+}
+
+BootSettings boot_settings_in(std::string_view plan) {
+  PlanReader reader{plan};
+  while (reader.next()) continue;
+  return reader.boot_settings();
+}
+
+}  // namespace barecount

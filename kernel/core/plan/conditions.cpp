@@ -1,0 +1,175 @@
+#include "kernel/core/plan/conditions.h"
+
+namespace barecount {
+namespace {
+
+using enum Condition;
+
+constexpr std::array<ConditionKind, kConditionCount> kKinds{{
+    {Interrupts, "interrupts", "N", "Up to N interrupts from the one-shot APIC timer"},
+    {Faults, "faults", "N,all", "That many pages are mapped only on first touch"},
+    {Pages, "pages", "4k,2m,1g", "The size of all the program's pages"},
+    {Tlb, "tlb", "warm,cold", "The TLB at the start of the window"},
+    {Cache, "cache", "warm,cold", "The caches at the start of the window"},
+    {Prefetch, "prefetch", "on,off",
+     "Hardware prefetchers: all, or by name, as in l1d-next-line:off+l2-stream:on"},
+    {SpecLockMap, "speclockmap", "on,off", "Zen's speculation past locked instructions"},
+    {SmiFreeze, "smi-freeze", "on,off", "Intel's freeze of the counters in SMM"},
+    {VmExits, "vmexits", "N", "N exits to the hypervisor, in a guest only"},
+    {Overflow, "overflow", "N", "An overflow interrupt when each event's count reaches N"},
+}};
+
+const ConditionKind* find_kind(std::string_view name) {
+  const auto named = [&](const ConditionKind& kind) { return equal_ignoring_case(kind.name, name); };
+  const auto* const found = std::find_if(kKinds.begin(), kKinds.end(), named);
+  return found == kKinds.end() ? nullptr : found;
+}
+
+Failure unknown_condition(std::string_view name) {
+  Failure failure = fail("unknown condition '", name.substr(0, 40), "': use one of");
+  for (const ConditionKind& kind : kKinds) print(failure.reason, ' ', kind.name);
+  return failure;
+}
+
+bool names_prefetchers(std::string_view value) {
+  while (!value.empty()) {
+    std::string_view state = take_until(value, "+");
+    const std::string_view name = take_until(state, ":");
+    const auto named = [&](std::string_view known) { return equal_ignoring_case(known, name); };
+    if (std::none_of(kPrefetcherNames.begin(), kPrefetcherNames.end(), named)) return false;
+    if (!equal_ignoring_case(state, "on") && !equal_ignoring_case(state, "off")) return false;
+  }
+  return true;
+}
+
+bool accepts(const ConditionKind& kind, std::string_view value) {
+  const auto number = parse_digits(value, 10);
+  const bool is_dose = number && *number <= kMaxDose && (*number != 0 || kind.condition != Overflow);
+  for (std::string_view choices = kind.values; !choices.empty();) {
+    const std::string_view choice = take_until(choices, ",");
+    if (choice == "N" ? is_dose : equal_ignoring_case(choice, value)) return true;
+  }
+  return kind.condition == Prefetch && value.size() < 100 && names_prefetchers(value);
+}
+
+Failure bad_value(const ConditionKind& kind, std::string_view value) {
+  Failure failure =
+      fail("condition ", kind.name, " takes ", kind.values, ", not '", value.substr(0, 40), "'");
+  if (kind.values.starts_with('N')) {
+    print(failure.reason, ". N is digits only, from ", kind.condition == Overflow ? 1 : 0, " to ", kMaxDose);
+  }
+  if (kind.condition == Prefetch) {
+    print(failure.reason, ". It also takes NAME:on or NAME:off, joined by +, with these names:");
+    for (const std::string_view name : kPrefetcherNames) print(failure.reason, ' ', name);
+  }
+  return failure;
+}
+
+void put_lower(Sink& sink, std::string_view text) {
+  for (const char letter : text) put(sink, to_lower(letter));
+}
+
+}  // namespace
+
+std::span<const ConditionKind, kConditionCount> condition_kinds() { return kKinds; }
+
+uint64_t Conditions::page_bytes() const {
+  return is(Pages, "1g") ? 1 << 30 : is(Pages, "2m") ? 2 << 20 : 4096;
+}
+
+void put(Sink& sink, const Conditions& conditions) {
+  std::string_view separator;
+  for (const ConditionKind& kind : kKinds) {
+    if (!conditions.has(kind.condition)) continue;
+    print(sink, separator, kind.name, '=');
+    put_lower(sink, conditions[kind.condition]);
+    separator = " ";
+  }
+}
+
+std::string_view take_token(std::string_view& text) {
+  constexpr std::string_view kSeparators = " \t,;";
+  text.remove_prefix(std::min(text.find_first_not_of(kSeparators), text.size()));
+  const std::string_view token = text.substr(0, text.starts_with('=') ? 1 : text.find_first_of(" \t,;="));
+  text = trim(text.substr(token.size()));
+  return token;
+}
+
+Result<Sweep> Sweep::parse(std::string_view text) {
+  Sweep sweep;
+  if (equal_ignoring_case(trim(text), "none")) return sweep;
+  const ConditionKind* kind = nullptr;
+  for (std::string_view token = take_token(text); !token.empty(); token = take_token(text)) {
+    if (text.starts_with('=')) {
+      kind = find_kind(token);
+      if (!kind) return unknown_condition(token);
+      take_token(text);
+      token = take_token(text);
+    }
+    if (!kind)
+      return fail("a condition is NAME=VALUE, such as interrupts=100, not '", token.substr(0, 40), "'");
+    TRY(sweep.add(*kind, token));
+  }
+  if (!kind) return fail("name a condition, such as interrupts=100, or none");
+  TRY(sweep.check_size());
+  return sweep;
+}
+
+Status Sweep::add(const ConditionKind& kind, std::string_view value) {
+  if (value.empty() || !accepts(kind, value)) return bad_value(kind, value);
+  // 1,000 would otherwise sweep 1 and 0.
+  if (value.size() > 1 && value.starts_with('0')) {
+    return fail("condition ", kind.name, ": write '", value,
+                "' with no leading zero or separator. A comma starts another value");
+  }
+  auto& values = values_[static_cast<size_t>(kind.condition)];
+  const auto same = [&](std::string_view other) { return equal_ignoring_case(other, value); };
+  if (std::any_of(values.begin(), values.end(), same) || values.push_back(value)) return Done{};
+  return fail("condition ", kind.name, " may have at most ", kMaxValuesOfCondition, " values");
+}
+
+Status Sweep::check_size() const {
+  uint64_t combinations = 1;
+  for (const auto& values : values_) combinations *= std::max<size_t>(values.size(), 1);
+  if (combinations <= kMaxVariants) return Done{};
+  return fail("the conditions make ", combinations, " combinations, and the limit is ", kMaxVariants);
+}
+
+Status Sweep::override_with(const Sweep& other) {
+  for (size_t index = 0; index < kConditionCount; ++index) {
+    if (!other.values_[index].empty()) values_[index] = other.values_[index];
+  }
+  return check_size();
+}
+
+size_t Sweep::variants() const {
+  size_t combinations = 1;
+  for (const auto& values : values_) combinations *= std::max<size_t>(values.size(), 1);
+  return combinations;
+}
+
+Conditions Sweep::variant(size_t index) const {
+  Conditions conditions;
+  for (size_t kind = kConditionCount; kind-- > 0;) {
+    const auto& values = values_[kind];
+    if (values.empty()) continue;
+    conditions[kKinds[kind].condition] = values[index % values.size()];
+    index /= values.size();
+  }
+  return conditions;
+}
+
+void put(Sink& sink, const Sweep& sweep) {
+  bool is_first = true;
+  for (size_t kind = 0; kind < kConditionCount; ++kind) {
+    for (size_t index = 0; index < sweep.values_[kind].size(); ++index) {
+      if (index == 0) print(sink, is_first ? "" : " ", kKinds[kind].name);
+      put(sink, index == 0 ? '=' : ',');
+      put_lower(sink, sweep.values_[kind][index]);
+      is_first = false;
+    }
+  }
+  if (is_first) put(sink, "none");
+}
+
+}  // namespace barecount

@@ -1,0 +1,30 @@
+// The files that the boot loader has put in memory: the plan and the programs.
+#pragma once
+
+#include <span>
+#include <string_view>
+
+#include "kernel/core/program/elf.h"
+
+namespace barecount {
+
+struct Module {
+  std::string_view path;
+  Bytes bytes;
+};
+
+class Modules {
+ public:
+  explicit Modules(std::span<const Module> modules) : modules_(modules) {}
+
+  Result<std::string_view> plan() const;
+  // Takes NAME.i386 in place of NAME where that is too wide for the CPU.
+  Result<Program> find_program(std::string_view name, Width widest) const;
+
+ private:
+  const Module* find(std::string_view path) const;
+
+  std::span<const Module> modules_;
+};
+
+}  // namespace barecount

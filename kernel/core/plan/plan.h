@@ -1,0 +1,49 @@
+// The plan: which programs to run, and what to count. docs/plans.md gives the format.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string_view>
+
+#include "kernel/core/base/result.h"
+#include "kernel/core/plan/boot_settings.h"
+#include "kernel/core/plan/settings.h"
+
+namespace barecount {
+
+inline constexpr size_t kMaxPlanBytes = size_t{4} << 20;
+inline constexpr size_t kMaxNameBytes = 255;
+inline constexpr size_t kMaxArgumentBytes = size_t{128} << 10;
+
+struct Run {
+  unsigned line = 0;
+  Text<kMaxNameBytes> program;  // A file in the image's programs folder.
+  Text<kMaxNameBytes> label;    // Its name in reports, and its argv[0].
+  std::string_view arguments;   // Words, still quoted: read them with take_word.
+  Settings settings;
+};
+
+// A `run` line, or a line with a mistake.
+struct Step {
+  unsigned line;
+  Result<Run> run;
+};
+
+class PlanReader {
+ public:
+  explicit PlanReader(std::string_view text);
+  std::optional<Step> next();
+  // Whole once next() has run out.
+  const BootSettings& boot_settings() const { return boot_settings_; }
+
+ private:
+  std::string_view take_line();
+  Status apply_setting(std::string_view keyword, std::string_view value);
+
+  std::string_view rest_;
+  unsigned line_ = 0;
+  Settings settings_;
+  BootSettings boot_settings_;
+};
+
+}  // namespace barecount

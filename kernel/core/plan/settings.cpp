@@ -1,0 +1,97 @@
+#include "kernel/core/plan/settings.h"
+
+#include "kernel/core/events/event.h"
+#include "kernel/core/plan/conditions.h"
+#include "kernel/core/plan/parameters.h"
+
+namespace barecount {
+namespace {
+
+Result<unsigned> parse_count(std::string_view keyword, std::string_view value, unsigned most) {
+  const auto number = parse_digits(value, 10);
+  if (number && *number != 0 && *number <= most) return static_cast<unsigned>(*number);
+  return fail("'", keyword, "' takes a number from 1 to ", most, ", not '", value.substr(0, 40), "'");
+}
+
+Result<size_t> parse_choice(std::string_view keyword, std::string_view value,
+                            std::span<const std::string_view> choices) {
+  for (size_t index = 0; index < choices.size(); ++index) {
+    if (equal_ignoring_case(value, choices[index])) return index;
+  }
+  Failure failure = fail("'", keyword, "' does not take '", value.substr(0, 40), "': use one of");
+  for (const std::string_view choice : choices) print(failure.reason, ' ', choice);
+  return failure;
+}
+
+// Whether `keyword` is a setting.
+Result<bool> set(Settings& settings, std::string_view keyword, std::string_view value) {
+  const auto is = [&](std::string_view name) { return equal_ignoring_case(keyword, name); };
+  if (is("events")) {
+    TRY(parse_event_list(value));
+    settings.events = value;
+  } else if (is("samples")) {
+    settings.samples = TRY(parse_count("samples", value, kMaxSamples));
+  } else if (is("core")) {
+    settings.core = TRY(parse_core_choice(value));
+  } else if (is("with")) {
+    TRY(Sweep::parse(value));
+    settings.conditions = value;
+  } else if (is("param")) {
+    TRY(check_parameters(value));
+    settings.parameters = value;
+  } else if (is("study")) {
+    settings.study = static_cast<Study>(TRY(parse_choice("study", value, kStudyNames)));
+  } else if (is("timeout")) {
+    settings.timeout_seconds =
+        equal_ignoring_case(value, "none") ? 0 : TRY(parse_count("timeout", value, kMaxTimeoutSeconds));
+  } else if (is("reference")) {
+    constexpr std::array<std::string_view, 2> kStates{"off", "on"};
+    settings.reference = TRY(parse_choice("reference", value, kStates)) != 0;
+  } else {
+    return false;
+  }
+  return true;
+}
+
+}  // namespace
+
+Result<CoreChoice> parse_core_choice(std::string_view text) {
+  if (equal_ignoring_case(text, "boot")) return CoreChoice{};
+  if (equal_ignoring_case(text, "p")) return CoreChoice{CoreChoice::Kind::Performance};
+  if (equal_ignoring_case(text, "e")) return CoreChoice{CoreChoice::Kind::Efficient};
+  if (equal_ignoring_case(text, "all")) return CoreChoice{CoreChoice::Kind::All};
+  const auto number = parse_digits(text, 10);
+  if (number && *number < kMaxCores)
+    return CoreChoice{CoreChoice::Kind::Numbered, static_cast<unsigned>(*number)};
+  return fail("a core is boot, p, e, all or a number below ", kMaxCores, ", not '", text.substr(0, 40), "'");
+}
+
+void put(Sink& sink, const CoreChoice& choice) {
+  switch (choice.kind) {
+    case CoreChoice::Kind::Numbered: return choice.number == 0 ? put(sink, "boot") : put(sink, choice.number);
+    case CoreChoice::Kind::Performance: return put(sink, "p");
+    case CoreChoice::Kind::Efficient: return put(sink, "e");
+    case CoreChoice::Kind::All: return put(sink, "all");
+  }
+}
+
+std::optional<Status> Settings::apply(std::string_view keyword, std::string_view value) {
+  const Result<bool> known = set(*this, keyword, value);
+  if (!known.ok()) return known.failure();
+  return known.value() ? std::optional<Status>{Done{}} : std::nullopt;
+}
+
+void put_changes(Sink& sink, const Settings& before, const Settings& after) {
+  if (after.study != before.study) print(sink, "study ", study_name(after.study), '\n');
+  if (after.events != before.events) print(sink, "events ", after.events, '\n');
+  if (after.samples != before.samples) print(sink, "samples ", after.samples, '\n');
+  if (after.core != before.core) print(sink, "core ", after.core, '\n');
+  if (after.conditions != before.conditions) print(sink, "with ", after.conditions, '\n');
+  if (after.parameters != before.parameters) print(sink, "param ", after.parameters, '\n');
+  if (after.reference != before.reference) print(sink, "reference ", after.reference ? "on" : "off", '\n');
+  if (after.timeout_seconds == before.timeout_seconds) return;
+  if (after.timeout_seconds == 0) return print(sink, "timeout none\n");
+  print(sink, "timeout ", after.timeout_seconds, '\n');
+}
+
+}  // namespace barecount

@@ -1,0 +1,71 @@
+// What the lines above a `run` line have set.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+#include "kernel/core/base/result.h"
+
+namespace barecount {
+
+inline constexpr unsigned kMaxSamples = 100'000;
+inline constexpr unsigned kMaxCores = 4096;
+inline constexpr unsigned kMaxTimeoutSeconds = 10'000'000;
+inline constexpr std::string_view kDefaultEvents =
+    "instructions,cycles,branches,conditional-branches,loads,stores";
+
+struct CoreChoice {
+  enum class Kind : uint8_t { Numbered, Performance, Efficient, All };
+
+  Kind kind = Kind::Numbered;
+  unsigned number = 0;  // 0 is the boot core.
+
+  bool operator==(const CoreChoice&) const = default;
+};
+
+// boot, p, e, all or a number.
+Result<CoreChoice> parse_core_choice(std::string_view text);
+void put(Sink& sink, const CoreChoice& choice);
+
+// The question that a run helps to answer.
+enum class Study : uint8_t {
+  None,
+  Interrupts,
+  Faults,
+  PageWalks,
+  Syscalls,
+  VmExits,
+  Rep,
+  Rings,
+  Instructions,
+  Cache,
+  Overflow,
+  Smis
+};
+inline constexpr std::array<std::string_view, 12> kStudyNames{
+    "none", "interrupts", "faults",       "page-walks", "syscalls", "vmexits",
+    "rep",  "rings",      "instructions", "cache",      "overflow", "smis"};
+constexpr std::string_view study_name(Study study) { return kStudyNames[static_cast<size_t>(study)]; }
+
+struct Settings {
+  std::string_view events = kDefaultEvents;
+  unsigned samples = 3;
+  CoreChoice core;
+  std::string_view conditions = "none", parameters = "none";
+  Study study = Study::None;
+  unsigned timeout_seconds = 0;  // 0 arms no timer.
+  bool reference = false;
+
+  // Nothing if `keyword` is not one of these settings.
+  std::optional<Status> apply(std::string_view keyword, std::string_view value);
+};
+
+inline constexpr std::string_view kSettingKeywords =
+    "events, samples, core, with, param, study, timeout, reference";
+
+// Writes the plan lines that turn `before` into `after`.
+void put_changes(Sink& sink, const Settings& before, const Settings& after);
+
+}  // namespace barecount

@@ -1,0 +1,170 @@
+#include "kernel/core/pmu/netburst.h"
+
+#include "kernel/core/events/netburst_code.h"
+
+namespace barecount {
+namespace {
+
+using namespace netburst;
+
+constexpr uint32_t kCounter0 = 0x300, kCccr0 = 0x360, kFirstEscr = 0x3A0, kPebsEnable = 0x3F1,
+                   kPebsMatrix = 0x3F2;
+constexpr unsigned kCounters = 18;
+
+// Each unit has two ESCRs at neighbouring addresses. Each ESCR feeds its own counters.
+struct Wiring {
+  CounterMask first, second;
+};
+constexpr Wiring kBpu{bit(0), bit(2)};  // Counter 1 has an erratum, and Linux leaves 3 unused as well.
+constexpr Wiring kMs{bit(4) | bit(5), bit(6) | bit(7)};
+constexpr Wiring kFlame{bit(8) | bit(9), bit(10) | bit(11)};
+constexpr Wiring kIq{bit(12) | bit(13) | bit(16), bit(14) | bit(15) | bit(17)};
+constexpr CounterMask kSecondHalf = kBpu.second | kMs.second | kFlame.second | kIq.second;
+
+struct Unit {
+  uint32_t msr, select;
+  Wiring wiring;
+};
+constexpr uint32_t kRat = 0x3BC, kCru2 = 0x3CC;
+constexpr Unit kUnits[] = {
+    {0x3A0, 7, kBpu},    // BSU
+    {0x3A2, 6, kBpu},    // FSB
+    {0x3A4, 1, kFlame},  // FIRM
+    {0x3A8, 5, kFlame},  // DAC
+    {0x3AA, 2, kBpu},    // MOB
+    {0x3AC, 4, kBpu},    // PMH
+    {0x3AE, 2, kFlame},  // SAAT
+    {0x3B2, 0, kBpu},    // BPU
+    {0x3B6, 3, kBpu},    // ITLB
+    {0x3B8, 4, kIq},     // CRU 0 and 1
+    {kRat, 2, kIq},      // RAT
+    {0x3C0, 0, kMs},     // MS
+    {0x3C2, 2, kMs},     // TBPU
+    {0x3C4, 1, kMs},     // TC
+    {0x3CA, 1, kIq},     // ALF
+    {kCru2, 5, kIq},     // CRU 2 and 3
+};
+
+// Tags belong to the whole core: two events that set the same kind would each see the other's uops.
+constexpr uint64_t kFrontEndTag = bit(62), kExecutionTag = bit(63);
+
+uint64_t tags_set_by(uint64_t code) {
+  if (escr_msr_of(code) == kRat) return kFrontEndTag;
+  return (escr_of(code) & kEscrTagEnable) != 0 ? kExecutionTag : 0;
+}
+
+bool counts_tags(uint64_t code) {
+  const auto event_of = [](uint64_t of) { return field(escr_of(of), 30, 25); };
+  const uint32_t event = event_of(code);
+  return escr_msr_of(code) == kCru2 &&
+         (event == event_of(kFrontEndEvent) || event == event_of(kExecutionEvent) ||
+          event == event_of(kReplayEvent));
+}
+
+uint32_t escr_for(uint64_t code, unsigned counter) {
+  return escr_msr_of(code) + (has_bit(kSecondHalf, counter) ? 1 : 0);
+}
+
+// A tagging event runs on the same half as the event that counts its tags.
+unsigned tagger_counter(uint64_t tagger, unsigned counter) {
+  const bool second = has_bit(kSecondHalf, counter);
+  if (escr_msr_of(tagger) == kRat) return second ? 17 : 16;
+  return second ? 10 : 8;
+}
+
+// A Pentium D reports two logical processors too, but they are cores. Intel SDM vol. 3A, "Identifying Logical
+// Processors in an MP System".
+bool is_second_thread(CpuIo& io, const CpuIdentity& cpu) {
+  const CpuidLeaf features = io.cpuid(1, 0);
+  const unsigned cores = cpu.last_leaf >= 4 ? field(io.cpuid(4, 0).eax, 31, 26) + 1 : 1;
+  const bool has_threads = has_bit(features.edx, 28) && field(features.ebx, 23, 16) > cores;
+  return has_threads && has_bit(features.ebx, 24);  // The low bit of the initial APIC ID.
+}
+
+}  // namespace
+
+NetBurstPmu::NetBurstPmu(CpuIo& io, const CpuIdentity& cpu)
+    : Driver(io, cpu), on_second_thread_(is_second_thread(io, cpu)) {
+  print(description_.driver, "Intel NetBurst");
+  description_.counters = kBpu.first | kMs.first | kFlame.first | kIq.first | kSecondHalf;
+}
+
+uint32_t NetBurstPmu::counter_msr(unsigned counter) const { return kCounter0 + counter; }
+
+// OVF_PMI_T0 or T1. The interrupt comes with the first event after the overflow.
+Driver::InterruptBit NetBurstPmu::interrupt_bit(unsigned counter) const {
+  return {kCccr0 + counter, bit(on_second_thread_ ? 27 : 26)};
+}
+
+Result<CounterMask> NetBurstPmu::stop_all() {
+  CounterMask running = 0;
+  for (unsigned counter = 0; counter < kCounters; ++counter) {
+    if (TRY(clear_control(kCccr0 + counter, kCccrEnable))) running |= bit(counter);
+  }
+  // An ESCR that was left tagging would add to a count of tags.
+  for (const uint64_t tagger : {kTagLoads, kTagX87}) {
+    TRY(write_msr(escr_msr_of(tagger), 0));
+    TRY(write_msr(escr_msr_of(tagger) + 1, 0));
+  }
+  return running;
+}
+
+Result<CounterEvent> NetBurstPmu::fit(const RawCode& raw) const {
+  // No reserved bit, and no forced overflow, interrupt or cascade.
+  constexpr uint64_t kValid = 0x7FFF'FFFF'01FF'FFFF;
+  const uint64_t code = encode(escr_msr_of(raw.code), escr_of(raw.code), cccr_of(raw.code));
+  for (const Unit& unit : kUnits) {
+    if (raw.from_fields || escr_of(code) == 0 || (code & ~kValid) != 0) break;
+    if (unit.msr != escr_msr_of(code) || unit.select != field(code, 15, 13)) continue;
+    if (counts_tags(code) && raw.tagger == 0 && code != kReplayEvent) {
+      return fail(
+          "this NetBurst event counts uops that another event tags: use loads, stores, fp-instructions or "
+          "l1d-load-misses");
+    }
+    const CounterMask for_tagger = escr_msr_of(raw.tagger) == kRat ? bit(16) | bit(17) : 0;
+    CounterEvent event = TRY(on_counters(code, (unit.wiring.first | unit.wiring.second) & ~for_tagger));
+    event.tagger = raw.tagger;
+    return event;
+  }
+  return fail(
+      "the NetBurst has no event select register: use a portable or native name, or a raw code in the "
+      "form that `barecount list events --cpu pentium4` shows");
+}
+
+Footprint NetBurstPmu::footprint(const CounterEvent& event, unsigned counter) const {
+  const auto registers_of = [](uint64_t code, unsigned on) {
+    return bit(escr_for(code, on) - kFirstEscr) | tags_set_by(code);
+  };
+  Footprint taken{.counters = bit(counter), .registers = registers_of(event.code, counter)};
+  if (event.tagger != 0) {
+    const unsigned helper = tagger_counter(event.tagger, counter);
+    taken.add({.helpers = bit(helper), .registers = registers_of(event.tagger, helper)});
+  }
+  return taken;
+}
+
+// Both threads share the registers, and an ESCR has ring bits for each. Linux's p4_default_escr_conf.
+void NetBurstPmu::select(PassRegisters& registers, uint64_t code, unsigned counter, Rings rings) const {
+  const uint64_t ring_bits = (rings != Rings::Kernel ? bit(0) : 0) | (rings != Rings::User ? bit(1) : 0);
+  registers.hold(escr_for(code, counter), escr_of(code) | ring_bits << (on_second_thread_ ? 0 : 2));
+  registers.toggle(kCccr0 + counter, cccr_of(code), kCccrEnable);
+}
+
+void NetBurstPmu::lay_out(std::span<const Assignment> pass, PassRegisters& registers) const {
+  bool replay = false;
+  for (const auto& [counter, event] : pass) {
+    if (event.tagger != 0)
+      select(registers, event.tagger, tagger_counter(event.tagger, counter), event.rings);
+    select(registers, event.code, counter, event.rings);
+    replay |= event.code == kReplayEvent;
+    // Erratum N15: the first write to a counter can be lost.
+    registers.zeroed.push_back(counter_msr(counter));
+    registers.zeroed.push_back(counter_msr(counter));
+  }
+  if (replay) {
+    registers.hold(kPebsEnable, bit(24) | bit(0));  // Tag the uops that miss the L1D,
+    registers.hold(kPebsMatrix, bit(0));            // if they are loads.
+  }
+}
+
+}  // namespace barecount

@@ -1,0 +1,38 @@
+// The two interrupts that a sample can ask for: the APIC's one-shot timer, and a counter's overflow.
+#pragma once
+
+#include <cstdint>
+
+#include "kernel/machine/platform/local_apic.h"
+
+namespace barecount {
+
+// The highest priority class, so that the task priority can shut out every device.
+inline constexpr unsigned kTimerVector = 0xF0, kOverflowVector = 0xF1, kSpuriousVector = 0xFF;
+
+class ApicTimer {
+ public:
+  explicit ApicTimer(LocalApic& apic) : apic_(apic) {}
+
+  // False if there is no APIC, or its timer stands still.
+  bool works();
+
+  void open();
+  // No sooner than `ticks` of the time-stamp counter from now. False if it cannot wait so long.
+  bool fire_after(uint64_t ticks);
+  void unmask_overflow();
+  void acknowledge();
+  // Leaves the APIC as open() found it, with nothing of ours pending.
+  void close();
+
+ private:
+  void measure_rate();
+
+  LocalApic& apic_;
+  std::optional<uint64_t> counts_per_span_;
+  struct {
+    uint32_t spurious, priority, timer, overflow, divider;
+  } found_{};
+};
+
+}  // namespace barecount

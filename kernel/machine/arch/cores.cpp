@@ -1,0 +1,161 @@
+#include "kernel/machine/arch/cores.h"
+
+#include <atomic>
+
+#include "kernel/machine/arch/descriptors.h"
+#include "kernel/machine/arch/processor.h"
+#include "kernel/machine/platform/athlon_sse.h"
+
+extern "C" const uint8_t core_start[], core_start_end[], core_entry[], boot_gdt[];
+
+namespace barecount {
+namespace {
+
+using Signal = LocalApic::Signal;
+
+// The last bytes of boot/core_start.asm.
+struct [[gnu::packed]] CoreStart {
+  uint16_t gdt_limit;
+  uint32_t gdt;
+  uint32_t target;
+  uint16_t target_segment;
+  uint32_t load_address;
+};
+
+enum class Stage : uint32_t { Parked, Called, Working, Knocking, Heard, Asking };
+
+struct {
+  CoreTask* task;
+  KernelMap* map;
+  unsigned number;
+  uint32_t boot_apic_id;
+  LocalApic* apic;
+  BootCoreTask* request;
+  std::atomic<Stage> stage;
+} errand;
+
+void do_errand(LocalApic& apic, CpuIo& io) {
+  const CpuIdentity cpu = identify_cpu(io);
+  enable_athlon_sse(cpu, io);
+  Processor processor{io, apic};
+  errand.task->run_on({errand.number, apic.id(), cpu, io, processor});
+}
+
+// An NMI that arrives just before the boot core's HLT wakes nothing, so it is sent until it has been heard.
+void knock() {
+  errand.stage = Stage::Knocking;
+  for (unsigned tries = 0; tries < 100 && errand.stage != Stage::Heard; ++tries) {
+    errand.apic->send(errand.boot_apic_id, Signal::Nmi);
+    wait_until([] { return errand.stage == Stage::Heard; }, 100);
+  }
+}
+
+// Spinning here would take a share of the other core, if the two are threads of one.
+void sleep_and_serve() {
+  for (;;) {
+    while (errand.stage == Stage::Working) asm volatile("hlt" : : : "memory");
+    Stage knocking = Stage::Knocking;
+    errand.stage.compare_exchange_strong(knocking, Stage::Heard);
+    wait_until([] { return errand.stage != Stage::Heard; }, 1000);
+    if (errand.stage != Stage::Asking) return;
+    errand.request->run();
+    errand.stage = Stage::Working;
+  }
+}
+
+}  // namespace
+
+void run_on_boot_core(BootCoreTask& task) {
+  if (errand.stage != Stage::Working) return task.run();
+  errand.request = &task;
+  knock();
+  wait_until([] { return false; }, 1);  // The last NMI must land before the firmware's IDT is loaded.
+  errand.stage = Stage::Asking;
+  while (errand.stage != Stage::Working) asm volatile("pause");  // As long as the firmware takes.
+}
+
+extern "C" [[noreturn]] void core_main() {
+  errand.stage = Stage::Working;
+  load_descriptor_tables();
+  HardwareCpu io;
+  LocalApic apic{io, *errand.map};
+  apic.silence();
+  errand.apic = &apic;
+  if (errand.map->combines_writes()) errand.map->allow_write_combining(io);
+  do_errand(apic, io);
+  knock();
+  // The next core takes over this stack as soon as the store is seen.
+  asm volatile("movl %1, %0; 1: hlt; jmp 1b"
+               : "=m"(errand.stage)
+               : "i"(static_cast<uint32_t>(Stage::Parked))
+               : "memory");
+  __builtin_unreachable();
+}
+
+MachineCores::MachineCores(const Core& boot_core, LocalApic& boot_apic, Bytes madt, KernelMap& map,
+                           Range low_memory)
+    : boot_core_(boot_core), apic_(boot_apic), map_(map), low_memory_(low_memory) {
+  apic_ids_.push_back(boot_core.apic_id);
+  if (apic_.is_present()) add_cores(madt, apic_ids_);
+}
+
+Status MachineCores::visit(unsigned number, CoreTask& task) {
+  if (number == 0) {
+    task.run_on(boot_core_);
+    return Done{};
+  }
+  const uint32_t target = apic_ids_[number];
+  const auto refuse = [&](std::string_view why) {
+    return fail("core ", number, " (APIC ID ", target, ") did not start: ", why, ". Choose the boot core");
+  };
+  if (low_memory_.empty()) return refuse("the firmware left no memory below 1 MiB");
+  if (!apic_.can_reach(target)) return refuse("its ID needs x2APIC mode, which the firmware left off");
+  if (kLongMode && boot_core_.ring3.paging().levels == 5)
+    return refuse("the firmware uses five-level paging");
+
+  errand.task = &task;
+  errand.map = &map_;
+  errand.number = number;
+  errand.boot_apic_id = boot_core_.apic_id;
+  errand.stage = Stage::Called;
+  install_start_code();
+  const bool has_started = wake(target);
+  if (has_started) sleep_and_serve();
+  errand.stage = Stage::Parked;
+  if (!has_started) return refuse("it did not answer");
+  return Done{};
+}
+
+void MachineCores::install_start_code() {
+  const auto physical = [&](const void* address) {
+    return static_cast<uint32_t>(map_.physical_address(address));
+  };
+  const CoreStart start{4 * 8 - 1, physical(boot_gdt), physical(core_entry), 0x08,
+                        static_cast<uint32_t>(map_.image().begin)};
+  uint8_t* const end = std::copy(+core_start, +core_start_end, map_.map(low_memory_, Caching::Memory));
+  __builtin_memcpy(end - sizeof start, &start, sizeof start);
+}
+
+void MachineCores::send(uint32_t target, Signal signal, uint8_t vector) {
+  apic_.send(target, signal, vector);
+  wait_until([&] { return !apic_.is_sending(); }, 100);
+}
+
+// Intel SDM vol. 3A, "Typical BSP Initialization Sequence".
+bool MachineCores::wake(uint32_t target) {
+  const auto has_started = [] { return errand.stage != Stage::Called; };
+  const auto reset = [&] {
+    send(target, Signal::Init);
+    wait_until([] { return false; }, 10);
+    send(target, Signal::EndInit);
+  };
+  reset();
+  for (const unsigned milliseconds : {1U, 1000U}) {
+    send(target, Signal::Startup, static_cast<uint8_t>(low_memory_.begin / kPageBytes));
+    if (wait_until(has_started, milliseconds)) return true;
+  }
+  reset();  // It must not wake later, on the next core's stack.
+  return false;
+}
+
+}  // namespace barecount

@@ -1,0 +1,42 @@
+// Wakes other cores, one at a time. The boot core sleeps meanwhile, and each core halts when it has finished.
+#pragma once
+
+#include "kernel/core/engine/plan_runner.h"
+#include "kernel/machine/arch/kernel_map.h"
+#include "kernel/machine/platform/acpi.h"
+#include "kernel/machine/platform/local_apic.h"
+
+namespace barecount {
+
+class BootCoreTask {
+ public:
+  virtual void run() = 0;
+
+ protected:
+  ~BootCoreTask() = default;
+};
+
+// From another core, this wakes the boot core for the task, and returns when that sleeps again.
+void run_on_boot_core(BootCoreTask& task);
+
+class MachineCores final : public Cores {
+ public:
+  // `low_memory` is free and below 1 MiB, since a core wakes in real mode.
+  MachineCores(const Core& boot_core, LocalApic& boot_apic, Bytes madt, KernelMap& map, Range low_memory);
+
+  unsigned count() const override { return static_cast<unsigned>(apic_ids_.size()); }
+  Status visit(unsigned number, CoreTask& task) override;
+
+ private:
+  void install_start_code();
+  void send(uint32_t target, LocalApic::Signal signal, uint8_t vector = 0);
+  bool wake(uint32_t target);
+
+  const Core& boot_core_;
+  LocalApic& apic_;
+  KernelMap& map_;
+  Range low_memory_;
+  ApicIds apic_ids_;
+};
+
+}  // namespace barecount

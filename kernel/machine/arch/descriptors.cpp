@@ -1,0 +1,115 @@
+#include "kernel/machine/arch/descriptors.h"
+
+#include <array>
+
+#include "kernel/machine/arch/x86.h"
+
+extern "C" const uintptr_t vector_table[256];
+
+namespace barecount {
+namespace {
+
+// Intel SDM vol. 3A: "Segment Descriptors", "IDT Descriptors" and "Task-State Segment".
+constexpr uint16_t kTaskSelector = 0x40;
+constexpr size_t kWordsPerGate = kLongMode ? 2 : 1;
+
+struct [[gnu::packed]] TaskState {
+  uint32_t reserved;
+#ifdef __x86_64__
+  uintptr_t ring0_stack;
+  uint64_t unused[3];
+  uint64_t interrupt_stacks[7];
+  uint8_t unused_too[10];
+#else
+  uintptr_t ring0_stack;
+  uint32_t ring0_segment;
+  uint8_t unused[90];
+#endif
+  uint16_t io_map;
+};
+static_assert(sizeof(TaskState) == 104);
+
+struct [[gnu::packed]] TableRegister {
+  uint16_t limit;
+  const void* base;
+};
+
+// The room below the frame takes an NMI or a fault that arrives while the frame is being filled.
+struct alignas(16) TrapStack {
+  std::array<uint8_t, 16384> room;
+  TrapFrame frame;
+
+  uintptr_t end() const { return reinterpret_cast<uintptr_t>(this + 1); }
+};
+static_assert(sizeof(TrapStack) == 16384 + sizeof(TrapFrame));
+
+std::array<uint64_t, 16> gdt;
+std::array<uint64_t, 256 * kWordsPerGate> idt;
+TaskState task;
+TrapStack program_stack;
+
+void fill_task() {
+  task.ring0_stack = program_stack.end();
+  task.io_map = sizeof task;  // Past the limit: ring 3 gets no port.
+#ifdef __x86_64__
+  static TrapStack nmi_stack, abort_stack;
+  task.interrupt_stacks[0] = nmi_stack.end();
+  task.interrupt_stacks[1] = abort_stack.end();
+#else
+  task.ring0_segment = kKernelData;
+#endif
+}
+
+void fill_gdt() {
+  gdt[kKernelCode / 8] = kLongMode ? 0x00AF'9B00'0000'FFFF : 0x00CF'9B00'0000'FFFF;
+  gdt[kKernelData / 8] = 0x00CF'9300'0000'FFFF;
+  gdt[kProgramCode32 / 8] = 0x00CF'FB00'0000'FFFF;
+  gdt[kProgramData / 8] = kProgramDataDescriptor;
+  gdt[kProgramCode64 / 8] = kLongMode ? 0x00AF'FB00'0000'FFFF : 0;
+
+  // Rewriting it clears the busy bit, on which another core's LTR would fault.
+  const uint64_t base = reinterpret_cast<uintptr_t>(&task);
+  gdt[kTaskSelector / 8] = with_base((sizeof task - 1) | uint64_t{0x89} << 40, base);
+  gdt[kTaskSelector / 8 + 1] = base >> 32;
+}
+
+// An NMI can arrive between SYSCALL and its change of stack, and an abort when the stack is gone.
+uint64_t interrupt_stack(unsigned vector) {
+  if (!kLongMode) return 0;
+  return vector == 2 ? 1 : vector == 8 || vector == 18 ? 2 : 0;
+}
+
+void fill_idt() {
+  for (unsigned vector = 0; vector < 256; ++vector) {
+    const uint64_t entry = vector_table[vector];
+    const bool open_to_programs = vector == 3 || vector == 4 || vector == kInt80Vector;
+    const uint64_t type = open_to_programs ? 0xEE : 0x8E;
+    idt[vector * kWordsPerGate] = (entry & 0xFFFF) | uint64_t{kKernelCode} << 16 |
+                                  interrupt_stack(vector) << 32 | type << 40 | (entry >> 16) << 48;
+    if (kLongMode) idt[vector * kWordsPerGate + 1] = entry >> 32;
+  }
+}
+
+}  // namespace
+
+void load_descriptor_tables() {
+  fill_task();
+  fill_gdt();
+  fill_idt();
+  const TableRegister gdt_register{sizeof gdt - 1, gdt.data()}, idt_register{sizeof idt - 1, idt.data()};
+  asm volatile("lgdt %0; lidt %1" : : "m"(gdt_register), "m"(idt_register) : "memory");
+#ifdef __x86_64__
+  asm volatile("pushq %0; pushq $1f; lretq; 1:" : : "i"(kKernelCode));
+#else
+  asm volatile("ljmp %0, $1f; 1:" : : "i"(kKernelCode));
+#endif
+  asm volatile("mov %0, %%ss; mov %0, %%ds; mov %0, %%es; ltr %1"
+               :
+               : "r"(uint32_t{kKernelData}), "r"(kTaskSelector));
+}
+
+void set_gdt_entry(unsigned index, uint64_t descriptor) { gdt[index] = descriptor; }
+
+TrapFrame& program_frame() { return program_stack.frame; }
+
+}  // namespace barecount

@@ -1,0 +1,180 @@
+#include "kernel/machine/arch/outputs.h"
+
+#include "kernel/machine/arch/fault.h"
+#include "kernel/machine/arch/stick.h"
+#include "kernel/machine/screen/pager.h"
+
+extern "C" const uint8_t font_8x16[], font_12x24[], font_16x32[];
+
+namespace barecount {
+namespace {
+
+constexpr std::array<Font, 3> kFonts{{{8, 16, font_8x16}, {12, 24, font_12x24}, {16, 32, font_16x32}}};
+constexpr size_t kTableBytes = 1 << 20;
+
+// These serve until there is a memory map.
+std::array<char, 2 * LineBuffer::kReserve> first_lines, first_records;
+
+// The time of day and the ticks since reset: together they differ for any two boots.
+uint64_t new_run_id() {
+  uint64_t id = read_ticks();
+  for (const int clock_register : {0, 2, 4, 7, 8, 9}) {
+    write_port(0x70, static_cast<uint8_t>(clock_register));
+    id = (id ^ id >> 32 ^ read_port(0x71)) * 0x9E37'79B9'7F4A'7C15;
+  }
+  return id;
+}
+
+std::span<char> take_bytes(Frames& frames, size_t bytes) {
+  const auto block = frames.take_block(page_ceiling(bytes), kPageBytes);
+  if (!block) stop("this machine has too little memory");
+  return {frames.at<char>(*block), bytes};
+}
+
+}  // namespace
+
+Outputs::Outputs(Board& board, KernelMap& map)
+    : map_(map),
+      run_(new_run_id()),
+      serial_(board, map),
+      people_(serial_, first_lines),
+      records_(serial_, first_records),
+      report_(people_, records_, run_, this) {}
+
+void Outputs::open_screen(const std::optional<Framebuffer>& mode, CpuIo& io) {
+  if (mode && TextDisplay::can_use(*mode)) {
+    // The fixed MTRRs keep it uncached.
+    if (uint8_t* const cells = map_.map(mode->memory(), Caching::Memory))
+      console_.attach(text_display_.emplace(*mode, cells));
+  } else if (mode && PixelDisplay::can_use(*mode)) {
+    map_.allow_write_combining(io);
+    if (uint8_t* const pixels = map_.map(mode->memory(), Caching::Pixels)) attach_pixels(*mode, pixels);
+  }
+  show_status("Reading the plan and the firmware's tables");
+}
+
+void Outputs::attach_pixels(const Framebuffer& mode, uint8_t* pixels) {
+  mode_ = mode;
+  pixels_ = pixels;
+  console_.attach(pixel_display_.emplace(mode, pixels, kFonts, settings_.rotation));
+}
+
+void Outputs::configure(const BootSettings& settings, Bytes spcr) {
+  settings_ = settings;
+  if (pixels_ && settings.rotation != Rotation::None) attach_pixels(mode_, pixels_);
+  show_status("Looking for a serial port");
+  serial_.open(settings, spcr);
+  serial_.write("\nbarecount\n");  // The firmware may have left a line open.
+  if (settings.serial && serial_.place() != settings.serial) {
+    report_.finding(
+        0, Reason::of("The plan's serial port, ", Hex{settings.serial->address}, ", does not answer."));
+  }
+  show_status("Taking memory, and timing the clock");
+}
+
+void Outputs::take_memory(Frames& frames, size_t record_bytes) {
+  people_.buffer.move_to(take_bytes(frames, kTableBytes));
+  records_.buffer.move_to(take_bytes(frames, std::max(record_bytes, first_records.size())));
+}
+
+void Outputs::draw_through(Firmware& firmware, Uefi& uefi, Frames& frames) {
+  if constexpr (kLongMode) {
+    std::optional<Framebuffer> mode = console_.is_attached() ? std::nullopt : uefi.find_screen();
+    if (!mode || !PixelDisplay::can_use(*mode)) return;
+    const auto block = frames.take_block(page_ceiling(mode->memory().size()), kPageBytes);
+    if (!block) return;
+    mode->address = *block;
+    attach_pixels(*mode, frames.at(*block));
+    firmware_ = &firmware;
+    uefi_ = &uefi;
+  }
+}
+
+void Outputs::finish_with(Stick& stick, std::optional<uint64_t> ticks_per_second) {
+  stick_ = &stick;
+  ticks_per_second_ = ticks_per_second.value_or(ticks_per_second_);
+}
+
+void Outputs::show_status(std::string_view status) { console_.follow(people_.buffer.text(), status); }
+
+void Outputs::show_pass(const ProgressPoint& pass) {
+  show_status(Text<kScreenColumns>::of(pass.benchmark, ", pass ", pass.pass + 1, '/', pass.passes,
+                                       ", sample ", pass.sample + 1, '/', pass.samples, ": ", pass.events));
+}
+
+void Outputs::progress(const ProgressPoint& progress) {
+  Records{serial_, run_}.progress(progress);
+  show_pass(progress);
+}
+
+void Outputs::present() {
+  if constexpr (kLongMode) {
+    if (uefi_) firmware_->run([&] { uefi_->copy_to_screen(mode_); });
+  }
+}
+
+// Returns where the table ends and the summary begins.
+size_t Outputs::end_report() {
+  people_.buffer.open_reserve();
+  records_.buffer.open_reserve();
+  const size_t table_bytes = people_.buffer.text().size();
+  if (people_.buffer.has_overflowed())
+    put(people_.buffer, "The screen keeps only the start of so long a table.\n");
+  report_.end();
+  return table_bytes;
+}
+
+// Like progress, its record is no result. A host that waits for the save ends QEMU when it arrives.
+bool Outputs::save() {
+  const Result<std::string_view> file = stick_ ? stick_->save_results() : fail("the kernel has stopped");
+  TableWriter table{people_};
+  if (file.ok()) {
+    table.paragraph(0, Reason::of("Saved in ", file.value(), ". You can turn the machine off."), Tone::Good);
+  } else {
+    table.paragraph(0, Text<400>::of("Not saved: ", file.reason(), '.'), Tone::Doubt);
+  }
+  if (records_.buffer.has_overflowed()) {
+    table.paragraph(0, "The results overflowed: the stick and the QR codes lack the last. Split the plan.",
+                    Tone::Bad);
+  }
+  RecordWriter record{serial_, run_, 0, "save"};
+  record.field("file", file.ok() ? file.value() : std::string_view{});
+  record.field("reason", file.reason());
+  record.field("overflow", records_.buffer.has_overflowed());
+  return file.ok();
+}
+
+void Outputs::finish() {
+  const size_t table_bytes = end_report();
+  show_status("Saving. Leave the machine on");
+  present();
+  turn_pages(table_bytes, save());
+}
+
+void Outputs::finish_at_once() {
+  end_report();
+  stick_ = nullptr;
+  save();
+  show_status("Stopped. Photograph this screen");
+  halt();
+}
+
+// Results that are on no stick stay on show for as long as it takes somebody to come.
+void Outputs::turn_pages(size_t table_bytes, bool is_saved) {
+  constexpr uint64_t kSecondsIfSaved = 3600;
+  if (!console_.is_attached()) halt();
+  const std::string_view text = people_.buffer.text();
+  Pager pager{console_, text.substr(0, table_bytes), text.substr(table_bytes), records_.buffer.text(), run_};
+  for (uint64_t seconds = 0; !is_saved || seconds < kSecondsIfSaved; seconds += settings_.page_seconds) {
+    pager.show_next();
+    present();
+    if (!pager.has_pages()) halt();
+    const uint64_t start = read_ticks();
+    while (read_ticks() - start < ticks_per_second_ * settings_.page_seconds) asm volatile("pause");
+  }
+  pager.show_last();
+  present();
+  halt();
+}
+
+}  // namespace barecount

@@ -1,0 +1,80 @@
+// Where the report goes: at once to the serial port, and onto buffers for the screen and the stick.
+#pragma once
+
+#include "kernel/machine/arch/kernel_map.h"
+#include "kernel/machine/arch/uefi.h"
+#include "kernel/machine/platform/uart.h"
+#include "kernel/machine/report/line_buffer.h"
+#include "kernel/machine/report/report.h"
+#include "kernel/machine/screen/console.h"
+#include "kernel/machine/screen/pixel_display.h"
+#include "kernel/machine/screen/text_display.h"
+
+namespace barecount {
+
+class Firmware;
+class Stick;
+
+class Outputs final : ProgressWatcher {
+ public:
+  Outputs(Board& board, KernelMap& map);
+
+  // In this order, each as early as it can be done.
+  void open_screen(const std::optional<Framebuffer>& mode, CpuIo& io);
+  void configure(const BootSettings& settings, Bytes spcr);
+  void take_memory(Frames& frames, size_t record_bytes);
+  // If GRUB found no linear framebuffer, UEFI can still copy pixels to the screen.
+  void draw_through(Firmware& firmware, Uefi& uefi, Frames& frames);
+  void finish_with(Stick& stick, std::optional<uint64_t> ticks_per_second);
+
+  Reporter& report() { return report_; }
+  const LineBuffer& records() const { return records_.buffer; }
+
+  void show_status(std::string_view status);
+  void show_pass(const ProgressPoint& pass);
+  // Needed only after draw_through, and calls the firmware then.
+  void present();
+
+  // Ends the report, saves it, and pages through it.
+  [[noreturn]] void finish();
+  // Needs little stack, and leaves the firmware alone.
+  [[noreturn]] void finish_at_once();
+
+ private:
+  struct Tee final : Sink {
+    Tee(Uart& port, std::span<char> storage) : serial(port), buffer(storage) {}
+    void write(std::string_view text) override {
+      serial.write(text);
+      buffer.write(text);
+    }
+
+    Uart& serial;
+    LineBuffer buffer;
+  };
+
+  void progress(const ProgressPoint& progress) override;
+  void attach_pixels(const Framebuffer& mode, uint8_t* pixels);
+  size_t end_report();
+  bool save();
+  [[noreturn]] void turn_pages(size_t table_bytes, bool is_saved);
+
+  KernelMap& map_;
+  uint64_t run_;
+  Uart serial_;
+  Tee people_, records_;
+  Reporter report_;
+  BootSettings settings_;
+
+  Console console_;
+  std::optional<TextDisplay> text_display_;
+  std::optional<PixelDisplay> pixel_display_;
+  Framebuffer mode_;
+  uint8_t* pixels_ = nullptr;
+  Firmware* firmware_ = nullptr;
+  Uefi* uefi_ = nullptr;
+
+  Stick* stick_ = nullptr;
+  uint64_t ticks_per_second_ = kMostTicksPerMillisecond * 1000 / 2;
+};
+
+}  // namespace barecount

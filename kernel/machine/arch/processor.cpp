@@ -1,0 +1,246 @@
+#include "kernel/machine/arch/processor.h"
+
+#include <utility>
+
+#include "kernel/machine/arch/descriptors.h"
+#include "kernel/machine/arch/x86.h"
+
+extern "C" const uint8_t syscall_entry[], syscall_entry_32[];
+extern "C" void on_kernel_trap(barecount::TrapFrame* frame);
+
+namespace barecount {
+namespace {
+
+// CPUID.1:EDX and ECX
+constexpr uint32_t kHasMachineCheck = 1 << 7, kHasSysenter = 1 << 11, kHasClflush = 1 << 19,
+                   kHasFxsave = 1 << 24, kHasSse = 1 << 25;
+constexpr uint32_t kHasXsave = 1 << 26;
+// CPUID.80000001h:EDX
+constexpr uint32_t kHasNoExecute = 1 << 20, kHasGigabytePages = 1 << 26;
+
+// Intel SDM vol. 3A, "Control Registers".
+constexpr uintptr_t kCr0Wanted = 0x8005'0033;  // PG, AM, WP, NE, ET, MP and PE, as under Linux.
+constexpr uintptr_t kCr4MachineCheck = 1 << 6, kCr4Rdpmc = 1 << 8, kCr4Fxsave = 1 << 9,
+                    kCr4SseExceptions = 1 << 10, kCr4FiveLevels = 1 << 12, kCr4FsGsBase = 1 << 16,
+                    kCr4Xsave = 1 << 18;
+
+constexpr uint32_t kSysenterCs = 0x174, kEfer = 0xC000'0080, kStar = 0xC000'0081, kLstar = 0xC000'0082,
+                   kCstar = 0xC000'0083, kSyscallFlagMask = 0xC000'0084, kFsBase = 0xC000'0100,
+                   kGsBase = 0xC000'0101;
+constexpr uintptr_t kTrapFlag = 1 << 8, kInterruptFlag = 1 << 9;
+constexpr unsigned kDebugVector = 1;
+constexpr uint64_t kEferSyscall = 1 << 0, kEferNoExecute = 1 << 11;
+
+constexpr uint32_t kVectorComponents = 0xE7;  // x87, SSE, AVX and the three of AVX-512.
+
+// An XSAVE area whose header says that every component is in its initial state. FXRSTOR reads it likewise.
+struct alignas(64) InitialVectorState {
+  uint16_t x87_control = 0x037F;
+  uint8_t zero[22] = {};
+  uint32_t mxcsr = 0x1F80;
+  uint8_t rest[4068] = {};
+};
+constexpr InitialVectorState kInitialVectorState;
+
+uint32_t extended_features(CpuIo& io) {
+  const uint32_t last_leaf = io.cpuid(0x8000'0000, 0).eax;
+  return last_leaf > 0x8000'0000 && last_leaf < 0x8001'0000 ? io.cpuid(0x8000'0001, 0).edx : 0;
+}
+
+bool set_efer_bits(CpuIo& io, uint64_t bits) {
+  const auto efer = io.read_msr(kEfer);
+  return efer && io.write_msr(kEfer, *efer | bits);
+}
+
+std::optional<SystemCall> system_call_in(const TrapFrame& frame) {
+  const auto low = [](uintptr_t value) { return static_cast<uint32_t>(value); };
+#ifdef __x86_64__
+  if (frame.vector == kSyscallVector) {
+    return SystemCall{
+        Width::Bits64, low(frame.ax), {frame.di, frame.si, frame.dx, frame.r10, frame.r8, frame.r9}};
+  }
+#endif
+  if (frame.vector != kInt80Vector) return std::nullopt;
+  return SystemCall{
+      Width::Bits32,
+      low(frame.ax),
+      {low(frame.bx), low(frame.cx), low(frame.dx), low(frame.si), low(frame.di), low(frame.bp)}};
+}
+
+bool has_moved(const TrapFrame& before, const TrapFrame& after) {
+  return before.ip != after.ip || before.sp != after.sp ||
+         __builtin_memcmp(&before, &after, offsetof(TrapFrame, vector)) != 0;
+}
+
+}  // namespace
+
+// In ring 0 our interrupts arrive only while ApicTimer::close drains them.
+extern "C" void on_ring0_trap(TrapFrame* frame) {
+  if (frame->vector != kTimerVector && frame->vector != kOverflowVector && frame->vector != kSpuriousVector)
+    on_kernel_trap(frame);
+}
+
+Processor::Processor(CpuIo& io, LocalApic& apic) : io_(io), timer_(apic), features_(io.cpuid(1, 0)) {
+  enable_instruction_sets(io);
+  enable_system_calls(io);
+  const uint32_t extended = extended_features(io);
+  paging_ = {.levels = !kLongMode                           ? 3U
+                       : read_control<4>() & kCr4FiveLevels ? 5U
+                                                            : 4U,
+             .no_execute = (extended & kHasNoExecute) && set_efer_bits(io, kEferNoExecute),
+             .gigabyte_pages = kLongMode && (extended & kHasGigabytePages),
+             .kernel_root = read_control<3>(),
+             .user_end = kLongMode ? uint64_t{1} << 47 : 0xC000'0000};
+}
+
+Width Processor::widest() const { return kLongMode ? Width::Bits64 : Width::Bits32; }
+
+void Processor::enable_instruction_sets(CpuIo& io) {
+  write_control<0>(kCr0Wanted);
+  uintptr_t cr4 = read_control<4>();
+  if (features_.edx & kHasMachineCheck) cr4 |= kCr4MachineCheck;
+  if (features_.edx & kHasFxsave) cr4 |= kCr4Fxsave;
+  if (features_.edx & kHasSse) cr4 |= kCr4SseExceptions;
+  if (features_.ecx & kHasXsave) cr4 |= kCr4Xsave;
+  if (kLongMode && io.cpuid(0, 0).eax >= 7 && (io.cpuid(7, 0).ebx & 1)) cr4 |= kCr4FsGsBase;
+  write_control<4>(cr4);
+  if (features_.ecx & kHasXsave) {
+    asm volatile("xsetbv" : : "c"(0), "a"(io.cpuid(0xD, 0).eax & kVectorComponents), "d"(0));
+  }
+}
+
+void Processor::enable_system_calls(CpuIo& io) {
+  // With no code segment SYSENTER faults, as it should: only Linux's vDSO can use it.
+  if (features_.edx & kHasSysenter) static_cast<void>(io.write_msr(kSysenterCs, 0));
+  if constexpr (kLongMode) {
+    constexpr uint64_t kTrapInterruptDirectionNestedAlignment = 0x4'4700;
+    // If any of these fails, SYSCALL stays an invalid opcode, and the proof reports it.
+    static_cast<void>(io.write_msr(kStar, uint64_t{kProgramCode32} << 48 | uint64_t{kKernelCode} << 32) &&
+                      io.write_msr(kLstar, reinterpret_cast<uintptr_t>(syscall_entry)) &&
+                      io.write_msr(kCstar, reinterpret_cast<uintptr_t>(syscall_entry_32)) &&
+                      io.write_msr(kSyscallFlagMask, kTrapInterruptDirectionNestedAlignment) &&
+                      set_efer_bits(io, kEferSyscall));
+  }
+}
+
+void Processor::reset_vector_registers() const {
+  asm volatile("fninit");
+  if (features_.ecx & kHasXsave) {
+    asm volatile("xrstor %0" : : "m"(kInitialVectorState), "a"(kVectorComponents), "d"(0));
+  } else if (features_.edx & kHasFxsave) {
+    asm volatile("fxrstor %0" : : "m"(kInitialVectorState));
+  }
+}
+
+void Processor::prepare(const Launch& launch) {
+  TrapFrame& frame = program_frame();
+  frame = {};
+  frame.ip = static_cast<uintptr_t>(launch.entry);
+  frame.sp = static_cast<uintptr_t>(launch.stack_pointer);
+  frame.cs = launch.width == Width::Bits64 ? kProgramCode64 : kProgramCode32;
+  frame.ss = kProgramData;
+  // Interrupts stay off unless they are wanted: a device that the firmware left running can still send one.
+  frame.flags = 0x2 | (launch.interrupts ? kInterruptFlag : 0);
+  takes_interrupts_ = launch.interrupts;
+  single_steps_ = launch.single_step;
+  if (takes_interrupts_) timer_.open();
+  for (unsigned slot = kFirstSlot; slot < kFirstSlot + kSlots; ++slot) set_gdt_entry(slot, 0);
+#ifdef __x86_64__
+  asm volatile("mov %0, %%ds; mov %0, %%es" : : "r"(launch.width == Width::Bits64 ? 0 : kProgramData));
+#else
+  frame.ds = frame.es = kProgramData;
+#endif
+  // On AMD a null selector leaves the base as it was, so a flat one goes first.
+  asm volatile("mov %0, %%fs; mov %0, %%gs; mov %1, %%fs; mov %1, %%gs"
+               :
+               : "r"(uint32_t{kProgramData}), "r"(0));
+  reset_vector_registers();
+  write_control<3>(static_cast<uintptr_t>(launch.page_tables));
+}
+
+Trap Processor::resume() {
+  TrapFrame& frame = program_frame();
+  if (single_steps_) {
+    frame.flags |= kTrapFlag;
+    frame.vector = 0;  // After SYSRET the trap would come before the next instruction, and not after it.
+  }
+  const TrapFrame before = frame;
+  run_in_ring3(&frame);
+
+  Trap trap;
+  trap.exception = {static_cast<unsigned>(frame.vector), frame.error_code, frame.ip, read_control<2>()};
+  trap.resumed_at = before.ip;
+  trap.count_taken = static_cast<uint32_t>(before.cx - frame.cx);
+  if (const auto call = system_call_in(frame)) {
+    trap.kind = Trap::Kind::SystemCall;
+    trap.call = *call;
+  } else if (single_steps_ && frame.vector == kDebugVector) {
+    trap.kind = Trap::Kind::Step;
+  } else if (takes_interrupts_ && frame.vector >= kTimerVector) {
+    // A spurious interrupt disturbs the count like any other, but takes no acknowledgement.
+    if (frame.vector != kSpuriousVector) timer_.acknowledge();
+    trap.kind = frame.vector == kOverflowVector ? Trap::Kind::Overflow : Trap::Kind::Timer;
+    trap.made_progress = has_moved(before, frame);
+  }
+  return trap;
+}
+
+void Processor::set_result(int64_t result) { program_frame().ax = static_cast<uintptr_t>(result); }
+
+// As under Linux, a few pages go singly, which spares the rest of the TLB.
+void Processor::drop_translations(Range addresses) {
+  constexpr uint64_t kMostSingly = 33 * kPageBytes;
+  if (addresses.size() > kMostSingly) return write_control<3>(read_control<3>());
+  for (uint64_t page = addresses.begin; page < addresses.end; page += kPageBytes) {
+    asm volatile("invlpg (%0)" : : "r"(static_cast<uintptr_t>(page)) : "memory");
+  }
+}
+
+void Processor::leave() {
+  if (std::exchange(takes_interrupts_, false)) timer_.close();
+  if (std::exchange(allows_rdpmc_, false)) write_control<4>(read_control<4>() & ~kCr4Rdpmc);
+  write_control<3>(static_cast<uintptr_t>(paging_.kernel_root));
+}
+
+void Processor::set_segment_base(bool is_gs, uint64_t base) {
+  static_cast<void>(io_.write_msr(is_gs ? kGsBase : kFsBase, base));
+}
+
+void Processor::set_thread_slot(unsigned slot, uint32_t base) {
+  set_gdt_entry(slot, with_base(kProgramDataDescriptor, base));
+}
+
+void Processor::allow_rdpmc() {
+  allows_rdpmc_ = true;
+  write_control<4>(read_control<4>() | kCr4Rdpmc);
+}
+
+void Processor::answer_rdpmc(uint64_t value) {
+  TrapFrame& frame = program_frame();
+  frame.ax = static_cast<uint32_t>(value);
+  frame.dx = static_cast<uint32_t>(value >> 32);
+  frame.ip += 2;
+}
+
+void Processor::touch(Range addresses, unsigned stride) {
+  for (uint64_t address = addresses.begin; address < addresses.end; address += stride) {
+    static_cast<void>(*reinterpret_cast<volatile const uint8_t*>(static_cast<uintptr_t>(address)));
+  }
+}
+
+void Processor::flush_lines(Range addresses) {
+  constexpr unsigned kLineBytes = 64;
+  for (uint64_t address = addresses.begin; (features_.edx & kHasClflush) && address < addresses.end;
+       address += kLineBytes) {
+    asm volatile("clflush (%0)" : : "r"(static_cast<uintptr_t>(address)) : "memory");
+  }
+}
+
+void Processor::flush_caches() { asm volatile("wbinvd" : : : "memory"); }
+
+void Processor::spin(uint32_t turns) { asm volatile("1: dec %0; jnz 1b" : "+r"(turns) : : "cc"); }
+
+uint32_t Processor::nmis() const { return nmi_count; }
+uint64_t Processor::ticks() const { return read_ticks(); }
+
+}  // namespace barecount

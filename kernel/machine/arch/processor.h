@@ -1,0 +1,54 @@
+// The calling core, set up to run Linux programs in ring 3.
+#pragma once
+
+#include "kernel/core/cpu/cpu_io.h"
+#include "kernel/machine/arch/apic_timer.h"
+#include "kernel/machine/platform/local_apic.h"
+#include "kernel/machine/sampling/ring3.h"
+
+namespace barecount {
+
+class Processor final : public Ring3 {
+ public:
+  // Turns on x87, SSE, AVX, no-execute pages and SYSCALL, as far as the CPU has them.
+  Processor(CpuIo& io, LocalApic& apic);
+
+  const Paging& paging() const override { return paging_; }
+  Width widest() const override;
+  uint32_t hardware_capabilities() const override { return features_.edx; }
+
+  void prepare(const Launch& launch) override;
+  Trap resume() override;
+  void set_result(int64_t result) override;
+  void drop_translations(Range addresses) override;
+  void leave() override;
+
+  void set_segment_base(bool is_gs, uint64_t base) override;
+  void set_thread_slot(unsigned slot, uint32_t base) override;
+  void allow_rdpmc() override;
+  void answer_rdpmc(uint64_t value) override;
+
+  bool has_timer() override { return timer_.works(); }
+  bool set_timer(uint64_t ticks) override { return timer_.fire_after(ticks); }
+  void unmask_overflow() override { timer_.unmask_overflow(); }
+  void touch(Range addresses, unsigned stride) override;
+  void flush_lines(Range addresses) override;
+  void flush_caches() override;
+  void spin(uint32_t turns) override;
+
+  uint32_t nmis() const override;
+  uint64_t ticks() const override;
+
+ private:
+  void enable_instruction_sets(CpuIo& io);
+  void enable_system_calls(CpuIo& io);
+  void reset_vector_registers() const;
+
+  CpuIo& io_;
+  ApicTimer timer_;
+  CpuidLeaf features_;
+  Paging paging_;
+  bool takes_interrupts_ = false, single_steps_ = false, allows_rdpmc_ = false;
+};
+
+}  // namespace barecount

@@ -1,0 +1,13 @@
+// The menu's quiet entry: it stops what the firmware leaves running, at the price of the stick.
+#pragma once
+
+#include "kernel/core/engine/plan_runner.h"
+#include "kernel/machine/platform/board.h"
+#include "kernel/machine/platform/physical.h"
+
+namespace barecount {
+
+// Takes the USB controllers, and halts the other cores, which some firmware leaves spinning.
+void make_quiet(Board& board, PhysicalMemory& memory, Cores& cores, Reporter& report);
+
+}  // namespace barecount

@@ -1,0 +1,56 @@
+// Hands out physical memory. A copy hands out what the original has left, and dropping the copy frees all of
+// it at once: so every sample gets the same frames in the same order.
+#pragma once
+
+#include <cstdint>
+#include <new>
+#include <optional>
+#include <span>
+
+#include "kernel/core/base/ranges.h"
+
+namespace barecount {
+
+class Frames {
+ public:
+  // Physical address P is at virtual address `window` + P.
+  Frames(std::span<const Range> ranges, uintptr_t window);
+
+  uint64_t free_bytes() const { return free_bytes_; }
+
+  template <class T = uint8_t>
+  T* at(uint64_t physical) const {
+    return reinterpret_cast<T*>(window_ + static_cast<uintptr_t>(physical));
+  }
+
+  // One page or more, up to `most` bytes, lowest addresses first. Empty when memory has run out.
+  Range take_some(uint64_t most);
+  std::optional<uint64_t> take_zeroed_page();
+  // Exactly `bytes`, highest addresses first.
+  std::optional<uint64_t> take_block(uint64_t bytes, uint64_t alignment);
+
+  // This keeps its list inside the freed memory, so do not copy a Frames after using it.
+  void give_back(Range pages);
+
+  template <class T>
+  std::optional<std::span<T>> take_array(size_t count) {
+    if (count == 0) return std::span<T>{};
+    const auto block = take_block(page_ceiling(uint64_t{sizeof(T)} * count), kPageBytes);
+    if (!block) return std::nullopt;
+    T* const items = at<T>(*block);
+    for (size_t index = 0; index < count; ++index) new (items + index) T{};
+    return std::span<T>{items, count};
+  }
+
+ private:
+  Range unused_part(size_t index) const;
+
+  std::span<const Range> ranges_;
+  uintptr_t window_;
+  Range unused_{0, UINT64_MAX};  // All outside it has been handed out.
+  size_t lowest_range_ = 0;
+  Range freed_pages_;  // It begins with the Range freed before it.
+  uint64_t free_bytes_ = 0;
+};
+
+}  // namespace barecount

@@ -1,0 +1,39 @@
+// The unused parts of a program's address space. Each operation takes logarithmic time, so that 100,000
+// mappings cost no more each than ten.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "kernel/machine/memory/frames.h"
+
+namespace barecount {
+
+class FreeAddresses {
+ public:
+  explicit FreeAddresses(Frames& frames) : frames_(frames) {}
+
+  // These fail, and change nothing, when memory has run out.
+  [[nodiscard]] bool add(Range range);
+  [[nodiscard]] bool remove(Range range);
+
+  bool contains(Range range) const;
+  bool overlaps(Range range) const;
+  // The highest address at which `bytes` are free below `ceiling`.
+  std::optional<uint64_t> highest_fit(uint64_t bytes, uint64_t ceiling) const;
+
+ private:
+  struct Node;
+
+  bool reserve_nodes();
+  Node* first_ending_after(uint64_t address) const;
+  void insert(Range range);
+  void erase(Node* node);
+
+  Frames& frames_;
+  Node* root_ = nullptr;
+  Node* spare_ = nullptr;
+  uint32_t random_ = 1;
+};
+
+}  // namespace barecount

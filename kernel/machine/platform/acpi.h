@@ -1,0 +1,33 @@
+// The firmware's ACPI tables. ACPI Specification 6.5, section 5.2.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "kernel/core/base/bytes.h"
+#include "kernel/core/base/fixed_vector.h"
+#include "kernel/core/plan/plan.h"
+#include "kernel/machine/platform/physical.h"
+
+namespace barecount {
+
+class Acpi {
+ public:
+  Acpi(Bytes root_pointer, PhysicalMemory& memory) : root_pointer_(root_pointer), memory_(memory) {}
+
+  // The whole table, header included. Empty if there is none.
+  Bytes find(std::string_view signature) const;
+
+ private:
+  Bytes table_at(uint64_t address, std::string_view signature) const;
+
+  Bytes root_pointer_;
+  PhysicalMemory& memory_;
+};
+
+using ApicIds = FixedVector<uint32_t, kMaxCores>;
+
+// Adds the enabled cores of a MADT that `ids` does not hold yet, in the table's order.
+void add_cores(Bytes madt, ApicIds& ids);
+
+}  // namespace barecount

@@ -1,0 +1,25 @@
+// One existing file on the stick that we booted from. Nothing here can create, grow, rename or delete one.
+#pragma once
+
+#include <span>
+
+#include "kernel/core/base/result.h"
+
+namespace barecount {
+
+// The most that one read or write may move. Offsets and sizes are whole sectors.
+inline constexpr size_t kMostTransferBytes = 16384;
+
+class StickFile {
+ public:
+  // Returns the file's size.
+  virtual Result<uint64_t> open(std::string_view path) = 0;
+  virtual Status read(uint64_t offset, std::span<char> bytes) = 0;
+  // Returns once the bytes have gone to the stick.
+  virtual Status write(uint64_t offset, std::span<const char> bytes) = 0;
+
+ protected:
+  ~StickFile() = default;
+};
+
+}  // namespace barecount

@@ -1,0 +1,63 @@
+#include "kernel/machine/screen/code_pages.h"
+
+#include "kernel/core/base/checksums.h"
+#include "kernel/machine/screen/deflate.h"
+
+namespace barecount {
+namespace {
+
+constexpr size_t kMostFramingLetters = 50;
+
+struct Packed {
+  std::array<uint8_t, (QrCode::kMostLetters - kMostFramingLetters) / 3 * 2> bytes;
+  size_t size;
+};
+
+// A page ends with a line where it can, so that a lost page takes no other page's records with it.
+Packed take_page(std::string_view& records) {
+  Packed packed{};
+  Deflated done = deflate_some(records, packed.bytes);
+  if (const size_t line_end = records.substr(0, done.taken).rfind('\n'); line_end != std::string_view::npos) {
+    done = deflate_some(records.substr(0, line_end + 1), packed.bytes);
+  }
+  records.remove_prefix(done.taken);
+  packed.size = done.written;
+  return packed;
+}
+
+void put_capitals(Sink& sink, HexDigits number) {
+  while (number.digits-- > 0) put(sink, QrCode::kAlphabet[number.value >> 4 * number.digits & 0xF]);
+}
+
+// RFC 9285.
+void put_base45(Sink& sink, const Packed& packed) {
+  for (size_t at = 0; at < packed.size; at += 2) {
+    const bool is_pair = at + 1 < packed.size;
+    unsigned value = is_pair ? packed.bytes[at] * 256U + packed.bytes[at + 1] : packed.bytes[at];
+    for (unsigned digits = is_pair ? 3 : 2; digits-- > 0; value /= 45)
+      put(sink, QrCode::kAlphabet[value % 45]);
+  }
+}
+
+}  // namespace
+
+CodePages::CodePages(std::string_view records, uint64_t run) : records_(records), run_(run) {
+  for (; !records.empty(); ++count_) take_page(records);
+}
+
+Text<QrCode::kMostLetters> CodePages::next() {
+  if (rest_.empty()) {
+    rest_ = records_;
+    number_ = 0;
+  }
+  auto page = Text<QrCode::kMostLetters>::of(kCodePageStart, kCodePageFormat, '/');
+  put_capitals(page, {run_, 16});
+  print(page, '/', ++number_, '/', count_, '/');
+  put_base45(page, take_page(rest_));
+  const uint32_t crc = extend_crc32(0, page);
+  put(page, '/');
+  put_capitals(page, {crc, 8});
+  return page;
+}
+
+}  // namespace barecount
