@@ -25,7 +25,4 @@ inline constexpr const char* kSoftwareOnly = "software-only";
 inline constexpr const char* kDefaultSoftwareEvents =
     "page-faults,context-switches,cpu-migrations,task-clock";
 
-// Whether parse_program's only complaint is one that Linux does not share.
-inline bool is_dynamic(std::string_view refusal) { return refusal.starts_with("it is dynamically linked"); }
-
 }  // namespace barecount::under_linux

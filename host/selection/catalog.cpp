@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include "host/errors.h"
-#include "host/linux/request.h"
 #include "host/system/library.h"
 #include "kernel/core/program/elf.h"
 
@@ -37,8 +36,8 @@ std::optional<Path> narrow_twin(const Path& benchmark) {
 
 ProgramFacts check_program(const Path& file, bool allows_dynamic) {
   const std::string bytes = read_file(file, kMaxProgramBytes);
-  const auto program = parse_program({reinterpret_cast<const uint8_t*>(bytes.data()), bytes.size()});
-  if (allows_dynamic && under_linux::is_dynamic(program.reason())) return {0, "", {}, true};
+  if (allows_dynamic && is_dynamically_linked(as_bytes(bytes))) return {0, "", {}, true};
+  const auto program = parse_program(as_bytes(bytes));
   if (!program.ok()) throw InputError{fmt::format("{}: {}", file.string(), program.reason())};
   ProgramFacts facts{static_cast<unsigned>(program.value().width), std::string{program.value().summary()}};
   if (const auto parameter = program.value().notes.parameter()) {

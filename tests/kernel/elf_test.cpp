@@ -38,6 +38,21 @@ TEST(Elf, NamesTheCauseOfEachRefusal) {
   }
 }
 
+TEST(Elf, CallsAProgramDynamicOnlyIfItNamesAnInterpreterOrALibrary) {
+  const auto is_dynamic = [](uint32_t segment_type, Elf64_Sxword tag) {
+    ElfFile file;
+    file.segments[1].p_type = segment_type;
+    EXPECT_EQ(file.parse().ok(), segment_type != PT_INTERP);
+    std::memcpy(&file.bytes[file.segments[1].p_offset], &tag, sizeof tag);
+    return is_dynamically_linked(as_bytes(file.bytes));
+  };
+  EXPECT_TRUE(is_dynamic(PT_INTERP, DT_NULL));
+  EXPECT_TRUE(is_dynamic(PT_DYNAMIC, DT_NEEDED));
+  EXPECT_FALSE(is_dynamic(PT_DYNAMIC, DT_RELA));  // As in a static PIE.
+  EXPECT_FALSE(is_dynamic(PT_LOAD, DT_NEEDED));
+  EXPECT_FALSE(is_dynamically_linked(as_bytes("#!/bin/sh\n")));
+}
+
 TEST(Elf, RefusesEveryTruncation) {
   ElfFile file;
   ASSERT_TRUE(file.parse().ok());

@@ -33,9 +33,8 @@ Subject::Subject(const std::string& folder, const Run& line)
   executable = Descriptor{open(path.c_str(), O_RDONLY | O_CLOEXEC)};
   check_call(executable.number(), "open the program");
   bytes_ = file_text(path);
-  if (const Result<Program> parsed = parse_program(as_bytes(bytes_));
-      !under_linux::is_dynamic(parsed.reason())) {
-    program = checked(parsed);
+  if (!is_dynamically_linked(as_bytes(bytes_))) {
+    program = checked(parse_program(as_bytes(bytes_)));
     apply_parameter();
     executable = copy_in_memory(bytes_);
   }

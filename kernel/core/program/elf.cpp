@@ -1,7 +1,5 @@
 #include "kernel/core/program/elf.h"
 
-#include <elf.h>
-
 #include <algorithm>
 
 #include "kernel/core/program/layout.h"
@@ -9,40 +7,21 @@
 namespace barecount {
 namespace {
 
-struct Elf32 {
-  using Header = Elf32_Ehdr;
-  using ProgramHeader = Elf32_Phdr;
-  using Dynamic = Elf32_Dyn;
-  static constexpr Width kWidth = Width::Bits32;
-};
-
-struct Elf64 {
-  using Header = Elf64_Ehdr;
-  using ProgramHeader = Elf64_Phdr;
-  using Dynamic = Elf64_Dyn;
-  static constexpr Width kWidth = Width::Bits64;
-};
-
 Failure truncated(std::string_view part) {
   return fail("the file is truncated, and ends inside ", part, ": copy or build it again");
 }
 
-Failure dynamic() {
-  return fail("it is dynamically linked, and the image has no libraries: link it with -static");
+// The two classes give their fields the same names, so one generic `convert` reads an entry of either.
+template <class Entry32, class Entry64>
+auto read_entry(Width width, Bytes table, uint64_t index, auto convert) {
+  const auto read = [&]<class Entry>(Entry) {
+    const auto entry = read_at<Entry>(table, index * sizeof(Entry));
+    return entry ? std::optional{convert(*entry)} : std::nullopt;
+  };
+  return width == Width::Bits64 ? read(Entry64{}) : read(Entry32{});
 }
 
-template <class Elf>
-bool needs_libraries(Bytes table) {
-  using Dynamic = typename Elf::Dynamic;
-  for (uint64_t offset = 0; const auto entry = read_at<Dynamic>(table, offset); offset += sizeof(Dynamic)) {
-    if (entry->d_tag == DT_NULL) break;
-    if (entry->d_tag == DT_NEEDED) return true;
-  }
-  return false;
-}
-
-template <class ProgramHeader>
-Status add_segment(Program& program, const ProgramHeader& header, uint64_t base) {
+Status add_segment(Program& program, const Elf64_Phdr& header, uint64_t base) {
   if (header.p_filesz != 0 && !slice(program.file, header.p_offset, header.p_filesz)) {
     return truncated("a segment");
   }
@@ -68,24 +47,6 @@ Status add_segment(Program& program, const ProgramHeader& header, uint64_t base)
   return Done{};
 }
 
-template <class Elf>
-Status add_header(Program& program, const typename Elf::ProgramHeader& header, uint64_t base) {
-  const Bytes content = slice(program.file, header.p_offset, header.p_filesz).value_or(Bytes{});
-  switch (header.p_type) {
-    case PT_LOAD: return add_segment(program, header, base);
-    case PT_INTERP: return dynamic();
-    case PT_DYNAMIC:
-      if (needs_libraries<Elf>(content)) return dynamic();
-      break;
-    case PT_GNU_STACK: program.executable_stack = (header.p_flags & PF_X) != 0; break;
-    case PT_NOTE:
-      if (const Notes notes{content}; !notes.empty()) program.notes = notes;
-      break;
-    default: break;
-  }
-  return Done{};
-}
-
 Status check_segments(Program& program) {
   auto& segments = program.segments;
   if (segments.empty()) return fail("it has no segment to load: link it as an executable");
@@ -107,48 +68,10 @@ Status check_segments(Program& program) {
   return Done{};
 }
 
-template <class Elf>
-Result<Program> parse_as(Bytes file) {
-  using ProgramHeader = typename Elf::ProgramHeader;
-  const auto header = read_at<typename Elf::Header>(file, 0);
-  if (!header) return truncated("its header");
-  if (header->e_type == ET_REL) return fail("it is an object file: link it first, with ld or gcc -static");
-  if (header->e_type != ET_EXEC && header->e_type != ET_DYN)
-    return fail("it is not an executable: give a linked program");
-  if (header->e_phnum != 0 && header->e_phentsize != sizeof(ProgramHeader)) {
-    return fail("its program headers have the wrong size: link it again");
-  }
-  const auto table = slice(file, header->e_phoff, uint64_t{header->e_phnum} * sizeof(ProgramHeader));
-  if (!table) return truncated("its program headers");
-
-  const uint64_t base = header->e_type == ET_DYN ? position_independent_base(Elf::kWidth) : 0;
-  Program program;
-  program.file = file;
-  program.width = Elf::kWidth;
-  program.entry = base + header->e_entry;
-  program.header_count = header->e_phnum;
-  program.header_size = sizeof(ProgramHeader);
-  for (unsigned index = 0; index < header->e_phnum; ++index) {
-    TRY(add_header<Elf>(program, *read_at<ProgramHeader>(*table, index * sizeof(ProgramHeader)), base));
-  }
-  if (header->e_type == ET_DYN && header->e_entry == 0) {
-    return fail("it is a shared library: give a program that is linked with -static");
-  }
-  TRY(check_segments(program));
-  for (const Segment& segment : program.segments) {
-    const uint64_t within = header->e_phoff - segment.file_offset;
-    if (within < segment.file_size) program.headers_address = segment.address + within;
-  }
-  return program;
-}
-
 }  // namespace
 
-Result<Program> parse_program(Bytes file) {
+Result<ElfReader> ElfReader::open(Bytes file) {
   if (file.empty()) return fail("the file is empty: copy or build it again");
-  if (file.size() > kMaxProgramBytes) {
-    return fail("it is larger than ", kMaxProgramBytes >> 20, " MiB: strip it, or map its data at run time");
-  }
   if (!std::string_view{ELFMAG}.starts_with(as_text(file).substr(0, SELFMAG))) {
     return fail("it is not an ELF file: give a static Linux program for i386 or x86-64");
   }
@@ -157,9 +80,90 @@ Result<Program> parse_program(Bytes file) {
   if (file[EI_DATA] != ELFDATA2LSB || (*machine != EM_386 && *machine != EM_X86_64)) {
     return fail("it is not an x86 program: build it for i386 or x86-64");
   }
-  if (*machine == EM_386 && file[EI_CLASS] == ELFCLASS32) return parse_as<Elf32>(file);
-  if (*machine == EM_X86_64 && file[EI_CLASS] == ELFCLASS64) return parse_as<Elf64>(file);
-  return fail("its ELF class does not match its machine, as in the x32 ABI: build it with -m32 or -m64");
+  if (file[EI_CLASS] != (*machine == EM_386 ? ELFCLASS32 : ELFCLASS64)) {
+    return fail("its ELF class does not match its machine, as in the x32 ABI: build it with -m32 or -m64");
+  }
+  const Width width = *machine == EM_386 ? Width::Bits32 : Width::Bits64;
+  const auto elf = read_entry<Elf32_Ehdr, Elf64_Ehdr>(width, file, 0, [&](auto h) {
+    return ElfReader{file,      width,     h.e_type,  h.e_entry,    h.e_phoff,
+                     h.e_shoff, h.e_phnum, h.e_shnum, h.e_phentsize};
+  });
+  if (!elf) return truncated("its header");
+  if (elf->type == ET_REL) return fail("it is an object file: link it first, with ld or gcc -static");
+  if (elf->type != ET_EXEC && elf->type != ET_DYN)
+    return fail("it is not an executable: give a linked program");
+  if (elf->header_count != 0 &&
+      elf->header_size != (width == Width::Bits64 ? sizeof(Elf64_Phdr) : sizeof(Elf32_Phdr))) {
+    return fail("its program headers have the wrong size: link it again");
+  }
+  if (!slice(file, elf->headers_offset, uint64_t{elf->header_count} * elf->header_size)) {
+    return truncated("its program headers");
+  }
+  return *elf;
+}
+
+Elf64_Phdr ElfReader::program_header(unsigned index) const {
+  const Bytes table = content(headers_offset, uint64_t{header_count} * header_size);
+  return read_entry<Elf32_Phdr, Elf64_Phdr>(width, table, index,
+                                            [](auto h) {
+                                              return Elf64_Phdr{h.p_type,  h.p_flags,  h.p_offset, h.p_vaddr,
+                                                                h.p_paddr, h.p_filesz, h.p_memsz,  h.p_align};
+                                            })
+      .value_or(Elf64_Phdr{});
+}
+
+bool ElfReader::is_dynamic() const {
+  for (unsigned index = 0; index < header_count; ++index) {
+    const Elf64_Phdr header = program_header(index);
+    if (header.p_type == PT_INTERP) return true;
+    if (header.p_type != PT_DYNAMIC) continue;
+    const Bytes table = content(header.p_offset, header.p_filesz);
+    const auto tag_of = [](auto dynamic) { return int64_t{dynamic.d_tag}; };
+    for (uint64_t at = 0; const auto tag = read_entry<Elf32_Dyn, Elf64_Dyn>(width, table, at, tag_of); ++at) {
+      if (*tag == DT_NULL) break;
+      if (*tag == DT_NEEDED) return true;
+    }
+  }
+  return false;
+}
+
+bool is_dynamically_linked(Bytes file) {
+  const Result<ElfReader> elf = ElfReader::open(file);
+  return elf.ok() && elf.value().is_dynamic();
+}
+
+Result<Program> parse_program(Bytes file) {
+  if (file.size() > kMaxProgramBytes) {
+    return fail("it is larger than ", kMaxProgramBytes >> 20, " MiB: strip it, or map its data at run time");
+  }
+  const ElfReader elf = TRY(ElfReader::open(file));
+  if (elf.is_dynamic())
+    return fail("it is dynamically linked, and the image has no libraries: link it with -static");
+
+  const uint64_t base = elf.type == ET_DYN ? position_independent_base(elf.width) : 0;
+  Program program;
+  program.file = file;
+  program.width = elf.width;
+  program.entry = base + elf.entry;
+  program.header_count = elf.header_count;
+  program.header_size = elf.header_size;
+  for (unsigned index = 0; index < elf.header_count; ++index) {
+    const Elf64_Phdr header = elf.program_header(index);
+    if (header.p_type == PT_LOAD) TRY(add_segment(program, header, base));
+    if (header.p_type == PT_GNU_STACK) program.executable_stack = (header.p_flags & PF_X) != 0;
+    if (header.p_type != PT_NOTE) continue;
+    if (const Notes notes{elf.content(header.p_offset, header.p_filesz)}; !notes.empty())
+      program.notes = notes;
+  }
+  if (elf.type == ET_DYN && elf.entry == 0) {
+    return fail("it is a shared library: give a program that is linked with -static");
+  }
+  TRY(check_segments(program));
+  for (const Segment& segment : program.segments) {
+    const uint64_t within = elf.headers_offset - segment.file_offset;
+    if (within < segment.file_size) program.headers_address = segment.address + within;
+  }
+  return program;
 }
 
 }  // namespace barecount

@@ -1,6 +1,8 @@
 // A static Linux program, i386 or x86-64. The host checks files with this code before the kernel does.
 #pragma once
 
+#include <elf.h>
+
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -18,6 +20,22 @@ inline constexpr size_t kMaxProgramBytes = size_t{1} << 30;
 inline constexpr size_t kMaxSegments = 64;
 
 enum class Width : uint8_t { Bits32 = 32, Bits64 = 64 };
+
+// The tables of a linked x86 ELF file of either class.
+struct ElfReader {
+  static Result<ElfReader> open(Bytes file);
+
+  // Empty if it is not all in the file.
+  Bytes content(uint64_t offset, uint64_t size) const { return slice(file, offset, size).value_or(Bytes{}); }
+  Elf64_Phdr program_header(unsigned index) const;
+  bool is_dynamic() const;
+
+  Bytes file;
+  Width width;
+  unsigned type;
+  uint64_t entry, headers_offset, sections_offset;
+  unsigned header_count, section_count, header_size;
+};
 
 struct Access {
   bool read = false, write = false, execute = false;
@@ -44,6 +62,9 @@ struct Program {
   std::optional<uint64_t> expected(std::string_view event) const { return notes.expected(event); }
   std::string_view summary() const { return notes.summary(); }
 };
+
+// Linux runs such a program, and parse_program refuses it.
+bool is_dynamically_linked(Bytes file);
 
 // A failure names the cause and the way out. The Program points into `file`.
 Result<Program> parse_program(Bytes file);
