@@ -62,8 +62,8 @@ Spelling read_spelling(std::string_view event) {
   for (const auto& [alias, usual] : kAliases) {
     if (name == alias) name = usual;
   }
-  if (const PortableName* portable = find_portable(name)) {
-    spelling.meaning = portable->name;
+  if (const auto portable = find_portable(name)) {
+    spelling.meaning = name_of(portable);
   } else if (name.starts_with("raw 0x")) {
     spelling.code = parse_number(std::string_view{name}.substr(4));
   } else if (const std::optional<RawCode> raw = parse_raw(name)) {

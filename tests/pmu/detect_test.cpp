@@ -96,7 +96,7 @@ TEST(Detect, GivesAnUnknownCpuArchitecturalEventsAndRawCodes) {
   for (const uint32_t signature : {0x30'0F10U, 0xF61U}) {
     FakeCpu cpu = architectural(signature, 0x0730'0802, 0x603);
     EXPECT_EQ(cpu.event("branches").code, 0xC4);
-    EXPECT_EQ(cpu.event("r11c4").meaning, "");
+    EXPECT_EQ(name_of(cpu.event("r11c4").meaning), "");
     EXPECT_HOLDS(cpu.why_not("conditional-branches"), "no event table knows this CPU");
     EXPECT_HOLDS(cpu.notes(), "No event table knows this CPU");
   }

@@ -34,17 +34,18 @@ std::string from_file(const std::string& text) {
 TEST(Expand, OneNativeNameGivesEachCpuItsOwnCode) {
   const std::string item = expand_events({"br_inst_retired.cond:k"});
   EXPECT_EQ(event_label(item).view(), "br_inst_retired.cond:k");
-  EXPECT_EQ(skylake().event(item), (CounterEvent{0x01C4, 0xF, Rings::Kernel, "conditional-branches", ""}));
+  EXPECT_EQ(skylake().event(item), (CounterEvent{0x01C4, 0xF, Rings::Kernel, Portable::Conditional, ""}));
   EXPECT_EQ(ice_lake().event(item).code, 0x11C4);
   EXPECT_HOLDS(zen4().why_not(item), "the nearest event here is conditional-branches");
   EXPECT_HOLDS(core2().why_not(item), "for the Core 2; the Ivy Bridge has it");
 }
 
 TEST(Expand, TakesThePublishedNames) {
-  EXPECT_EQ(core2().event(expand_events({"BR_INST_RETIRED:ANY"})).meaning, "branches");
+  EXPECT_EQ(name_of(core2().event(expand_events({"BR_INST_RETIRED:ANY"})).meaning), "branches");
   EXPECT_EQ(nehalem().event(expand_events({"MEM_INST_RETIRED.STORES"})).code, 0x020B);
-  EXPECT_EQ(phenom().event(expand_events({"RETIRED_INSTRUCTIONS"})).meaning, "instructions");
-  EXPECT_EQ(pentium4().event(expand_events({"instr_retired:NBOGUSNTAG:NBOGUSTAG"})).meaning, "instructions");
+  EXPECT_EQ(name_of(phenom().event(expand_events({"RETIRED_INSTRUCTIONS"})).meaning), "instructions");
+  EXPECT_EQ(name_of(pentium4().event(expand_events({"instr_retired:NBOGUSNTAG:NBOGUSTAG"})).meaning),
+            "instructions");
   EXPECT_EQ(skylake().event(expand_events({"skl::UOPS_ISSUED:ANY:c=1:i"})).code, 0x0180'010E);
 }
 

@@ -214,7 +214,7 @@ TEST(NetBurst, RefusesTwoEventsOnOneEscrOrOneTag) {
 
 TEST(NetBurst, TakesOnlyItsOwnRawCodes) {
   FakeCpu cpu = pentium4();
-  EXPECT_EQ(cpu.event("r04000600000383b8").meaning, "instructions");
+  EXPECT_EQ(name_of(cpu.event("r04000600000383b8").meaning), "instructions");
   EXPECT_HOLDS(cpu.why_not("r00c0"), "no event select register");
   EXPECT_HOLDS(cpu.why_not("r03b8"), "no event select register");
   EXPECT_HOLDS(cpu.why_not("r03b2"), "no event select register");

@@ -30,7 +30,7 @@ std::optional<std::vector<unsigned>> resources(const Problem& problem, const Cou
                                                unsigned counter) {
   if (((event.counters & problem.usable) >> counter & 1) == 0) return std::nullopt;
   std::vector<unsigned> taken{counter};
-  if (problem.rules == Rules::Zen && event.meaning == "flops") {
+  if (problem.rules == Rules::Zen && event.meaning == Portable::Flops) {
     if (counter % 2 != 0 || (problem.usable >> (counter + 1) & 1) == 0) return std::nullopt;
     taken.push_back(counter + 1);
   }
@@ -38,9 +38,9 @@ std::optional<std::vector<unsigned>> resources(const Problem& problem, const Cou
     constexpr unsigned kFrontEndTag = 100, kExecutionTag = 101;
     const unsigned half = counter == 16 ? 0 : counter == 17 ? 1 : counter / 2 % 2;
     taken.push_back((event.code & 0xFFF) + half);
-    if (event.meaning == "loads" || event.meaning == "stores")
+    if (event.meaning == Portable::Loads || event.meaning == Portable::Stores)
       taken.insert(taken.end(), {16 + half, kFrontEndTag});
-    if (event.meaning == "fp-instructions") taken.insert(taken.end(), {8 + 2 * half, kExecutionTag});
+    if (event.meaning == Portable::FpInstructions) taken.insert(taken.end(), {8 + 2 * half, kExecutionTag});
   }
   return taken;
 }

@@ -96,7 +96,8 @@ TEST(Kvm, RefusesAPrefetcherControlThatItOnlyStores) {
   FakeCpu cpu = core2();
   cpu.set_hypervisor("KVMKVMKVM");
   const CpuIdentity identity = identify_cpu(cpu);
-  EXPECT_HOLDS(Controls(cpu, identity).set_prefetchers("off").reason(), "a guest cannot");
+  EXPECT_HOLDS(Controls(cpu, identity).set_prefetchers(PrefetchSetting::all(false)).reason(),
+               "a guest cannot");
 }
 
 }  // namespace

@@ -19,7 +19,7 @@ TEST(EventList, EverySpellingOfOneEventGivesItsCodeAndMeaning) {
                            "cpu/config=0x11c4/", "cpu/r11c4/", "cpu/conditional-branches/", "C4.11",
                            "c4.11.cmsk=0", "Mine{*=C4.11}", "X{skl=0x1c4;spr+icl=0x11c4}"}) {
     ASSERT_EQ(parse_event_list(item).reason(), "") << item;
-    EXPECT_EQ(cpu.event(item), (CounterEvent{0x11C4, 0xFF, Rings::User, "conditional-branches", ""})) << item;
+    EXPECT_EQ(cpu.event(item), (CounterEvent{0x11C4, 0xFF, Rings::User, Portable::Conditional, ""})) << item;
   }
 }
 
@@ -28,7 +28,7 @@ TEST(EventList, FieldsLandOnTheirBits) {
   for (const char* item : {"cpu/event=0x0e,umask=1,cmask=16,edge,inv=1,any/", "0E.01.CMSK=16.EDG.INV.AnyT",
                            "0e.01.anyt.inv.edg.CMSK=0x10"}) {
     EXPECT_EQ(cpu.event(item).code, 0x10A4'010E) << item;
-    EXPECT_EQ(cpu.event(item).meaning, "");
+    EXPECT_EQ(name_of(cpu.event(item).meaning), "");
   }
   EXPECT_EQ(cpu.event("C0.00.CTR=2").counters, 0x4);
   EXPECT_HOLDS(cpu.why_not("C0.01.CTR=2"), "on counter 2");
@@ -40,7 +40,7 @@ TEST(EventList, TakesRingsAndDifferences) {
   const CounterEvent minus = event.minus.value_or(CounterEvent{});
   EXPECT_EQ(event.plus.rings, Rings::Both);
   EXPECT_EQ(minus.rings, Rings::Kernel);
-  EXPECT_EQ(minus.meaning, "far-branches");
+  EXPECT_EQ(name_of(minus.meaning), "far-branches");
   EXPECT_EQ(cpu.event("A:B:k{skl=0xc4}").rings, Rings::Kernel);
 }
 
@@ -61,13 +61,22 @@ TEST(EventList, PerfsAndPapisNamesMeanPortableEvents) {
                                                     {"branch-instructions", "branches"},
                                                     {"l1-dcache-stores", "stores"},
                                                     {"ref-cycles", "ref-cycles"}}) {
-    EXPECT_EQ(cpu.event(name).meaning, meaning);
+    EXPECT_EQ(name_of(cpu.event(name).meaning), meaning);
   }
   EXPECT_HOLDS(cpu.why_not("LLC-load-misses"), "use a native name");
 }
 
+// AMD's LsDispatch counts at dispatch, and Intel's MEM_INST_RETIRED at retirement.
+TEST(EventList, SaysWhichEventsAreSpeculativeInAnySpelling) {
+  for (const std::string_view item : {"loads", "r529", "29.05"})
+    EXPECT_TRUE(zen4().event(item).speculative) << item;
+  for (const std::string_view item : {"loads", "r81d0"})
+    EXPECT_FALSE(skylake().event(item).speculative) << item;
+}
+
 TEST(EventList, AHybridPrefixKeepsAnEventToItsCores) {
-  EXPECT_EQ(alder_lake(0x2000'0001).event("cpu_atom/event=0xc4,umask=0x7e/").meaning, "conditional-branches");
+  EXPECT_EQ(name_of(alder_lake(0x2000'0001).event("cpu_atom/event=0xc4,umask=0x7e/").meaning),
+            "conditional-branches");
   EXPECT_HOLDS(alder_lake(0x4000'0001).why_not("cpu_atom/event=0xc4,umask=0x7e/"), "E-cores");
 }
 

@@ -15,7 +15,7 @@ void refuse(Tallied& tallied, Verdict why, std::string_view reason) {
 }
 
 bool counts_instructions(const Tallied& tallied) {
-  return tallied.event && !tallied.event->minus && tallied.event->plus.meaning == "instructions";
+  return tallied.event && !tallied.event->minus && tallied.event->plus.meaning == Portable::Instructions;
 }
 
 void append(Series& series, const Gauge& source, int64_t amount) {

@@ -47,8 +47,9 @@ void add_doses(RecordWriter& record, const Outcome& outcome) {
 
 // The end marker's own work lies inside a named region: two moves and a system call.
 int64_t marker_work(const CounterEvent& event) {
-  if (event.meaning == "instructions") return kNamedMarkerInstructions;
-  return event.meaning == "branches" || event.meaning == "taken-branches" || event.meaning == "far-branches"
+  if (event.meaning == Portable::Instructions) return kNamedMarkerInstructions;
+  return event.meaning == Portable::Branches || event.meaning == Portable::Taken ||
+                 event.meaning == Portable::Far
              ? 1
              : 0;
 }
@@ -65,8 +66,8 @@ std::optional<int64_t> expected_of(const Measurement& measurement, const Tallied
   const std::optional<Program>& program = measurement.launch.subject.program;
   if (!program || measurement.rehearsal.regions.size() > 1) return std::nullopt;
   if (tallied.event) return stated_count(*program, *tallied.event);
-  const PortableName* const name = find_portable(tallied.item);
-  return name ? program->expected(name->name) : std::nullopt;
+  const auto name = find_portable(tallied.item);
+  return name ? program->expected(name_of(name)) : std::nullopt;
 }
 
 }  // namespace

@@ -1,40 +1,43 @@
 #include "kernel/core/cpu/controls.h"
 
+#include <bit>
+
 #include "kernel/core/cpu/bits.h"
 
 namespace barecount {
 namespace {
 
+using enum Prefetcher;
 using enum Uarch;
 
 // A set bit turns the prefetcher off.
-constexpr struct Prefetcher {
+constexpr struct PrefetcherBit {
   UarchRange cores;
-  std::string_view name;
+  Prefetcher prefetcher;
   uint32_t msr;
   unsigned bit;
 } kPrefetchers[] = {
     // IA32_MISC_ENABLE: Linux's msr-index.h.
-    {Core2, "l2-stream", 0x1A0, 9},
-    {Core2, "l2-adjacent", 0x1A0, 19},
-    {Core2, "l1d-next-line", 0x1A0, 37},
-    {Core2, "l1d-stride", 0x1A0, 39},
-    {NetBurst, "l2-stream", 0x1A0, 9},
-    {NetBurst, "l2-adjacent", 0x1A0, 19},
+    {Core2, L2Stream, 0x1A0, 9},
+    {Core2, L2Adjacent, 0x1A0, 19},
+    {Core2, L1dNextLine, 0x1A0, 37},
+    {Core2, L1dStride, 0x1A0, 39},
+    {NetBurst, L2Stream, 0x1A0, 9},
+    {NetBurst, L2Adjacent, 0x1A0, 19},
     // MSR_MISC_FEATURE_CONTROL: Linux's resctrl/pseudo_lock.c. Bits 1 and 3 are reserved on Atoms.
-    {{Nehalem, CougarCove}, "l2-stream", 0x1A4, 0},
-    {{Nehalem, CougarCove}, "l2-adjacent", 0x1A4, 1},
-    {{Nehalem, CougarCove}, "l1d-next-line", 0x1A4, 2},
-    {{Nehalem, CougarCove}, "l1d-stride", 0x1A4, 3},
-    {{Silvermont, GoldmontPlus}, "l2-stream", 0x1A4, 0},
-    {{Silvermont, GoldmontPlus}, "l1d-next-line", 0x1A4, 2},
+    {{Nehalem, CougarCove}, L2Stream, 0x1A4, 0},
+    {{Nehalem, CougarCove}, L2Adjacent, 0x1A4, 1},
+    {{Nehalem, CougarCove}, L1dNextLine, 0x1A4, 2},
+    {{Nehalem, CougarCove}, L1dStride, 0x1A4, 3},
+    {{Silvermont, GoldmontPlus}, L2Stream, 0x1A4, 0},
+    {{Silvermont, GoldmontPlus}, L1dNextLine, 0x1A4, 2},
     // DC_CFG and PrefetchControl. LIKWID drives the latter.
-    {Family10h, "l1d-next-line", 0xC001'1022, 13},
-    {{Zen3, Zen5}, "l1d-next-line", 0xC000'0108, 0},
-    {{Zen3, Zen5}, "l1d-stride", 0xC000'0108, 1},
-    {{Zen3, Zen5}, "l1d-region", 0xC000'0108, 2},
-    {{Zen3, Zen5}, "l2-stream", 0xC000'0108, 3},
-    {{Zen3, Zen5}, "l2-up-down", 0xC000'0108, 5},
+    {Family10h, L1dNextLine, 0xC001'1022, 13},
+    {{Zen3, Zen5}, L1dNextLine, 0xC000'0108, 0},
+    {{Zen3, Zen5}, L1dStride, 0xC000'0108, 1},
+    {{Zen3, Zen5}, L1dRegion, 0xC000'0108, 2},
+    {{Zen3, Zen5}, L2Stream, 0xC000'0108, 3},
+    {{Zen3, Zen5}, L2UpDown, 0xC000'0108, 5},
 };
 
 }  // namespace
@@ -54,7 +57,7 @@ Status Controls::change(uint32_t msr, uint64_t mask, uint64_t bits) {
   return Done{};
 }
 
-Status Controls::set_prefetchers(std::string_view setting) {
+Status Controls::set_prefetchers(PrefetchSetting setting) {
   constexpr uint32_t kZenFeatures = 0x8000'0021;
   if (UarchRange{Zen3, Zen5}.has(cpu_.uarch) &&
       (cpu_.last_extended_leaf < kZenFeatures || !has_bit(io_.cpuid(kZenFeatures, 0).eax, 13))) {
@@ -62,20 +65,18 @@ Status Controls::set_prefetchers(std::string_view setting) {
   }
   uint32_t msr = 0;
   uint64_t mask = 0, off = 0;
-  while (!setting.empty()) {
-    std::string_view state = take_until(setting, "+");
-    const std::string_view name =
-        state.find(':') == std::string_view::npos ? std::string_view{} : take_until(state, ":");
-    uint64_t chosen = 0;
-    for (const Prefetcher& prefetcher : kPrefetchers) {
-      if (!prefetcher.cores.has(cpu_.uarch)) continue;
-      msr = prefetcher.msr;
-      if (name.empty() || equal_ignoring_case(name, prefetcher.name)) chosen |= bit(prefetcher.bit);
-    }
-    if (msr == 0) return fail("no register is known to control this CPU's prefetchers");
-    if (chosen == 0) return fail("this CPU has no control for a prefetcher called ", name);
-    mask |= chosen;
-    off = equal_ignoring_case(state, "off") ? off | chosen : off & ~chosen;
+  PrefetcherSet missing = setting.named;
+  for (const PrefetcherBit& control : kPrefetchers) {
+    if (!control.cores.has(cpu_.uarch)) continue;
+    msr = control.msr;
+    missing.set(control.prefetcher, false);
+    if (setting.named.bits == 0 || setting.named.has(control.prefetcher)) mask |= bit(control.bit);
+    if (setting.off.has(control.prefetcher)) off |= bit(control.bit);
+  }
+  if (msr == 0) return fail("no register is known to control this CPU's prefetchers");
+  if (missing.bits != 0) {
+    return fail("this CPU has no control for a prefetcher called ",
+                kPrefetcherNames[static_cast<size_t>(std::countr_zero(missing.bits))]);
   }
   // KVM stores a guest's IA32_MISC_ENABLE and reads it back, but never gives it to the CPU.
   if (msr == 0x1A0 && cpu_.source == "vm") return fail("a guest cannot change this CPU's prefetchers");

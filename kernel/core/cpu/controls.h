@@ -1,11 +1,10 @@
 // The conditions that are bits in an MSR. Each write is read back, and undone when this object goes.
 #pragma once
 
-#include <string_view>
-
 #include "kernel/core/base/fixed_vector.h"
 #include "kernel/core/base/result.h"
 #include "kernel/core/cpu/identity.h"
+#include "kernel/core/cpu/prefetchers.h"
 
 namespace barecount {
 
@@ -15,8 +14,7 @@ class Controls {
   Controls(const Controls&) = delete;
   ~Controls();
 
-  // on, off, or NAME:on and NAME:off joined by +.
-  Status set_prefetchers(std::string_view setting);
+  Status set_prefetchers(PrefetchSetting setting);
   Status set_lock_speculation(bool on);
   Status set_smi_freeze(bool on);
 

@@ -13,10 +13,9 @@ namespace {
 
 bool counts_instructions(const Count& count) {
   if (count.event)
-    return !count.event->minus && count.event->plus.meaning == "instructions" &&
+    return !count.event->minus && count.event->plus.meaning == Portable::Instructions &&
            count.event->plus.rings == Rings::User;
-  const PortableName* const name = find_portable(count.item);
-  return name && name->event == Portable::Instructions;
+  return find_portable(count.item) == Portable::Instructions;
 }
 
 void describe_dose(Sink& sink, std::span<const Count> counts, int64_t Dose::*amount, std::string_view noun) {
@@ -83,8 +82,9 @@ Result<std::span<Count>> BenchmarkRunner::list_counts() {
   const std::span<Count> counts = TRY(take_array<Count>(frames_, items.size()));
   for (size_t index = 0; index < items.size(); ++index) {
     counts[index].item = items[index];
-    const PortableName* const name = find_portable(items[index]);
-    const auto stated = name && benchmark_.program ? benchmark_.program->expected(name->name) : std::nullopt;
+    const auto name = find_portable(items[index]);
+    const auto stated =
+        name && benchmark_.program ? benchmark_.program->expected(name_of(name)) : std::nullopt;
     if (stated) counts[index].expected = static_cast<int64_t>(*stated);
   }
   return counts;
@@ -147,7 +147,8 @@ Status BenchmarkRunner::check_condition(Condition condition, Controls& controls)
         return fail("this machine's memory has too few free blocks of that size");
       }
       break;
-    case Condition::Prefetch: return controls.set_prefetchers(asked[condition]);
+    case Condition::Prefetch:
+      return controls.set_prefetchers(PrefetchSetting::parse(asked[condition]).value_or(PrefetchSetting{}));
     case Condition::SpecLockMap: return controls.set_lock_speculation(asked.is(condition, "on"));
     case Condition::SmiFreeze: return controls.set_smi_freeze(asked.is(condition, "on"));
     default: break;

@@ -42,7 +42,7 @@ Status Calibrator::check_events_count(Sampler& sampler, Pass pass, Width width) 
   for (size_t index = 0; index < pass.size(); ++index) {
     const CounterEvent& event = pass[index].event;
     const bool must_count =
-        stated_count(loop, event) > 0 || event.meaning == "cycles" || event.meaning == "uops";
+        stated_count(loop, event) > 0 || event.meaning == Portable::Cycles || event.meaning == Portable::Uops;
     find(pass[index], width).counts = !must_count || sample[index] != 0;
   }
   return Done{};

@@ -23,8 +23,8 @@ struct KnownPrograms {
 
 // What `program` says of the event. Its counts are those of ring 3 alone.
 inline std::optional<int64_t> stated_count(const Program& program, const CounterEvent& event) {
-  if (event.meaning.empty() || event.rings != Rings::User) return std::nullopt;
-  const auto count = program.expected(event.meaning);
+  if (!event.meaning || event.rings != Rings::User) return std::nullopt;
+  const auto count = program.expected(name_of(event.meaning));
   return count ? std::optional{static_cast<int64_t>(*count)} : std::nullopt;
 }
 

@@ -8,6 +8,7 @@
 
 #include "kernel/core/base/fixed_vector.h"
 #include "kernel/core/base/result.h"
+#include "kernel/core/events/names.h"
 
 namespace barecount {
 
@@ -24,9 +25,10 @@ struct CounterEvent {
   uint64_t code = 0;  // As perf's rNNN takes it: no ring, enable or interrupt bits.
   CounterMask counters = 0;
   Rings rings = Rings::User;
-  std::string_view meaning;  // The portable name of this code on this CPU, if it has one.
-  std::string_view caveat;   // Set where the code is only a near relative of that name.
-  uint64_t tagger = 0;       // NetBurst: the code of the event that marks the uops which this one counts.
+  std::optional<Portable> meaning;  // What this code counts on this CPU, if a portable event says it.
+  std::string_view caveat;          // Set where the code is only a near relative of that event.
+  bool speculative = false;         // It may count work that never retires.
+  uint64_t tagger = 0;  // NetBurst: the code of the event that marks the uops which this one counts.
 
   bool operator==(const CounterEvent&) const = default;
 };

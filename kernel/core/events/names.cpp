@@ -85,11 +85,13 @@ bool is_among(std::string_view name, std::span<const std::string_view> names) {
 std::span<const PortableName> portable_names() { return kNames; }
 const PortableName& about(Portable event) { return kNames[static_cast<size_t>(event)]; }
 
-const PortableName* find_portable(std::string_view name) {
+std::string_view name_of(std::optional<Portable> event) { return event ? about(*event).name : ""; }
+
+std::optional<Portable> find_portable(std::string_view name) {
   for (const PortableName& known : kNames) {
-    if (equal_ignoring_case(name, known.name) || is_among(name, known.aliases)) return &known;
+    if (equal_ignoring_case(name, known.name) || is_among(name, known.aliases)) return known.event;
   }
-  return nullptr;
+  return std::nullopt;
 }
 
 bool is_perf_cache_name(std::string_view name) {

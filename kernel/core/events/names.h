@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string_view>
 
@@ -29,9 +30,11 @@ struct PortableName {
 
 std::span<const PortableName> portable_names();
 const PortableName& about(Portable event);
+// Empty for no event.
+std::string_view name_of(std::optional<Portable> event);
 
 // By name or alias, in any letter case.
-const PortableName* find_portable(std::string_view name);
+std::optional<Portable> find_portable(std::string_view name);
 
 // perf's generic cache names that have no portable event, such as LLC-loads.
 bool is_perf_cache_name(std::string_view name);

@@ -92,9 +92,9 @@ Status parse_perf_fields(std::string_view fields, Term& term) {
     } else if (const auto raw = parse_raw(key); raw && value.empty()) {
       term.raw.code |= raw->code;
       ++events;
-    } else if (const PortableName* portable = find_portable(key); portable != nullptr && value.empty()) {
+    } else if (const auto portable = find_portable(key); portable && value.empty()) {
       term.kind = Term::Kind::Portable;
-      term.portable = portable->event;
+      term.portable = *portable;
       ++events;
     } else {
       TRY(add_perf_field(term.raw, key, value));

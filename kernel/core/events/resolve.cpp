@@ -28,6 +28,13 @@ std::optional<Uarch> first_big_core(Uarch uarch, Predicate has) {
   return first_relative(Uarch::CoreDuo, has);
 }
 
+CounterEvent described(CounterEvent event, const TableEntry& entry) {
+  event.meaning = entry.event;
+  event.caveat = entry.nature.caveat;
+  event.speculative = entry.nature.work == Work::Speculative;
+  return event;
+}
+
 class Resolver {
  public:
   Resolver(const CpuIdentity& cpu, const CodeRules& rules) : cpu_(cpu), rules_(rules) {}
@@ -61,10 +68,7 @@ class Resolver {
   Result<CounterEvent> portable(const PortableName& name) const {
     const TableEntry* entry = find_entry(cpu_.uarch, name.event);
     if (entry == nullptr) return lacks(name);
-    CounterEvent event = TRY(rules_.fit({.code = entry->code, .tagger = entry->tagger}));
-    event.meaning = name.name;
-    event.caveat = entry->nature.caveat;
-    return event;
+    return described(TRY(rules_.fit({.code = entry->code, .tagger = entry->tagger})), *entry);
   }
 
   Result<CounterEvent> raw(const RawCode& code) const {
@@ -74,11 +78,8 @@ class Resolver {
       if (event.counters == 0)
         return fail(the_cpu(cpu_), " cannot count this event on counter ", *code.counter);
     }
-    if (const TableEntry* entry = find_entry(cpu_.uarch, event.code)) {
-      event.meaning = about(entry->event).name;
-      event.caveat = entry->nature.caveat;
-    }
-    return event;
+    const TableEntry* entry = find_entry(cpu_.uarch, event.code);
+    return entry != nullptr ? described(event, *entry) : event;
   }
 
   Result<CounterEvent> native(const Term& term) const {
@@ -91,7 +92,7 @@ class Resolver {
           " needs a second register or a tagging event, which barecount does not set for native names");
     }
     CounterEvent event = TRY(raw({.code = *code}));
-    if (cpu_.native.borrowed && event.meaning.empty()) event.caveat = kBorrowed;
+    if (cpu_.native.borrowed && !event.meaning) event.caveat = kBorrowed;
     return event;
   }
 

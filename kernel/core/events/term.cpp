@@ -145,9 +145,9 @@ Result<Term> parse_term(std::string_view text) {
   Term term = named(text);
   std::string_view modifier = term.name;
   const std::string_view name = take_until(modifier, ":");
-  if (const PortableName* portable = find_portable(name)) {
+  if (const auto portable = find_portable(name)) {
     term.kind = Term::Kind::Portable;
-    term.portable = portable->event;
+    term.portable = *portable;
   } else if (const auto raw = parse_raw(name)) {
     term.kind = Term::Kind::Raw;
     term.raw = *raw;

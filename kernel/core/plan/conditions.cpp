@@ -31,17 +31,6 @@ Failure unknown_condition(std::string_view name) {
   return failure;
 }
 
-bool names_prefetchers(std::string_view value) {
-  while (!value.empty()) {
-    std::string_view state = take_until(value, "+");
-    const std::string_view name = take_until(state, ":");
-    const auto named = [&](std::string_view known) { return equal_ignoring_case(known, name); };
-    if (std::none_of(kPrefetcherNames.begin(), kPrefetcherNames.end(), named)) return false;
-    if (!equal_ignoring_case(state, "on") && !equal_ignoring_case(state, "off")) return false;
-  }
-  return true;
-}
-
 bool accepts(const ConditionKind& kind, std::string_view value) {
   const auto number = parse_digits(value, 10);
   const bool is_dose = number && *number <= kMaxDose && (*number != 0 || kind.condition != Overflow);
@@ -49,7 +38,7 @@ bool accepts(const ConditionKind& kind, std::string_view value) {
     const std::string_view choice = take_until(choices, ",");
     if (choice == "N" ? is_dose : equal_ignoring_case(choice, value)) return true;
   }
-  return kind.condition == Prefetch && value.size() < 100 && names_prefetchers(value);
+  return kind.condition == Prefetch && value.size() < 100 && PrefetchSetting::parse(value);
 }
 
 Failure bad_value(const ConditionKind& kind, std::string_view value) {

@@ -9,6 +9,7 @@
 
 #include "kernel/core/base/fixed_vector.h"
 #include "kernel/core/base/result.h"
+#include "kernel/core/cpu/prefetchers.h"
 
 namespace barecount {
 
@@ -36,9 +37,6 @@ struct ConditionKind {
 };
 
 std::span<const ConditionKind, kConditionCount> condition_kinds();
-
-inline constexpr std::array<std::string_view, 6> kPrefetcherNames{
-    "l1d-next-line", "l1d-stride", "l1d-region", "l2-stream", "l2-adjacent", "l2-up-down"};
 
 // One value, or none, for each condition. The values point into the plan.
 class Conditions {

@@ -148,7 +148,7 @@ class CacheStudy {
 
 // Each touched line should raise these once. A code with no portable name may be such an event too.
 bool counts_lines(const Count& count) {
-  const std::string_view meaning = count.event->plus.meaning;
+  const std::string_view meaning = name_of(count.event->plus.meaning);
   return meaning == "l1d-replacements" || meaning == "l1d-load-misses" || meaning.empty();
 }
 

@@ -9,7 +9,7 @@ void Inquiry::add_subject(RecordWriter& record, const Count* count) const {
   record.field("event", event_label(count->item));
   if (!count->event) return;
   const ResolvedEvent& event = *count->event;
-  if (!event.minus) record.field("meaning", event.plus.meaning);
+  if (!event.minus) record.field("meaning", name_of(event.plus.meaning));
   record.field("ring", ring_name(event.plus.rings));
   record.field("code", Hex{event.plus.code});
   if (event.minus) record.field("minus_code", Hex{event.minus->code});

@@ -39,7 +39,7 @@ void add_output_and_unserved(RecordWriter& record, const Transcript& transcript)
 
 void add_event(RecordWriter& record, const ResolvedEvent& event) {
   record.field("caveat", event.plus.caveat.empty() && event.minus ? event.minus->caveat : event.plus.caveat);
-  if (!event.minus) record.field("meaning", event.plus.meaning);
+  if (!event.minus) record.field("meaning", name_of(event.plus.meaning));
   record.field("ring", ring_name(event.plus.rings));
   record.field("code", Hex{event.plus.code});
   if (event.minus) record.field("minus_code", Hex{event.minus->code});

@@ -152,7 +152,7 @@ void Records::calibration(const CoreCounters& counters, const Calibration& calib
   const Cost& cost = *calibration.costs[crossing];
   RecordWriter record = next("calibration");
   add_core(record, counters);
-  record.field("event", event.meaning);
+  record.field("event", name_of(event.meaning));
   record.field("ring", ring_name(event.rings));
   record.field("counter", counters.pmu->counter_name(calibration.assignment.counter));
   record.field("code", Hex{event.code});
