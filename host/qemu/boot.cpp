@@ -70,25 +70,26 @@ class Watcher final : public RecordSink {
 
   Outcome watch(Process& qemu) {
     LogReader reader{*this, LogReader::Takes::Frames};
-    for (;;) {
-      const std::optional<std::string> bytes = qemu.read(std::min(deadline_, Clock::now() + 500ms));
-      if (bytes && bytes->empty()) {
+    for (Deadline deadline{qemu.id(), kBootAllowance}; !ended_; progress_.show()) {
+      const std::optional<std::string> bytes = qemu.read(Clock::now() + kWatchInterval);
+      if (bytes == "") {
         reader.finish();
         return ended_ ? Outcome::Finished : Outcome::QemuEnded;
       }
       if (bytes) {
         reader.feed(*bytes);
-        // Bytes and not records, since a long record takes its time. Nothing is sent during a sample.
-        if (!run_.empty()) deadline_ = Clock::now() + patience();
-      }
-      if (ended_) return Outcome::Finished;
-      if (Clock::now() >= deadline_) return Outcome::TimedOut;
-      if (!bytes) {
+      } else {
         progress_.erase();
         report_.flush();
       }
-      progress_.show();
+      // Bytes and not records, since a long record takes its time. Nothing is sent during a sample.
+      if (bytes && !run_.empty()) {
+        deadline.restart(allowed_silence());
+      } else if (deadline.charge(kWatchInterval) <= 0s) {
+        return Outcome::TimedOut;
+      }
     }
+    return Outcome::Finished;
   }
 
   void add(Record record) override {
@@ -135,7 +136,8 @@ class Watcher final : public RecordSink {
                              : measuring_ ? "in " + progress_.activity()
                                           : "before anything was measured";
     if (status == 0) return name + " ended " + when + ": the machine was reset or switched off";
-    if (status > 128) return fmt::format("{} died of signal {} {}", name, status - 128, when);
+    if (status > 128)
+      return fmt::format("{} died of signal {} ({}) {}", name, status - 128, strsignal(status - 128), when);
     return fmt::format("{} ended with status {} {}", name, status, when);
   }
 
@@ -143,14 +145,13 @@ class Watcher final : public RecordSink {
   void erase_progress() { progress_.erase(); }
 
  private:
-  std::chrono::seconds patience() const {
+  std::chrono::seconds allowed_silence() const {
     return measuring_ && !saving_ ? sample_limit_ + sample_limit_ / 32 + kTimeBetweenSamples : kBootAllowance;
   }
 
   Report& report_;
   std::chrono::seconds sample_limit_;
   Until until_;
-  Clock::time_point deadline_ = Clock::now() + kBootAllowance;
   Progress progress_;
   std::string run_;
   bool measuring_ = false, saving_ = false, ended_ = false, kernel_failed_ = false;

@@ -91,12 +91,13 @@ void refuse_to_overwrite(const Path& output, const std::vector<Path>& inputs) {
   }
 }
 
-TemporaryFolder::TemporaryFolder() : TemporaryFolder{fs::temp_directory_path()} {}
-
 TemporaryFolder::TemporaryFolder(const Path& parent) {
-  std::string name = fs::absolute(parent / "barecount-XXXXXX");
+  const char* const variable = std::getenv("TMPDIR");
+  const Path folder = !parent.empty() ? parent : variable != nullptr && *variable != '\0' ? variable : "/tmp";
+  std::string name = fs::absolute(folder / "barecount-XXXXXX");
   if (mkdtemp(name.data()) == nullptr) {
-    throw InputError{fmt::format("cannot write in {}: {}", parent.string(), std::strerror(errno))};
+    throw InputError{fmt::format("cannot write in {}: {}{}", folder.string(), std::strerror(errno),
+                                 parent.empty() ? "; set TMPDIR to a folder for temporary files" : "")};
   }
   path_ = name;
 }

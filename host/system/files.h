@@ -35,7 +35,7 @@ void refuse_to_overwrite(const Path& output, const std::vector<Path>& inputs);
 // A private folder that goes, with all that it holds, when this object does.
 class TemporaryFolder {
  public:
-  TemporaryFolder();
+  TemporaryFolder() : TemporaryFolder{Path{}} {}  // In $TMPDIR or /tmp.
   explicit TemporaryFolder(const Path& parent);
   TemporaryFolder(const TemporaryFolder&) = delete;
   TemporaryFolder& operator=(const TemporaryFolder&) = delete;

@@ -32,7 +32,7 @@ struct Pipe {
 };
 
 // Returns only if it fails.
-void become(Command command, pid_t parent, const Pipe& output, const Pipe& errors) {
+void exec_child(Command command, pid_t parent, const Pipe& output, const Pipe& errors) {
   setpgid(0, 0);
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   if (getppid() != parent) return;
@@ -78,7 +78,7 @@ Process::Process(const Command& command) : name_(command.words.at(0)) {
   id_ = fork();
   if (id_ < 0) throw RunError{fmt::format("cannot start {}: {}", name_, std::strerror(errno))};
   if (id_ == 0) {
-    become(command, parent, output, errors);
+    exec_child(command, parent, output, errors);
     const int cause = errno;
     _exit(write(failure.writer.number(), &cause, sizeof cause) < 0 ? 126 : 127);
   }
@@ -91,6 +91,7 @@ Process::Process(const Command& command) : name_(command.words.at(0)) {
         fmt::format("cannot start {}: {}; install it, or check its path", name_, std::strerror(cause))};
   }
   output_pipe_ = std::move(output.reader);
+  output_writer_ = std::move(output.writer);
   error_pipe_ = std::move(errors.reader);
 }
 
@@ -108,12 +109,13 @@ std::optional<std::string> Process::read(Clock::time_point deadline) {
     if (our_output.revents != 0) throw Interrupted{SIGPIPE};
     if (errors.revents != 0) read_errors();
     if (output.revents != 0) {
-      if (std::string bytes = read_some(output_pipe_, name_); !bytes.empty()) return bytes;
-      output_pipe_ = Descriptor{};
+      // QEMU makes its output non-blocking. While we are stopped, a full pipe would then look like a stuck
+      // UART to the kernel, which would drop its records. Our copy of the descriptor shares the flag.
+      fcntl(output_writer_.number(), F_SETFL, 0);
+      return read_some(output_pipe_, name_);
     }
-    const bool drained = output.revents == 0 && errors.revents == 0;
-    const bool closed = !output_pipe_.is_open() && !error_pipe_.is_open();
-    if (exit_notice_.is_open() ? drained && exited.revents != 0 : closed) return "";
+    if (exit_notice_.is_open() ? errors.revents == 0 && exited.revents != 0 : !error_pipe_.is_open())
+      return "";
     if (Clock::now() >= deadline) return std::nullopt;
   }
 }
@@ -135,17 +137,16 @@ int Process::end() {
 }
 
 Finished run_to_end(const Command& command, std::chrono::seconds limit) {
-  const Clock::time_point deadline = Clock::now() + limit;
   Process process{command};
+  Deadline deadline{process.id(), limit};
   std::string output;
-  for (;;) {
-    const std::optional<std::string> bytes = process.read(deadline);
-    if (bytes && bytes->empty()) return {process.end(), output, process.errors()};
-    if (!bytes || Clock::now() > deadline) {
+  for (std::optional<std::string> bytes; (bytes = process.read(Clock::now() + kWatchInterval)) != "";) {
+    output += bytes.value_or("");
+    if (deadline.charge(kWatchInterval) <= Clock::duration::zero())
       throw RunError{fmt::format("{} did not end within {} s", shell_quoted(command.words), limit.count())};
-    }
-    output += *bytes;
   }
+  const int status = process.end();
+  return {status, output, process.errors() + (status > 128 ? strsignal(status - 128) : "")};
 }
 
 }  // namespace barecount

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "host/system/deadline.h"
 #include "host/system/files.h"
 
 namespace barecount {
@@ -21,7 +22,8 @@ struct Command {
 // As a POSIX shell would take it.
 std::string shell_quoted(const std::vector<std::string>& words);
 
-using Clock = std::chrono::steady_clock;
+// How often the watcher of a process charges its Deadline.
+inline constexpr std::chrono::milliseconds kWatchInterval{250};
 
 // Runs in a process group of its own, with /dev/null as its input. The destructor kills that group.
 class Process {
@@ -48,7 +50,7 @@ class Process {
 
   std::string name_;
   pid_t id_ = -1;
-  Descriptor output_pipe_, error_pipe_, exit_notice_;
+  Descriptor output_pipe_, output_writer_, error_pipe_, exit_notice_;
   std::string errors_;
   std::optional<int> status_;
 };
@@ -58,7 +60,8 @@ struct Finished {
   std::string output, errors;
 };
 
-// A RunError if it takes longer than `limit`.
+// A RunError if it takes longer than `limit`, as a Deadline counts. A signal that ends it is named in
+// `errors`.
 Finished run_to_end(const Command& command, std::chrono::seconds limit);
 
 }  // namespace barecount

@@ -5,6 +5,7 @@
 
 #include <atomic>
 #include <csignal>
+#include <set>
 
 namespace barecount {
 namespace {
@@ -12,7 +13,10 @@ namespace {
 std::atomic<int> noted = 0;
 int wake = -1;
 
-void note(int signal) {
+// Only a signal that was sent can wait. After a fault of our own, the instruction runs again and ends us.
+void note(int signal, siginfo_t* origin, void* /*context*/) {
+  const bool is_fault = signal == SIGSEGV || signal == SIGBUS || signal == SIGILL || signal == SIGFPE;
+  if (is_fault && origin->si_code > 0) std::signal(signal, SIG_DFL);
   noted = signal;
   eventfd_write(wake, 1);
 }
@@ -21,13 +25,19 @@ void note(int signal) {
 
 void catch_signals() {
   wake = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-  struct sigaction action {};  // No SA_RESTART: a blocked read or write must return.
-  action.sa_handler = note;
-  sigaction(SIGINT, &action, nullptr);
-  sigaction(SIGTERM, &action, nullptr);
-  const bool under_nohup = std::signal(SIGHUP, SIG_IGN) == SIG_IGN;
-  if (!under_nohup) sigaction(SIGHUP, &action, nullptr);
   std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGCHLD, SIG_DFL);  // If it were ignored, a child's status would be lost.
+  const std::set<int> not_fatal{SIGCHLD, SIGCONT, SIGTSTP, SIGTTIN, SIGTTOU, SIGURG, SIGWINCH};
+  struct sigaction action {
+  }, before{};
+  action.sa_sigaction = note;
+  action.sa_flags = SA_SIGINFO;  // No SA_RESTART: a blocked read or write must return.
+  for (int signal = 1; signal <= SIGRTMAX; ++signal) {
+    // One that is ignored, as under nohup, stays so.
+    const bool is_default = sigaction(signal, nullptr, &before) == 0 && before.sa_handler == SIG_DFL;
+    if (signal == SIGINT || signal == SIGTERM || (is_default && !not_fatal.contains(signal)))
+      sigaction(signal, &action, nullptr);
+  }
 }
 
 int signal_descriptor() { return wake; }

@@ -7,7 +7,7 @@ struct Interrupted {
   int signal;
 };
 
-// From now on SIGINT, SIGTERM and SIGHUP are only noted, and a closed pipe gives EPIPE.
+// From now on a signal that would end the process is only noted, and a closed pipe gives EPIPE.
 void catch_signals();
 
 // Becomes readable once a signal has been noted. -1 before catch_signals.

@@ -9,6 +9,7 @@
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
 #include <sys/resource.h>
+#include <sys/time.h>
 #include <sys/uio.h>
 #include <sys/user.h>
 #include <sys/wait.h>
@@ -28,7 +29,16 @@ namespace {
 
 constexpr int kCallStop = SIGTRAP | 0x80;
 
-volatile std::sig_atomic_t out_of_time = 0;
+volatile std::sig_atomic_t alarm_rang = 0;
+
+// Nothing wakes the runner before the limit, since that could disturb the sample. The alarm then repeats, in
+// case it comes just before a wait.
+void set_alarm(Clock::duration wait) {
+  const int64_t micros = std::chrono::ceil<std::chrono::microseconds>(wait).count();
+  const itimerval timer{.it_interval = {1, 0}, .it_value = {micros / 1'000'000, micros % 1'000'000}};
+  alarm_rang = 0;
+  setitimer(ITIMER_REAL, &timer, nullptr);
+}
 
 // What a child could not do before exec, in memory that it shares with us.
 struct Mishap {
@@ -127,18 +137,15 @@ Tracee::Tracee(const Launch& launch) : launch_(launch) {
   start();
   if (!launch.subject.is_dynamic()) install_stack();
   struct sigaction on_alarm {};
-  on_alarm.sa_handler = [](int) {
-    out_of_time = 1;
-    alarm(1);  // In case this one came just before a wait.
-  };
+  on_alarm.sa_handler = [](int) { alarm_rang = 1; };
   sigaction(SIGALRM, &on_alarm, nullptr);
-  alarm(launch.timeout_seconds);
+  deadline_.emplace(id(), std::chrono::seconds{launch.timeout_seconds});
+  set_alarm(std::chrono::seconds{launch.timeout_seconds});
 }
 
 void Tracee::start() {
   const Filter& filter = launch_.subject.is_dynamic() ? marker_filter() : image_filter();
   mishap() = {};
-  out_of_time = 0;
   child_.id = fork();
   check_call(child_.id, "start a process");
   if (child_.id == 0) become(launch_, filter);
@@ -183,12 +190,18 @@ void Tracee::install_stack() {
 
 int Tracee::wait() {
   int status = 0;
-  const pid_t result = out_of_time ? -1 : waitpid(id(), &status, 0);
-  if (out_of_time) {
-    throw RunError{
-        sentence("it was stopped after ", launch_.timeout_seconds, " s: raise --timeout if it does end")};
+  while (true) {
+    if (alarm_rang && deadline_) {
+      const Clock::duration left = deadline_->charge(Clock::duration::max());
+      if (left <= Clock::duration::zero()) {
+        throw RunError{
+            sentence("it was stopped after ", launch_.timeout_seconds, " s: raise --timeout if it does end")};
+      }
+      set_alarm(left + std::chrono::milliseconds{10});
+    }
+    if (waitpid(id(), &status, 0) >= 0) break;
+    check_call(errno == EINTR ? 0 : -1, "wait for it");
   }
-  check_call(result, "wait for it");
   if (!WIFSTOPPED(status)) child_.id = 0;
   return status;
 }

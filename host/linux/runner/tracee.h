@@ -3,9 +3,11 @@
 
 #include <sys/types.h>
 
+#include <optional>
 #include <string>
 
 #include "host/linux/runner/subject.h"
+#include "host/system/deadline.h"
 #include "kernel/machine/process/system_calls.h"
 
 namespace barecount::under_linux {
@@ -53,6 +55,7 @@ class Tracee {
 
   const Launch& launch_;
   Child child_;
+  std::optional<Deadline> deadline_;
   int pending_signal_ = 0;
 };
 
