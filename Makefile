@@ -27,7 +27,7 @@ COMMON_FLAGS := -std=c++20 -I. -I$(BUILD)/generated \
 
 PACKAGES := g++ nasm grub-common grub-pc-bin grub-efi-amd64-bin grub-efi-ia32-bin \
             qemu-system-x86 ovmf ovmf-ia32 mtools cpio fonts-spleen libzbar-dev libstb-dev \
-            libcli11-dev libfmt-dev nlohmann-json3-dev libsimdjson-dev libzydis-dev libpfm4-dev zlib1g-dev \
+            libcli11-dev libfmt-dev nlohmann-json3-dev libsimdjson-dev libzydis-dev libpfm4-dev zlib1g-dev libicu-dev \
             $(if $(filter x86_64,$(shell uname -m)),g++-multilib,g++-multilib-x86-64-linux-gnu)
 TEST_PACKAGES := libgtest-dev libgmock-dev librapidcheck-dev valgrind dosfstools chromium libqrencode-dev \
                  musl-tools bochs bochs-term bochsbios vgabios clang libclang-rt-dev man-db
@@ -147,7 +147,7 @@ $(LIB)/grub/grub.cfg $(LIB)/grub/README.txt: $(LIB)/grub/%: boot/%
 # ---- The command and the model's plugin ----
 
 HOST_FLAGS     := $(COMMON_FLAGS) -O1 -pthread
-HOST_LIBRARIES := -lfmt -lsimdjson -lZydis -lpfm -lz -lzbar -lstb
+HOST_LIBRARIES := -lfmt -lsimdjson -lZydis -lpfm -lz -lzbar -lstb -licuuc
 PLUGIN_SOURCES := $(call sources,host/model/plugin,*.cpp)
 RUNNER_SOURCES := $(call sources,host/linux/runner,*.cpp)
 INIT_SOURCES   := $(call sources,host/model/linux/init,*.cpp)

@@ -2,11 +2,9 @@
 
 #include <fmt/core.h>
 
-#include <cerrno>
-#include <cstring>
-#include <fstream>
-
 #include "host/errors.h"
+#include "host/system/decode.h"
+#include "host/system/files.h"
 #include "kernel/core/events/term.h"
 
 namespace barecount {
@@ -19,15 +17,14 @@ template <class... Parts>
   throw InputError(std::string{Text<512>::of("event file ", Quoted{path}, parts...).view()});
 }
 
-std::string read_text(const std::string& path) {
-  std::ifstream file{path, std::ios::binary};
-  std::string text(kMaxFileBytes + 1, '\0');
-  file.read(text.data(), static_cast<std::streamsize>(text.size()));
-  if (!file.is_open() || file.bad()) refuse(path, " cannot be read: ", std::strerror(errno));
-  text.resize(static_cast<size_t>(file.gcount()));
-  if (text.size() > kMaxFileBytes) refuse(path, " is larger than 1 MiB");
-  if (text.find('\0') != std::string::npos) refuse(path, " is UTF-16 or not text: save it as UTF-8");
-  return text.starts_with("\xEF\xBB\xBF") ? text.substr(3) : text;
+// It may be a pipe, as in -e @<(grep L2 events.txt).
+std::string read_event_file(const std::string& path) {
+  const Descriptor file = open_input(path);
+  std::string bytes;
+  for (std::string more; !(more = read_some(file, path)).empty();) {
+    if (bytes.append(more).size() > kMaxFileBytes) refuse(path, " is larger than 1 MiB");
+  }
+  return decode_text(bytes);
 }
 
 Result<std::string> parse_line(std::string_view line) {
@@ -50,13 +47,11 @@ Result<std::string> parse_line(std::string_view line) {
 }  // namespace
 
 std::vector<std::string> read_nanobench_file(const std::string& path) {
-  const std::string text = read_text(path);
+  const std::string text = read_event_file(path);
   std::vector<std::string> items;
   std::string_view rest = text;
   for (unsigned number = 1; !rest.empty(); ++number) {
-    const std::string_view before = rest;
-    std::string_view line = take_until(rest, "\r\n");
-    if (before.substr(line.size()).starts_with("\r\n")) rest.remove_prefix(1);
+    std::string_view line = take_line(rest);
     line = trim(take_until(line, "#"));
     if (line.empty()) continue;
     const Result<std::string> item = parse_line(line);

@@ -1,10 +1,10 @@
 #include "host/import/lines.h"
 
 #include <fmt/core.h>
-#include <iconv.h>
 
 #include <algorithm>
 
+#include "host/system/decode.h"
 #include "kernel/core/base/text.h"
 
 namespace barecount::import {
@@ -12,25 +12,13 @@ namespace {
 
 constexpr size_t kMaxLines = 5'000'000;
 
-// As PowerShell and Excel's "Unicode text" write it.
-std::string from_utf16(std::string_view bytes) {
-  std::string text(bytes.size() * 2, '\0');
-  char *in = const_cast<char*>(bytes.data()), *out = text.data();
-  size_t in_left = bytes.size(), out_left = text.size();
-  iconv_t converter = iconv_open("UTF-8", "UTF-16");
-  iconv(converter, &in, &in_left, &out, &out_left);
-  iconv_close(converter);
-  if (in_left > 1) throw error_at(1, "the file starts as UTF-16 but is not: save it as UTF-8");
-  text.resize(text.size() - out_left);
-  return text;
-}
-
 struct Replacement {
   std::string_view from, to;
 };
-constexpr Replacement kReplacements[] = {{"\uFEFF", ""},  {"\u200B", ""},  {"\u00A0", " "}, {"\u202F", " "},
-                                         {"\u2009", " "}, {"\u2007", " "}, {"\u2019", "'"}, {"\u2018", "'"},
-                                         {"&lt;", "<"},   {"&gt;", ">"},   {"\x1A", ""},    {{"\0", 1}, ""}};
+constexpr Replacement kReplacements[] = {
+    {"\uFEFF", ""},  {"\u200B", ""},  {"\u00A0", " "}, {"\u202F", " "}, {"\u2009", " "}, {"\u2007", " "},
+    {"\u2019", "'"}, {"\u2018", "'"}, {"&lt;", "<"},   {"&gt;", ">"},   {"\x1A", ""},
+};
 
 std::string plain(std::string_view line) {
   std::string text;
@@ -47,7 +35,7 @@ std::string plain(std::string_view line) {
     } else if (line.starts_with("\x1B[")) {
       length = std::min(line.find_first_not_of("0123456789;?", 2), line.size() - 1) + 1;
     } else if (line[0] == '\xA0' && (text.empty() || static_cast<uint8_t>(text.back()) < 0x80)) {
-      text += ' ';  // Latin-1's no-break space.
+      text += ' ';  // Between thousands, as perf prints them in an 8-bit locale such as fr_FR@euro.
     } else {
       text += line[0];
     }
@@ -79,20 +67,12 @@ std::string clean(std::string_view raw) {
 }  // namespace
 
 Lines clean_lines(std::string_view bytes) {
-  std::string decoded;
-  if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF")) bytes = decoded = from_utf16(bytes);
+  const std::string text = decode_text(bytes);
   Lines lines;
-  while (!bytes.empty()) {
+  for (std::string_view rest = text; !rest.empty();) {
     if (lines.size() == kMaxLines)
       throw error_at(kMaxLines, "another tool's output may have no more lines than this");
-    size_t end = 0;
-    while (end < bytes.size() && bytes[end] != '\n' && bytes[end] != '\r') ++end;
-    lines.push_back(clean(bytes.substr(0, end)));
-    bytes.remove_prefix(end);
-    bytes.remove_prefix(bytes.starts_with("\r\r\n") ? 3
-                        : bytes.starts_with("\r\n") ? 2
-                        : bytes.empty()             ? 0
-                                                    : 1);
+    lines.push_back(clean(take_line(rest)));
   }
   return lines;
 }

@@ -3,13 +3,14 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <charconv>
 #include <optional>
 #include <vector>
 
 #include "host/errors.h"
 #include "host/model/features.h"
+#include "host/system/decode.h"
 #include "host/system/files.h"
+#include "kernel/core/base/text.h"
 
 namespace barecount::model {
 namespace {
@@ -22,21 +23,17 @@ struct Word {
   unsigned line;
 };
 
-// Only runs of letters and digits matter, so separators, quotes, line ends and wrapping do not. Dropping NUL
-// bytes reads UTF-16 too.
-std::vector<Word> words_of(const std::string& content) {
+// Only runs of letters and digits matter, so separators, quotes, line ends and wrapping do not.
+std::vector<Word> words_of(std::string_view text) {
   std::vector<Word> words;
-  const char line_end = content.find('\n') == std::string::npos ? '\r' : '\n';
-  unsigned line = 1;
-  bool in_word = false;
-  for (const char raw : content) {
-    const auto letter = static_cast<unsigned char>(raw);
-    if (letter == 0) continue;
-    const bool wanted = letter < 0x80 && std::isalnum(letter) != 0;
-    if (wanted && !in_word) words.push_back({"", line});
-    if (wanted) words.back().text += static_cast<char>(std::tolower(letter));
-    in_word = wanted;
-    if (raw == line_end) ++line;
+  for (unsigned line = 1; !text.empty(); ++line) {
+    bool in_word = false;
+    for (const char letter : take_line(text)) {
+      const bool wanted = std::isalnum(static_cast<unsigned char>(letter)) != 0;
+      if (wanted && !in_word) words.push_back({"", line});
+      if (wanted) words.back().text += to_lower(letter);
+      in_word = wanted;
+    }
   }
   return words;
 }
@@ -46,10 +43,8 @@ std::optional<uint32_t> hex_at(const std::vector<Word>& words, size_t index, siz
   if (index >= words.size()) return std::nullopt;
   const std::string& text = words[index].text;
   if (!text.starts_with("0x") || text.size() < 2 + least_digits) return std::nullopt;
-  uint32_t value = 0;
-  const auto [end, error] = std::from_chars(text.data() + 2, text.data() + text.size(), value, 16);
-  if (error != std::errc{} || *end != '\0') return std::nullopt;
-  return value;
+  const std::optional<uint64_t> value = parse_number(text);
+  return value && *value <= UINT32_MAX ? std::optional{static_cast<uint32_t>(*value)} : std::nullopt;
 }
 
 std::optional<CpuidLeaf> registers_at(const std::vector<Word>& words, size_t index) {
@@ -104,7 +99,7 @@ std::optional<uint32_t> missing_leaf(const Cpuid& cpuid) {
 
 Cpuid read_cpuid_dump(const std::filesystem::path& path) {
   const std::string name = path.string();
-  Cpuid cpuid = parse(words_of(read_file(path, kMostBytes)), name);
+  Cpuid cpuid = parse(words_of(decode_text(read_file(path, kMostBytes))), name);
   if (!cpuid.was_set(0)) {
     throw InputError(fmt::format("{} holds no raw CPUID leaf 0; save the output of `cpuid -1 -r`", name));
   }

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <zlib.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "kernel/core/base/text.h"
@@ -11,7 +12,6 @@ namespace barecount {
 namespace {
 
 constexpr std::string_view kFrameStart = "@barecount/";
-constexpr std::string_view kByteOrderMarks = "\xEF\xBB\xBF\xFF\xFE";
 constexpr size_t kCrcDigits = 8;
 constexpr char kEscape = '\x1B', kBell = '\a';
 
@@ -99,7 +99,8 @@ void LogReader::end_line() {
 }
 
 bool LogReader::take_json_line(std::string_view line) {
-  line = trim(line.substr(std::min(line.size(), line.find_first_not_of(kByteOrderMarks))));
+  const auto is_ascii = [](char byte) { return static_cast<uint8_t>(byte) < 0x80; };
+  line = trim({std::ranges::find_if(line, is_ascii), line.end()});
   if (!line.starts_with('{') || line.find("\"type\"") == std::string_view::npos) return false;
   std::optional<Record> record = Record::parse(line);
   if (!record || !record->has("run")) {

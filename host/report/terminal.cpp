@@ -1,19 +1,18 @@
 #include "host/report/terminal.h"
 
 #include <fmt/core.h>
+#include <unicode/utf8.h>
 
 #include <algorithm>
-#include <bit>
-#include <clocale>
 #include <cstdio>
-#include <cwchar>
 
+#include "kernel/core/base/bytes.h"
 #include "kernel/core/base/text.h"
 
 namespace barecount {
 namespace {
 
-bool reorders_text(uint32_t letter) {
+bool reorders_text(UChar32 letter) {
   return (letter >= 0x2028 && letter <= 0x202E) || (letter >= 0x2066 && letter <= 0x2069);
 }
 
@@ -23,17 +22,14 @@ std::string harmless(std::string_view text) {
   if (std::all_of(text.begin(), text.end(), [](char letter) { return letter >= ' ' && letter <= '~'; })) {
     return std::string{text};
   }
-  static const locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
-  const locale_t before = uselocale(utf8);
   std::string shown;
   while (!text.empty()) {
-    std::mbstate_t state{};
-    wchar_t wide = 0;
-    size_t length = std::max<size_t>(std::mbrtowc(&wide, text.data(), text.size(), &state), 1);
-    const auto letter = std::bit_cast<uint32_t>(wide);
-    if (length > text.size() || letter > 0x10FFFF) {
+    const Bytes bytes = as_bytes(text);
+    size_t length = 0;
+    UChar32 letter = 0;
+    U8_NEXT(bytes.data(), length, bytes.size(), letter);
+    if (letter < 0) {
       shown += "\uFFFD";
-      length = 1;
     } else if ((letter < ' ' && letter != '\t') || (letter >= 0x7F && letter < 0xA0)) {
       shown += fmt::format("\\x{:02x}", letter);
     } else if (reorders_text(letter)) {
@@ -43,7 +39,6 @@ std::string harmless(std::string_view text) {
     }
     text.remove_prefix(length);
   }
-  uselocale(before);
   return shown;
 }
 

@@ -9,6 +9,7 @@
 #include "host/stick/photo.h"
 #include "host/stick/serial_port.h"
 #include "host/stick/slots.h"
+#include "host/system/decode.h"
 #include "kernel/machine/save/slot_format.h"
 #include "kernel/machine/screen/code_pages.h"
 
@@ -45,7 +46,7 @@ class SourceReader final : RecordSink {
       for (const std::string& code : codes_in(all_bytes(), name_)) codes_.add(code, name_);
       return Found::Codes;
     }
-    if (bytes_.starts_with(kCodePageStart)) return read_scanned_codes();
+    if (decode_text(bytes_).starts_with(kCodePageStart)) return read_scanned_codes();
     if (bytes_.starts_with(kSlotMarker))
       return read_slot(all_bytes(), name_, *this) ? Found::Records : Found::FreeSlot;
     if (!is_disk(bytes_)) return read_log();
@@ -74,9 +75,10 @@ class SourceReader final : RecordSink {
   Found read_scanned_codes() {
     size_t number = 0;
     bool has_codes = false;
-    for (std::string_view lines = all_bytes(); !lines.empty();) {
+    const std::string text = decode_text(all_bytes());
+    for (std::string_view lines = text; !lines.empty();) {
       const std::string place = fmt::format("{}, line {}", name_, ++number);
-      const std::string_view line = trim(take_until(lines, "\n"));
+      const std::string_view line = trim(take_line(lines));
       try {
         if (line.empty()) continue;
         codes_.add(line, place);

@@ -70,6 +70,8 @@ TEST(Read, GivesTheSameRecordsHoweverTheLogWasSaved) {
       {"quoted in a mail", framed_by("> ", wrapped(log, 72), "\n")},
       {"NULs", framed_by(std::string(3, '\0'), wrapped(log, 50), std::string{"\r\0\n", 3})},
       {"UTF-16", as_utf16(log)},
+      {"noise that looks like a byte order mark", framed_by("\xFF\xFE\x80", log, "\xC3\n")},
+      {"UTF-16, then the same in ASCII", as_utf16(log) + log},
       {"no line ends", framed_by("", log, "")},
       {"pasted twice", log + log},
       {"JSON Lines", clean},

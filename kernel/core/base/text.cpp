@@ -65,6 +65,15 @@ std::string_view take_until(std::string_view& text, std::string_view separators)
   return taken;
 }
 
+std::string_view take_line(std::string_view& text) {
+  const std::string_view line{text.begin(), std::find_if(text.begin(), text.end(), [](char letter) {
+                                return letter == '\r' || letter == '\n';
+                              })};
+  text.remove_prefix(line.size());
+  text.remove_prefix(text.starts_with("\r\r\n") ? 3 : text.starts_with("\r\n") ? 2 : text.empty() ? 0 : 1);
+  return line;
+}
+
 std::optional<uint64_t> parse_digits(std::string_view text, unsigned base) {
   if (text.empty()) return std::nullopt;
   uint64_t value = 0;

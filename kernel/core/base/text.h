@@ -103,6 +103,9 @@ std::string_view trim(std::string_view text);
 // Removes and returns the text before the first of `separators`, and removes that separator too.
 std::string_view take_until(std::string_view& text, std::string_view separators);
 
+// Removes a line and returns it without its end: LF, CR, CR LF, or the CR CR LF of a file converted twice.
+std::string_view take_line(std::string_view& text);
+
 // Digits only. Empty text and values past 64 bits give nothing.
 std::optional<uint64_t> parse_digits(std::string_view text, unsigned base);
 

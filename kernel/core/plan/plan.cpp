@@ -66,21 +66,14 @@ std::optional<Step> PlanReader::next() {
     return Step{1, fail("the plan is UTF-16 or not text: save it as UTF-8")};
   }
   while (!rest_.empty()) {
-    std::string_view line = trim(without_comment(take_line()));
+    ++line_;
+    std::string_view line = trim(without_comment(take_line(rest_)));
     if (line.empty()) continue;
     const std::string_view keyword = take_keyword(line);
     if (equal_ignoring_case(keyword, "run")) return Step{line_, parse_run(line, settings_, line_)};
     if (const Status set = apply_setting(keyword, line); !set.ok()) return Step{line_, set.failure()};
   }
   return std::nullopt;
-}
-
-std::string_view PlanReader::take_line() {
-  ++line_;
-  const std::string_view before = rest_;
-  const std::string_view line = take_until(rest_, "\r\n");
-  if (before.substr(line.size()).starts_with("\r\n")) rest_.remove_prefix(1);
-  return line;
 }
 
 Status PlanReader::apply_setting(std::string_view keyword, std::string_view value) {

@@ -37,7 +37,6 @@ class PlanReader {
   const BootSettings& boot_settings() const { return boot_settings_; }
 
  private:
-  std::string_view take_line();
   Status apply_setting(std::string_view keyword, std::string_view value);
 
   std::string_view rest_;

@@ -18,6 +18,7 @@ bool check(std::string_view input) {
     const Result<EventList> list = parse_event_list(step->run.value().settings.events);
     REQUIRE(list.ok() && list.value().size() == 1 && list.value()[0] == item);
   }
+  if (input.find('\0') != std::string_view::npos) return true;  // with_crlf would break UTF-16.
   REQUIRE(read_nanobench_file(file_with(with_crlf(input))) == items);
   return true;
 }
