@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdexcept>
+#include <string>
 
 namespace barecount {
 
@@ -14,5 +15,12 @@ struct InputError : std::runtime_error {
 struct RunError : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
+
+// The value of one of the kernel's Results. Its failure is bad input, and is reported after `prefix`.
+template <class Result>
+auto value_or_refuse(const Result& result, const std::string& prefix = "") {
+  if (!result.ok()) throw InputError{prefix + std::string{result.reason()}};
+  return result.value();
+}
 
 }  // namespace barecount

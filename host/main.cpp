@@ -28,12 +28,7 @@ CLI::Option* add_values(CLI::App& command, const char* flags, const char* value,
 }
 
 unsigned whole_number(const std::string& flag, const std::string& text, unsigned most) {
-  const std::optional<uint64_t> number = parse_digits(text, 10);
-  if (!number || *number == 0 || *number > most) {
-    throw InputError{flag + " takes a whole number from 1 to " + std::to_string(most) + ", not '" + text +
-                     "'"};
-  }
-  return static_cast<unsigned>(*number);
+  return value_or_refuse(parse_count(flag, text, most));
 }
 
 // The place of `text` among `names`, in any letter case.
@@ -42,12 +37,6 @@ size_t choice(const std::string& what, const std::string& text, const Words& nam
     if (equal_ignoring_case(text, names[index])) return index;
   }
   throw InputError{what + " takes " + joined(names, " | ") + ", not '" + text + "'"};
-}
-
-CoreChoice core_choice(const std::string& text) {
-  const Result<CoreChoice> core = parse_core_choice(text);
-  if (!core.ok()) throw InputError{"--core: " + std::string{core.reason()}};
-  return core.value();
 }
 
 CLI::Option* add_snippet(CLI::App& command, Selection& selection) {
@@ -74,22 +63,23 @@ std::vector<CLI::Option*> add_selection(CLI::App& command, Selection& selection)
     selection.timeout_seconds = whole_number("--timeout", text, kMaxTimeoutSeconds);
   });
   command.footer("Words after -- are arguments for the programs that you name.");
-  return {command
-              .add_option("selection", selection.items,
-                          "Suites, benchmarks, static ELF files, plan files (quick)")
-              ->type_name(""),
-          add_values(command, "-e,--events", "EVENT,...", "Events to count; see `barecount list events`",
-                     selection.events),
-          add_value(command, "-r,--samples", "N", "Samples of each event (3)",
-                    [&](auto& text) { selection.samples = whole_number("-r", text, kMaxSamples); }),
-          add_value(command, "--core", "boot|p|e|all|N", "Cores to measure on (boot)",
-                    [&](auto& text) { selection.core = core_choice(text); }),
-          add_values(command, "--with", "NAME=VALUE,...",
-                     "A condition; several values sweep it. See `list conditions`", selection.conditions),
-          add_values(command, "--param", "NAME=VALUE", "A size in a bundled benchmark", selection.parameters),
-          command.add_flag("--reference", selection.reference,
-                           "Single-step the program for its expected instructions"),
-          add_snippet(command, selection)};
+  return {
+      command
+          .add_option("selection", selection.items,
+                      "Suites, benchmarks, static ELF files, plan files (quick)")
+          ->type_name(""),
+      add_values(command, "-e,--events", "EVENT,...", "Events to count; see `barecount list events`",
+                 selection.events),
+      add_value(command, "-r,--samples", "N", "Samples of each event (3)",
+                [&](auto& text) { selection.samples = whole_number("-r", text, kMaxSamples); }),
+      add_value(command, "--core", "boot|p|e|all|N", "Cores to measure on (boot)",
+                [&](auto& text) { selection.core = value_or_refuse(parse_core_choice(text), "--core: "); }),
+      add_values(command, "--with", "NAME=VALUE,...",
+                 "A condition; several values sweep it. See `list conditions`", selection.conditions),
+      add_values(command, "--param", "NAME=VALUE", "A size in a bundled benchmark", selection.parameters),
+      command.add_flag("--reference", selection.reference,
+                       "Single-step the program for its expected instructions"),
+      add_snippet(command, selection)};
 }
 
 void add_machine(CLI::App& command, MachineOptions& machine) {
@@ -100,7 +90,7 @@ void add_machine(CLI::App& command, MachineOptions& machine) {
   });
   add_value(
       command, "--firmware", "bios|uefi|uefi32", "Boot a disk with GRUB from this firmware", [&](auto& text) {
-        machine.firmware = static_cast<Firmware>(choice("--firmware", text, {"bios", "uefi", "uefi32"}));
+        machine.firmware = static_cast<FirmwareKind>(choice("--firmware", text, {"bios", "uefi", "uefi32"}));
       });
   add_value(command, "--qemu", "PATH", "The QEMU to use", [&](auto& text) { machine.qemu = text; });
   add_values(command, "--qemu-arg", "ARG", "One more argument for QEMU", machine.qemu_arguments);
@@ -241,6 +231,9 @@ int main(int argc, char** argv) {
   } catch (const InputError& error) {
     tell(error.what());
     return 2;
+  } catch (const std::filesystem::filesystem_error& error) {
+    tell(joined({error.path1(), error.code().message()}, ": "));
+    return 1;
   } catch (const std::exception& error) {
     tell(error.what());
     return 1;

@@ -8,6 +8,7 @@
 #include "host/qemu/machine.h"
 #include "host/report/report.h"
 #include "host/selection/selection.h"
+#include "host/stick/source.h"
 
 namespace barecount {
 
@@ -17,11 +18,6 @@ struct RunOptions {
   MachineOptions machine;
   bool print_command = false;
   ReportOptions report;
-};
-
-struct ReadOptions {
-  std::optional<std::string> benchmark;
-  unsigned baud = kFastestBaud;
 };
 
 struct LinuxOptions {
@@ -37,10 +33,16 @@ struct CompareOptions {
 
 int run_command(const RunOptions& options);
 int image_command(const Selection& selection, const Path& output);
-int read_command(const std::vector<Path>& sources, const ReadOptions& reading, const ReportOptions& options);
+int read_command(const std::vector<Path>& sources, const ReadOptions& reading, ReportOptions options);
 int linux_command(const LinuxOptions& options);
 int compare_command(const CompareOptions& options);
 int export_command(const std::vector<std::string>& benchmarks, const Path& folder);
 int list_command(const std::string& topic, const std::vector<std::string>& cpus);
+
+// An InputError if writing `output` would destroy one of `inputs`.
+void refuse_to_overwrite(const Path& output, const std::vector<Path>& inputs, std::string_view flag = "-o");
+// The same for a file of text, which must not replace an image with saved results either.
+void check_output(const std::optional<Path>& output, const std::vector<Path>& inputs,
+                  std::string_view flag = "-o");
 
 }  // namespace barecount

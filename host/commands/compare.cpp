@@ -1,12 +1,9 @@
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "host/commands/commands.h"
 #include "host/compare/load.h"
 #include "host/compare/page.h"
 #include "host/compare/text_report.h"
-#include "host/errors.h"
 #include "host/report/terminal.h"
 
 namespace barecount {
@@ -14,7 +11,8 @@ namespace {
 
 bool is_same_file(const Path& left, const Path& right) {
   std::error_code missing;
-  return left == right || equivalent(left, right, missing);
+  return absolute(left, missing).lexically_normal() == absolute(right, missing).lexically_normal() ||
+         equivalent(left, right, missing);
 }
 
 // The baseline first, and it only once.
@@ -27,27 +25,15 @@ std::vector<Path> sources_of(const CompareOptions& options) {
   return sources;
 }
 
-void check_outputs(const CompareOptions& options, const std::vector<Path>& sources) {
-  for (const auto& [flag, output] : {std::pair{"-o", options.output}, {"--html", options.html}}) {
-    const auto is_output = [&output = output](const Path& source) { return is_same_file(source, *output); };
-    if (output && *output != "-" && std::any_of(sources.begin(), sources.end(), is_output)) {
-      throw InputError{
-          fmt::format("{} {} would overwrite an input: choose another name", flag, output->string())};
-    }
-  }
-  if (options.output && options.html &&
-      (is_same_file(*options.output, *options.html) ||
-       absolute(*options.output).lexically_normal() == absolute(*options.html).lexically_normal())) {
-    throw InputError{"-o and --html name the same file: give each its own"};
-  }
-}
-
 }  // namespace
 
 int compare_command(const CompareOptions& options) {
   const std::vector<Path> sources = sources_of(options);
-  check_outputs(options, sources);
-  std::optional<ResultsFile> records, page;
+  check_output(options.output, sources);
+  check_output(options.html, sources, "--html");
+  if (options.output && options.html && is_same_file(*options.output, *options.html))
+    throw InputError{"-o and --html name the same file: give each its own"};
+  std::optional<OutputFile> records, page;
   if (options.output) records.emplace(*options.output);
   if (options.html) page.emplace(*options.html, "--html");
 
@@ -64,9 +50,10 @@ int compare_command(const CompareOptions& options) {
         fmt::format("{} holds one machine's counts: name a second file to compare with", results.files[0])};
   }
 
-  if (records)
-    compare::write_records(joined, results, [&](std::string_view text) { records->write_text(text); });
-  if (page) page->write_text(compare::page_of(joined, results));
+  if (records) compare::write_records(joined, results, [&](std::string_view text) { records->write(text); });
+  if (page) page->write(compare::page_of(joined, results));
+  if (records) records->commit();
+  if (page) page->commit();
   const bool output_is_taken =
       (records && records->is_standard_output()) || (page && page->is_standard_output());
   compare::write_text(joined, results, [&](std::string_view text) {

@@ -1,7 +1,6 @@
 #include <fmt/core.h>
 
 #include "host/commands/commands.h"
-#include "host/errors.h"
 #include "host/report/terminal.h"
 #include "host/selection/catalog.h"
 #include "kernel/core/program/elf.h"
@@ -30,10 +29,14 @@ int export_command(const std::vector<std::string>& benchmarks, const Path& folde
   }
   std::error_code error;
   create_directories(folder, error);
+  if (error) throw InputError{fmt::format("cannot write in '{}': {}", folder.string(), error.message())};
   for (const Path& program : programs) {
     const Path target = folder / program.filename();
-    if (!error) copy_file(program, target, std::filesystem::copy_options::skip_existing, error);
-    if (error) throw InputError{fmt::format("cannot write in '{}': {}", folder.string(), error.message())};
+    if (!exists(target)) {
+      OutputFile copy{target, "-o", 0755};
+      copy.write(read_file(program, kMaxProgramBytes));
+      copy.commit();
+    }
     write_all(STDOUT_FILENO, harmless(target.native()) + '\n', "standard output");
   }
   return 0;

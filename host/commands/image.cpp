@@ -1,12 +1,24 @@
 #include <fmt/core.h>
 
 #include "host/commands/commands.h"
-#include "host/errors.h"
 #include "host/image/disk.h"
 #include "host/report/terminal.h"
-#include "host/system/signals.h"
+#include "host/stick/slots.h"
 
 namespace barecount {
+namespace {
+
+// Moves stick.img to stick.saved-1.img, or the first such name that is free.
+void set_aside(const Path& image) {
+  Path kept = image;
+  for (unsigned number = 1; exists(symlink_status(kept)); ++number)
+    kept.replace_filename(
+        fmt::format("{}.saved-{}{}", image.stem().string(), number, image.extension().string()));
+  rename(image, kept);
+  tell(fmt::format("the old image holds saved results, and is now {}", kept.string()));
+}
+
+}  // namespace
 
 int image_command(const Selection& selection, const Path& output) {
   const Jobs jobs = resolve(selection);
@@ -16,14 +28,17 @@ int image_command(const Selection& selection, const Path& output) {
     throw InputError{fmt::format(
         "'{}' is not a regular file: write the image to one, then copy that to the stick", output.string())};
   }
+  OutputFile image{output};
+  const bool has_results = holds_saved_results(output);
+  if (has_results && !image.keeps_old_file())
+    throw InputError{output.string() + " holds saved results, and cannot be renamed: choose another name"};
   for (const std::string& note : jobs.notes) tell(note);
 
-  // The finished image is renamed into place, so nobody ever sees half of one.
-  const Path target = weakly_canonical(absolute(output));
-  const TemporaryFolder beside{target.parent_path()}, work;
-  copy_file(build_disk(stick_contents_for(jobs), work), beside / "image");
-  throw_if_interrupted();
-  rename(beside / "image", target);
+  const TemporaryFolder work;
+  const Descriptor built = open_input(build_disk(stick_contents_for(jobs), work));
+  for (std::string bytes; !(bytes = read_some(built, "the new image")).empty();) image.write(bytes);
+  if (has_results) set_aside(canonical(output));
+  image.commit();
   return 0;
 }
 

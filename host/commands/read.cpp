@@ -3,45 +3,37 @@
 #include <csignal>
 
 #include "host/commands/commands.h"
-#include "host/errors.h"
 #include "host/report/terminal.h"
-#include "host/stick/source.h"
 #include "host/system/signals.h"
 
 namespace barecount {
 namespace {
 
-struct ToReport final : RecordSink {
-  explicit ToReport(Report& its_report) : report(its_report) {}
-  void add(Record record) override { report.add(std::move(record)); }
-  void add_problem(const std::string& problem) override { report.add_problem(problem); }
-
-  Report& report;
-};
-
 // Opens each folder, and refuses a missing source before anything is printed.
-std::vector<Path> checked_files(const std::vector<Path>& sources, const std::optional<Path>& output) {
-  std::vector<Path> files;
+std::vector<Path> checked_files(const std::vector<Path>& sources, ReportOptions& options) {
+  std::vector<Path> files, paths;
+  options.is_live = false;
   for (const Path& source : sources) {
     std::error_code missing;
     const bool is_folder = source != "-" && is_directory(source, missing);
     for (const Path& file : is_folder ? sources_in_folder(source) : std::vector{source}) {
-      const Path path = file == "-" ? "/dev/stdin" : file;
+      const Path& path = paths.emplace_back(file == "-" ? "/dev/stdin" : file);
       if (!is_other(path, missing)) open_input(path);
-      if (output) refuse_to_overwrite(*output, {path});
+      if (is_other(path, missing) && !is_block_file(path, missing)) options.is_live = true;
       files.push_back(file);
     }
   }
+  check_output(options.output, paths);
   return files;
 }
 
 }  // namespace
 
-int read_command(const std::vector<Path>& sources, const ReadOptions& reading, const ReportOptions& options) {
-  const std::vector<Path> files = checked_files(sources, options.output);
+int read_command(const std::vector<Path>& sources, const ReadOptions& reading, ReportOptions options) {
+  const std::vector<Path> files = checked_files(sources, options);
   Report report{options};
-  CodeBook codes;
-  std::set<Found> found;
+  QrPages codes;
+  std::set<SourceKind> found;
   std::vector<std::string> unreadable;
   for (const Path& file : files) {
     try {
@@ -53,20 +45,19 @@ int read_command(const std::vector<Path>& sources, const ReadOptions& reading, c
       throw;
     }
   }
-  found.erase(Found::FreeSlot);
+  found.erase(SourceKind::FreeSlot);
   if (found.empty()) {
     if (!unreadable.empty()) throw InputError{unreadable.front()};
     throw InputError{sources.front().string() +
                      " holds no results yet: boot it first, and wait for \"Saved\""};
   }
-  ToReport sink{report};
-  codes.read(sink);
+  codes.read(report);
   for (const std::string& run : report.unfinished_runs()) {
     report.add_problem(fmt::format("run {} has no end record: the run or its log was cut short", run));
   }
   for (const std::string& reason : unreadable) report.add_problem(reason);
   const int status = report.finish();
-  if (reading.benchmark && !found.contains(Found::Import))
+  if (reading.benchmark && !found.contains(SourceKind::Import))
     tell("--benchmark names imports only: barecount's own results keep their names");
   return unreadable.empty() ? status : 2;
 }

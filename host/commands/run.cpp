@@ -1,10 +1,9 @@
 #include <fmt/core.h>
 
+#include "host/commands/boot.h"
 #include "host/commands/commands.h"
-#include "host/errors.h"
 #include "host/image/bundle.h"
 #include "host/image/disk.h"
-#include "host/qemu/boot.h"
 #include "host/qemu/kvm.h"
 #include "host/report/terminal.h"
 #include "host/system/library.h"
@@ -14,12 +13,34 @@ namespace barecount {
 namespace {
 
 constexpr const char* kPrintedImage = "barecount.img";
+constexpr const char* kDefaultProfile = "ideal";
+
+// The model's profile, or nothing for KVM. Says so when `auto` falls back.
+std::optional<model::Profile> choose_profile(const MachineOptions& options) {
+  if (options.accelerator == Accelerator::Kvm) {
+    if (options.cpu)
+      throw InputError{"--cpu chooses a model, and --accel kvm runs on this CPU: drop one of them"};
+    return std::nullopt;
+  }
+  if (options.accelerator == Accelerator::Auto && !options.cpu) {
+    const std::optional<std::string> reason = why_no_kvm_pmu();
+    if (!reason) return std::nullopt;
+    tell("counting on the model, since KVM cannot: " + *reason);
+  }
+  model::Profile profile = model::find_profile(options.cpu.value_or(kDefaultProfile));
+  if (options.firmware == FirmwareKind::Uefi && !profile.long_mode) {
+    throw InputError{profile.name +
+                     " has no long mode, which this UEFI needs: use --firmware bios or uefi32"};
+  }
+  return profile;
+}
 
 // The kernel stops a sample at its own limit, if it has a timer. This one ends QEMU where it has not.
-std::chrono::seconds sample_limit(const RunOptions& options, const Jobs& jobs) {
-  constexpr unsigned kUsualSeconds = 600;
-  unsigned seconds = options.selection.timeout_seconds.value_or(kUsualSeconds);
-  for (const Job& job : jobs.list) seconds = std::max(seconds, job.timeout_seconds);
+std::chrono::seconds sample_limit(const RunOptions& options, std::string_view plan) {
+  unsigned seconds = options.selection.timeout_seconds.value_or(kDefaultTimeoutSeconds);
+  for (PlanReader reader{plan}; const std::optional<Step> step = reader.next();) {
+    if (step->run.ok()) seconds = std::max(seconds, step->run.value().settings.timeout_seconds);
+  }
   return std::chrono::seconds{seconds};
 }
 
@@ -38,13 +59,12 @@ Path kernel_name(const model::Profile& profile) {
 
 // Under TCG, GRUB takes longer than all else before the first count. More arguments for QEMU may change the
 // firmware or the memory, on which a bundle depends.
-std::vector<std::string> prepare_boot(const RunOptions& options, const Jobs& jobs,
+std::vector<std::string> prepare_boot(const RunOptions& options, const ImageContents& contents,
                                       const std::optional<model::Profile>& profile,
                                       const std::vector<std::string>& processor,
                                       const TemporaryFolder& work) {
   const MachineOptions& machine = options.machine;
   if (options.image) return qemu_command(machine, *options.image, processor);
-  const ImageContents contents = contents_for(jobs.list);
   if (!profile || machine.firmware || !machine.qemu_arguments.empty())
     return qemu_command(machine, build_disk(contents, work), processor);
   const Path bundle = build_bundle(library_file(kernel_name(*profile)), contents, guest_memory_bytes(), work);
@@ -61,18 +81,20 @@ int run_command(const RunOptions& options) {
   } else {
     jobs = resolve(options.selection);
   }
-  if (const std::optional<std::string>& cpu = options.machine.cpu) {
-    jobs.inputs.insert(jobs.inputs.end(),
-                       {*cpu, cpu->substr(0, cpu->find(','))});  // Options may follow a dump.
-  }
-  if (options.report.output) refuse_to_overwrite(*options.report.output, jobs.inputs);
+  if (options.machine.cpu) jobs.add_cpu_dump(*options.machine.cpu);
+  check_output(options.report.output, jobs.inputs);
   Report report{options.report};
   if (!options.image) report.hide_plan_lines();
   const std::optional<model::Profile> profile = choose_profile(options.machine);
   for (const std::string& note : jobs.notes) tell(note);
 
   const TemporaryFolder work;
-  if (options.image) check_serial_is_on(*options.image, work);
+  const ImageContents contents = contents_for(jobs.list);
+  const std::string plan = options.image ? plan_on_disk(*options.image, work) : contents.texts.at("plan.txt");
+  if (options.image && !boot_settings_in(plan).uses_serial) {
+    throw InputError{options.image->string() +
+                     " has 'serial off' in its plan, and `run` listens there: take that line out"};
+  }
   std::optional<model::Model> model;
   if (profile) {
     const Path name = kernel_name(*profile);
@@ -80,14 +102,15 @@ int run_command(const RunOptions& options) {
         options.image ? extract_from_disk(*options.image, "boot" / name, work) : library_file(name);
     model.emplace(*profile, library_file("model.so"), kernel, work.path());
   }
-  const std::vector<std::string> processor = model ? model->qemu_arguments() : kvm_arguments();
+  const std::vector<std::string> processor =
+      model ? model->qemu_arguments() : std::vector<std::string>{"-accel", "kvm", "-cpu", "host,pmu=on"};
   if (options.print_command) return print_command(options, processor, model.has_value());
   if (const auto reason = model ? std::nullopt : why_no_kvm()) {
     throw RunError{"KVM cannot run the image: " + *reason + "; --accel model needs no KVM"};
   }
 
-  return boot(prepare_boot(options, jobs, profile, processor, work), model ? &*model : nullptr,
-              sample_limit(options, jobs), options.image ? Until::Saved : Until::Finished, report);
+  return boot(prepare_boot(options, contents, profile, processor, work), model ? &*model : nullptr,
+              sample_limit(options, plan), options.image ? Until::Saved : Until::Finished, report);
 }
 
 }  // namespace barecount

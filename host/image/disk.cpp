@@ -1,5 +1,6 @@
 #include "host/image/disk.h"
 
+#include <fcntl.h>
 #include <fmt/core.h>
 
 #include <set>
@@ -130,7 +131,10 @@ Path build_disk(ImageContents contents, const TemporaryFolder& work) {
   add_boot_files(contents);
   const auto [cluster, partition] = geometry_for(contents);
   write_file(work / kDisk, boot_sectors(partition));
-  resize_file(work / kDisk, kPartitionStart + partition);
+  // In a sparse file, a full disk would show only inside mtools.
+  const Descriptor disk{open((work / kDisk).c_str(), O_RDWR | O_CLOEXEC)};
+  errno = posix_fallocate(disk.number(), 0, static_cast<off_t>(kPartitionStart + partition));
+  if (errno != 0) throw file_error("write", work / kDisk);
   mtool("mformat",
         {"-T", to_string(partition / kSector), "-h", to_string(kHeads), "-s", to_string(kSectorsPerTrack),
          "-H", to_string(kPartitionStart / kSector), "-c", to_string(cluster / kSector), "-N",
@@ -164,14 +168,11 @@ Path extract_from_disk(const Path& image, const Path& file, const TemporaryFolde
   return *copy;
 }
 
-void check_serial_is_on(const Path& image, const TemporaryFolder& work) {
+std::string plan_on_disk(const Path& image, const TemporaryFolder& work) {
   const std::optional<Path> plan = try_to_extract(image, "plan.txt", work);
   std::string bytes = plan && file_size(*plan) <= kMaxPlanBytes ? read_file(*plan, kMaxPlanBytes) : "";
   const Result<std::string_view> text = plain_plan_text(bytes);
-  if (text.ok() && !boot_settings_in(text.value()).uses_serial) {
-    throw InputError{image.string() +
-                     " has 'serial off' in its plan, and `run` listens there: take that line out"};
-  }
+  return text.ok() ? std::string{text.value()} : "";
 }
 
 }  // namespace barecount

@@ -15,7 +15,7 @@ void check_disk(const Path& image);
 // Copies a file such as "boot/kernel64.elf" out of an image into `work`, and returns the copy.
 Path extract_from_disk(const Path& image, const Path& file, const TemporaryFolder& work);
 
-// An InputError if the image's plan would leave `run` waiting for ever.
-void check_serial_is_on(const Path& image, const TemporaryFolder& work);
+// The text of the image's plan.txt, as the kernel reads it. Empty if the kernel could not.
+std::string plan_on_disk(const Path& image, const TemporaryFolder& work);
 
 }  // namespace barecount

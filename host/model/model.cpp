@@ -14,6 +14,7 @@
 #include "host/model/kernel_map.h"
 #include "host/model/ledger.h"
 #include "host/model/session.h"
+#include "host/qemu/machine.h"
 #include "host/report/terminal.h"
 #include "host/system/files.h"
 
@@ -32,14 +33,6 @@ std::unique_ptr<Ledger, Unmap> create_ledger(const std::filesystem::path& path) 
     throw RunError(fmt::format("cannot map {}: {}", path.string(), std::strerror(errno)));
 
   return std::unique_ptr<Ledger, Unmap>{static_cast<Ledger*>(memory)};
-}
-
-// QEMU's options take a comma doubled.
-std::string escaped(const std::filesystem::path& path) {
-  std::string text;
-  for (const char letter : std::filesystem::absolute(path).string())
-    text.append(letter == ',' ? 2 : 1, letter);
-  return text;
 }
 
 }  // namespace
@@ -74,8 +67,8 @@ std::vector<std::string> Model::qemu_arguments() const {
       "-accel",   "tcg,thread=single",
       "-cpu",     qemu_cpu_option(state_->profile.cpuid.front()),
       "-smp",     fmt::format("{0},sockets=1,cores={0},threads=1", state_->profile.cores),
-      "-plugin",  fmt::format("file={},ledger={}", escaped(state_->plugin), escaped(state_->ledger_path)),
-      "-chardev", "socket,id=model,path=" + escaped(state_->socket_path),
+      "-plugin",  fmt::format("file={},ledger={}", qemu_path(state_->plugin), qemu_path(state_->ledger_path)),
+      "-chardev", "socket,id=model,path=" + qemu_path(state_->socket_path),
       "-gdb",     "chardev:model",
       "-S",
   };

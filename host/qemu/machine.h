@@ -6,31 +6,31 @@
 #include <string>
 #include <vector>
 
-#include "host/model/profile.h"
 #include "host/system/files.h"
 
 namespace barecount {
 
 enum class Accelerator : uint8_t { Auto, Kvm, Model };
-enum class Firmware : uint8_t { Bios, Uefi, Uefi32 };
+enum class FirmwareKind : uint8_t { Bios, Uefi, Uefi32 };
 
 struct MachineOptions {
   std::optional<std::string> cpu;
   Accelerator accelerator = Accelerator::Auto;
-  std::optional<Firmware> firmware;
+  std::optional<FirmwareKind> firmware;
   std::string qemu = "qemu-system-x86_64";
   std::vector<std::string> qemu_arguments;
 };
 
 uint64_t guest_memory_bytes();
 
-// The model's profile, or nothing for KVM. Says so when `auto` falls back.
-std::optional<model::Profile> choose_profile(const MachineOptions& options);
+// A file's name as the value in one of QEMU's options.
+std::string qemu_path(const Path& file);
 
-std::vector<std::string> firmware_arguments(Firmware firmware);
+// A QEMU with no network, display or default devices, which ends at a reset. `parts` follow.
+std::vector<std::string> bare_qemu_command(const std::string& qemu,
+                                           std::initializer_list<std::vector<std::string>> parts);
 
-// KVM's counterpart of Model::qemu_arguments.
-std::vector<std::string> kvm_arguments();
+std::vector<std::string> firmware_arguments(FirmwareKind firmware);
 
 std::vector<std::string> qemu_command(const MachineOptions& options, const Path& image,
                                       const std::vector<std::string>& processor_arguments);

@@ -8,7 +8,8 @@ namespace barecount {
 
 Report::Report(const ReportOptions& options)
     : check_(options.check),
-      file_(options.output ? std::make_optional<ResultsFile>(*options.output) : std::nullopt),
+      is_live_(options.is_live),
+      file_(options.output ? std::make_optional<OutputFile>(*options.output) : std::nullopt),
       table_(file_ && file_->is_standard_output() ? STDERR_FILENO : STDOUT_FILENO) {}
 
 void Report::add(Record record) {
@@ -23,7 +24,8 @@ void Report::add(Record record) {
   }
   if (record.type() == "end") run.ended = true;
   if (run.model_limits && !run.model_limits->apply(record)) return;
-  if (file_) file_->write(record);
+  if (file_) file_->write(record.json() + '\n');
+  if (file_ && (!file_->keeps_old_file() || (is_live_ && record.type() == "count"))) file_->commit();
   table_.add(record, run.source);
   judge(record);
 }
@@ -61,6 +63,7 @@ std::vector<std::string> Report::unfinished_runs() const {
 }
 
 int Report::finish() {
+  if (file_) file_->commit();
   table_.finish();
   if (!failed_benchmarks_.empty()) {
     add_problem("failed: " + joined({failed_benchmarks_.begin(), failed_benchmarks_.end()}, ", "));

@@ -7,25 +7,27 @@
 #include <string>
 #include <vector>
 
+#include "host/records/log_reader.h"
 #include "host/records/model_limits.h"
-#include "host/records/results_file.h"
 #include "host/report/table.h"
+#include "host/system/output_file.h"
 
 namespace barecount {
 
 struct ReportOptions {
   std::optional<Path> output;
   bool check = false;
+  bool is_live = true;  // The records cannot be had again, so each is kept as it comes.
 };
 
-class Report {
+class Report final : public RecordSink {
  public:
   explicit Report(const ReportOptions& options);
 
   // Takes any record but `progress`.
-  void add(Record record);
+  void add(Record record) override;
   // Says what went wrong, and makes the exit status 1.
-  void add_problem(const std::string& problem);
+  void add_problem(const std::string& problem) override;
   // For a plan that the command wrote, whose line numbers mean nothing to the user.
   void hide_plan_lines() { shows_plan_lines_ = false; }
   // Prints what the table has gathered.
@@ -46,8 +48,8 @@ class Report {
 
   void judge(const Record& record);
 
-  bool check_;
-  std::optional<ResultsFile> file_;
+  bool check_, is_live_;
+  std::optional<OutputFile> file_;
   Table table_;
   std::map<std::string, RunState> runs_;
   std::set<std::string> failed_benchmarks_;

@@ -13,6 +13,9 @@
 
 namespace barecount {
 
+// For a sample with no `timeout` of its own.
+inline constexpr unsigned kDefaultTimeoutSeconds = 600;
+
 struct Selection {
   std::vector<std::string> items;   // Suites, benchmarks, ELF files and plan files.
   std::vector<std::string> events;  // One for each -e.
@@ -52,6 +55,11 @@ struct Jobs {
   std::vector<std::string> notes;
   BootSettings boot_settings;              // Of the last of the user's plans. Only a stick needs them.
   std::shared_ptr<TemporaryFolder> built;  // Holds the program for --asm.
+
+  // The value of --cpu may be a file's name, with or without options after it.
+  void add_cpu_dump(const std::string& cpu) {
+    inputs.insert(inputs.end(), {cpu, cpu.substr(0, cpu.find(','))});
+  }
 };
 
 // No two jobs give the same count, and no two programs share a label. Throws InputError.

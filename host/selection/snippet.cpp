@@ -4,7 +4,6 @@
 
 #include <vector>
 
-#include "host/errors.h"
 #include "host/system/process.h"
 #include "kernel/core/base/text.h"
 #include "kernel/core/program/markers.h"
@@ -13,7 +12,7 @@
 namespace barecount {
 namespace {
 
-constexpr std::chrono::seconds kToolLimit{60};
+constexpr std::chrono::seconds kToolLimit{600};
 constexpr uint64_t kMaxCodeBytes = 256 << 20;
 constexpr const char* kAssembler = "x86_64-linux-gnu-as";
 constexpr const char* kLinker = "x86_64-linux-gnu-ld";
@@ -45,7 +44,7 @@ constexpr const char* kProgram = R"(
   .endr
 .endm
 
-.macro STRETCH name, copies
+.macro STRETCH name, times
         JUMP_THROUGH before, \name\()_copies
         JUMP_THROUGH after, \name\()_warm
 \name\()_start:
@@ -72,8 +71,8 @@ constexpr const char* kProgram = R"(
         jmp     1f
         .balign 64
 1:
-  .rept \copies
-        .incbin "code.bin"
+  .rept \times
+        .incbin "copies.bin"
   .endr
   .if {loops}
         dec     r15
@@ -94,8 +93,8 @@ constexpr const char* kProgram = R"(
 
 .text
 .globl _start
-_start: STRETCH once, {unroll}
-        STRETCH twice, 2*{unroll}
+_start: STRETCH once, 1
+        STRETCH twice, 2
         mov     eax, 60
         xor     edi, edi
         syscall
@@ -139,7 +138,7 @@ std::string explain(std::string_view errors, std::string_view file,
       trim(errors.substr(errors.rfind(": ") == std::string_view::npos ? 0 : errors.rfind(": ") + 2))};
 }
 
-// Copying bytes and not text lets the code have labels.
+// The code is copied as bytes, since copies of its text would define its labels twice.
 uint64_t assemble_to_bytes(std::string_view flag, std::string_view text, const std::string& name,
                            const Path& folder) {
   const std::vector<std::string_view> statements = statements_of(text);
@@ -166,10 +165,14 @@ Path build_snippet(const Snippet& snippet, const Path& folder) {
     throw InputError{fmt::format("the copies would pass {} MiB of code: lower --unroll, and use --loop",
                                  kMaxCodeBytes >> 20)};
   }
+  // The assembler opens a file again for each .incbin, which takes minutes for a million copies.
+  const std::string code = read_file(folder / "code.bin", bytes);
+  std::string copies;
+  for (unsigned copy = 0; copy < snippet.unroll; ++copy) copies += code;
+  write_file(folder / "copies.bin", copies);
   write_file(folder / "asm.s",
              fmt::format(fmt::runtime(kProgram), fmt::arg("note", kCopiesNote),
-                         fmt::arg("named_marker", kNamedMarker), fmt::arg("unroll", snippet.unroll),
-                         fmt::arg("loops", snippet.loops),
+                         fmt::arg("named_marker", kNamedMarker), fmt::arg("loops", snippet.loops),
                          fmt::arg("copies", uint64_t{snippet.unroll} * std::max(snippet.loops, 1U))));
   for (const std::vector<std::string>& words :
        {std::vector<std::string>{kAssembler, "--64", "--no-warn", "-o", "asm.o", "asm.s"},

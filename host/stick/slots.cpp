@@ -4,7 +4,6 @@
 
 #include <cstring>
 
-#include "host/errors.h"
 #include "host/records/placed_sink.h"
 #include "kernel/machine/save/fat_file.h"
 
@@ -109,6 +108,19 @@ bool read_disk(const Descriptor& disk, const std::string& name, RecordSink& sink
   }
   throw InputError{name +
                    " is a disk with no barecount results folder that can be read: check the device's name"};
+}
+
+bool holds_saved_results(const Path& file) {
+  struct Discard final : RecordSink {
+    void add(Record /*record*/) override {}
+    void add_problem(const std::string& /*problem*/) override {}
+  } discard;
+  try {
+    std::error_code missing;
+    return is_regular_file(file, missing) && read_disk(open_input(file), file, discard);
+  } catch (const InputError&) {
+    return false;
+  }
 }
 
 }  // namespace barecount

@@ -22,4 +22,7 @@ bool read_slot(std::string_view bytes, const std::string& name, RecordSink& sink
 // An InputError if it has no slots at all.
 bool read_disk(const Descriptor& disk, const std::string& name, RecordSink& sink);
 
+// Whether `file` is an image with a used slot.
+bool holds_saved_results(const Path& file);
+
 }  // namespace barecount

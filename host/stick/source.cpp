@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "host/errors.h"
 #include "host/import/import.h"
 #include "host/records/placed_sink.h"
 #include "host/report/terminal.h"
@@ -19,16 +18,16 @@ namespace {
 // Holds problems back until a record shows that the source is ours at all.
 class SourceReader final : RecordSink {
  public:
-  SourceReader(const Path& source, const ReadOptions& options, Report& report, CodeBook& codes)
+  SourceReader(const Path& source, const ReadOptions& options, Report& report, QrPages& codes)
       : source_(source),
         name_(source == "-" ? "standard input" : source),
         options_(options),
         report_(report),
         codes_(codes) {}
 
-  Found read() {
-    const Found found = dispatch();
-    if (found != Found::Records || has_records_) return found;
+  SourceKind read() {
+    const SourceKind found = dispatch();
+    if (found != SourceKind::Records || has_records_) return found;
     if (!early_problems_.empty()) throw InputError{early_problems_.front() + "; no record in it can be read"};
     throw InputError{
         name_ +
@@ -38,21 +37,21 @@ class SourceReader final : RecordSink {
   }
 
  private:
-  Found dispatch() {
-    if (const auto port = SerialPort::open(source_, options_.baud)) return read_port(*port);
+  SourceKind dispatch() {
+    if (const auto port = open_serial_port(source_, options_.baud)) return read_port(*port);
     file_ = source_ == "-" ? Descriptor{dup(STDIN_FILENO)} : open_input(source_);
     read_up_to(kSectorBytes);
     if (is_photo(bytes_)) {
       for (const std::string& code : codes_in(all_bytes(), name_)) codes_.add(code, name_);
-      return Found::Codes;
+      return SourceKind::Codes;
     }
     if (decode_text(bytes_).starts_with(kCodePageStart)) return read_scanned_codes();
     if (bytes_.starts_with(kSlotMarker))
-      return read_slot(all_bytes(), name_, *this) ? Found::Records : Found::FreeSlot;
+      return read_slot(all_bytes(), name_, *this) ? SourceKind::Records : SourceKind::FreeSlot;
     if (!is_disk(bytes_)) return read_log();
     if (lseek(file_.number(), 0, SEEK_CUR) < 0)
       throw InputError{name_ + " is a disk in a pipe: name its file"};
-    return read_disk(file_, name_, *this) ? Found::Records : Found::FreeSlot;
+    return read_disk(file_, name_, *this) ? SourceKind::Records : SourceKind::FreeSlot;
   }
 
   // Returns whether the source has ended.
@@ -72,7 +71,7 @@ class SourceReader final : RecordSink {
   }
 
   // As a scanner app exports them, one a line.
-  Found read_scanned_codes() {
+  SourceKind read_scanned_codes() {
     size_t number = 0;
     bool has_codes = false;
     const std::string text = decode_text(all_bytes());
@@ -89,21 +88,21 @@ class SourceReader final : RecordSink {
     }
     if (!has_codes) throw InputError{early_problems_.front()};
     for (const std::string& problem : early_problems_) report_.add_problem(problem);
-    return Found::Codes;
+    return SourceKind::Codes;
   }
 
-  Found read_port(const SerialPort& port) {
+  SourceKind read_port(const Descriptor& port) {
     tell(fmt::format("listening on {} at {} baud, until a run ends or you press Ctrl-C", name_,
                      options_.baud));
     PlacedSink placed{name_ + ", ", *this};
     LogReader reader{placed, LogReader::Takes::Frames};
-    for (std::string bytes; !has_seen_end_ && !(bytes = port.read()).empty();) reader.feed(bytes);
+    for (std::string bytes; !has_seen_end_ && !(bytes = read_some(port, name_)).empty();) reader.feed(bytes);
     if (!has_seen_end_) reader.finish();
-    return Found::Records;
+    return SourceKind::Records;
   }
 
   // With no record of ours, it may be another tool's output.
-  Found read_log() {
+  SourceKind read_log() {
     PlacedSink placed{name_ + ", ", *this};
     LogReader reader{placed, LogReader::Takes::FramesAndJsonLines};
     reader.feed(bytes_);
@@ -112,9 +111,9 @@ class SourceReader final : RecordSink {
       if (!has_records_ && bytes_.size() <= kMaxImportBytes) bytes_ += more;
     }
     reader.finish();
-    if (has_records_ || !early_problems_.empty()) return Found::Records;
+    if (has_records_ || !early_problems_.empty()) return SourceKind::Records;
     for (Record& record : import_counts(bytes_, source_, options_.benchmark)) add(std::move(record));
-    return has_records_ ? Found::Import : Found::Records;
+    return has_records_ ? SourceKind::Import : SourceKind::Records;
   }
 
   void add(Record record) override {
@@ -134,7 +133,7 @@ class SourceReader final : RecordSink {
   std::string name_;
   const ReadOptions& options_;
   Report& report_;
-  CodeBook& codes_;
+  QrPages& codes_;
   Descriptor file_;
   std::string bytes_;
   bool has_ended_ = false, has_records_ = false, has_seen_end_ = false;
@@ -165,7 +164,7 @@ std::vector<Path> sources_in_folder(const Path& folder) {
   return sources;
 }
 
-Found read_source(const Path& source, const ReadOptions& options, Report& report, CodeBook& codes) {
+SourceKind read_source(const Path& source, const ReadOptions& options, Report& report, QrPages& codes) {
   return SourceReader{source, options, report, codes}.read();
 }
 

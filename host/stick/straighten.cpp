@@ -7,14 +7,14 @@
 namespace barecount {
 namespace {
 
-using Point = std::complex<double>;
-using Corners = std::array<Point, 4>;
-using Shape = std::vector<Point>;
+using Pixel = std::complex<double>;
+using Corners = std::array<Pixel, 4>;
+using Shape = std::vector<Pixel>;
 
 constexpr size_t kMostShapes = 3, kLeastShapePixels = 4000;
 constexpr int kSquareSide = 800;
 
-double cross(Point left, Point right) { return (std::conj(left) * right).imag(); }
+double cross(Pixel left, Pixel right) { return (std::conj(left) * right).imag(); }
 
 // Halfway between the darkest and the brightest hundredth.
 int threshold_of(std::vector<uint8_t> grey) {
@@ -54,16 +54,16 @@ std::vector<Shape> bright_shapes(Picture picture) {
 
 // Clockwise: the ends of the longest diagonal, and the farthest point on each side of it.
 Corners corners_of(const Shape& shape) {
-  const auto farthest_from = [&](Point from) {
-    return std::ranges::max(shape, {}, [&](Point point) { return std::norm(point - from); });
+  const auto farthest_from = [&](Pixel from) {
+    return std::ranges::max(shape, {}, [&](Pixel point) { return std::norm(point - from); });
   };
-  const Point first = farthest_from(shape.front()), opposite = farthest_from(first);
+  const Pixel first = farthest_from(shape.front()), opposite = farthest_from(first);
   const auto [before, after] =
-      std::ranges::minmax(shape, {}, [&](Point point) { return cross(opposite - first, point - first); });
+      std::ranges::minmax(shape, {}, [&](Pixel point) { return cross(opposite - first, point - first); });
   return {first, before, opposite, after};
 }
 
-uint8_t sample(const Picture& picture, Point point) {
+uint8_t sample(const Picture& picture, Pixel point) {
   const double x = point.real(), y = point.imag();
   if (!(x >= 0 && y >= 0 && x < picture.width - 1 && y < picture.height - 1)) return UINT8_MAX;
   const auto column = static_cast<int>(x), row = static_cast<int>(y);
@@ -76,10 +76,10 @@ uint8_t sample(const Picture& picture, Point point) {
 // The projection that takes the unit square to those corners.
 Picture stretched(const Picture& picture, const Corners& corners) {
   const auto [origin, right, opposite, down] = corners;
-  const Point skew = origin - right + opposite - down;
+  const Pixel skew = origin - right + opposite - down;
   const double area = cross(right - opposite, down - opposite);
   const double lean_u = cross(skew, down - opposite) / area, lean_v = cross(right - opposite, skew) / area;
-  const Point along_u = right * (1 + lean_u) - origin, along_v = down * (1 + lean_v) - origin;
+  const Pixel along_u = right * (1 + lean_u) - origin, along_v = down * (1 + lean_v) - origin;
   Picture square{kSquareSide, kSquareSide, {}};
   for (int row = 0; row < kSquareSide; ++row) {
     for (int column = 0; column < kSquareSide; ++column) {

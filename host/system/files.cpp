@@ -2,18 +2,24 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <poll.h>
+#include <sys/stat.h>
 
 #include <algorithm>
+#include <array>
 #include <cerrno>
 #include <csignal>
 #include <cstring>
 
-#include "host/errors.h"
 #include "host/system/signals.h"
 
 namespace barecount {
 
 namespace fs = std::filesystem;
+
+RunError file_error(std::string_view action, const std::string& name) {
+  return RunError{fmt::format("cannot {} {}: {}", action, name, std::strerror(errno))};
+}
 
 Descriptor open_input(const Path& path) {
   Descriptor file{open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOCTTY)};
@@ -28,13 +34,13 @@ Descriptor open_input(const Path& path) {
 std::string read_some(const Descriptor& source, std::string_view name) {
   std::string bytes(size_t{64} << 10, '\0');
   for (;;) {
+    std::array<pollfd, 2> watched{{{source.number(), POLLIN, 0}, {signal_descriptor(), POLLIN, 0}}};
+    if (source.is_open()) poll(watched.data(), watched.size(), -1);
     throw_if_interrupted();
     const ssize_t length = read(source.number(), bytes.data(), bytes.size());
-    if (length >= 0) {
-      bytes.resize(static_cast<size_t>(length));
-      return bytes;
-    }
-    if (errno != EINTR) throw RunError{fmt::format("cannot read {}: {}", name, std::strerror(errno))};
+    if (length >= 0) return bytes.substr(0, static_cast<size_t>(length));
+    if ((watched[0].revents & POLLHUP) != 0) return "";  // An unplugged serial port gives EIO.
+    if (errno != EINTR && errno != EAGAIN) throw file_error("read", std::string{name});
   }
 }
 
@@ -58,9 +64,7 @@ void write_all(int descriptor, std::string_view bytes, std::string_view name) {
   while (!bytes.empty()) {
     const ssize_t length = write(descriptor, bytes.data(), bytes.size());
     if (length < 0 && errno == EPIPE) throw Interrupted{SIGPIPE};
-    if (length < 0 && errno != EINTR) {
-      throw RunError{fmt::format("cannot write {}: {}", name, std::strerror(errno))};
-    }
+    if (length < 0 && errno != EINTR) throw file_error("write", std::string{name});
     if (length > 0) bytes.remove_prefix(static_cast<size_t>(length));
     if (!bytes.empty()) throw_if_interrupted();
   }
@@ -68,8 +72,7 @@ void write_all(int descriptor, std::string_view bytes, std::string_view name) {
 
 void write_file(const Path& path, std::string_view bytes) {
   const Descriptor file{open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666)};
-  if (!file.is_open())
-    throw RunError{fmt::format("cannot write {}: {}", path.string(), std::strerror(errno))};
+  if (!file.is_open()) throw file_error("write", path);
   write_all(file.number(), bytes, path.native());
 }
 
@@ -83,12 +86,9 @@ std::vector<Path> files_in(const Path& folder) {
   return files;
 }
 
-void refuse_to_overwrite(const Path& output, const std::vector<Path>& inputs) {
-  for (const Path& input : inputs) {
-    if (std::error_code missing; fs::equivalent(output, input, missing)) {
-      throw InputError{fmt::format("-o {} would overwrite an input: choose another name", output.string())};
-    }
-  }
+bool is_read_only(const Path& path) {
+  struct stat facts {};
+  return stat(path.c_str(), &facts) == 0 && ((facts.st_mode & 0222) == 0 || access(path.c_str(), W_OK) != 0);
 }
 
 TemporaryFolder::TemporaryFolder(const Path& parent) {

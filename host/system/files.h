@@ -3,20 +3,25 @@
 
 #include <cstddef>
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "host/errors.h"
 #include "host/system/descriptor.h"
 
 namespace barecount {
 
 using Path = std::filesystem::path;
 
+// "cannot ACTION NAME: CAUSE", from errno.
+RunError file_error(std::string_view action, const std::string& name);
+
 // An InputError if it is missing, unreadable or a folder.
 Descriptor open_input(const Path& path);
 
-// The next bytes of a file or a pipe. Empty at its end.
+// The next bytes of a file, a pipe or a terminal. Empty at its end.
 std::string read_some(const Descriptor& source, std::string_view name);
 
 // A regular file of at most `limit` bytes.
@@ -29,8 +34,8 @@ void write_file(const Path& path, std::string_view bytes);
 // The regular files in a folder, sorted. None if the folder is missing.
 std::vector<Path> files_in(const Path& folder);
 
-// An InputError if writing `output` would destroy one of `inputs`.
-void refuse_to_overwrite(const Path& output, const std::vector<Path>& inputs);
+// Also for root, whom Linux would let write it.
+bool is_read_only(const Path& path);
 
 // A private folder that goes, with all that it holds, when this object does.
 class TemporaryFolder {

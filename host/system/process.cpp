@@ -13,7 +13,6 @@
 #include <csignal>
 #include <cstring>
 
-#include "host/errors.h"
 #include "host/system/signals.h"
 
 namespace barecount {
@@ -24,7 +23,7 @@ constexpr size_t kErrorBytesKept = size_t{64} << 10;
 struct Pipe {
   Pipe() {
     std::array<int, 2> ends{};
-    if (pipe2(ends.data(), O_CLOEXEC) != 0) throw RunError{fmt::format("pipe: {}", std::strerror(errno))};
+    if (pipe2(ends.data(), O_CLOEXEC) != 0) throw file_error("make", "a pipe");
     reader = Descriptor{ends[0]};
     writer = Descriptor{ends[1]};
   }
@@ -76,7 +75,7 @@ Process::Process(const Command& command) : name_(command.words.at(0)) {
   Pipe output, errors, failure;
   const pid_t parent = getpid();
   id_ = fork();
-  if (id_ < 0) throw RunError{fmt::format("cannot start {}: {}", name_, std::strerror(errno))};
+  if (id_ < 0) throw file_error("start", name_);
   if (id_ == 0) {
     exec_child(command, parent, output, errors);
     const int cause = errno;

@@ -7,7 +7,7 @@
 #include <thread>
 
 #include "host/model/model.h"
-#include "host/qemu/bare_command.h"
+#include "host/qemu/machine.h"
 #include "tests/support/assemble.h"
 #include "tests/support/command.h"
 

@@ -4,7 +4,7 @@
 namespace barecount::testing {
 namespace {
 
-using enum Firmware;
+using enum FirmwareKind;
 
 struct Case {
   const char* name;

@@ -73,7 +73,7 @@ TEST(Menu, ASuiteEntryKeepsThePlansSerialPort) {
   EXPECT_EQ(pc.serial_results().only("program").text("benchmark"), "fib");
 }
 
-void expect_quiet(Firmware firmware) {
+void expect_quiet(FirmwareKind firmware) {
   const StickImage stick{"run loop\n"};
   stick.hold_menu();
   const std::string before = read_text(stick.path());
@@ -91,18 +91,18 @@ void expect_quiet(Firmware firmware) {
   EXPECT_TRUE(read_text(stick.path()) == before);
 }
 
-TEST(Menu, QuietTakesUsbAndWritesNothing) { expect_quiet(Firmware::Bios); }
+TEST(Menu, QuietTakesUsbAndWritesNothing) { expect_quiet(FirmwareKind::Bios); }
 
 TEST(Menu, QuietTakesUsbAndWritesNothingOnUefi) {
   SKIP_UNLESS_FULL();
-  expect_quiet(Firmware::Uefi);
+  expect_quiet(FirmwareKind::Uefi);
 }
 
 TEST(Menu, EachRescueEntryDoesWhatItSays) {
   SKIP_UNLESS_FULL();
   const StickImage stick{"core all\nrun loop\n"};
   stick.hold_menu();
-  const auto boot = [&](Firmware firmware, const char* key, size_t cores, const char* outcome,
+  const auto boot = [&](FirmwareKind firmware, const char* key, size_t cores, const char* outcome,
                         const char* size) {
     Pc pc{stick, {.firmware = firmware, .more = {"-smp", "2"}, .waits_at_menu = true}};
     pc.press_in_menu({key});
@@ -111,10 +111,10 @@ TEST(Menu, EachRescueEntryDoesWhatItSays) {
     EXPECT_TRUE(has(pc.serial(), outcome)) << key;
     EXPECT_TRUE(has(read_text(pc.screenshot()).substr(0, 12), size)) << key;
   };
-  boot(Firmware::Bios, "n", 2, "this menu entry saves nothing", "1280 800");
-  boot(Firmware::Bios, "b", 1, "Saved in", "1280 800");
-  boot(Firmware::Uefi, "s", 2, "Saved in", "800 600");
-  boot(Firmware::Uefi, "p", 2, "Not saved: only the boot services", "1280 800");
+  boot(FirmwareKind::Bios, "n", 2, "this menu entry saves nothing", "1280 800");
+  boot(FirmwareKind::Bios, "b", 1, "Saved in", "1280 800");
+  boot(FirmwareKind::Uefi, "s", 2, "Saved in", "800 600");
+  boot(FirmwareKind::Uefi, "p", 2, "Not saved: only the boot services", "1280 800");
 
   Pc pc{stick, {.waits_at_menu = true}};
   pc.press_in_menu({"i"});

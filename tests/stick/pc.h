@@ -30,7 +30,7 @@ class StickImage {
 };
 
 struct Hardware {
-  Firmware firmware = Firmware::Bios;
+  FirmwareKind firmware = FirmwareKind::Bios;
   std::string usb = "usb-ehci";
   Words more = {};
   std::string drive_options = {};

@@ -47,7 +47,7 @@ Path photograph(const Path& screenshot, const Camera& camera, const Path& photo)
 
 TEST(Reading, PhotosOfA32BitUefiBootGiveTheRecordsOfItsSerialLog) {
   const StickImage stick{"pace 1\nrun loop\nrun fib\nrun rep\nrun x87\n"};
-  Pc pc{stick, {.firmware = Firmware::Uefi32}};
+  Pc pc{stick, {.firmware = FirmwareKind::Uefi32}};
   pc.wait_for_record("save");
   const Words logged = json_of(pc.serial_results());
   std::vector<Path> screenshots = pc.photograph_codes();

@@ -117,7 +117,7 @@ TEST(Saving, SaveEndWritesNothingBeforeTheEnd) {
   EXPECT_TRUE(read_text(stick.path()) == before);
 }
 
-void expect_codes_from_a_protected_stick(Firmware firmware) {
+void expect_codes_from_a_protected_stick(FirmwareKind firmware) {
   const StickImage stick{"pace 1\nevents branches\nrun loop\n"};
   Pc pc{stick, {.firmware = firmware, .drive_options = ",readonly=on"}};
   pc.wait_for_record("save");
@@ -125,16 +125,18 @@ void expect_codes_from_a_protected_stick(Firmware firmware) {
   EXPECT_EQ(json_of(read_files(pc.photograph_codes())), json_of(pc.serial_results()));
 }
 
-TEST(Saving, AProtectedStickGivesAMessageAndCodes) { expect_codes_from_a_protected_stick(Firmware::Bios); }
+TEST(Saving, AProtectedStickGivesAMessageAndCodes) {
+  expect_codes_from_a_protected_stick(FirmwareKind::Bios);
+}
 
 TEST(Saving, AProtectedStickGivesAMessageAndCodesOnUefi) {
   SKIP_UNLESS_FULL();
-  expect_codes_from_a_protected_stick(Firmware::Uefi);
+  expect_codes_from_a_protected_stick(FirmwareKind::Uefi);
 }
 
 // A slow stick and 100 KB of records make the last save take seconds. The other cuts come at any time, and
 // each is followed by a boot that must get as far as saving.
-void cut_power(Firmware firmware, const std::vector<bool>& during_save, std::mt19937 random) {
+void cut_power(FirmwareKind firmware, const std::vector<bool>& during_save, std::mt19937 random) {
   const StickImage stick{"run loop\n"};
   const auto boot_to_the_end = [&] {
     const Clock::time_point start = Clock::now();
@@ -176,16 +178,16 @@ void cut_power(Firmware firmware, const std::vector<bool>& during_save, std::mt1
 
 const std::vector<bool> kTenCuts{true, false, true, false, true, false, true, false, true, true};
 
-TEST(Saving, SurvivesAPowerCutDuringTheSave) { cut_power(Firmware::Bios, {true}, std::mt19937{1}); }
+TEST(Saving, SurvivesAPowerCutDuringTheSave) { cut_power(FirmwareKind::Bios, {true}, std::mt19937{1}); }
 
 TEST(Saving, SurvivesTenPowerCutsOnBios) {
   SKIP_UNLESS_FULL();
-  cut_power(Firmware::Bios, kTenCuts, std::mt19937{std::random_device{}()});
+  cut_power(FirmwareKind::Bios, kTenCuts, std::mt19937{std::random_device{}()});
 }
 
 TEST(Saving, SurvivesTenPowerCutsOnUefi) {
   SKIP_UNLESS_FULL();
-  cut_power(Firmware::Uefi, kTenCuts, std::mt19937{std::random_device{}()});
+  cut_power(FirmwareKind::Uefi, kTenCuts, std::mt19937{std::random_device{}()});
 }
 
 }  // namespace

@@ -2,7 +2,7 @@
 
 #include "host/errors.h"
 #include "host/model/linux/init/init.h"
-#include "host/qemu/bare_command.h"
+#include "host/qemu/machine.h"
 #include "host/system/library.h"
 #include "host/system/process.h"
 #include "kernel/core/base/text.h"

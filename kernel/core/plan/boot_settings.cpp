@@ -5,20 +5,9 @@
 namespace barecount {
 namespace {
 
-using Names = std::array<std::string_view, 3>;
-constexpr Names kSavingNames{"on", "end", "off"}, kRotationNames{"none", "left", "right"};
+constexpr std::array<std::string_view, 3> kSavingNames{"on", "end", "off"},
+    kRotationNames{"none", "left", "right"};
 constexpr unsigned kMostPageSeconds = 600;
-
-template <class Choice>
-Status choose(Choice& choice, std::string_view keyword, const Names& names, std::string_view value) {
-  for (size_t index = 0; index < names.size(); ++index) {
-    if (!equal_ignoring_case(value, names[index])) continue;
-    choice = static_cast<Choice>(index);
-    return Done{};
-  }
-  return fail("'", keyword, "' takes ", names[0], ", ", names[1], " or ", names[2], ", not '",
-              value.substr(0, 40), "'");
-}
 
 std::optional<uint64_t> parse_port(std::string_view word) {
   constexpr std::array<uint16_t, 4> kPorts{0x3F8, 0x2F8, 0x3E8, 0x2E8};
@@ -65,15 +54,15 @@ Status BootSettings::apply_serial(std::string_view words) {
 
 std::optional<Status> BootSettings::apply(std::string_view keyword, std::string_view value) {
   if (equal_ignoring_case(keyword, "serial")) return apply_serial(value);
-  if (equal_ignoring_case(keyword, "save")) return choose(saving, "save", kSavingNames, value);
-  if (equal_ignoring_case(keyword, "rotate")) return choose(rotation, "rotate", kRotationNames, value);
-  if (!equal_ignoring_case(keyword, "pace")) return std::nullopt;
-  const uint64_t seconds = parse_digits(value, 10).value_or(0);
-  if (seconds == 0 || seconds > kMostPageSeconds) {
-    return fail("'pace' takes the seconds for a page, from 1 to ", kMostPageSeconds, ", not '",
-                value.substr(0, 40), "'");
+  if (equal_ignoring_case(keyword, "save")) {
+    saving = static_cast<Saving>(TRY(parse_choice("save", value, kSavingNames)));
+  } else if (equal_ignoring_case(keyword, "rotate")) {
+    rotation = static_cast<Rotation>(TRY(parse_choice("rotate", value, kRotationNames)));
+  } else if (equal_ignoring_case(keyword, "pace")) {
+    page_seconds = TRY(parse_count("pace", value, kMostPageSeconds));
+  } else {
+    return std::nullopt;
   }
-  page_seconds = static_cast<unsigned>(seconds);
   return Done{};
 }
 

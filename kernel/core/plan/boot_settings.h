@@ -41,6 +41,4 @@ BootSettings boot_settings_in(std::string_view plan);
 // A plan's line for each setting that is not at its default.
 void put(Sink& sink, const BootSettings& settings);
 
-inline constexpr std::string_view kBootKeywords = ", serial, save, pace, rotate";  // For messages.
-
 }  // namespace barecount

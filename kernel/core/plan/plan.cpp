@@ -71,16 +71,11 @@ std::optional<Step> PlanReader::next() {
     if (line.empty()) continue;
     const std::string_view keyword = take_keyword(line);
     if (equal_ignoring_case(keyword, "run")) return Step{line_, parse_run(line, settings_, line_)};
-    if (const Status set = apply_setting(keyword, line); !set.ok()) return Step{line_, set.failure()};
+    const std::optional<Status> for_boot = boot_settings_.apply(keyword, line);
+    if (const Status set = for_boot ? *for_boot : settings_.apply(keyword, line); !set.ok())
+      return Step{line_, set.failure()};
   }
   return std::nullopt;
-}
-
-Status PlanReader::apply_setting(std::string_view keyword, std::string_view value) {
-  if (const auto applied = settings_.apply(keyword, value)) return *applied;
-  if (const auto applied = boot_settings_.apply(keyword, value)) return *applied;
-  return fail("unknown keyword '", keyword.substr(0, 40), "': use one of run, ", kSettingKeywords,
-              kBootKeywords);
 }
 
 }  // namespace barecount

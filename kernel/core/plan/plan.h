@@ -37,8 +37,6 @@ class PlanReader {
   const BootSettings& boot_settings() const { return boot_settings_; }
 
  private:
-  Status apply_setting(std::string_view keyword, std::string_view value);
-
   std::string_view rest_;
   unsigned line_ = 0;
   Settings settings_;

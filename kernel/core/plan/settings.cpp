@@ -5,7 +5,6 @@
 #include "kernel/core/plan/parameters.h"
 
 namespace barecount {
-namespace {
 
 Result<unsigned> parse_count(std::string_view keyword, std::string_view value, unsigned most) {
   const auto number = parse_digits(value, 10);
@@ -18,42 +17,43 @@ Result<size_t> parse_choice(std::string_view keyword, std::string_view value,
   for (size_t index = 0; index < choices.size(); ++index) {
     if (equal_ignoring_case(value, choices[index])) return index;
   }
-  Failure failure = fail("'", keyword, "' does not take '", value.substr(0, 40), "': use one of");
-  for (const std::string_view choice : choices) print(failure.reason, ' ', choice);
+  Failure failure = fail("'", keyword, "' takes ", choices.front());
+  for (size_t index = 1; index < choices.size(); ++index)
+    print(failure.reason, index + 1 < choices.size() ? ", " : " or ", choices[index]);
+  print(failure.reason, ", not '", value.substr(0, 40), "'");
   return failure;
 }
 
-// Whether `keyword` is a setting.
-Result<bool> set(Settings& settings, std::string_view keyword, std::string_view value) {
+Status Settings::apply(std::string_view keyword, std::string_view value) {
   const auto is = [&](std::string_view name) { return equal_ignoring_case(keyword, name); };
   if (is("events")) {
     TRY(parse_event_list(value));
-    settings.events = value;
+    events = value;
   } else if (is("samples")) {
-    settings.samples = TRY(parse_count("samples", value, kMaxSamples));
+    samples = TRY(parse_count("samples", value, kMaxSamples));
   } else if (is("core")) {
-    settings.core = TRY(parse_core_choice(value));
+    core = TRY(parse_core_choice(value));
   } else if (is("with")) {
     TRY(Sweep::parse(value));
-    settings.conditions = value;
+    conditions = value;
   } else if (is("param")) {
     TRY(check_parameters(value));
-    settings.parameters = value;
+    parameters = value;
   } else if (is("study")) {
-    settings.study = static_cast<Study>(TRY(parse_choice("study", value, kStudyNames)));
+    study = static_cast<Study>(TRY(parse_choice("study", value, kStudyNames)));
   } else if (is("timeout")) {
-    settings.timeout_seconds =
+    timeout_seconds =
         equal_ignoring_case(value, "none") ? 0 : TRY(parse_count("timeout", value, kMaxTimeoutSeconds));
   } else if (is("reference")) {
     constexpr std::array<std::string_view, 2> kStates{"off", "on"};
-    settings.reference = TRY(parse_choice("reference", value, kStates)) != 0;
+    reference = TRY(parse_choice("reference", value, kStates)) != 0;
   } else {
-    return false;
+    return fail("unknown keyword '", keyword.substr(0, 40),
+                "': use one of run, events, samples, core, with, param, study, timeout, reference, serial, "
+                "save, pace, rotate");
   }
-  return true;
+  return Done{};
 }
-
-}  // namespace
 
 Result<CoreChoice> parse_core_choice(std::string_view text) {
   if (equal_ignoring_case(text, "boot")) return CoreChoice{};
@@ -73,12 +73,6 @@ void put(Sink& sink, const CoreChoice& choice) {
     case CoreChoice::Kind::Efficient: return put(sink, "e");
     case CoreChoice::Kind::All: return put(sink, "all");
   }
-}
-
-std::optional<Status> Settings::apply(std::string_view keyword, std::string_view value) {
-  const Result<bool> known = set(*this, keyword, value);
-  if (!known.ok()) return known.failure();
-  return known.value() ? std::optional<Status>{Done{}} : std::nullopt;
 }
 
 void put_changes(Sink& sink, const Settings& before, const Settings& after) {

@@ -3,7 +3,7 @@
 
 #include <array>
 #include <cstdint>
-#include <optional>
+#include <span>
 #include <string_view>
 
 #include "kernel/core/base/result.h"
@@ -15,6 +15,12 @@ inline constexpr unsigned kMaxCores = 4096;
 inline constexpr unsigned kMaxTimeoutSeconds = 10'000'000;
 inline constexpr std::string_view kDefaultEvents =
     "instructions,cycles,branches,conditional-branches,loads,stores";
+
+// A number from 1 to `most`, and the place of `value` among `choices` in any letter case. A failure names
+// `keyword`.
+Result<unsigned> parse_count(std::string_view keyword, std::string_view value, unsigned most);
+Result<size_t> parse_choice(std::string_view keyword, std::string_view value,
+                            std::span<const std::string_view> choices);
 
 struct CoreChoice {
   enum class Kind : uint8_t { Numbered, Performance, Efficient, All };
@@ -58,12 +64,8 @@ struct Settings {
   unsigned timeout_seconds = 0;  // 0 arms no timer.
   bool reference = false;
 
-  // Nothing if `keyword` is not one of these settings.
-  std::optional<Status> apply(std::string_view keyword, std::string_view value);
+  Status apply(std::string_view keyword, std::string_view value);
 };
-
-inline constexpr std::string_view kSettingKeywords =
-    "events, samples, core, with, param, study, timeout, reference";
 
 // Writes the plan lines that turn `before` into `after`.
 void put_changes(Sink& sink, const Settings& before, const Settings& after);

@@ -1,7 +1,7 @@
 // A stick's slots and the texts of its QR codes. Both carry records unchanged.
 #include <zlib.h>
 
-#include "host/stick/code_book.h"
+#include "host/stick/qr_pages.h"
 #include "host/stick/slots.h"
 #include "kernel/machine/save/slot_format.h"
 #include "kernel/machine/screen/code_pages.h"
@@ -26,7 +26,7 @@ void check_header(const SlotHeader& header) {
 
 void check_round_trip_through_codes(std::string_view records) {
   CodePages pages{records, 1};
-  CodeBook book;
+  QrPages book;
   for (unsigned page = 0; page < pages.count(); ++page) book.add(pages.next(), "page");
   Collector direct, decoded;
   book.read(decoded);
@@ -39,7 +39,7 @@ void check_round_trip_through_codes(std::string_view records) {
 // With the right checksum, so that the decoder sees it.
 void check_as_code(std::string_view text) {
   const uLong crc = crc32_z(0, reinterpret_cast<const Bytef*>(text.data()), text.size());
-  CodeBook book;
+  QrPages book;
   Collector found;
   if (is_accepted([&] { book.add(fmt::format("{}/{:08X}", text, crc), "page"); })) book.read(found);
 }

@@ -8,7 +8,7 @@
 
 namespace barecount {
 
-class CodeBook {
+class QrPages {
  public:
   // An InputError, which starts with `name`, if the page is damaged or of another format.
   void add(std::string_view code, const std::string& name);

@@ -1,4 +1,4 @@
-#include "host/stick/code_book.h"
+#include "host/stick/qr_pages.h"
 
 #include <fmt/core.h>
 #include <zlib.h>
@@ -40,7 +40,7 @@ std::optional<std::string> inflated(std::string packed) {
 
 }  // namespace
 
-void CodeBook::add(std::string_view code, const std::string& name) {
+void QrPages::add(std::string_view code, const std::string& name) {
   std::string_view rest = code.substr(0, code.rfind('/'));
   const uLong crc = crc32_z(0, reinterpret_cast<const Bytef*>(rest.data()), rest.size());
   const bool has_right_crc = parse_digits(code.substr(code.rfind('/') + 1), 16) == crc;
@@ -62,7 +62,7 @@ void CodeBook::add(std::string_view code, const std::string& name) {
   runs_[run].texts[number] = *text;
 }
 
-void CodeBook::read(RecordSink& sink) const {
+void QrPages::read(RecordSink& sink) const {
   for (const auto& [run, pages] : runs_) {
     PlacedSink placed{"the QR codes, ", sink};
     LogReader reader{placed, LogReader::Takes::Frames};

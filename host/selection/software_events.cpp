@@ -1,4 +1,4 @@
-#include "host/linux/software_events.h"
+#include "host/selection/software_events.h"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "host/qemu/boot.h"
+#include "host/commands/boot.h"
 
 #include <fmt/core.h>
 
@@ -20,7 +20,7 @@ using namespace std::chrono_literals;
 
 constexpr std::chrono::seconds kBootAllowance = 300s;
 // The kernel lets about a second go by between progress records, and prepares each sample outside it.
-// Its own time limit errs a little late, and should come first.
+// The kernel's own limit can be 3% late, and should still come before ours.
 constexpr std::chrono::seconds kTimeBetweenSamples = 4s;
 
 // Serves the model while QEMU runs. If the model fails, QEMU would wait for ever, so it is ended.
@@ -61,20 +61,20 @@ class ModelThread {
   std::jthread thread_;
 };
 
-class Watcher final : public RecordSink {
+class BootMonitor final : public RecordSink {
  public:
-  enum class Outcome : uint8_t { Finished, QemuEnded, TimedOut };
+  enum class End : uint8_t { Finished, QemuEnded, TimedOut };
 
-  Watcher(Report& report, std::chrono::seconds sample_limit, Until until)
+  BootMonitor(Report& report, std::chrono::seconds sample_limit, Until until)
       : report_(report), sample_limit_(sample_limit), until_(until) {}
 
-  Outcome watch(Process& qemu) {
+  End watch(Process& qemu) {
     LogReader reader{*this, LogReader::Takes::Frames};
     for (Deadline deadline{qemu.id(), kBootAllowance}; !ended_; progress_.show()) {
       const std::optional<std::string> bytes = qemu.read(Clock::now() + kWatchInterval);
       if (bytes == "") {
         reader.finish();
-        return ended_ ? Outcome::Finished : Outcome::QemuEnded;
+        return ended_ ? End::Finished : End::QemuEnded;
       }
       if (bytes) {
         reader.feed(*bytes);
@@ -82,14 +82,14 @@ class Watcher final : public RecordSink {
         progress_.erase();
         report_.flush();
       }
-      // Bytes and not records, since a long record takes its time. Nothing is sent during a sample.
+      // Nothing is sent during a sample, so any byte shows that it has ended. A whole record can take long.
       if (bytes && !run_.empty()) {
         deadline.restart(allowed_silence());
       } else if (deadline.charge(kWatchInterval) <= 0s) {
-        return Outcome::TimedOut;
+        return End::TimedOut;
       }
     }
-    return Outcome::Finished;
+    return End::Finished;
   }
 
   void add(Record record) override {
@@ -157,39 +157,32 @@ class Watcher final : public RecordSink {
   bool measuring_ = false, saving_ = false, ended_ = false, kernel_failed_ = false;
 };
 
-void run_to_its_end(const std::vector<std::string>& qemu_command, model::Model* model,
-                    std::chrono::seconds sample_limit, Until until, Report& report, const std::string& name) {
-  using enum Watcher::Outcome;
-  Watcher watcher{report, sample_limit, until};
+}  // namespace
+
+int boot(const std::vector<std::string>& qemu_command, model::Model* model, std::chrono::seconds sample_limit,
+         Until until, Report& report, const std::string& name) try {
+  using enum BootMonitor::End;
+  BootMonitor monitor{report, sample_limit, until};
   Process qemu{{qemu_command}};
   ModelThread model_thread{model, qemu.id()};
-  const Watcher::Outcome outcome = watcher.watch(qemu);
-  watcher.erase_progress();
+  const BootMonitor::End end = monitor.watch(qemu);
+  monitor.erase_progress();
   const std::string model_failure = model_thread.stop();
   const int status = qemu.end();
 
   if (!model_failure.empty()) report.add_problem("the model stopped: " + model_failure);
   const bool ended_by_model = !model_failure.empty() && status == 128 + SIGKILL;
-  if (outcome == QemuEnded && !ended_by_model) report.add_problem(watcher.early_end(name, status));
-  if (outcome == TimedOut) report.add_problem(watcher.time_limit());
-  if (outcome != Finished || watcher.kernel_failed())
+  if (end == QemuEnded && !ended_by_model) report.add_problem(monitor.early_end(name, status));
+  if (end == TimedOut) report.add_problem(monitor.time_limit());
+  if (end != Finished || monitor.kernel_failed())
     std::fputs(quoted_lines(qemu.errors(), "  | ").c_str(), stderr);
-}
-
-}  // namespace
-
-int boot(const std::vector<std::string>& qemu_command, model::Model* model, std::chrono::seconds sample_limit,
-         Until until, Report& report, const std::string& name) {
-  try {
-    run_to_its_end(qemu_command, model, sample_limit, until, report, name);
-  } catch (const Interrupted& interruption) {
-    if (interruption.signal != SIGPIPE) {
-      report.add_problem("interrupted: the results so far are kept");
-      report.finish();
-    }
-    throw;
-  }
   return report.finish();
+} catch (const Interrupted& interruption) {
+  if (interruption.signal != SIGPIPE) {
+    report.add_problem("interrupted: the results so far are kept");
+    report.finish();
+  }
+  throw;
 }
 
 }  // namespace barecount
