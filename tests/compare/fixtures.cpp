@@ -6,7 +6,9 @@
 namespace barecount::testing {
 
 std::vector<Record> imported(const std::string& text, const std::optional<std::string>& benchmark) {
-  return import_counts(text, "folder/saved.txt", benchmark);
+  std::string lines;
+  for (const auto& one : import_counts(text, "folder/saved.txt", benchmark)) lines += one.json() + '\n';
+  return parse_json_lines(lines);
 }
 
 Counts counts_in(const std::vector<Record>& records) {

@@ -2,6 +2,7 @@
 #include <sstream>
 
 #include "host/records/log_reader.h"
+#include "tests/fuzz/collector.h"
 #include "tests/host/logs.h"
 #include "tests/support/expect.h"
 
@@ -169,25 +170,18 @@ TEST(Read, MarksWhatTheModelCannotCountOnlyOnTheModel) {
   expect_samples(cycles_from("hardware"), 0);
 }
 
-struct Collector final : RecordSink {
-  void add(Record record) override { records.push_back(std::move(record)); }
-  void add_problem(const std::string&) override { ++problems; }
-  std::vector<Record> records;
-  int problems = 0;
-};
-
 TEST(LogReader, NeverTakesAChangedByteForARecord) {
   const std::string good = frame(1, kExactCount);
   for (size_t at = 0; at < good.find(';'); ++at) {
     std::string bad = good;
     bad[at] ^= 1;
-    Collector collector;
+    fuzz::Collector collector;
     LogReader reader{collector, LogReader::Takes::Frames};
     for (const char byte : bad + frame(2, kEnd)) reader.feed({&byte, 1});
     reader.finish();
     ASSERT_EQ(collector.records.size(), 1) << bad;
-    EXPECT_EQ(collector.records[0].type(), "end");
-    EXPECT_GT(collector.problems, 0) << bad;
+    EXPECT_EQ(Record::parse(collector.records[0]).value().type(), "end");
+    EXPECT_FALSE(collector.problems.empty()) << bad;
   }
 }
 

@@ -63,8 +63,8 @@ TEST(Values, ImportedCountsKeepEveryDigitInEachLocale) {
         " Performance counter stats for 'a':\n\n  {}      instructions\n\n  0{}002500000 seconds time "
         "elapsed\n",
         digits, point);
-    const std::vector<Record> records = import_counts(text, "perf.txt", std::nullopt);
-    RC_ASSERT(records.at(2).numbers("samples") == std::vector{count});
+    const auto records = import_counts(text, "perf.txt", std::nullopt);
+    RC_ASSERT(Record::parse(records.at(2).json()).value().numbers("samples") == std::vector{count});
   }));
 }
 

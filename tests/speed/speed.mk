@@ -4,7 +4,7 @@
 bench-packages: test-packages
 	@.ci/install-packages linux-perf
 
-SPEED_SOURCES := $(wildcard tests/speed/*.cpp) tests/support/assemble.cpp tests/support/command.cpp
+SPEED_SOURCES := $(wildcard tests/speed/*.cpp) $(patsubst %,tests/support/%.cpp,assemble command record)
 $(BUILD)/host/tests/%: private HOST_FLAGS += -DBUILD_FOLDER='"$(BUILD)"'
 $(call objects,host,$(SPEED_SOURCES)): | bench-packages
 $(BUILD)/tests/speed: $(call objects,host,$(SPEED_SOURCES)) $(BUILD)/libbarecount.a

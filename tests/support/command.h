@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "host/records/record.h"
 #include "host/system/files.h"
 #include "host/system/process.h"
+#include "tests/support/record.h"
 
 namespace barecount::testing {
 
