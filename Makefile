@@ -6,22 +6,41 @@
 # make test   all tests
 # make lint   clang-format, clang-tidy and shellcheck
 # make fuzz, make bench, make test-release  see docs/testing.md
+# V=1 prints each command in full.
 
 BUILD ?= build
 LIB   := $(BUILD)/lib/barecount
 CROSS ?= x86_64-linux-gnu-
 MAKEFLAGS += --no-builtin-rules -j$(shell nproc)
 
-.PHONY: all run compare image clean packages test-packages lint-packages
+.PHONY: all run compare image clean packages test-packages lint-packages always
 .DELETE_ON_ERROR:
 .SECONDARY:
 all:
 
+ifneq ($(V),1)
+.SILENT:
+SAY := $(if $(findstring s,$(firstword -$(MAKEFLAGS))),,echo)
+endif
+# The first line of a recipe that writes a file.
+begin = @mkdir -p $(@D) $(if $(SAY),&& $(SAY) '  $@')
+
 sources = $(sort $(shell find $(1) -name '$(2)' 2>/dev/null))
+folders = $(sort $(patsubst %/,%,$(dir $(call sources,$(1),*.cpp))))
 objects = $(patsubst %,$(BUILD)/$(1)/%.o,$(2))
 
 COMMON_FLAGS := -std=c++20 -I. -I$(BUILD)/generated \
                 -Wall -Wextra -Wconversion -Wshadow -Werror -ffile-prefix-map=$(CURDIR)=.
+
+# Each folder is compiled as one unit, so that its headers are parsed once. $(UNITS)/NAME.cpp includes NAME/*.cpp, or
+# else NAME.cpp, and is written only when that list changes.
+UNITS    := $(BUILD)/units
+members   = $(or $(sort $(wildcard $(1)/*.cpp)),$(1).cpp)
+unit_text = printf '\#include "%s"\n' $(call members,$*)
+# GCC takes every included file for a header, which several units might share.
+UNIT_FLAGS := -Wno-subobject-linkage
+$(UNITS)/%.cpp: always
+	@$(unit_text) | cmp -s - $@ || { mkdir -p $(@D) && $(unit_text) > $@; }
 
 # ---- Debian packages ----
 
@@ -53,7 +72,7 @@ SUITES        := $(patsubst bench/%,$(LIB)/%,$(wildcard bench/suites/*.plan))
 
 define program_rule
 $(BUILD)/bench$(1)/%.elf: bench/%.asm $(call sources,bench,*.inc) bench/barecount.h linker/program.ld | packages
-	@mkdir -p $$(@D)
+	$$(begin)
 	nasm -f elf$(1) -Werror -Ibench/ -o $$@.o $$<
 	$(CROSS)ld -m $(2) -static -s -z noexecstack -Ttext-segment=$(3) -T linker/program.ld -o $$@ $$@.o
 endef
@@ -61,17 +80,21 @@ $(eval $(call program_rule,64,elf_x86_64,0x400000))
 $(eval $(call program_rule,32,elf_i386,0x8048000))
 
 $(addprefix $(LIB)/programs/,$(BENCH_64)): $(LIB)/programs/%: $(BUILD)/bench64/%.elf
-	install -D $< $@
+	$(begin)
+	install $< $@
 $(addprefix $(LIB)/programs/,$(BENCH_32)): $(LIB)/programs/%: $(BUILD)/bench32/%.elf
-	install -D $< $@
+	$(begin)
+	install $< $@
 $(LIB)/programs/%.i386: $(BUILD)/bench32/%.elf
-	install -D $< $@
+	$(begin)
+	install $< $@
 $(LIB)/suites/%: bench/suites/%
-	install -Dm644 $< $@
+	$(begin)
+	install -m644 $< $@
 
 # ---- Kernel ----
 
-PORTABLE_SOURCES := $(filter-out kernel/machine/arch/%,$(call sources,kernel,*.cpp))
+PORTABLE_FOLDERS := $(filter-out $(call folders,kernel/machine/arch),$(call folders,kernel))
 KERNELS          := $(LIB)/kernel64.elf $(LIB)/kernel64-plain.elf $(LIB)/kernel32.elf
 CALL_LISTS       := $(BUILD)/generated/calls32.inc $(BUILD)/generated/calls64.inc
 FONTS            := $(patsubst %,$(BUILD)/generated/spleen-%.psfu,8x16 12x24 16x32)
@@ -86,24 +109,25 @@ KERNEL_FLAGS := $(COMMON_FLAGS) -O2 -ffreestanding -fno-exceptions -fno-rtti -fn
 # Width, folder, compiler flags, virtual address.
 define kernel_rules
 $(BUILD)/kernel$(1)/precompiled.h.gch: kernel/precompiled.h | packages
-	install -Dm644 $$< $$(@:.gch=)
-	$(CROSS)g++ $(KERNEL_FLAGS) -m$(1) $(3) -x c++-header -o $$@ $$<
-$(BUILD)/kernel$(1)/%.cpp.o: %.cpp $(BUILD)/kernel$(1)/precompiled.h.gch | $(CALL_LISTS)
-	@mkdir -p $$(@D)
-	$(CROSS)g++ $(KERNEL_FLAGS) -m$(1) $(3) -include $(BUILD)/kernel$(1)/precompiled.h -MMD -MP -c -o $$@ $$<
+	$$(begin)
+	install -m644 $$< $$(@:.gch=)
+	$(CROSS)g++ $(KERNEL_FLAGS) $(UNIT_FLAGS) -m$(1) $(3) -x c++-header -o $$@ $$<
+$(BUILD)/kernel$(1)/%.o: $(UNITS)/%.cpp $(BUILD)/kernel$(1)/precompiled.h.gch | $(CALL_LISTS)
+	$$(begin)
+	$(CROSS)g++ $(KERNEL_FLAGS) $(UNIT_FLAGS) -m$(1) $(3) -include $(BUILD)/kernel$(1)/precompiled.h -MMD -MP -c -o $$@ $$<
 $(BUILD)/kernel$(1)/%.asm.o: %.asm boot/boot.inc kernel/machine/arch/vectors.inc | packages
-	@mkdir -p $$(@D)
+	$$(begin)
 	nasm -f elf$(1) -Werror -Iboot/ -Ikernel/machine/arch/ -I$(BUILD)/ -o $$@ $$<
-$(BUILD)/kernel$(1)/header%o: boot/multiboot.asm boot/boot.inc | packages
-	@mkdir -p $$(@D)
-	nasm -f elf$(1) -Werror -Iboot/ $$(if $$(findstring plain,$$*),-DPLAIN) -o $$@ $$<
+$(BUILD)/kernel$(1)/header.o $(BUILD)/kernel$(1)/header-plain.o: boot/multiboot.asm boot/boot.inc | packages
+	$$(begin)
+	nasm -f elf$(1) -Werror -Iboot/ $$(if $$(findstring plain,$$(@F)),-DPLAIN) -o $$@ $$<
 $(BUILD)/kernel$(1)/kernel/machine/arch/known_programs.asm.o: $(KNOWN_PROGRAMS)
 $(BUILD)/kernel$(1)/kernel/machine/arch/fonts.asm.o: $(FONTS)
 $(LIB)/kernel$(1).elf $(LIB)/kernel$(1)-plain.elf: $(LIB)/kernel$(1)%elf: linker/kernel.ld \
-    $(BUILD)/kernel$(1)/header%o $(call objects,kernel$(1),$(PORTABLE_SOURCES) \
-    $(filter-out boot/multiboot.asm boot/direct.asm,$(sort $(wildcard \
-    $(foreach folder,boot boot/$(2) kernel/machine/arch kernel/machine/arch/$(2),$(folder)/*.asm $(folder)/*.cpp)))))
-	@mkdir -p $$(@D)
+    $(BUILD)/kernel$(1)/header%o $(call objects,kernel$(1),$(PORTABLE_FOLDERS) kernel/machine/arch \
+    $(call folders,kernel/machine/arch/$(2)) $(filter-out boot/multiboot.asm boot/direct.asm,$(sort $(wildcard \
+    $(addsuffix /*.asm,boot boot/$(2) kernel/machine/arch kernel/machine/arch/$(2))))))
+	$$(begin)
 	$(CROSS)g++ -m$(1) -nostdlib -static -no-pie -Wl,--defsym=KERNEL_BASE=$(4),--gc-sections,--build-id=none \
 	  -Wl,-z,noexecstack,-z,max-page-size=4096,--no-warn-rwx-segments -o $$@ -T $$^ -lgcc
 endef
@@ -111,18 +135,18 @@ $(eval $(call kernel_rules,64,x86_64,-mcmodel=kernel -mno-red-zone,0xFFFFFFFF800
 $(eval $(call kernel_rules,32,i386,-march=i686,0xC0000000))
 
 $(BUILD)/generated/calls%.inc: | packages
-	@mkdir -p $(@D)
+	$(begin)
 	$(CROSS)g++ -m$* -E -dM -include asm/unistd.h -x c++ /dev/null | \
 	  sed -nE 's/^#define __NR_(\w+) ([0-9]+)$$/CALL(\1, \2)/p' | sort > $@ && test -s $@
 
 $(BUILD)/generated/%.psfu: | packages
-	@mkdir -p $(@D)
+	$(begin)
 	gzip -dc /usr/share/consolefonts/$*.psfu.gz > $@
 
 # ---- Loaders ----
 
 $(LIB)/direct.bin: boot/direct.asm | packages
-	@mkdir -p $(@D)
+	$(begin)
 	nasm -f bin -Werror -o $@ $<
 
 GRUB_MODULES := part_msdos fat normal configfile multiboot2 regexp test true echo cpuid loopback loadenv smbios \
@@ -131,61 +155,69 @@ UEFI_MODULES := efi_gop lsefimmap efifwsetup $(GRUB_MODULES)
 GRUB_FILES   := $(addprefix $(LIB)/grub/,boot.img core.img BOOTX64.EFI BOOTIA32.EFI grub.cfg README.txt)
 
 $(LIB)/grub/boot.img: | packages
-	install -Dm644 /usr/lib/grub/i386-pc/boot.img $@
+	$(begin)
+	install -m644 /usr/lib/grub/i386-pc/boot.img $@
 $(LIB)/grub/core.img: Makefile | packages
-	@mkdir -p $(@D)
+	$(begin)
 	grub-mkimage -O i386-pc -p '(,msdos1)/boot/grub' -o $@ biosdisk vbe lsmmap $(GRUB_MODULES)
 $(LIB)/grub/BOOTX64.EFI: Makefile | packages
-	@mkdir -p $(@D)
+	$(begin)
 	grub-mkimage -O x86_64-efi -p /boot/grub -o $@ $(UEFI_MODULES)
 $(LIB)/grub/BOOTIA32.EFI: Makefile | packages
-	@mkdir -p $(@D)
+	$(begin)
 	grub-mkimage -O i386-efi -p /boot/grub -o $@ $(UEFI_MODULES)
 $(LIB)/grub/grub.cfg $(LIB)/grub/README.txt: $(LIB)/grub/%: boot/%
-	install -Dm644 $< $@
+	$(begin)
+	install -m644 $< $@
 
 # ---- The command and the model's plugin ----
 
-HOST_FLAGS     := $(COMMON_FLAGS) -O1 -pthread
-HOST_LIBRARIES := -lfmt -lsimdjson -lZydis -lpfm -lz -lzbar -lstb -licuuc
-PLUGIN_SOURCES := $(call sources,host/model/plugin,*.cpp)
-RUNNER_SOURCES := $(call sources,host/linux/runner,*.cpp)
-INIT_SOURCES   := $(call sources,host/model/linux/init,*.cpp)
-HOST_SOURCES   := $(filter-out host/main.cpp $(PLUGIN_SOURCES) $(RUNNER_SOURCES) $(INIT_SOURCES), \
-                    $(call sources,host,*.cpp)) $(PORTABLE_SOURCES)
+HOST_FLAGS     := $(COMMON_FLAGS) $(UNIT_FLAGS) -O1 -pthread -ffunction-sections -fdata-sections
+# The linker takes a unit whole, with functions that call into units which are not there, so it must drop those.
+HOST_LIBRARIES := -Wl,--gc-sections -lfmt -lsimdjson -lZydis -lpfm -lz -lzbar -lstb -licuuc
+PLUGIN_FOLDERS := $(call folders,host/model/plugin)
+RUNNER_FOLDERS := $(call folders,host/linux/runner)
+INIT_FOLDERS   := $(call folders,host/model/linux/init)
+HOST_FOLDERS   := $(filter-out host $(PLUGIN_FOLDERS) $(RUNNER_FOLDERS) $(INIT_FOLDERS),$(call folders,host))
+# The command reads what the kernel saves and shows.
+SHARED_FOLDERS := $(call folders,kernel/core kernel/machine/save kernel/machine/screen)
 
 $(BUILD)/host/precompiled.h.gch: host/precompiled.h | packages
-	install -Dm644 $< $(@:.gch=)
+	$(begin)
+	install -m644 $< $(@:.gch=)
 	$(CXX) $(HOST_FLAGS) -x c++-header -o $@ $<
 # GCC crashes on a precompiled header of another -O level.
-$(BUILD)/host/host/compare/%.cpp.o: host/compare/%.cpp | $(CALL_LISTS)
-	@mkdir -p $(@D)
+$(BUILD)/host/host/compare.o: $(UNITS)/host/compare.cpp | $(CALL_LISTS)
+	$(begin)
 	$(CXX) $(HOST_FLAGS) -O2 -MMD -MP -c -o $@ $<
-$(BUILD)/host/%.cpp.o: %.cpp $(BUILD)/host/precompiled.h.gch | $(CALL_LISTS)
-	@mkdir -p $(@D)
+$(BUILD)/host/%.o: $(UNITS)/%.cpp $(BUILD)/host/precompiled.h.gch | $(CALL_LISTS)
+	$(begin)
 	$(CXX) $(HOST_FLAGS) -include $(BUILD)/host/precompiled.h -MMD -MP -c -o $@ $<
-$(BUILD)/plugin/%.cpp.o: %.cpp | packages
-	@mkdir -p $(@D)
+$(BUILD)/plugin/%.o: $(UNITS)/%.cpp | packages
+	$(begin)
 	$(CXX) $(HOST_FLAGS) -O2 -fPIC -fvisibility=hidden -MMD -MP -c -o $@ $<
 
-$(BUILD)/libbarecount.a: $(call objects,host,$(HOST_SOURCES))
+$(BUILD)/libbarecount.a: $(call objects,host,$(HOST_FOLDERS) $(SHARED_FOLDERS))
+	$(begin)
 	rm -f $@ && $(AR) rcs $@ $^
-$(BUILD)/barecount: $(call objects,host,host/main.cpp) $(BUILD)/libbarecount.a
+$(BUILD)/barecount: $(call objects,host,host) $(BUILD)/libbarecount.a
+	$(begin)
 	$(CXX) $(HOST_FLAGS) -o $@ $^ $(HOST_LIBRARIES)
-$(LIB)/model.so: $(call objects,plugin,$(PLUGIN_SOURCES))
-	@mkdir -p $(@D)
+$(LIB)/model.so: $(call objects,plugin,$(PLUGIN_FOLDERS))
+	$(begin)
 	$(CXX) -shared -o $@ $^ -lZydis
 
 # These two run under x86 Linux, in an initramfs too. The runner links the very objects of the x86-64 kernel.
-$(BUILD)/guest/%.cpp.o: %.cpp | $(CALL_LISTS)
-	@mkdir -p $(@D)
-	$(CROSS)g++ $(COMMON_FLAGS) -O1 -fno-rtti -MMD -MP -c -o $@ $<
-$(BUILD)/libportable.a: $(call objects,kernel64,$(PORTABLE_SOURCES))
+$(BUILD)/guest/%.o: $(UNITS)/%.cpp | $(CALL_LISTS)
+	$(begin)
+	$(CROSS)g++ $(COMMON_FLAGS) $(UNIT_FLAGS) -O1 -fno-rtti -MMD -MP -c -o $@ $<
+$(BUILD)/libportable.a: $(call objects,kernel64,$(PORTABLE_FOLDERS))
+	$(begin)
 	rm -f $@ && $(CROSS)ar rcs $@ $^
-$(LIB)/linux-runner: $(call objects,guest,$(RUNNER_SOURCES)) $(BUILD)/libportable.a
-$(LIB)/linux-init: $(call objects,guest,$(INIT_SOURCES))
+$(LIB)/linux-runner: $(call objects,guest,$(RUNNER_FOLDERS)) $(BUILD)/libportable.a
+$(LIB)/linux-init: $(call objects,guest,$(INIT_FOLDERS))
 $(LIB)/linux-runner $(LIB)/linux-init:
-	@mkdir -p $(@D)
+	$(begin)
 	$(CROSS)g++ -static -no-pie -s -Wl,--gc-sections -o $@ $^
 
 LIBRARY_FILES := $(LIB)/model.so $(KERNELS) $(LIB)/direct.bin $(GRUB_FILES) $(PROGRAMS) $(SUITES) \

@@ -10,28 +10,29 @@ TEST_FLAGS   := $(COMMON_FLAGS) -Wno-sign-conversion -pthread -DBUILD_FOLDER='"$
 # The tests, the library under them and a second copy of the command all run under ASan and UBSan. With
 # precompiled headers, Clang builds them in less than half of GCC's time.
 CHECKED     := $(BUILD)/checked
-CHECKED_CXX := $(CLANG) $(TEST_FLAGS) $(SANITIZERS)
+CHECKED_CXX := $(CLANG) $(TEST_FLAGS) $(SANITIZERS) $(SECTIONS)
 
 $(CHECKED)/%.pch: %.h | test-packages
-	@mkdir -p $(@D)
+	$(begin)
 	$(CHECKED_CXX) -fpch-instantiate-templates -MD -MP -x c++-header -o $@ $<
-$(CHECKED)/tests/%.cpp.o: tests/%.cpp $(CHECKED)/tests/support/test_headers.pch | $(CALL_LISTS)
-	@mkdir -p $(@D)
+$(CHECKED)/tests/%.o: $(UNITS)/tests/%.cpp $(CHECKED)/tests/support/test_headers.pch | $(CALL_LISTS)
+	$(begin)
 	$(CHECKED_CXX) -include-pch $(CHECKED)/tests/support/test_headers.pch -MMD -MP -c -o $@ $<
-$(CHECKED)/%.cpp.o: %.cpp $(CHECKED)/host/precompiled.pch | $(CALL_LISTS)
-	@mkdir -p $(@D)
+$(CHECKED)/%.o: $(UNITS)/%.cpp $(CHECKED)/host/precompiled.pch | $(CALL_LISTS)
+	$(begin)
 	$(CHECKED_CXX) -include-pch $(CHECKED)/host/precompiled.pch -MMD -MP -c -o $@ $<
 
-$(CHECKED)/libbarecount.a: $(call objects,checked,$(HOST_SOURCES) $(call sources,tests/support,*.cpp))
+$(CHECKED)/libbarecount.a: $(call objects,checked,$(HOST_FOLDERS) $(PORTABLE_FOLDERS) tests/support)
+	$(begin)
 	rm -f $@ && $(AR) rcsT $@ $^
-$(CHECKED)/barecount: $(call objects,checked,host/main.cpp) $(CHECKED)/libbarecount.a
+$(CHECKED)/barecount: $(call objects,checked,host) $(CHECKED)/libbarecount.a
+	$(begin)
 	$(CHECKED_CXX) -o $@ $^ $(HOST_LIBRARIES)
 
 $(BUILD)/tests/properties: $(call objects,checked,$(FUZZ_BODIES))
 
-.SECONDEXPANSION:
-$(TESTS): $(BUILD)/tests/%: $$(call objects,checked,$$(call sources,tests/$$*,*.cpp)) $(CHECKED)/libbarecount.a
-	@mkdir -p $(@D)
+$(TESTS): $(BUILD)/tests/%: $(CHECKED)/tests/%.o $(CHECKED)/libbarecount.a
+	$(begin)
 	$(CHECKED_CXX) -o $@ $(filter %.o,$^) $(filter %.a,$^) $(HOST_LIBRARIES) \
 	  -lqrencode -lrapidcheck -lgmock -lgtest_main -lgtest
 

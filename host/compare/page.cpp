@@ -15,9 +15,9 @@ namespace barecount::compare {
 namespace {
 
 // A browser labours past these. The terminal and -o have everything.
-constexpr size_t kMostRows = 2000, kMostCards = 300, kMostPlots = 300, kShownOutliers = 5;
+constexpr size_t kMostRows = 2000, kMostCards = 300, kMostPlots = 300, kOutliersOnCard = 5;
 
-std::string element(std::string_view tag, std::string_view text) {
+std::string tagged(std::string_view tag, std::string_view text) {
   return fmt::format("<{0}>{1}</{0}>", tag, escaped(text));
 }
 
@@ -27,15 +27,15 @@ std::string key(std::string_view style, std::string_view words) {
 
 std::string left_out(size_t all, size_t shown, std::string_view noun) {
   if (all <= shown) return "";
-  return element("p", fmt::format("{} left out here. The terminal and -o have all the comparisons.",
-                                  counted(static_cast<int64_t>(all - shown), noun)));
+  return tagged("p", fmt::format("{} left out here. The terminal and -o have all the comparisons.",
+                                 counted(static_cast<int64_t>(all - shown), noun)));
 }
 
 std::string trap_list(const std::vector<Trap>& traps) {
   std::string items;
   std::set<std::string_view> seen;
   for (const Trap& trap : traps) {
-    if (seen.insert(trap.text).second) items += element("li", trap.text);
+    if (seen.insert(trap.text).second) items += tagged("li", trap.text);
   }
   return items.empty() ? "" : R"(<ul class="traps">)" + items + "</ul>\n";
 }
@@ -56,7 +56,7 @@ class Page {
 <h1>barecount comparison</h1>{}
 {}{}{}{}{}</body></html>
 )",
-                       kPageStyle, element("p", tally_.describe()), sources(), table(table_rows), cards(),
+                       kPageStyle, tagged("p", tally_.describe()), sources(), table(table_rows), cards(),
                        effects(), unpartnered());
   }
 
@@ -92,8 +92,8 @@ class Page {
     std::string html = "<dl>";
     std::vector<Trap> traps;
     for (const Column& column : joined_.columns) {
-      html += element("dt", column.label + (&column == joined_.columns.data() ? ", the baseline" : "")) +
-              element("dd", describe(column, results_));
+      html += tagged("dt", column.label + (&column == joined_.columns.data() ? ", the baseline" : "")) +
+              tagged("dd", describe(column, results_));
       if (column.machine->is_model()) traps.push_back({"", std::string{kModelWarning}});
     }
     for (const auto& [baseline, column] : pairs_) {
@@ -107,7 +107,7 @@ class Page {
     std::vector<std::string> cells(joined_.columns.size(), "-");
     for (const Cell cell : row.cells()) {
       const CellText text = describe(cell);
-      cells[cell[0]->column] = escaped(text.value) + element("small", text.detail);
+      cells[cell[0]->column] = escaped(text.value) + tagged("small", text.detail);
     }
     for (const Difference& difference : differences_in(row, joined_)) {
       std::string change = difference.is_equal() ? "equal" : with_sign(difference.median().total);
@@ -117,8 +117,8 @@ class Page {
       }
       cells[difference.count().column] += "<small>" + change + "</small>";
     }
-    std::string html = "<tr>" + element("td", subject_of(row.first())) +
-                       element("td", *row.first().event.spelling) + element("td", expected_in(row));
+    std::string html = "<tr>" + tagged("td", subject_of(row.first())) +
+                       tagged("td", *row.first().event.spelling) + tagged("td", expected_in(row));
     for (const std::string& cell : cells) html += "<td>" + cell + "</td>";
     return html + "</tr>\n";
   }
@@ -126,7 +126,7 @@ class Page {
   std::string table(const std::string& rows) const {
     if (rows.empty()) return "";
     std::string heading = "<th>benchmark</th><th>event</th><th>expected</th>";
-    for (const Column& column : joined_.columns) heading += element("th", column.label);
+    for (const Column& column : joined_.columns) heading += tagged("th", column.label);
     return fmt::format(
         R"(<h2>Counts</h2><p><small>The median, the number of samples and their spread, and the difference.{}</small></p>)"
         "\n<div class=\"scroll\"><table><thead><tr>{}</tr></thead><tbody>\n{}</tbody></table></div>{}\n",
@@ -141,11 +141,11 @@ class Page {
     const std::string guess = describe_guess(difference);
     std::string html = fmt::format(R"(<article id="d{}"><h3>{} {}</h3><p>{}{}</p>)", all_cards_,
                                    escaped(subject_of(first) + ", " + *first.event.spelling),
-                                   element("small", describe_sides(difference, joined_)),
-                                   element("strong", describe(difference, difference.median())),
+                                   tagged("small", describe_sides(difference, joined_)),
+                                   tagged("strong", describe(difference, difference.median())),
                                    guess.empty() ? "" : escaped(" (" + guess + ')'));
-    for (const Split* split : outliers_of(difference, kShownOutliers))
-      html += element("p", describe_outlier(difference, *split));
+    for (const Split* split : outliers_of(difference, kOutliersOnCard))
+      html += tagged("p", describe_outlier(difference, *split));
     std::string keys;
     for (const Disturbance cause : kCauses) {
       const auto acts = [&](const Split& split) { return split.causes[cause] != 0; };
@@ -183,7 +183,7 @@ class Page {
           ", ");
       plots += fmt::format(
           "<figure class=\"dose\"><figcaption>{}<br>{}</figcaption>{}</figure>\n",
-          element("strong", fmt::format("{} against {}", *effect.event.spelling, *effect.cause)),
+          tagged("strong", fmt::format("{} against {}", *effect.event.spelling, *effect.cause)),
           escaped(fmt::format("{} {:+g} each; {}", effect.exact ? "exactly" : "about", effect.per, where)),
           dose_response(effect));
     }
@@ -196,7 +196,7 @@ class Page {
     std::string items;
     size_t all = 0;
     describe_unpartnered(joined_, [&](const std::string& sentence) {
-      if (++all <= kMostRows) items += element("li", sentence);
+      if (++all <= kMostRows) items += tagged("li", sentence);
     });
     return items.empty() ? ""
                          : "<h2>No partner</h2><ul>" + items + "</ul>\n" + left_out(all, kMostRows, "line");

@@ -14,7 +14,7 @@
 namespace barecount {
 namespace {
 
-constexpr uint64_t kMiB = 1 << 20, kPage = 4096;
+constexpr uint64_t kPage = 4096;
 // Physical addresses. The kernel has at most 2 MiB, and goes where it was linked.
 constexpr uint64_t kLoader = kMiB, kInfo = kLoader + kPage, kKernel = 2 * kMiB, kFiles = 4 * kMiB;
 // QEMU copies the file without a look at the memory map, over the firmware's tables at its top too.

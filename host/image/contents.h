@@ -9,6 +9,8 @@
 
 namespace barecount {
 
+inline constexpr uint64_t kMiB = 1 << 20;
+
 struct ImageContents {
   // By their paths in the image: the files to copy, and those that are made here, such as plan.txt.
   std::map<Path, Path> files;

@@ -15,7 +15,6 @@
 namespace barecount {
 namespace {
 
-constexpr uint64_t kMiB = 1 << 20;
 constexpr uint64_t kSector = 512;
 constexpr uint64_t kPartitionStart = kMiB;
 constexpr uint64_t kHeads = 255, kSectorsPerTrack = 63;

@@ -9,6 +9,8 @@
 
 namespace barecount::import {
 
+inline constexpr size_t kNone = std::string_view::npos;
+
 // Line N of the file is at N - 1.
 using Lines = std::vector<std::string>;
 

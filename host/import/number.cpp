@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <charconv>
 
+#include "host/import/lines.h"
 #include "kernel/core/base/text.h"
 
 namespace barecount::import {
 namespace {
 
-constexpr size_t kNone = std::string_view::npos;
 constexpr size_t kMaxDigits = 24;  // More than 64 bits hold, and few enough for any sum to fit an Amount.
 
 bool is_grouped_well(std::string_view whole, char separator) {

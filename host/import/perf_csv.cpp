@@ -13,8 +13,6 @@
 namespace barecount::import {
 namespace {
 
-constexpr size_t kNone = std::string_view::npos;
-
 bool is_value(std::string_view cell) { return looks_like_number(cell) || cell.starts_with("<not"); }
 
 struct Row {

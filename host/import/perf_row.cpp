@@ -11,8 +11,6 @@ namespace {
 
 using Words = std::span<const std::string_view>;
 
-constexpr size_t kNone = std::string_view::npos;
-
 bool is_unit(std::string_view word) {
   constexpr std::string_view kUnits[] = {"msec",   "ns",  "us", "Joules", "Watts",
                                          "mWatts", "MiB", "MB", "Bytes"};

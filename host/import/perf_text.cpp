@@ -10,7 +10,6 @@
 namespace barecount::import {
 namespace {
 
-constexpr size_t kNone = std::string_view::npos;
 constexpr std::string_view kHeading = "performance counter stats for";
 
 class Parser {

@@ -6,8 +6,6 @@
 namespace barecount::import {
 namespace {
 
-constexpr size_t kNone = std::string_view::npos;
-
 // USR, OS, INT and EN of IA32_PERFEVTSELx. libpfm4 prints codes with them set, and Linux ignores them.
 constexpr uint64_t kControlBits = 1U << 16 | 1U << 17 | 1U << 20 | 1U << 22;
 

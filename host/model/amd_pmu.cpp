@@ -9,7 +9,7 @@ namespace {
 
 using namespace select_bit;
 
-enum Msr : uint32_t {
+enum AmdMsr : uint32_t {
   PERF_LEGACY_CTL0 = 0xC001'0000,
   PERF_LEGACY_CTR0 = 0xC001'0004,
   PERF_CTL0 = 0xC001'0200,

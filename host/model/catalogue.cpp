@@ -74,13 +74,13 @@ Cpuid with_counter_maps(Cpuid cpuid, uint32_t general, uint32_t fixed) {
   return cpuid;
 }
 
-enum class AmdPmu { Legacy, SixCounters, Version2 };
+enum class AmdCounters { Legacy, SixCounters, Version2 };
 
-Cpuid amd(Version version, uint32_t last_leaf, const std::string& features, AmdPmu pmu) {
-  Cpuid cpuid = core("AuthenticAMD", version, last_leaf, pmu == AmdPmu::Version2 ? 0x22 : 8, features);
+Cpuid amd(Version version, uint32_t last_leaf, const std::string& features, AmdCounters pmu) {
+  Cpuid cpuid = core("AuthenticAMD", version, last_leaf, pmu == AmdCounters::Version2 ? 0x22 : 8, features);
   cpuid.at(0x8000'0001).eax = cpuid.get(1).eax;
-  if (pmu != AmdPmu::Legacy) cpuid.at(0x8000'0001).ecx |= kSixCounters;
-  if (pmu == AmdPmu::Version2) {
+  if (pmu != AmdCounters::Legacy) cpuid.at(0x8000'0001).ecx |= kSixCounters;
+  if (pmu == AmdCounters::Version2) {
     cpuid.at(0x8000'0021).eax = kPrefetchControl;
     cpuid.at(0x8000'0022) = {.eax = 1, .ebx = 6};
   }
@@ -103,18 +103,18 @@ std::vector<Profile> profiles() {
 
   const std::string zen = has.skylake + has.amd_sse4a + " clwb";
   add("k7", "AMD Athlon XP: 32-bit, 4 counters",
-      {amd({6, 0xA, 0}, 1, has.p6 + " apic syscall" + has.amd_3dnow, AmdPmu::Legacy)});
+      {amd({6, 0xA, 0}, 1, has.p6 + " apic syscall" + has.amd_3dnow, AmdCounters::Legacy)});
   add("k8", "AMD Athlon 64: 4 counters",
-      {amd({0xF, 0x2F, 2}, 1, has.x86_64 + has.amd_3dnow, AmdPmu::Legacy)});
+      {amd({0xF, 0x2F, 2}, 1, has.x86_64 + has.amd_3dnow, AmdCounters::Legacy)});
   add("phenom", "AMD Phenom: family 10h, 4 counters",
       {amd({0x10, 2, 3}, 5, has.x86_64 + has.amd_3dnow + has.amd_sse4a + " cx16 popcnt rdtscp pdpe1gb",
-           AmdPmu::Legacy)});
+           AmdCounters::Legacy)});
   add("bulldozer", "AMD Bulldozer: family 15h, 6 counters with constraints",
-      {amd({0x15, 1, 2}, 0xD, has.avx + has.amd_sse4a, AmdPmu::SixCounters)});
-  add("zen2", "AMD Zen 2: 6 counters", {amd({0x17, 0x71, 0}, 0x10, zen, AmdPmu::SixCounters)});
-  add("zen3", "AMD Zen 3: 6 counters", {amd({0x19, 0x21, 0}, 0x10, zen, AmdPmu::SixCounters)});
-  add("zen4", "AMD Zen 4: PerfMonV2", {amd({0x19, 0x61, 2}, 0x10, zen, AmdPmu::Version2)});
-  add("zen5", "AMD Zen 5: PerfMonV2", {amd({0x1A, 0x44, 0}, 0x10, zen, AmdPmu::Version2)});
+      {amd({0x15, 1, 2}, 0xD, has.avx + has.amd_sse4a, AmdCounters::SixCounters)});
+  add("zen2", "AMD Zen 2: 6 counters", {amd({0x17, 0x71, 0}, 0x10, zen, AmdCounters::SixCounters)});
+  add("zen3", "AMD Zen 3: 6 counters", {amd({0x19, 0x21, 0}, 0x10, zen, AmdCounters::SixCounters)});
+  add("zen4", "AMD Zen 4: PerfMonV2", {amd({0x19, 0x61, 2}, 0x10, zen, AmdCounters::Version2)});
+  add("zen5", "AMD Zen 5: PerfMonV2", {amd({0x1A, 0x44, 0}, 0x10, zen, AmdCounters::Version2)});
 
   add("p6", "Intel Pentium III: 32-bit, no SSE2, no APIC", {core("GenuineIntel", {6, 8, 6}, 2, 0, has.p6)});
   add("pentium4", "Intel Pentium 4: NetBurst, 32-bit", {core("GenuineIntel", {0xF, 2, 9}, 2, 4, has.sse2)});

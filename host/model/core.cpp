@@ -9,7 +9,7 @@
 namespace barecount::model {
 namespace {
 
-enum Msr : uint32_t {
+enum CoreMsr : uint32_t {
   MSR_SMI_COUNT = 0x34,
   IA32_BIOS_SIGN_ID = 0x8B,
   IA32_MISC_ENABLE = 0x1A0,

@@ -9,16 +9,16 @@
 namespace barecount::model {
 namespace {
 
-struct Word {
+struct FeatureWord {
   uint32_t leaf;
   uint32_t CpuidLeaf::*in;
 };
-constexpr Word k1Edx{1, &CpuidLeaf::edx}, k1Ecx{1, &CpuidLeaf::ecx}, k7Ebx{7, &CpuidLeaf::ebx};
-constexpr Word kExtendedEdx{0x8000'0001, &CpuidLeaf::edx}, kExtendedEcx{0x8000'0001, &CpuidLeaf::ecx};
+constexpr FeatureWord k1Edx{1, &CpuidLeaf::edx}, k1Ecx{1, &CpuidLeaf::ecx}, k7Ebx{7, &CpuidLeaf::ebx};
+constexpr FeatureWord kExtendedEdx{0x8000'0001, &CpuidLeaf::edx}, kExtendedEcx{0x8000'0001, &CpuidLeaf::ecx};
 
 struct Feature {
   std::string_view name;
-  Word word;
+  FeatureWord word;
   unsigned position;
 };
 

@@ -10,7 +10,7 @@ namespace {
 
 using namespace select_bit;
 
-enum Msr : uint32_t {
+enum IntelMsr : uint32_t {
   IA32_PMC0 = 0xC1,
   MSR_TSX_FORCE_ABORT = 0x10F,
   IA32_PERFEVTSEL0 = 0x186,

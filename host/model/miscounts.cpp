@@ -13,7 +13,6 @@ namespace barecount::model {
 namespace {
 
 using namespace counts;
-using enum Work;
 
 template <class T>
 struct Named {
@@ -35,26 +34,26 @@ constexpr Named<Tally> kEvents[] = {
 };
 
 constexpr Named<Work> kCauses[] = {
-    {"interrupts", Interrupt},
-    {"faults", PageFault},
-    {"page-walks", Walk},
-    {"syscalls", SystemCall},
-    {"rep", Rep},
-    {"locked", Locked},
-    {"cmov", Cmov},
+    {"interrupts", Work::Interrupt},
+    {"faults", Work::PageFault},
+    {"page-walks", Work::Walk},
+    {"syscalls", Work::SystemCall},
+    {"rep", Work::Rep},
+    {"locked", Work::Locked},
+    {"cmov", Work::Cmov},
     {"cpuid", Work::Cpuid},
-    {"leave", Leave},
-    {"fence", Fence},
-    {"clflush", Clflush},
-    {"unaligned-store", UnalignedStore},
-    {"maskmovq", Maskmovq},
-    {"padd-load", PaddLoad},
-    {"cvtpd2pi-load", Cvtpd2piLoad},
-    {"emms", Emms},
-    {"fwait", Fwait},
-    {"fldcw", Fldcw},
-    {"x87-save", X87Save},
-    {"x87-restore", X87Restore},
+    {"leave", Work::Leave},
+    {"fence", Work::Fence},
+    {"clflush", Work::Clflush},
+    {"unaligned-store", Work::UnalignedStore},
+    {"maskmovq", Work::Maskmovq},
+    {"padd-load", Work::PaddLoad},
+    {"cvtpd2pi-load", Work::Cvtpd2piLoad},
+    {"emms", Work::Emms},
+    {"fwait", Work::Fwait},
+    {"fldcw", Work::Fldcw},
+    {"x87-save", Work::X87Save},
+    {"x87-restore", Work::X87Restore},
 };
 
 template <class T, size_t kSize>
@@ -74,6 +73,7 @@ std::vector<T> all_named(const Named<T> (&table)[kSize], std::string_view name, 
 
 // Weaver, Terpstra and Moore, ISPASS 2013. The miscount of IRET is in the events' own weights.
 std::vector<Miscount> published(const Signature& signature) {
+  using enum Work;
   std::vector<Miscount> all;
   const auto add = [&](const Tally& event, std::initializer_list<Work> causes, int64_t amount = 1) {
     for (const Work cause : causes) all.push_back({event, cause, amount});
@@ -82,18 +82,18 @@ std::vector<Miscount> published(const Signature& signature) {
     case Quirks::None: break;
     case Quirks::Netburst:
       add(kNetburstInstructions, {Fldcw, X87Restore, Emms, Maskmovq, Fence, Cvtpd2piLoad});
-      add(kStores, {Work::Cpuid, Fence, Clflush});
+      add(kStores, {Cpuid, Fence, Clflush});
       break;
     case Quirks::Bonnell: add(kInterrupts, {Interrupt}); break;
     case Quirks::Core2:
-      add(kBranches, {Work::Cpuid});
+      add(kBranches, {Cpuid});
       add(kConditional, {PageFault});
       add(kLoads, {Interrupt, PageFault, Leave, UnalignedStore, Maskmovq, X87Save});
       break;
     case Quirks::Nehalem: add(kLoads, {PaddLoad}, -1); [[fallthrough]];
     case Quirks::Westmere:
       add(kLoads, {Interrupt, PageFault});
-      add(kStores, {Interrupt, PageFault, Work::Cpuid, Fence, Clflush});
+      add(kStores, {Interrupt, PageFault, Cpuid, Fence, Clflush});
       break;
   }
   return all;
@@ -125,7 +125,7 @@ Miscounts::Miscounts(const Signature& signature, bool with_published, std::vecto
 
 Tally Miscounts::applied_to(const Tally& event) const {
   Tally weights = event;
-  if (!on_reentry_) weights[Reentry] = 0;
+  if (!on_reentry_) weights[Work::Reentry] = 0;
   for (const Miscount& miscount : all_) {
     if (miscount.event == event) weights[miscount.cause] += miscount.amount;
   }

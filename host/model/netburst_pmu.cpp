@@ -7,7 +7,7 @@
 namespace barecount::model {
 namespace {
 
-enum Msr : uint32_t {
+enum NetBurstMsr : uint32_t {
   MSR_BPU_COUNTER0 = 0x300,
   MSR_BPU_CCCR0 = 0x360,
   MSR_IQ_ESCR0 = 0x3BA,
@@ -16,7 +16,7 @@ enum Msr : uint32_t {
   MSR_PEBS_MATRIX_VERT = 0x3F2,
 };
 
-constexpr unsigned kCounters = 18, kWidth = 40;
+constexpr unsigned kCounters = 18, kNetBurstWidth = 40;
 constexpr std::pair<uint32_t, uint32_t> kEscrRanges[] = {
     {0x3A0, 0x3BE}, {0x3C0, 0x3C5}, {0x3C8, 0x3CD}, {0x3E0, 0x3E1}};
 
@@ -29,7 +29,7 @@ class NetburstPmu final : public Pmu {
  public:
   NetburstPmu(const Cpuid& cpuid, const Options& options)
       : Pmu(cpuid.signature(), options), events_(cpuid.signature()) {
-    add_counters(low_bits(kCounters), kWidth);
+    add_counters(low_bits(kCounters), kNetBurstWidth);
     for (const auto& [first, last] : kEscrRanges) {
       for (uint32_t msr = first; msr <= last; ++msr) controls_[msr] = 0;
     }
@@ -70,7 +70,7 @@ class NetburstPmu final : public Pmu {
   std::optional<uint64_t> read_pmc(uint32_t index) const override {
     const unsigned counter = field(index, 30, 0);
     if (counter >= kCounters) return std::nullopt;
-    return value(counter) & low_bits(counter == index ? kWidth : 32);
+    return value(counter) & low_bits(counter == index ? kNetBurstWidth : 32);
   }
 
  private:

@@ -7,6 +7,7 @@ DEB     := $(BUILD)/barecount_$(VERSION)_$(shell dpkg --print-architecture 2>/de
 .PHONY: install uninstall deb deb-packages
 
 $(BUILD)/barecount.1: host/packaging/write-man-page host/packaging/barecount.1.in $(BUILD)/barecount
+	$(begin)
 	$^ > $@
 all: $(BUILD)/barecount.1
 

@@ -3,31 +3,33 @@
 namespace barecount::testing {
 namespace {
 
-const std::string kBaseline =
+const std::string kJoinBaseline =
     machine("hardware") + count_of("instructions", "1000", "'code':'0xc0','meaning':'instructions'");
 
 TEST_F(Comparison, JoinsSpellingsOfOneEvent) {
   for (const std::string spelling :
        {"Instructions", "instructions:uH", "r5300c0:u", "raw 0xc0", "cpu/event=0xc0/u", "cpu/instructions/u",
         "PAPI_TOT_INS", "INST_RETIRED.ANY_P"}) {
-    EXPECT_EQ(
-        compare({kBaseline, perf_stat("  1005      " + spelling + '\n')}).only("difference").number("total"),
-        5)
+    EXPECT_EQ(compare({kJoinBaseline, perf_stat("  1005      " + spelling + '\n')})
+                  .only("difference")
+                  .number("total"),
+              5)
         << spelling;
   }
   for (const std::string other : {"instructions:k", "r01c0", "branches"}) {
-    EXPECT_TRUE(compare({kBaseline, perf_stat("  1005      " + other + '\n')}).records.empty()) << other;
+    EXPECT_TRUE(compare({kJoinBaseline, perf_stat("  1005      " + other + '\n')}).records.empty()) << other;
   }
   const Results both =
-      compare({kBaseline, perf_stat("  9000      instructions\n  1005      instructions:u\n")});
+      compare({kJoinBaseline, perf_stat("  9000      instructions\n  1005      instructions:u\n")});
   EXPECT_EQ(both.only("difference").objects("by_sample").size(), 1U);
   EXPECT_EQ(both.only("difference").number("total"), 5);
 }
 
 TEST_F(Comparison, JoinsByHashNotByName) {
   const std::string other = machine("linux") + count_of("instructions", "1005");
-  EXPECT_EQ(compare({kBaseline, replaced(other, "walk", "renamed")}).only("difference").number("total"), 5);
-  const Results rebuilt = compare({kBaseline, replaced(other, "\"aa\"", "\"bb\"")});
+  EXPECT_EQ(compare({kJoinBaseline, replaced(other, "walk", "renamed")}).only("difference").number("total"),
+            5);
+  const Results rebuilt = compare({kJoinBaseline, replaced(other, "\"aa\"", "\"bb\"")});
   EXPECT_TRUE(rebuilt.records.empty());
   EXPECT_TRUE(has(rebuilt.output, "Linux, walk: instructions (different programs"));
 }
@@ -51,7 +53,7 @@ TEST_F(Comparison, KeepsCoreTypesRegionsAndConditionsApart) {
 
 TEST_F(Comparison, FoldsTheRowsOfASuiteIntoOneLine) {
   std::string baseline =
-      kBaseline + all_effects() +
+      kJoinBaseline + all_effects() +
       replaced(replaced(count_of("instructions", "5", "'study':'syscalls'"), "walk", "calls.100"), "aa",
                "bb");
   for (const std::string dose : {"1", "2", "3"})
@@ -63,20 +65,20 @@ TEST_F(Comparison, FoldsTheRowsOfASuiteIntoOneLine) {
 }
 
 TEST_F(Comparison, LetsTheUserChooseTheBaseline) {
-  const Words files{kBaseline, machine("hardware") + count_of("instructions", "1005")};
+  const Words files{kJoinBaseline, machine("hardware") + count_of("instructions", "1005")};
   EXPECT_EQ(compare(files).only("difference").number("total"), 5);
   EXPECT_EQ(compare(files, {"--baseline", "./2"}).only("difference").number("total"), -5);
 }
 
 TEST_F(Comparison, NeverComparesWhatWasNotCounted) {
-  const Results results = compare({kBaseline, perf_stat("  <not counted>  instructions\n")});
+  const Results results = compare({kJoinBaseline, perf_stat("  <not counted>  instructions\n")});
   EXPECT_TRUE(results.records.empty());
   EXPECT_TRUE(has(results.output, "1,000 n=1 unsupported"));
   EXPECT_TRUE(has(results.output, "Nothing could be compared"));
 }
 
 TEST_F(Comparison, ReadsResavedAndConcatenatedResults) {
-  const std::string both = kBaseline + machine("vm") + count_of("instructions", "1005.0");
+  const std::string both = kJoinBaseline + machine("vm") + count_of("instructions", "1005.0");
   for (const std::string& text :
        {both, "\uFEFF" + replaced(both, "\n", "\r\n\r\n"), replaced(both, "\n", "\r"),
         "My results\n" + replaced(both, "{\"type", "  { \"type")}) {
@@ -89,7 +91,7 @@ TEST_F(Comparison, NamesADamagedRecordAndKeepsTheRest) {
        {count_of("branches", "1.5"), count_of("branches", "1,2", "'doses':{'faults':{'samples':[1]}}"),
         count_of("branches", "1").substr(0, 50)}) {
     const Results results =
-        compare({kBaseline, machine("linux") + count_of("instructions", "1005") + damaged});
+        compare({kJoinBaseline, machine("linux") + count_of("instructions", "1005") + damaged});
     EXPECT_EQ(results.status, 1);
     EXPECT_TRUE(has(results.errors, "2, line 3"));
     EXPECT_EQ(results.only("difference").number("total"), 5);
@@ -97,12 +99,13 @@ TEST_F(Comparison, NamesADamagedRecordAndKeepsTheRest) {
 }
 
 TEST_F(Comparison, RefusesBadUsage) {
-  EXPECT_TRUE(is_refusal(compare({kBaseline}), "name a second file"));
-  EXPECT_TRUE(is_refusal(compare({kBaseline, "Dear diary\n"}), "2 holds no results"));
+  EXPECT_TRUE(is_refusal(compare({kJoinBaseline}), "name a second file"));
+  EXPECT_TRUE(is_refusal(compare({kJoinBaseline, "Dear diary\n"}), "2 holds no results"));
+  EXPECT_TRUE(is_refusal(compare({kJoinBaseline, replaced(kJoinBaseline, "\"format\":1", "\"format\":2")}),
+                         "format"));
   EXPECT_TRUE(
-      is_refusal(compare({kBaseline, replaced(kBaseline, "\"format\":1", "\"format\":2")}), "format"));
-  EXPECT_TRUE(is_refusal(compare({kBaseline, kBaseline}, {"--html", "./1"}), "would overwrite an input"));
-  EXPECT_EQ(read_text(folder / "1"), kBaseline);
+      is_refusal(compare({kJoinBaseline, kJoinBaseline}, {"--html", "./1"}), "would overwrite an input"));
+  EXPECT_EQ(read_text(folder / "1"), kJoinBaseline);
 }
 
 }  // namespace

@@ -2,21 +2,24 @@
 
 CLANG        ?= clang++
 SANITIZERS   := -fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS
+SECTIONS     := -ffunction-sections -fdata-sections -fsanitize-address-globals-dead-stripping
 FUZZ_SECONDS ?= 300
-FUZZ_BODIES  := $(call sources,tests/fuzz/targets,*.cpp) tests/fuzz/target.cpp tests/pmu/fake_cpu.cpp
+FUZZ_BODIES  := tests/fuzz/targets tests/fuzz/target tests/pmu/fake_cpu
 FUZZ         ?= $(basename $(notdir $(call sources,tests/fuzz/targets,*.cpp))) native_names
 FUZZ_FLAGS   := $(COMMON_FLAGS) -w -O1 -gline-tables-only -D_GLIBCXX_ASSERTIONS \
-                -DBUILD_FOLDER='"$(BUILD)"' -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all
-FUZZED       := $(HOST_SOURCES)
+                -DBUILD_FOLDER='"$(BUILD)"' -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all \
+                $(SECTIONS)
 
 .PHONY: fuzz
 
-$(BUILD)/fuzz/objects/%.cpp.o: %.cpp | test-packages
-	@mkdir -p $(@D)
+$(BUILD)/fuzz/objects/%.o: $(UNITS)/%.cpp | test-packages $(CALL_LISTS)
+	$(begin)
 	$(CLANG) $(FUZZ_FLAGS) -MMD -MP -c -o $@ $<
-$(BUILD)/fuzz/libparsers.a: $(call objects,fuzz/objects,$(FUZZED))
+$(BUILD)/fuzz/libparsers.a: $(call objects,fuzz/objects,$(HOST_FOLDERS) $(PORTABLE_FOLDERS))
+	$(begin)
 	rm -f $@ && $(AR) rcs $@ $^
-$(BUILD)/fuzz/fuzzer: $(call objects,fuzz/objects,tests/fuzz/main.cpp $(FUZZ_BODIES)) $(BUILD)/fuzz/libparsers.a
+$(BUILD)/fuzz/fuzzer: $(call objects,fuzz/objects,tests/fuzz/main $(FUZZ_BODIES)) $(BUILD)/fuzz/libparsers.a
+	$(begin)
 	$(CLANG) $(FUZZ_FLAGS) -o $@ $^ $(HOST_LIBRARIES)
 
 fuzz: $(addprefix fuzz/,$(FUZZ))

@@ -9,7 +9,7 @@ namespace {
 
 // 1000 turns of a taken branch and one that is not.
 constexpr const char* kLoop = "mov ecx, 1000\n turn: test ecx, ecx\n jz turn\n dec ecx\n jnz turn\n EXIT 0";
-constexpr int64_t kBranches = 2 * 1000 + 1;
+constexpr int64_t kExaminedBranches = 2 * 1000 + 1;
 
 class Examiner : public ::testing::Test {
  protected:
@@ -57,15 +57,15 @@ class Examiner : public ::testing::Test {
 
 // Linux had this very mistake before 2.6.35. Intel's code for branches is AMD's for taken ones.
 TEST_F(Examiner, AWrongEventCodeGivesAWrongCount) {
-  expect_samples(count_branches("zen4").count("loop", "branches"), kBranches);
+  expect_samples(count_branches("zen4").count("loop", "branches"), kExaminedBranches);
   mutate("kernel/core/events/amd_events.cpp", "encode(0xC2)", "encode(0xC4)");
   expect_samples(count_branches("zen4").count("loop", "branches"), 999 + 1);
 }
 
 TEST_F(Examiner, AMissingGlobalEnableCountsNothingWhereFirmwareLeftItZero) {
-  expect_samples(count_branches("skylake,global-enable=0").count("loop", "branches"), kBranches);
+  expect_samples(count_branches("skylake,global-enable=0").count("loop", "branches"), kExaminedBranches);
   mutate("kernel/core/pmu/intel.cpp", "if (version_ >= 2) global_ = kGlobal;", "");
-  expect_samples(count_branches("skylake").count("loop", "branches"), kBranches);
+  expect_samples(count_branches("skylake").count("loop", "branches"), kExaminedBranches);
 
   const Results results = count_branches("skylake,global-enable=0");
   ASSERT_FALSE(results.all("proof").empty());

@@ -9,7 +9,7 @@
 namespace barecount::testing {
 namespace {
 
-constexpr int64_t kInstructions = 1 + 2 * 1000 + 3, kBranches = 1000 + 1;
+constexpr int64_t kLoopInstructions = 1 + 2 * 1000 + 3, kLoopBranches = 1000 + 1;
 
 Results run_loop(const std::string& cpu, const std::string& samples = "2") {
   const TemporaryFolder folder;
@@ -18,8 +18,8 @@ Results run_loop(const std::string& cpu, const std::string& samples = "2") {
 }
 
 void expect_exact(const Results& results) {
-  expect_samples(results.count("loop", "instructions"), kInstructions);
-  expect_samples(results.count("loop", "branches"), kBranches);
+  expect_samples(results.count("loop", "instructions"), kLoopInstructions);
+  expect_samples(results.count("loop", "branches"), kLoopBranches);
 }
 
 void expect_no_count(const Results& results) {

@@ -4,11 +4,11 @@
 bench-packages: test-packages
 	@.ci/install-packages linux-perf
 
-SPEED_SOURCES := $(wildcard tests/speed/*.cpp) $(patsubst %,tests/support/%.cpp,assemble command record)
+SPEED_UNITS := tests/speed $(patsubst %,tests/support/%,assemble command record)
 $(BUILD)/host/tests/%: private HOST_FLAGS += -DBUILD_FOLDER='"$(BUILD)"'
-$(call objects,host,$(SPEED_SOURCES)): | bench-packages
-$(BUILD)/tests/speed: $(call objects,host,$(SPEED_SOURCES)) $(BUILD)/libbarecount.a
-	@mkdir -p $(@D)
+$(call objects,host,$(SPEED_UNITS)): | bench-packages
+$(BUILD)/tests/speed: $(call objects,host,$(SPEED_UNITS)) $(BUILD)/libbarecount.a
+	$(begin)
 	$(CXX) $(HOST_FLAGS) -o $@ $^ $(HOST_LIBRARIES) -lgtest
 
 bench: all $(BUILD)/tests/speed

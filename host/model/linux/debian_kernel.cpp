@@ -46,7 +46,7 @@ std::string output_of(const std::vector<std::string>& words, const Path& folder)
 std::string current_release() {
   const std::string listing = output_of({"apt-cache", "depends", std::string{kPackage} + ":amd64"}, {});
   constexpr std::string_view kLabel = "Depends: ";
-  const size_t start = listing.find(std::string{kLabel} + "linux-image-");
+  const size_t start = listing.find(fmt::format("{}linux-image-", kLabel));
   if (start == std::string::npos) give_up("apt knows no such package");
   std::string_view rest = std::string_view{listing}.substr(start + kLabel.size());
   return std::string{take_until(rest, " \n")};

@@ -9,19 +9,17 @@ using enum Portable;
 using enum Uarch;
 using select_bits::encode;
 
-constexpr Nature kOccurs{Work::Occurrences};
-constexpr Nature kSpeculative{Work::Speculative};
 constexpr Nature kDispatched{Work::Speculative, "counts dispatched operations, speculative ones included"};
 constexpr Nature kNoX87{Work::Retired, "counts SSE and AVX arithmetic only, not x87"};
-constexpr Nature kUnlisted{Work::Occurrences, "is not in AMD's event list for this core"};
+constexpr Nature kNotListed{Work::Occurrences, "is not in AMD's event list for this core"};
 constexpr Nature kFills{Work::Speculative, "counts fills of the L1D, not replacements"};
 constexpr Nature kDemandFills{Work::Speculative, "counts demand fills of the L1D, not prefetches"};
 constexpr Nature kAttempts{Work::Speculative, "counts prefetch attempts, which may fill another cache"};
 constexpr Nature kPrefetchFills{Work::Speculative, "counts the lines that prefetches fill, not requests"};
-constexpr Nature kMisses{Work::Speculative, "counts misses in both TLB levels, not completed walks"};
+constexpr Nature kL2Misses{Work::Speculative, "counts misses in both TLB levels, not completed walks"};
 
 // clang-format off
-constexpr TableEntry kEvents[] = {
+constexpr TableEntry kAmdEvents[] = {
     {Instructions, {UnknownAmd, Zen5}, encode(0xC0)},
     {Cycles, {UnknownAmd, Zen5}, encode(0x76), kOccurs},
     {Branches, {UnknownAmd, Zen5}, encode(0xC2)},
@@ -44,7 +42,7 @@ constexpr TableEntry kEvents[] = {
     {Flops, {Zen2, Zen5}, encode(0x03, 0x0F), kNoX87},
 
     {Interrupts, {K7, Jaguar}, encode(0xCF), kOccurs},
-    {Interrupts, Zen1, encode(0x2C), kUnlisted},
+    {Interrupts, Zen1, encode(0x2C), kNotListed},
     {Interrupts, {Zen2, Zen5}, encode(0x2C), kOccurs},
     {Smis, {Family10h, Family12h}, encode(0x2B), kOccurs},
     {Smis, Bulldozer, encode(0x2B), kOccurs},
@@ -62,12 +60,12 @@ constexpr TableEntry kEvents[] = {
     {L1dPrefetches, {Zen1, Zen2}, encode(0x5A, 0x5B), kPrefetchFills},
     {L1dPrefetches, Zen3, encode(0x5A, 0x5F), kPrefetchFills},
     {L1dPrefetches, {Zen4, Zen5}, encode(0x5A, 0xDF), kPrefetchFills},
-    {DtlbWalks, {K7, Family11h}, encode(0x46), kMisses},
-    {DtlbWalks, {Family10h, Family12h}, encode(0x46, 0x07), kMisses},
-    {DtlbWalks, Bobcat, encode(0x46, 0x0F), kMisses},
-    {DtlbWalks, Jaguar, encode(0x46, 0x0F), kMisses},
-    {DtlbWalks, Bulldozer, encode(0x46, 0x07), kMisses},
-    {DtlbWalks, {Zen1, Zen5}, encode(0x45, 0xF0), kMisses},
+    {DtlbWalks, {K7, Family11h}, encode(0x46), kL2Misses},
+    {DtlbWalks, {Family10h, Family12h}, encode(0x46, 0x07), kL2Misses},
+    {DtlbWalks, Bobcat, encode(0x46, 0x0F), kL2Misses},
+    {DtlbWalks, Jaguar, encode(0x46, 0x0F), kL2Misses},
+    {DtlbWalks, Bulldozer, encode(0x46, 0x07), kL2Misses},
+    {DtlbWalks, {Zen1, Zen5}, encode(0x45, 0xF0), kL2Misses},
 
     {CacheReferences, {K8, Family12h}, encode(0x7D, 0x07), kSpeculative},
     {CacheReferences, Bulldozer, encode(0x7D, 0x07), kSpeculative},
@@ -85,17 +83,17 @@ constexpr TableEntry kEvents[] = {
     {BackendStalls, Zen1, encode(0x87, 0x01), kOccurs},
     {L1iMisses, {K7, Zen1}, encode(0x81), kSpeculative},
     {L1iMisses, {Zen3, Zen5}, encode(0x18E, 0x18), kSpeculative},
-    {ItlbMisses, {K7, Family11h}, encode(0x85), kMisses},
-    {ItlbMisses, {Family10h, Bobcat}, encode(0x85, 0x03), kMisses},
-    {ItlbMisses, Jaguar, encode(0x85, 0x03), kMisses},
-    {ItlbMisses, Bulldozer, encode(0x85, 0x07), kMisses},
-    {ItlbMisses, {Zen1, Zen2}, encode(0x85, 0x07), kMisses},
-    {ItlbMisses, {Zen3, Zen5}, encode(0x85, 0x0F), kMisses},
+    {ItlbMisses, {K7, Family11h}, encode(0x85), kL2Misses},
+    {ItlbMisses, {Family10h, Bobcat}, encode(0x85, 0x03), kL2Misses},
+    {ItlbMisses, Jaguar, encode(0x85, 0x03), kL2Misses},
+    {ItlbMisses, Bulldozer, encode(0x85, 0x07), kL2Misses},
+    {ItlbMisses, {Zen1, Zen2}, encode(0x85, 0x07), kL2Misses},
+    {ItlbMisses, {Zen3, Zen5}, encode(0x85, 0x0F), kL2Misses},
 };
 // clang-format on
 
 }  // namespace
 
-std::span<const TableEntry> amd_events() { return kEvents; }
+std::span<const TableEntry> amd_events() { return kAmdEvents; }
 
 }  // namespace barecount

@@ -12,9 +12,7 @@ using enum Portable;
 using enum Uarch;
 using select_bits::encode;
 
-constexpr Nature kOccurs{Work::Occurrences};
 constexpr Nature kUops{Work::Uops};
-constexpr Nature kSpeculative{Work::Speculative};
 constexpr Nature kAsUops{Work::Uops, "counts retired uops, not instructions"};
 constexpr Nature kExecuted{Work::Speculative, "counts executed branches, speculative ones included"};
 constexpr Nature kExecutedUops{Work::Speculative, "counts executed uops, speculative ones included"};
@@ -39,7 +37,7 @@ constexpr UarchRange kArchitectural{CoreDuo, Darkmont};
 constexpr uint64_t idle(uint64_t code) { return code | select_bits::kInvert | bit(select_bits::kCmaskShift); }
 
 // clang-format off
-constexpr TableEntry kEvents[] = {
+constexpr TableEntry kIntelEvents[] = {
     {Instructions, {UnknownIntel, Darkmont}, encode(0xC0)},
     {Instructions, {Nehalem, Westmere}, encode(0xC0, 0x01)},
     {Cycles, {P6, PentiumM}, encode(0x79), kOccurs},
@@ -196,6 +194,6 @@ constexpr TableEntry kEvents[] = {
 
 }  // namespace
 
-std::span<const TableEntry> intel_events() { return kEvents; }
+std::span<const TableEntry> intel_events() { return kIntelEvents; }
 
 }  // namespace barecount

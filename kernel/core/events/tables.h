@@ -17,6 +17,8 @@ struct Nature {
   std::string_view caveat = {};  // Set where the code is only a near relative of the name.
 };
 
+inline constexpr Nature kOccurs{Work::Occurrences}, kSpeculative{Work::Speculative};
+
 struct TableEntry {
   Portable event;
   UarchRange cores;

@@ -10,8 +10,8 @@ namespace {
 using namespace select_bits;
 
 constexpr uint32_t kLegacySelect0 = 0xC001'0000, kLegacyCounter0 = 0xC001'0004;
-constexpr uint32_t kSelect0 = 0xC001'0200, kCounter0 = 0xC001'0201;
-constexpr GlobalRegisters kGlobal{
+constexpr uint32_t kExtendedSelect0 = 0xC001'0200, kExtendedCounter0 = 0xC001'0201;
+constexpr GlobalRegisters kAmdGlobal{
     .enable = 0xC000'0301, .overflow_status = 0xC000'0300, .overflow_clear = 0xC000'0302};
 constexpr uint32_t kLoadStoreConfig = 0xC001'1020, kDecodeConfig = 0xC001'1029;
 constexpr uint64_t kMerge = encode(0xFFF) | kEnable;
@@ -25,7 +25,7 @@ AmdPmu::AmdPmu(CpuIo& io, const CpuIdentity& cpu) : Driver(io, cpu) {
   if (extended_) count_ = 6;
   if (extended_ && cpu.last_extended_leaf >= 0x8000'0022) {
     if (const CpuidLeaf leaf = io.cpuid(0x8000'0022, 0); has_bit(leaf.eax, 0)) {
-      global_ = kGlobal;
+      global_ = kAmdGlobal;
       count_ = field(leaf.ebx, 3, 0);
     }
   }
@@ -61,10 +61,10 @@ void AmdPmu::disable_lock_speculation() {
 }
 
 uint32_t AmdPmu::select_msr(unsigned counter) const {
-  return extended_ ? kSelect0 + 2 * counter : kLegacySelect0 + counter;
+  return extended_ ? kExtendedSelect0 + 2 * counter : kLegacySelect0 + counter;
 }
 uint32_t AmdPmu::counter_msr(unsigned counter) const {
-  return extended_ ? kCounter0 + 2 * counter : kLegacyCounter0 + counter;
+  return extended_ ? kExtendedCounter0 + 2 * counter : kLegacyCounter0 + counter;
 }
 
 Driver::InterruptBit AmdPmu::interrupt_bit(unsigned counter) const {
@@ -73,7 +73,7 @@ Driver::InterruptBit AmdPmu::interrupt_bit(unsigned counter) const {
 
 Result<CounterMask> AmdPmu::stop_all() {
   CounterMask running = 0;
-  if (global_) TRY(write_msr(kGlobal.enable, 0));
+  if (global_) TRY(write_msr(kAmdGlobal.enable, 0));
   for (unsigned counter = 0; counter < count_; ++counter) {
     if (TRY(clear_control(select_msr(counter), kEnable))) running |= bit(counter);
   }
@@ -116,7 +116,7 @@ void AmdPmu::lay_out(std::span<const Assignment> pass, PassRegisters& registers)
   if (smi_counter_)
     registers.controls.push_back({select_msr(*smi_counter_), smi_select_, smi_select_, smi_select_});
   const CounterMask always = smi_counter_ ? bit(*smi_counter_) : 0;
-  if (global_) registers.controls.push_back({kGlobal.enable, always, always | used, always});
+  if (global_) registers.controls.push_back({kAmdGlobal.enable, always, always | used, always});
 }
 
 Status AmdPmu::start_smi_counter(unsigned counter, uint64_t code) {
@@ -124,7 +124,7 @@ Status AmdPmu::start_smi_counter(unsigned counter, uint64_t code) {
   smi_select_ = code | kUser | kKernel | kEnable;
   TRY(write_msr(counter_msr(counter), 0));
   TRY(write_msr(select_msr(counter), smi_select_));
-  if (global_) TRY(write_msr(kGlobal.enable, bit(counter)));
+  if (global_) TRY(write_msr(kAmdGlobal.enable, bit(counter)));
   smi_counter_ = counter;
   smi_msr_ = counter_msr(counter);
   smi_source_ = "event 0x2b";

@@ -7,7 +7,7 @@ namespace {
 
 using namespace netburst;
 
-constexpr uint32_t kCounter0 = 0x300, kCccr0 = 0x360, kFirstEscr = 0x3A0, kPebsEnable = 0x3F1,
+constexpr uint32_t kBpuCounter0 = 0x300, kCccr0 = 0x360, kFirstEscr = 0x3A0, kReplayEnable = 0x3F1,
                    kPebsMatrix = 0x3F2;
 constexpr unsigned kCounters = 18;
 
@@ -89,7 +89,7 @@ NetBurstPmu::NetBurstPmu(CpuIo& io, const CpuIdentity& cpu)
   description_.counters = kBpu.first | kMs.first | kFlame.first | kIq.first | kSecondHalf;
 }
 
-uint32_t NetBurstPmu::counter_msr(unsigned counter) const { return kCounter0 + counter; }
+uint32_t NetBurstPmu::counter_msr(unsigned counter) const { return kBpuCounter0 + counter; }
 
 // OVF_PMI_T0 or T1. The interrupt comes with the first event after the overflow.
 Driver::InterruptBit NetBurstPmu::interrupt_bit(unsigned counter) const {
@@ -162,8 +162,8 @@ void NetBurstPmu::lay_out(std::span<const Assignment> pass, PassRegisters& regis
     registers.zeroed.push_back(counter_msr(counter));
   }
   if (replay) {
-    registers.hold(kPebsEnable, bit(24) | bit(0));  // Tag the uops that miss the L1D,
-    registers.hold(kPebsMatrix, bit(0));            // if they are loads.
+    registers.hold(kReplayEnable, bit(24) | bit(0));  // Tag the uops that miss the L1D,
+    registers.hold(kPebsMatrix, bit(0));              // if they are loads.
   }
 }
 

@@ -8,7 +8,7 @@ namespace {
 
 using namespace select_bits;
 
-constexpr uint32_t kCounter0 = 0xC1, kSelect0 = 0x186, kSelect1 = 0x187;
+constexpr uint32_t kPerfCtr0 = 0xC1, kEvtSel0 = 0x186, kEvtSel1 = 0x187;
 constexpr uint64_t kNothing = 0x2E;  // L2 requests in no cache state.
 
 }  // namespace
@@ -23,13 +23,13 @@ Result<CounterEvent> P6Pmu::fit(const RawCode& raw) const {
   return on_counters(code, intel_constraint(cpu_.uarch, code));
 }
 
-uint32_t P6Pmu::counter_msr(unsigned counter) const { return kCounter0 + counter; }
+uint32_t P6Pmu::counter_msr(unsigned counter) const { return kPerfCtr0 + counter; }
 
-Driver::InterruptBit P6Pmu::interrupt_bit(unsigned counter) const { return {kSelect0 + counter, kInterrupt}; }
+Driver::InterruptBit P6Pmu::interrupt_bit(unsigned counter) const { return {kEvtSel0 + counter, kInterrupt}; }
 
 Result<CounterMask> P6Pmu::stop_all() {
-  const bool enabled = TRY(clear_control(kSelect0, kEnable));
-  const bool second_in_use = TRY(clear_control(kSelect1, kUser | kKernel));
+  const bool enabled = TRY(clear_control(kEvtSel0, kEnable));
+  const bool second_in_use = TRY(clear_control(kEvtSel1, kUser | kKernel));
   if (!enabled) return CounterMask{0};
   return second_in_use ? bit(0) | bit(1) : bit(0);
 }
@@ -41,8 +41,8 @@ void P6Pmu::lay_out(std::span<const Assignment> pass, PassRegisters& registers) 
     selects[counter] = value_for(event);
     registers.zeroed.push_back(counter_msr(counter));
   }
-  registers.hold(kSelect1, selects[1]);
-  registers.toggle(kSelect0, selects[0], kEnable);
+  registers.hold(kEvtSel1, selects[1]);
+  registers.toggle(kEvtSel0, selects[0], kEnable);
 }
 
 }  // namespace barecount

@@ -10,7 +10,7 @@ namespace {
 
 using namespace page_bit;
 
-constexpr uint64_t kSlotBytes = bytes_per_entry(2);
+constexpr uint64_t kLargePageBytes = bytes_per_entry(2);
 constexpr unsigned kSlots = kLongMode ? kEntriesPerTable : 64;
 constexpr uint64_t kOpenAtEntry = kLongMode ? uint64_t{4} << 30 : kMemoryWindowBytes;
 constexpr uint64_t kLargePage = kPresent | kWritable | kAccessed | kDirty | kLarge;
@@ -29,8 +29,8 @@ uint8_t* KernelMap::map(Range range, Caching caching) {
   if (caching == Caching::Memory && range.end <= kOpenAtEntry) {
     return reinterpret_cast<uint8_t*>(kMemoryWindow + static_cast<uintptr_t>(range.begin));
   }
-  const uint64_t begin = round_down(range.begin, kSlotBytes);
-  const uint64_t slots = (round_up(range.end, kSlotBytes) - begin) / kSlotBytes;
+  const uint64_t begin = round_down(range.begin, kLargePageBytes);
+  const uint64_t slots = (round_up(range.end, kLargePageBytes) - begin) / kLargePageBytes;
   uint64_t first_entry = begin | kLargePage;
   if (caching != Caching::Memory) {
     const bool combines = caching == Caching::Pixels && combines_writes_;
@@ -40,16 +40,17 @@ uint8_t* KernelMap::map(Range range, Caching caching) {
   // Takes the first place at which every slot is unused, or already holds what is wanted.
   for (unsigned first = 1; first + slots <= kSlots; ++first) {
     unsigned matching = 0;
-    while (matching < slots && (first + matching >= next_slot_ ||
-                                kernel_directory[first + matching] == first_entry + matching * kSlotBytes)) {
+    while (matching < slots &&
+           (first + matching >= next_slot_ ||
+            kernel_directory[first + matching] == first_entry + matching * kLargePageBytes)) {
       ++matching;
     }
     if (matching < slots) continue;
     for (unsigned slot = 0; slot < matching; ++slot)
-      kernel_directory[first + slot] = first_entry + slot * kSlotBytes;
+      kernel_directory[first + slot] = first_entry + slot * kLargePageBytes;
     next_slot_ = std::max(next_slot_, first + matching);
     return reinterpret_cast<uint8_t*>(reinterpret_cast<uintptr_t>(kernel_begin) +
-                                      static_cast<uintptr_t>(first * kSlotBytes + range.begin - begin));
+                                      static_cast<uintptr_t>(first * kLargePageBytes + range.begin - begin));
   }
   return nullptr;
 }
@@ -67,8 +68,8 @@ bool KernelMap::widen_memory_window(uint64_t end, Frames& frames) {
     for (uint64_t address = kOpenAtEntry; address < end; address += bytes_per_entry(3)) {
       const auto directory = frames.take_zeroed_page();
       if (!directory) return false;
-      for (unsigned index = 0; index < kEntriesPerTable && address + index * kSlotBytes < end; ++index) {
-        frames.at<uint64_t>(*directory)[index] = (address + index * kSlotBytes) | kLargePage;
+      for (unsigned index = 0; index < kEntriesPerTable && address + index * kLargePageBytes < end; ++index) {
+        frames.at<uint64_t>(*directory)[index] = (address + index * kLargePageBytes) | kLargePage;
       }
       memory_window_table[entry_index(address, 3)] = *directory | kPresent | kWritable | kAccessed;
     }

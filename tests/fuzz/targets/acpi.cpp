@@ -6,7 +6,7 @@
 #include "kernel/machine/platform/uart.h"
 #include "tests/fuzz/target.h"
 
-namespace barecount::fuzz {
+namespace barecount::fuzz::acpi_target {
 namespace {
 
 // Each mapping is a copy of its own, so that ASan sees a read past its end.
@@ -79,4 +79,4 @@ Inputs seeds() {
 const Registration kTarget{__FILE__, {check, seeds}};
 
 }  // namespace
-}  // namespace barecount::fuzz
+}  // namespace barecount::fuzz::acpi_target

@@ -3,7 +3,7 @@
 
 #include "tests/fuzz/target.h"
 
-namespace barecount::fuzz {
+namespace barecount::fuzz::boot_info_target {
 namespace {
 
 struct Entry {
@@ -82,4 +82,4 @@ Inputs seeds() {
 const Registration kTarget{__FILE__, {check, seeds}};
 
 }  // namespace
-}  // namespace barecount::fuzz
+}  // namespace barecount::fuzz::boot_info_target

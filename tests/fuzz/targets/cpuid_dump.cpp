@@ -6,7 +6,7 @@
 #include "host/model/features.h"
 #include "tests/fuzz/target.h"
 
-namespace barecount::fuzz {
+namespace barecount::fuzz::cpuid_dump_target {
 namespace {
 
 std::string row(uint32_t leaf, const CpuidLeaf& value) {
@@ -52,4 +52,4 @@ Inputs seeds() {
 const Registration kTarget{__FILE__, {check, seeds}};
 
 }  // namespace
-}  // namespace barecount::fuzz
+}  // namespace barecount::fuzz::cpuid_dump_target

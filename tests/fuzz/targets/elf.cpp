@@ -4,7 +4,7 @@
 #include "kernel/core/program/layout.h"
 #include "tests/fuzz/target.h"
 
-namespace barecount::fuzz {
+namespace barecount::fuzz::elf_target {
 namespace {
 
 void check_segments(const Program& program) {
@@ -56,4 +56,4 @@ Inputs seeds() { return contents_of_files_in(BUILD_FOLDER "/lib/barecount/progra
 const Registration kTarget{__FILE__, {check, seeds}};
 
 }  // namespace
-}  // namespace barecount::fuzz
+}  // namespace barecount::fuzz::elf_target

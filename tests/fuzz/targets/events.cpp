@@ -7,7 +7,7 @@
 #include "tests/fuzz/target.h"
 #include "tests/pmu/fake_cpu.h"
 
-namespace barecount::fuzz {
+namespace barecount::fuzz::events_target {
 namespace {
 
 void check_codes(std::string_view item) {
@@ -84,4 +84,4 @@ const Registration kTarget{__FILE__, {check, seeds}},
     kNativeTarget{"native_names", {check_with_native_names, native_seeds, 25}};
 
 }  // namespace
-}  // namespace barecount::fuzz
+}  // namespace barecount::fuzz::events_target

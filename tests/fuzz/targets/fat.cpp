@@ -7,7 +7,7 @@
 #include "kernel/machine/save/fat_file.h"
 #include "tests/fuzz/target.h"
 
-namespace barecount::fuzz {
+namespace barecount::fuzz::fat_target {
 namespace {
 
 constexpr std::string_view kPath = "results/slot01.txt";
@@ -110,4 +110,4 @@ Inputs seeds() { return {formatted(8192, " -c 1"), formatted(20000, " -c 2"), fo
 const Registration kTarget{__FILE__, {check, seeds}};
 
 }  // namespace
-}  // namespace barecount::fuzz
+}  // namespace barecount::fuzz::fat_target

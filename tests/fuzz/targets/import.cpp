@@ -6,7 +6,7 @@
 #include "host/compare/record_parser.h"
 #include "tests/fuzz/target.h"
 
-namespace barecount::fuzz {
+namespace barecount::fuzz::import_target {
 namespace {
 
 std::string json_lines(const std::vector<Record>& records) {
@@ -75,4 +75,4 @@ Inputs seeds() {
 const Registration kTarget{__FILE__, {check, seeds}};
 
 }  // namespace
-}  // namespace barecount::fuzz
+}  // namespace barecount::fuzz::import_target

@@ -5,7 +5,7 @@
 #include "tests/fuzz/target.h"
 #include "tests/host/logs.h"
 
-namespace barecount::fuzz {
+namespace barecount::fuzz::log_target {
 namespace {
 
 Collector read(std::string_view log, size_t piece_bytes = SIZE_MAX) {
@@ -45,4 +45,4 @@ Inputs seeds() {
 const Registration kTarget{__FILE__, {check, seeds}};
 
 }  // namespace
-}  // namespace barecount::fuzz
+}  // namespace barecount::fuzz::log_target

@@ -5,7 +5,7 @@
 #include "kernel/core/plan/plan.h"
 #include "tests/fuzz/target.h"
 
-namespace barecount::fuzz {
+namespace barecount::fuzz::nanobench_target {
 namespace {
 
 bool check(std::string_view input) {
@@ -32,4 +32,4 @@ Inputs seeds() {
 const Registration kTarget{__FILE__, {check, seeds}};
 
 }  // namespace
-}  // namespace barecount::fuzz
+}  // namespace barecount::fuzz::nanobench_target

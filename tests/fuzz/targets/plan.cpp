@@ -8,7 +8,7 @@
 #include "kernel/core/plan/parameters.h"
 #include "tests/fuzz/target.h"
 
-namespace barecount::fuzz {
+namespace barecount::fuzz::plan_target {
 namespace {
 
 void check_conditions(std::string_view text) {
@@ -109,4 +109,4 @@ Inputs seeds() {
 const Registration kTarget{__FILE__, {check, seeds}};
 
 }  // namespace
-}  // namespace barecount::fuzz
+}  // namespace barecount::fuzz::plan_target

@@ -6,7 +6,7 @@
 #include "host/compare/record_parser.h"
 #include "tests/fuzz/target.h"
 
-namespace barecount::fuzz {
+namespace barecount::fuzz::record_target {
 namespace {
 
 void check_count(const compare::Count& count, const Record& record) {
@@ -48,4 +48,4 @@ Inputs seeds() {
 const Registration kTarget{__FILE__, {check, seeds}};
 
 }  // namespace
-}  // namespace barecount::fuzz
+}  // namespace barecount::fuzz::record_target

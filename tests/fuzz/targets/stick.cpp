@@ -9,7 +9,7 @@
 #include "tests/fuzz/target.h"
 #include "tests/host/logs.h"
 
-namespace barecount::fuzz {
+namespace barecount::fuzz::stick_target {
 namespace {
 
 std::string text_of(const SlotHeader& header) {
@@ -66,4 +66,4 @@ Inputs seeds() {
 const Registration kTarget{__FILE__, {check, seeds}};
 
 }  // namespace
-}  // namespace barecount::fuzz
+}  // namespace barecount::fuzz::stick_target

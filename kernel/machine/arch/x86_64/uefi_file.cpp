@@ -17,7 +17,7 @@ struct {
   alignas(4096) std::array<char, kMostTransferBytes> bytes;
   std::array<char16_t, 64> path;
   uint64_t value;
-} exchange;
+} arguments;
 
 Status check(uint64_t status, std::string_view action) {
   constexpr uint64_t kError = uint64_t{1} << 63, kWriteProtected = kError | 8;
@@ -34,46 +34,46 @@ Result<uint64_t> UefiFile::open(std::string_view path) {
   const uint64_t volume =
       image != 0 ? uefi_.protocol_of(uefi_.read_pointer(image + kDeviceHandle), kFileSystem) : 0;
   if (volume == 0) return fail("the firmware offers no files on the device that it booted from");
-  const uint64_t value = uefi_.address_of(&exchange.value);
+  const uint64_t value = uefi_.address_of(&arguments.value);
   TRY(check(uefi_.call(volume, kOpenVolume, {volume, value}), "find"));
-  const uint64_t root = exchange.value;
+  const uint64_t root = arguments.value;
 
-  exchange.path = {};
-  path = path.substr(0, exchange.path.size() - 1);
-  std::transform(path.begin(), path.end(), exchange.path.begin(),
+  arguments.path = {};
+  path = path.substr(0, arguments.path.size() - 1);
+  std::transform(path.begin(), path.end(), arguments.path.begin(),
                  [](char letter) { return letter == '/' ? u'\\' : static_cast<char16_t>(letter); });
   constexpr uint64_t kReadAndWriteButNeverCreate = 3, kEnd = UINT64_MAX;
   TRY(check(
-      uefi_.call(root, kOpen, {root, value, uefi_.address_of(&exchange.path), kReadAndWriteButNeverCreate}),
+      uefi_.call(root, kOpen, {root, value, uefi_.address_of(&arguments.path), kReadAndWriteButNeverCreate}),
       "open"));
-  file_ = exchange.value;
+  file_ = arguments.value;
   TRY(check(uefi_.call(file_, kSetPosition, {file_, kEnd}), "size"));
   TRY(check(uefi_.call(file_, kGetPosition, {file_, value}), "size"));
-  return size_ = exchange.value;
+  return size_ = arguments.value;
 }
 
 Status UefiFile::transfer(uint64_t function, uint64_t offset, size_t bytes) {
   const std::string_view action = function == kRead ? "read" : "write";
   if (offset + bytes > size_) return fail("a transfer would pass the end of its file");
   TRY(check(uefi_.call(file_, kSetPosition, {file_, offset}), action));
-  exchange.value = bytes;
+  arguments.value = bytes;
   TRY(check(uefi_.call(file_, function,
-                       {file_, uefi_.address_of(&exchange.value), uefi_.address_of(&exchange.bytes)}),
+                       {file_, uefi_.address_of(&arguments.value), uefi_.address_of(&arguments.bytes)}),
             action));
-  if (exchange.value != bytes) return fail("the firmware could ", action, " only part of the slot");
+  if (arguments.value != bytes) return fail("the firmware could ", action, " only part of the slot");
   return Done{};
 }
 
 // The buffer is wiped first, so that a read which moves nothing cannot pass for a read-back.
 Status UefiFile::read(uint64_t offset, std::span<char> bytes) {
-  std::fill_n(exchange.bytes.begin(), bytes.size(), 0);
+  std::fill_n(arguments.bytes.begin(), bytes.size(), 0);
   TRY(transfer(kRead, offset, bytes.size()));
-  std::copy_n(exchange.bytes.begin(), bytes.size(), bytes.begin());
+  std::copy_n(arguments.bytes.begin(), bytes.size(), bytes.begin());
   return Done{};
 }
 
 Status UefiFile::write(uint64_t offset, std::span<const char> bytes) {
-  std::copy(bytes.begin(), bytes.end(), exchange.bytes.begin());
+  std::copy(bytes.begin(), bytes.end(), arguments.bytes.begin());
   TRY(transfer(kWrite, offset, bytes.size()));
   return check(uefi_.call(file_, kFlush, {file_}), "write");
 }
