@@ -3,8 +3,8 @@
 
 #include "host/commands/commands.h"
 #include "host/errors.h"
-#include "host/report/terminal.h"
 #include "host/system/signals.h"
+#include "host/system/terminal.h"
 #include "host/version.h"
 #include "kernel/core/plan/plan.h"
 

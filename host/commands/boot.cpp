@@ -9,9 +9,9 @@
 
 #include "host/records/log_reader.h"
 #include "host/report/progress.h"
-#include "host/report/terminal.h"
 #include "host/system/process.h"
 #include "host/system/signals.h"
+#include "host/system/terminal.h"
 
 namespace barecount {
 namespace {

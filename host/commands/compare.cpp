@@ -4,7 +4,7 @@
 #include "host/compare/load.h"
 #include "host/compare/page.h"
 #include "host/compare/text_report.h"
-#include "host/report/terminal.h"
+#include "host/system/terminal.h"
 
 namespace barecount {
 namespace {

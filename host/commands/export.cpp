@@ -1,8 +1,8 @@
 #include <fmt/core.h>
 
 #include "host/commands/commands.h"
-#include "host/report/terminal.h"
 #include "host/selection/catalog.h"
+#include "host/system/terminal.h"
 #include "kernel/core/program/elf.h"
 
 namespace barecount {

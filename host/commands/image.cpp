@@ -2,8 +2,8 @@
 
 #include "host/commands/commands.h"
 #include "host/image/disk.h"
-#include "host/report/terminal.h"
 #include "host/stick/slots.h"
+#include "host/system/terminal.h"
 
 namespace barecount {
 namespace {

@@ -5,10 +5,10 @@
 #include "host/image/contents.h"
 #include "host/linux/request.h"
 #include "host/model/linux/machine.h"
-#include "host/report/terminal.h"
 #include "host/selection/catalog.h"
 #include "host/selection/software_events.h"
 #include "host/system/library.h"
+#include "host/system/terminal.h"
 
 namespace barecount {
 namespace {

@@ -4,8 +4,8 @@
 #include "host/errors.h"
 #include "host/events/listing.h"
 #include "host/model/model.h"
-#include "host/report/terminal.h"
 #include "host/selection/catalog.h"
+#include "host/system/terminal.h"
 #include "kernel/core/plan/conditions.h"
 #include "kernel/core/plan/plan.h"
 

@@ -3,8 +3,8 @@
 #include <csignal>
 
 #include "host/commands/commands.h"
-#include "host/report/terminal.h"
 #include "host/system/signals.h"
+#include "host/system/terminal.h"
 
 namespace barecount {
 namespace {

@@ -5,9 +5,9 @@
 #include "host/image/bundle.h"
 #include "host/image/disk.h"
 #include "host/qemu/kvm.h"
-#include "host/report/terminal.h"
 #include "host/system/library.h"
 #include "host/system/process.h"
+#include "host/system/terminal.h"
 
 namespace barecount {
 namespace {

@@ -9,7 +9,7 @@
 #include "host/compare/traps.h"
 #include "host/compare/unpartnered.h"
 #include "host/compare/wording.h"
-#include "host/report/terminal.h"
+#include "host/system/terminal.h"
 
 namespace barecount::compare {
 namespace {

@@ -6,7 +6,7 @@
 #include <cmath>
 
 #include "host/compare/wording.h"
-#include "host/report/terminal.h"
+#include "host/system/terminal.h"
 
 namespace barecount::compare {
 namespace {

@@ -7,7 +7,7 @@
 
 #include "host/import/reading.h"
 #include "host/records/record.h"
-#include "host/report/terminal.h"
+#include "host/system/terminal.h"
 
 namespace barecount::compare {
 namespace {

@@ -7,8 +7,8 @@
 #include "host/compare/wording.h"
 #include "host/import/reading.h"
 #include "host/model/profile.h"
-#include "host/report/terminal.h"
 #include "host/system/process.h"
+#include "host/system/terminal.h"
 
 namespace barecount::compare {
 namespace {

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "host/compare/wording.h"
-#include "host/report/terminal.h"
+#include "host/system/terminal.h"
 
 namespace barecount::compare {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "host/report/terminal.h"
+#include "host/system/terminal.h"
 
 namespace barecount::compare {
 namespace {

@@ -4,9 +4,9 @@
 
 #include "host/errors.h"
 #include "host/selection/catalog.h"
-#include "host/selection/string_sink.h"
 #include "host/stick/slots.h"
 #include "host/system/library.h"
+#include "host/system/string_sink.h"
 #include "kernel/core/plan/plan.h"
 
 namespace barecount {

@@ -10,7 +10,7 @@
 
 #include "host/import/invocations.h"
 #include "host/import/spelling.h"
-#include "host/report/terminal.h"
+#include "host/system/terminal.h"
 
 namespace barecount {
 namespace {

@@ -15,8 +15,8 @@
 #include "host/model/ledger.h"
 #include "host/model/session.h"
 #include "host/qemu/machine.h"
-#include "host/report/terminal.h"
 #include "host/system/files.h"
+#include "host/system/terminal.h"
 
 namespace barecount::model {
 namespace {

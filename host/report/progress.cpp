@@ -4,7 +4,7 @@
 
 #include <cstdio>
 
-#include "host/report/terminal.h"
+#include "host/system/terminal.h"
 
 namespace barecount {
 

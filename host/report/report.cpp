@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "host/report/terminal.h"
+#include "host/system/terminal.h"
 
 namespace barecount {
 

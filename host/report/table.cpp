@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "host/report/describe.h"
-#include "host/report/terminal.h"
 #include "host/system/files.h"
+#include "host/system/terminal.h"
 
 namespace barecount {
 namespace {

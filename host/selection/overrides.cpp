@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 
 #include "host/errors.h"
-#include "host/report/terminal.h"
-#include "host/selection/string_sink.h"
+#include "host/system/string_sink.h"
+#include "host/system/terminal.h"
 #include "kernel/core/plan/conditions.h"
 #include "kernel/core/plan/parameters.h"
 

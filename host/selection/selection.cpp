@@ -9,7 +9,7 @@
 #include "host/selection/catalog.h"
 #include "host/selection/distinct.h"
 #include "host/selection/overrides.h"
-#include "host/selection/string_sink.h"
+#include "host/system/string_sink.h"
 #include "kernel/core/base/words.h"
 #include "kernel/core/plan/plan.h"
 #include "kernel/core/plan/plan_text.h"

@@ -4,7 +4,7 @@
 
 #include "host/errors.h"
 #include "host/linux/request.h"
-#include "host/report/terminal.h"
+#include "host/system/terminal.h"
 #include "kernel/core/events/term.h"
 
 namespace barecount {

@@ -4,11 +4,11 @@
 
 #include "host/import/import.h"
 #include "host/records/placed_sink.h"
-#include "host/report/terminal.h"
 #include "host/stick/photo.h"
 #include "host/stick/serial_port.h"
 #include "host/stick/slots.h"
 #include "host/system/decode.h"
+#include "host/system/terminal.h"
 #include "kernel/machine/save/slot_format.h"
 #include "kernel/machine/screen/code_pages.h"
 

@@ -2,7 +2,7 @@
 
 #include <gtest/gtest.h>
 
-#include "host/selection/string_sink.h"
+#include "host/system/string_sink.h"
 #include "kernel/core/plan/conditions.h"
 #include "kernel/core/plan/parameters.h"
 

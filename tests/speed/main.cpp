@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <cstdio>
 
-#include "host/report/terminal.h"
+#include "host/system/terminal.h"
 #include "tests/speed/rows.h"
 
 namespace barecount::speed {

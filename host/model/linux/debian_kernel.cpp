@@ -5,8 +5,8 @@
 #include <cstdlib>
 
 #include "host/errors.h"
-#include "host/report/terminal.h"
 #include "host/system/process.h"
+#include "host/system/terminal.h"
 #include "kernel/core/base/text.h"
 
 namespace barecount::model {

@@ -8,8 +8,8 @@
 #include "host/model/linux/debian_kernel.h"
 #include "host/model/linux/guest.h"
 #include "host/model/linux/init/init.h"
-#include "host/report/terminal.h"
 #include "host/system/process.h"
+#include "host/system/terminal.h"
 #include "kernel/core/base/checksums.h"
 
 namespace barecount::model {

@@ -1,4 +1,4 @@
-#include "host/report/terminal.h"
+#include "host/system/terminal.h"
 
 #include <fmt/core.h>
 #include <unicode/utf8.h>
