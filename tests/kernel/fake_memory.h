@@ -1,20 +1,36 @@
 // Physical memory for the portable kernel code, in a buffer.
 #pragma once
 
-#include <vector>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <stdexcept>
+#include <string>
 
 #include "kernel/machine/memory/page_tables.h"
 
 namespace barecount {
 
-// It begins at physical address 1 MiB, and is not zeroed, as real memory is not.
+// Whole MiB from physical address 1 MiB on. It is not zeroed, as real memory is not.
 class FakeMemory {
  public:
   static constexpr uint64_t kBase = 1 << 20;
 
-  explicit FakeMemory(size_t bytes) : words_(bytes / 8, 0xA5A5'A5A5'A5A5'A5A5), range_{kBase, kBase + bytes} {
+  explicit FakeMemory(size_t bytes) : range_{kBase, kBase + bytes} {
+    // Private copies of one dirty MiB, so that gigabytes cost only what is written.
+    const std::string dirty(kBase, '\xA5');
+    const int file = memfd_create("dirty", MFD_CLOEXEC);
+    bool ok = write(file, dirty.data(), kBase) == kBase;
+    for (size_t at = 0; at < bytes; at += kBase)
+      ok = ok && mmap(bytes_ + at, kBase, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_FIXED | MAP_NORESERVE,
+                      file, 0) != MAP_FAILED;
+    close(file);
+    if (!ok) throw std::runtime_error{"cannot map the fake memory"};
     kernel_root_ = frames_.take_zeroed_page().value();
   }
+
+  FakeMemory(const FakeMemory&) = delete;
+  ~FakeMemory() { munmap(bytes_, range_.size()); }
 
   Frames& frames() { return frames_; }
   Paging four_levels() const { return {4, true, true, kernel_root_, uint64_t{1} << 47}; }
@@ -30,9 +46,10 @@ class FakeMemory {
   }
 
  private:
-  std::vector<uint64_t> words_;
   Range range_;
-  Frames frames_{{&range_, 1}, reinterpret_cast<uintptr_t>(words_.data()) - kBase};
+  char* bytes_ =
+      static_cast<char*>(mmap(nullptr, range_.size(), PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+  Frames frames_{{&range_, 1}, reinterpret_cast<uintptr_t>(bytes_) - kBase};
   uint64_t kernel_root_ = 0;
 };
 

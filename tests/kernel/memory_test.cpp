@@ -60,6 +60,7 @@ TEST(PageTables, AlignALargePage) {
   const uint64_t entry = memory.leaf_entry(tables.root(), 0x5F'F000);
   EXPECT_EQ(entry & 0x1F'F081, 0x81U);
   EXPECT_EQ(tables.bytes_at(0x40'1008).data(), memory.frames().at((entry & 0xFFE0'0000) + 0x1008));
+  EXPECT_EQ(tables.bytes_at(0x5F'FFFF).front(), 0);  // The program can read this too.
 }
 
 TEST(PageTables, FaultOnceOnEachDeferredPage) {
@@ -78,6 +79,9 @@ TEST(PageTables, FaultOnceOnEachDeferredPage) {
 // The results are those of Linux's manual pages.
 class Calls : public ::testing::Test, ThreadRegisters {
  protected:
+  explicit Calls(PagePolicy policy = {}, size_t bytes = 16 << 20)
+      : memory_(bytes), space_(memory_.frames(), memory_.four_levels(), policy) {}
+
   static constexpr uint64_t kAnonymous = MAP_PRIVATE | MAP_ANONYMOUS, kReadWrite = PROT_READ | PROT_WRITE;
   static constexpr int64_t kMappingBase = 0x7FFF'F7FF'F000;
 
@@ -92,9 +96,9 @@ class Calls : public ::testing::Test, ThreadRegisters {
     return static_cast<uint64_t>(call(9, {0, bytes, protection, kAnonymous}));
   }
 
-  FakeMemory memory_{16 << 20};
+  FakeMemory memory_;
   ElfFile file_;
-  AddressSpace space_{memory_.frames(), memory_.four_levels()};
+  AddressSpace space_;
   Transcript transcript_;
   ProcessState process_{space_, *this, &transcript_};
   uint64_t segment_base_ = 0;
@@ -111,6 +115,66 @@ TEST_F(Calls, MapTopDownAndReuseZeroedMemory) {
     ASSERT_EQ(space_.fetch<uint8_t>(first), std::nullopt);
   }
 }
+
+// FakeMemory starts dirty, as it is after an earlier sample.
+class NewMemory : public Calls, public ::testing::WithParamInterface<PagePolicy> {
+ protected:
+  static constexpr uint64_t kBytes = 3 * 4096;
+
+  NewMemory() : Calls(GetParam(), GetParam().page_bytes == 1 << 30 ? size_t{3} << 30 : 32 << 20) {}
+
+  // It leaves them dirty for the next mapping.
+  void expect_zeros(uint64_t address, uint64_t bytes = kBytes) {
+    Text<kBytes> found;
+    space_.copy_out(address, bytes, found);
+    EXPECT_EQ(found.view(), std::string(bytes, '\0'));
+    EXPECT_EQ(space_.store(address, as_bytes(std::string(bytes, 'x'))), bytes);
+  }
+  void open(uint64_t address, uint64_t bytes = kBytes) {
+    EXPECT_EQ(call(10, {address, bytes, kReadWrite}), 0);
+  }
+};
+
+TEST_P(NewMemory, IsZeroInTheBssTheStackAndARegrownHeap) {
+  expect_zeros(0x40'1310, 0x2CF0);
+  expect_zeros(space_.stack().begin);
+  const auto heap = static_cast<uint64_t>(call(12, {0}));
+  for (int turn = 0; turn < 2; ++turn) {
+    call(12, {heap + kBytes});
+    expect_zeros(heap);
+    call(12, {heap});
+  }
+}
+
+TEST_P(NewMemory, IsZeroInEveryKindOfMapping) {
+  const uint64_t first = map(kBytes);
+  expect_zeros(first);
+  for (const uint64_t protection : {kReadWrite, uint64_t{PROT_NONE}}) {
+    call(11, {first, kBytes});
+    EXPECT_EQ(call(1, {1, first, 8}), -EFAULT);
+    ASSERT_EQ(map(kBytes, protection), first);
+    open(first);
+    expect_zeros(first);
+    call(9, {first, kBytes, protection, kAnonymous | MAP_FIXED});
+    open(first);
+    expect_zeros(first);
+  }
+}
+
+TEST_P(NewMemory, IsZeroInAReservationThatIsOpenedPieceByPiece) {
+  const uint64_t reserved = map(8 << 20, PROT_NONE) + (2 << 20);
+  open(reserved);
+  expect_zeros(reserved);
+  EXPECT_EQ(call(1, {1, reserved + kBytes, 8}), -EFAULT);
+  EXPECT_EQ(call(10, {reserved, kBytes, PROT_NONE}), 0);
+  open(reserved, 2 * kBytes);
+  expect_zeros(reserved + kBytes);
+  EXPECT_EQ(space_.fetch<char>(reserved), 'x');  // What was open before keeps its bytes.
+}
+
+INSTANTIATE_TEST_SUITE_P(Pages, NewMemory,
+                         ::testing::Values(PagePolicy{}, PagePolicy{.defer = true}, PagePolicy{2 << 20},
+                                           PagePolicy{2 << 20, true}, PagePolicy{1 << 30}));
 
 TEST_F(Calls, RefuseWhatLinuxRefuses) {
   EXPECT_EQ(call(9, {0, 0, kReadWrite, kAnonymous}), -EINVAL);

@@ -63,6 +63,8 @@ bool PageTables::map_large(Range pages) {
       const auto block = frames_.take_block(policy_.page_bytes, policy_.page_bytes);
       if (!block) return false;
       *entry = *block | kLarge | new_page_bits({true, true, true});
+      // A program can read the parts that it has not mapped. To clear 1 GiB for each sample takes too long.
+      if (page_level_ == 2) __builtin_memset(frames_.at(*block), 0, bytes_per_entry(2));
     }
     const uint64_t end = std::min(pages.end, round_up(pages.begin + 1, policy_.page_bytes));
     __builtin_memset(bytes_at(pages.begin).data(), 0, static_cast<size_t>(end - pages.begin));

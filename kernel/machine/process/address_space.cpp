@@ -36,9 +36,8 @@ bool AddressSpace::load_segment(const Program& program, const Segment& segment, 
   Range pages{page_floor(segment.address), page_ceiling(segment.address + segment.size)};
   const Range first{pages.begin, pages.begin + kPageBytes};
   if (!is_free(first)) {
-    tables_.protect(first, {.read = true,
-                            .write = below.write || segment.access.write,
-                            .execute = below.execute || segment.access.execute || read_implies_execute_});
+    if (!protect(first, {true, below.write || segment.access.write, below.execute || segment.access.execute}))
+      return false;
     pages.begin = first.end;
   }
   if (!pages.empty() && !map(pages, segment.access)) return false;
@@ -57,7 +56,7 @@ std::optional<uint64_t> AddressSpace::find_free(uint64_t bytes, uint64_t ceiling
 
 bool AddressSpace::map(Range pages, Access access) {
   if (!free_.contains(pages)) tables_.unmap(pages);
-  if (free_.remove(pages) && (!access.any() || tables_.map(pages, widened(access)))) return true;
+  if (free_.remove(pages) && (access.any() ? back(pages, access) : unbacked_.add(pages))) return true;
   static_cast<void>(unmap(pages));
   return note_memory(false);
 }
@@ -72,10 +71,22 @@ bool AddressSpace::protect(Range pages, Access access) {
   if (pages.begin < kLowestAddress || free_.overlaps(pages)) return false;
   tables_.protect(pages, widened(access));
   for (uint64_t page = pages.begin; access.any() && page < pages.end; page += kPageBytes) {
-    if (tables_.bytes_at(page).empty() && !tables_.map({page, page + kPageBytes}, widened(access)))
+    if (unbacked_.overlaps({page, page + kPageBytes}) && !back({page, page + kPageBytes}, access))
       return note_memory(false);
   }
   return true;
+}
+
+bool AddressSpace::back(Range pages, Access access) {
+  return tables_.map(pages, widened(access)) && (!unbacked_.overlaps(pages) || unbacked_.remove(pages));
+}
+
+// Large pages also cover addresses that the program never asked for, or only reserved.
+Access AddressSpace::access_at(uint64_t address) const {
+  const Range byte{address, address + 1};
+  return address < kLowestAddress || free_.overlaps(byte) || unbacked_.overlaps(byte)
+             ? Access{}
+             : tables_.access_at(address);
 }
 
 Access AddressSpace::widened(Access access) const {
@@ -85,13 +96,12 @@ Access AddressSpace::widened(Access access) const {
 
 Range AddressSpace::stack() const { return {end_ - kStackBytes, end_}; }
 
-// Large pages also cover addresses that the program never asked for.
 Range AddressSpace::next_readable(uint64_t address) const {
   for (;;) {
     const Range run = tables_.first_readable({std::max(address, kLowestAddress), end_});
     if (run.empty()) return run;
     const Range page{run.begin, run.begin + kPageBytes};
-    if (!is_free(page)) return page;
+    if (access_at(page.begin).read) return page;
     address = page.end;
   }
 }
@@ -120,7 +130,7 @@ uint64_t AddressSpace::copy_out(uint64_t address, uint64_t size, Sink& sink) con
   uint64_t copied = 0;
   while (copied < size) {
     const std::span<uint8_t> page = tables_.bytes_at(address + copied);
-    if (!tables_.access_at(address + copied).read) break;
+    if (!access_at(address + copied).read) break;
     const auto part = static_cast<size_t>(std::min<uint64_t>(page.size(), size - copied));
     sink.write(as_text(page.first(part)));
     copied += part;
@@ -130,7 +140,7 @@ uint64_t AddressSpace::copy_out(uint64_t address, uint64_t size, Sink& sink) con
 
 uint64_t AddressSpace::store(uint64_t address, Bytes bytes) {
   uint64_t allowed = 0;
-  while (allowed < bytes.size() && tables_.access_at(address + allowed).write) {
+  while (allowed < bytes.size() && access_at(address + allowed).write) {
     allowed += tables_.bytes_at(address + allowed).size();
   }
   bytes = bytes.first(static_cast<size_t>(std::min<uint64_t>(allowed, bytes.size())));

@@ -66,12 +66,16 @@ class AddressSpace {
 
  private:
   bool load_segment(const Program& program, const Segment& segment, Access below);
+  // Gives the pages zeroed memory.
+  bool back(Range pages, Access access);
+  Access access_at(uint64_t address) const;
   Access widened(Access access) const;
   bool note_memory(bool sufficed);
 
   Frames frames_;
   PageTables tables_;
   FreeAddresses free_{frames_};
+  FreeAddresses unbacked_{frames_};  // Mapped with no access, and never opened since.
   uint64_t end_;
   uint64_t heap_begin_ = 0, break_ = 0;
   bool read_implies_execute_ = false;
