@@ -64,7 +64,7 @@ TEST_F(Examiner, AWrongEventCodeGivesAWrongCount) {
 
 TEST_F(Examiner, AMissingGlobalEnableCountsNothingWhereFirmwareLeftItZero) {
   expect_samples(count_branches("skylake,global-enable=0").count("loop", "branches"), kExaminedBranches);
-  mutate("kernel/core/pmu/intel.cpp", "if (version_ >= 2) global_ = kGlobal;", "");
+  mutate("kernel/core/pmu/intel.cpp", "if (leaf.version >= 2) global_ = kGlobal;", "");
   expect_samples(count_branches("skylake").count("loop", "branches"), kExaminedBranches);
 
   const Results results = count_branches("skylake,global-enable=0");
@@ -75,7 +75,8 @@ TEST_F(Examiner, AMissingGlobalEnableCountsNothingWhereFirmwareLeftItZero) {
 }
 
 TEST_F(Examiner, AReservedBitIsAReportedFault) {
-  mutate("kernel/core/pmu/intel.cpp", "value_for(event) | kEnable", "value_for(event) | kEnable | bit(63)");
+  mutate("kernel/core/pmu/driver.cpp", "value | select_bits::kEnable",
+         "value | select_bits::kEnable | bit(63)");
   const Results results = count_branches("skylake");
   EXPECT_NE(results.output.find("#GP"), std::string::npos) << results.output;
   for (const Record& count : results.all("count")) EXPECT_TRUE(count.numbers("samples").empty());

@@ -1,6 +1,7 @@
 #include <filesystem>
 #include <fstream>
 
+#include "kernel/core/cpu/controls.h"
 #include "tests/pmu/expect.h"
 #include "tests/pmu/fake_cpu.h"
 
@@ -103,6 +104,45 @@ TEST(Detect, GivesAnUnknownCpuArchitecturalEventsAndRawCodes) {
   FakeCpu zen6 = amd_extended(0xB5'0F00);
   EXPECT_EQ(zen6.event("branches").code, 0xC2);
   EXPECT_HOLDS(zen6.why_not("conditional-branches"), "family 0x1a, model 0x50");
+}
+
+// Family 0x1A, model 0x50 is Zen 6. Its LS_CFG may be laid out anew, and so may its events.
+TEST(Detect, LeavesTheRegistersOfAnUnknownZenAlone) {
+  FakeCpu zen6 = amd_extended(0xB5'0F00);
+  EXPECT_HOLDS(zen6.notes(), "No event table knows this CPU");
+  const CpuIdentity identity = identify_cpu(zen6);
+  EXPECT_FALSE(Controls(zen6, identity).set_lock_speculation(false).ok());
+  EXPECT_HOLDS(Controls(zen6, identity).set_prefetchers(PrefetchSetting::all(false)).reason(),
+               "no register is known");
+  EXPECT_EQ(zen6.msrs[0xC001'1020], 0U);
+  EXPECT_EQ(zen6.event("r3").counters, 0b10101U);  // Event 3 still takes a pair.
+}
+
+// This takes in each Zen that is added to the table. The bit is that of rr's zen_workaround.py.
+TEST(Detect, TurnsSpecLockMapOffOnEveryKnownZenAndNoOlderCore) {
+  unsigned zens = 0;
+  for (const KnownCpu& known : known_cpus()) {
+    if (known.maker != Maker::Amd || known.family < 0xF) continue;
+    FakeCpu cpu = amd_extended((known.family - 0xFU) << 20 | known.first_model / 16U << 16 | 0xF00 |
+                               known.first_model % 16U << 4);
+    const bool is_zen = known.family >= 0x17;
+    EXPECT_EQ(cpu.notes(), "") << name_of(known.uarch);
+    EXPECT_EQ(cpu.msrs[0xC001'1020], is_zen ? uint64_t{1} << 54 : 0) << name_of(known.uarch);
+    EXPECT_EQ(cpu.pmu().resolve("conditional-branches").ok(), is_zen) << name_of(known.uarch);
+    zens += is_zen;
+  }
+  EXPECT_GE(zens, 12U);
+}
+
+TEST(Identity, TurnsOnTheSseThatAnAthlonsFirmwareLeftOff) {
+  for (const auto& [signature, after] :
+       {std::pair{0x6A0U, 0x10U}, {0x642U, 0x8010U}}) {  // Barton, Thunderbird
+    FakeCpu cpu = amd_legacy(signature);
+    cpu.declare(0xC001'0015, 1, UINT64_MAX);
+    cpu.msrs[0xC001'0015] = 0x8010;
+    identify_cpu(cpu);
+    EXPECT_EQ(cpu.msrs[0xC001'0015], after);
+  }
 }
 
 TEST(Detect, DrivesZhaoxinAndHygon) {

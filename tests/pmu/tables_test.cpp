@@ -147,8 +147,8 @@ TEST(Tables, AgreeWithLibpfm4) {
   }
 
   std::cout << "Checked " << checked.size() << " codes. Not confirmed by libpfm4:\n";
-  for (Uarch uarch = Uarch::P6; uarch <= Uarch::Lujiazui;
-       uarch = static_cast<Uarch>(static_cast<int>(uarch) + 1)) {
+  for (const CoreDesign& core : kCores) {
+    const Uarch uarch = core.uarch;
     std::string names;
     bool any_checked = false;
     for (const PortableName& name : portable_names()) {

@@ -63,7 +63,7 @@ void Measurement::run(const OnProgress& on_progress) {
   try {
     const std::optional<Program>& program = launch.subject.program;
     const std::string_view feature = program ? program->notes.needed_feature() : "";
-    if (!feature.empty() && !has_feature(processor.io, processor.cpu, feature)) {
+    if (!feature.empty() && !processor.cpu.features.has(feature)) {
       throw Unsupported{sentence("the program needs ", feature, ", which this CPU lacks")};
     }
     on_progress({.benchmark = launch.subject.run.label,

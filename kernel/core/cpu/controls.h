@@ -4,6 +4,7 @@
 #include "kernel/core/base/fixed_vector.h"
 #include "kernel/core/base/result.h"
 #include "kernel/core/cpu/identity.h"
+#include "kernel/core/cpu/msr.h"
 #include "kernel/core/cpu/prefetchers.h"
 
 namespace barecount {
@@ -20,11 +21,11 @@ class Controls {
 
  private:
   struct Saved {
-    uint32_t msr;
+    Msr msr;
     uint64_t value;
   };
 
-  Status change(uint32_t msr, uint64_t mask, uint64_t bits);
+  Status change(MsrBits bits, uint64_t value);
 
   CpuIo& io_;
   const CpuIdentity& cpu_;

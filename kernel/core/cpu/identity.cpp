@@ -2,14 +2,11 @@
 
 #include <initializer_list>
 
-#include "kernel/core/cpu/bits.h"
+#include "kernel/core/cpu/msr.h"
 
 namespace barecount {
 namespace {
 
-constexpr uint32_t kMicrocodeRevision = 0x8B;  // IA32_BIOS_SIGN_ID, and AMD's PATCH_LEVEL
-constexpr uint32_t kMiscEnable = 0x1A0;
-constexpr uint64_t kLimitCpuid = bit(22);
 constexpr uint32_t kHypervisorLeaf = 0x4000'0000, kExtendedLeaf = 0x8000'0000;
 constexpr std::string_view kModelName = "barecount model";
 
@@ -48,17 +45,27 @@ void decode_signature(CpuIdentity& cpu, uint32_t signature) {
   cpu.stepping = field(signature, 3, 0);
 }
 
-// Firmware can hide every leaf above 2, for old systems. Linux's cpu/intel.c.
-bool lift_cpuid_cap(CpuIo& io, const CpuIdentity& cpu) {
-  if (cpu.maker != Maker::Intel || cpu.family < 6 || (cpu.family == 6 && cpu.model < 0x0D)) return false;
-  const uint64_t features = io.read_msr(kMiscEnable).value_or(0);
-  return (features & kLimitCpuid) != 0 && io.write_msr(kMiscEnable, features & ~kLimitCpuid);
+// Firmware can hide Intel's leaves above 2, and the Athlon XP's SSE. Linux's cpu/intel.c and init_amd_k7.
+bool undo_firmware_limit(CpuIo& io, const CpuIdentity& cpu) {
+  const bool can_cap =
+      cpu.maker == Maker::Intel && (cpu.family > 6 || (cpu.family == 6 && cpu.model >= 0x0D));
+  const bool is_athlon_xp = cpu.maker == Maker::Amd && cpu.family == 6 && cpu.model >= 6 && cpu.model <= 10;
+  const MsrBits limit = can_cap ? kLimitCpuid : kSseDisable;
+  return (can_cap || is_athlon_xp) && is_set(io, limit) && set_bits(io, limit, 0).ok();
+}
+
+void read_later_features(CpuIo& io, CpuIdentity& cpu) {
+  const CpuidLeaf structured = cpu.leaf(io, 7), extended = cpu.leaf(io, kExtendedLeaf + 1);
+  auto& words = cpu.features.words;
+  words[k7Ebx] = structured.ebx;
+  words[k7Edx] = structured.edx;
+  words[k7Sub1Eax] = structured.eax >= 1 ? io.cpuid(7, 1).eax : 0;
+  words[kExt1Edx] = extended.edx;
+  words[kExt1Ecx] = extended.ecx;
+  words[kExt21Eax] = cpu.leaf(io, kExtendedLeaf + 0x21).eax;
 }
 
 void read_brand(CpuIo& io, CpuIdentity& cpu) {
-  // A CPU without extended leaves answers with another leaf's contents.
-  const uint32_t last = io.cpuid(kExtendedLeaf, 0).eax;
-  cpu.last_extended_leaf = (last & 0xFFFF'0000) == kExtendedLeaf ? last : 0;
   if (cpu.last_extended_leaf < kExtendedLeaf + 4) return;
   Text<48> padded;
   for (uint32_t part = 2; part <= 4; ++part) {
@@ -79,15 +86,16 @@ Text<24> read_hypervisor(CpuIo& io) {
 }
 
 std::optional<uint64_t> read_microcode(CpuIo& io, const CpuIdentity& cpu) {
-  if (cpu.maker == Maker::Intel && cpu.family >= 6) {
+  const bool intel = cpu.maker == Maker::Intel && cpu.family >= 6;
+  if (intel) {
     // Leaf 1 deposits the revision in the high half. Linux's intel_get_microcode_revision.
-    if (!io.write_msr(kMicrocodeRevision, 0)) return std::nullopt;
+    if (!write_msr(io, Msr::IA32_BIOS_SIGN_ID, 0).ok()) return std::nullopt;
     io.cpuid(1, 0);
-    if (const auto value = io.read_msr(kMicrocodeRevision)) return field(*value, 63, 32);
-  } else if ((cpu.maker == Maker::Amd || cpu.maker == Maker::Hygon) && cpu.family >= 0xF) {
-    if (const auto value = io.read_msr(kMicrocodeRevision)) return field(*value, 31, 0);
+  } else if ((cpu.maker != Maker::Amd && cpu.maker != Maker::Hygon) || cpu.family < 0xF) {
+    return std::nullopt;
   }
-  return std::nullopt;
+  const auto value = io.read_msr(address_of(Msr::IA32_BIOS_SIGN_ID));
+  return value ? std::optional<uint64_t>{static_cast<uint32_t>(intel ? *value >> 32 : *value)} : std::nullopt;
 }
 
 Uarch unknown_core_of(Maker maker) {
@@ -97,11 +105,9 @@ Uarch unknown_core_of(Maker maker) {
 
 void find_core(CpuIo& io, CpuIdentity& cpu) {
   constexpr uint32_t kAtom = 0x20, kCore = 0x40, kCrestmont = 2;
-  const bool intel = cpu.maker == Maker::Intel;
-  if (intel && cpu.last_leaf >= 7) cpu.structured_features = io.cpuid(7, 0);
-  const uint32_t hybrid_leaf = intel && cpu.last_leaf >= 0x1A ? io.cpuid(0x1A, 0).eax : 0;
+  const uint32_t hybrid_leaf = cpu.maker == Maker::Intel ? cpu.leaf(io, 0x1A).eax : 0;
   const uint32_t type = field(hybrid_leaf, 31, 24);
-  if (has_bit(cpu.structured_features.edx, 15)) {
+  if (cpu.has(feature::kHybrid)) {
     if (type == kAtom) cpu.core_type = CoreType::Efficient;
     if (type == kCore) cpu.core_type = CoreType::Performance;
   }
@@ -126,13 +132,18 @@ CpuIdentity identify_cpu(CpuIo& io) {
   const CpuidLeaf vendor = io.cpuid(0, 0);
   put_letters(cpu.vendor, {vendor.ebx, vendor.edx, vendor.ecx});
   cpu.maker = maker_of(cpu.vendor);
-  const CpuidLeaf features = io.cpuid(1, 0);
-  decode_signature(cpu, features.eax);
-  cpu.has_perf_capabilities = has_bit(features.ecx, 15);
-  cpu.last_leaf = lift_cpuid_cap(io, cpu) ? io.cpuid(0, 0).eax : vendor.eax;
+  const CpuidLeaf basic = io.cpuid(1, 0);
+  decode_signature(cpu, basic.eax);
+  const bool has_changed = undo_firmware_limit(io, cpu);
+  cpu.last_leaf = has_changed ? io.cpuid(0, 0).eax : vendor.eax;
+  cpu.features = Features::of_leaf_1(has_changed ? io.cpuid(1, 0) : basic);
+  // A CPU without extended leaves answers with another leaf's contents.
+  const uint32_t last = io.cpuid(kExtendedLeaf, 0).eax;
+  cpu.last_extended_leaf = (last & 0xFFFF'0000) == kExtendedLeaf ? last : 0;
+  read_later_features(io, cpu);
 
   read_brand(io, cpu);
-  if (has_bit(features.ecx, 31)) cpu.hypervisor = read_hypervisor(io);
+  if (cpu.has(feature::kHypervisor)) cpu.hypervisor = read_hypervisor(io);
   cpu.source = cpu.hypervisor.empty() ? "hardware" : cpu.hypervisor.view() == kModelName ? "model" : "vm";
   cpu.microcode = read_microcode(io, cpu);
   find_core(io, cpu);

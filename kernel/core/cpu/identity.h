@@ -6,7 +6,7 @@
 #include <string_view>
 
 #include "kernel/core/base/text.h"
-#include "kernel/core/cpu/cpu_io.h"
+#include "kernel/core/cpu/features.h"
 #include "kernel/core/cpu/microarchitecture.h"
 
 namespace barecount {
@@ -27,11 +27,19 @@ struct CpuIdentity {
   Uarch uarch = Uarch::UnknownIntel;
   NativeTable native;
   uint32_t last_leaf = 0, last_extended_leaf = 0;
-  bool has_perf_capabilities = false;  // The MSR of that name.
-  CpuidLeaf structured_features;       // Leaf 7, on Intel.
+  Features features;
+
+  bool has(Feature flag) const { return features.has(flag); }
+  bool has(Quirk quirk) const { return has_quirk(uarch, quirk); }
+  // Zeros past the last leaf, where a CPU would answer with another leaf's contents.
+  CpuidLeaf leaf(CpuIo& io, uint32_t number, uint32_t subleaf = 0) const {
+    return number <= (number < 0x8000'0000 ? last_leaf : last_extended_leaf) ? io.cpuid(number, subleaf)
+                                                                             : CpuidLeaf{};
+  }
 };
 
-// Lifts the firmware's CPUID cap first, so call it before any other use of CPUID on this core.
+// First turns on what the firmware has hidden from CPUID, so call it before any other use of CPUID on this
+// core.
 CpuIdentity identify_cpu(CpuIo& io);
 
 }  // namespace barecount

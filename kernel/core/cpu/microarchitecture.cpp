@@ -1,6 +1,6 @@
 #include "kernel/core/cpu/microarchitecture.h"
 
-#include <iterator>
+#include <algorithm>
 
 namespace barecount {
 namespace {
@@ -8,20 +8,15 @@ namespace {
 using enum Uarch;
 using enum Maker;
 
-// clang-format off
-constexpr std::string_view kNames[] = {
-    "", "P6", "Pentium M", "Core Duo", "Core 2", "Nehalem", "Westmere", "Sandy Bridge", "Ivy Bridge", "Haswell",
-    "Broadwell", "Skylake", "Ice Lake", "Golden Cove", "Redwood Cove", "Lion Cove", "Cougar Cove",
-    "Bonnell", "Silvermont", "Goldmont", "Goldmont Plus", "Tremont", "Gracemont", "Crestmont", "Skymont", "Darkmont",
-    "NetBurst",
-    "", "K7", "K8", "Turion (11h)", "Phenom (10h)", "Llano (12h)", "Bobcat (14h)", "Bulldozer (15h)", "Jaguar (16h)",
-    "Zen 1", "Zen 2", "Zen 3", "Zen 4", "Zen 5",
-    "", "Wudaokou", "Lujiazui",
-};
-// clang-format on
-static_assert(std::size(kNames) == static_cast<size_t>(Lujiazui) + 1);
-
-constexpr UarchRange kLineages[] = {{P6, CougarCove}, {Bonnell, Darkmont}, {K7, Zen5}, {Wudaokou, Lujiazui}};
+constexpr bool rows_are_in_order() {
+  size_t index = 0;
+  return std::all_of(std::begin(kCores), std::end(kCores), [&](const CoreDesign& core) {
+    const size_t row = index++;
+    return core.uarch == static_cast<Uarch>(row) &&
+           (core.lineage == core.uarch || kCores[row - 1].lineage == core.lineage);
+  });
+}
+static_assert(rows_are_in_order() && std::size(kCores) < 64);
 
 constexpr KnownCpu intel(uint8_t model, Uarch uarch, std::string_view native = {}) {
   return {Intel, 6, model, model, uarch, {native}};
@@ -98,13 +93,11 @@ constexpr KnownCpu kCpus[] = {
 
 }  // namespace
 
-std::string_view name_of(Uarch uarch) { return kNames[static_cast<size_t>(uarch)]; }
-
-UarchRange lineage_of(Uarch uarch) {
-  for (const UarchRange lineage : kLineages) {
-    if (lineage.has(uarch)) return lineage;
-  }
-  return uarch;
+bool has_quirk(Uarch uarch, Quirk quirk) {
+  unsigned quirks = 0;
+  for (const CoreDesign* core = &design_of(design_of(uarch).lineage); core <= &design_of(uarch); ++core)
+    quirks = (quirks | core->gains) & ~unsigned{core->loses};
+  return (quirks & quirk) != 0;
 }
 
 std::span<const KnownCpu> known_cpus() { return kCpus; }

@@ -96,7 +96,7 @@ std::optional<Failure> BenchmarkRunner::why_not_runnable() const {
         "an x86-64 program needs long mode, which this CPU or the i386 kernel lacks: build it with -m32");
   }
   const std::string_view feature = benchmark_.program->notes.needed_feature();
-  if (!feature.empty() && !has_feature(bench_.core.io, bench_.core.cpu, feature)) {
+  if (!feature.empty() && !bench_.core.cpu.features.has(feature)) {
     return fail("the program needs ", feature, ", which this CPU lacks");
   }
   return std::nullopt;

@@ -12,17 +12,26 @@ namespace barecount::netburst {
 inline constexpr uint32_t kEscrRings = 0xF, kEscrTagEnable = 0x10;
 inline constexpr uint32_t kCccrEnable = 0x1000, kCccrAnyThread = 0x3'0000;
 
+// Both threads share the registers, which have ring and interrupt bits for each.
+struct ThreadBits {
+  uint32_t escr_user, escr_kernel, cccr_interrupt;
+};
+inline constexpr ThreadBits kThreads[] = {{0x4, 0x8, 0x400'0000}, {0x1, 0x2, 0x800'0000}};
+
 constexpr uint64_t encode(uint32_t escr_msr, uint32_t escr, uint32_t cccr) {
   return uint64_t{escr & ~kEscrRings} << 32 | (cccr & ~kCccrEnable) | kCccrAnyThread | escr_msr;
 }
 constexpr uint32_t escr_of(uint64_t code) { return field(code, 63, 32); }
 constexpr uint32_t cccr_of(uint64_t code) { return field(code, 31, 12) << 12; }
 constexpr uint32_t escr_msr_of(uint64_t code) { return field(code, 11, 0); }
+constexpr uint32_t escr_event_of(uint64_t code) { return field(escr_of(code), 30, 25); }
+constexpr uint32_t escr_select_of(uint64_t code) { return field(code, 15, 13); }
 
 // These count retired uops that something else has tagged.
 inline constexpr uint64_t kFrontEndEvent = encode(0x3CC, 0x1000'0200, 0xA000);
 inline constexpr uint64_t kExecutionEvent = encode(0x3CC, 0x1800'0200, 0xA000);
 inline constexpr uint64_t kReplayEvent = encode(0x3CC, 0x1200'0200, 0xA000);
+static_assert(escr_event_of(kReplayEvent) == 0x09 && escr_select_of(kReplayEvent) == 0x05);
 
 // These set the tags.
 inline constexpr uint64_t kTagLoads = encode(0x3BC, 0x0400'0400, 0x4000);

@@ -46,7 +46,7 @@ Status add_perf_field(RawCode& raw, std::string_view key, std::string_view value
   } else if (equal_ignoring_case(key, "umask")) {
     raw.code |= encode(0, TRY(number_up_to(0xFFFF, key, value)));
   } else if (equal_ignoring_case(key, "cmask")) {
-    raw.code |= TRY(number_up_to(0xFF, key, value)) << kCmaskShift;
+    raw.code |= EventSelect{.cmask = TRY(number_up_to(0xFF, key, value))}.encode();
   } else if (const uint64_t flag = find_flag(kPerfFlags, key)) {
     if (value.empty() || TRY(number_up_to(1, key, value)) == 1) raw.code |= flag;
   } else {
@@ -128,7 +128,7 @@ Result<RawCode> parse_nanobench(std::string_view text) {
     const std::string_view key = take_until(value, "=");
     if (has_key(text, ".", key)) return fail(whole, " gives ", Quoted{key}, " twice");
     if (equal_ignoring_case(key, "CMSK")) {
-      raw.code |= TRY(number_up_to(0xFF, key, value)) << kCmaskShift;
+      raw.code |= EventSelect{.cmask = TRY(number_up_to(0xFF, key, value))}.encode();
     } else if (equal_ignoring_case(key, "CTR")) {
       raw.counter = static_cast<unsigned>(TRY(number_up_to(kFirstFixedCounter - 1, key, value)));
     } else if (const uint64_t flag = find_flag(kNanoBenchFlags, modifier)) {

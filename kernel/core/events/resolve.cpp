@@ -8,24 +8,16 @@ namespace {
 
 constexpr std::string_view kBorrowed = "was looked up in libpfm4's table for another CPU with the same core";
 
-Uarch step(Uarch uarch, int by) { return static_cast<Uarch>(static_cast<int>(uarch) + by); }
-
 // The closest later core of the same lineage that passes `has`, or else the closest earlier one.
 template <class Predicate>
 std::optional<Uarch> first_relative(Uarch uarch, Predicate has) {
-  for (const int direction : {1, -1}) {
-    for (Uarch other = step(uarch, direction); lineage_of(uarch).has(other); other = step(other, direction)) {
-      if (has(other)) return other;
-    }
+  std::optional<Uarch> earlier;
+  for (const CoreDesign& core : kCores) {
+    if (core.lineage != design_of(uarch).lineage || core.uarch == uarch || !has(core.uarch)) continue;
+    if (core.uarch > uarch) return core.uarch;
+    earlier = core.uarch;
   }
-  return std::nullopt;
-}
-
-// For Intel's other lineages.
-template <class Predicate>
-std::optional<Uarch> first_big_core(Uarch uarch, Predicate has) {
-  if (!UarchRange{Uarch::Bonnell, Uarch::NetBurst}.has(uarch)) return std::nullopt;
-  return first_relative(Uarch::CoreDuo, has);
+  return earlier;
 }
 
 CounterEvent described(CounterEvent event, const TableEntry& entry) {
@@ -112,7 +104,8 @@ class Resolver {
                                     : *relative > cpu_.uarch             ? " added one"
                                                                          : " had one";
       print(reason, "; the ", name_of(*relative), verb);
-    } else if (const auto cousin = first_big_core(cpu_.uarch, has_it)) {
+    } else if (const auto cousin = first_relative(Uarch::CoreDuo, has_it);
+               cousin && (since(Uarch::Bonnell) | Uarch::NetBurst).has(cpu_.uarch)) {
       print(reason, "; the ", name_of(*cousin), " has one");
     } else if (is_surveyed(cpu_.uarch, name.event)) {
       print(reason, "; nor has any of its relatives");
@@ -127,21 +120,20 @@ class Resolver {
 
   Failure lacks_native(const Term& term) const {
     Reason reason = Reason::of("libpfm4 lists no ", Quoted{term.name}, " for ", the_cpu(cpu_));
-    std::optional<uint64_t> code;
-    const auto has_it = [&](Uarch other) {
+    const auto value_on = [&](Uarch other) {
+      std::string_view value;
       for (const KnownCpu& known : known_cpus()) {
-        const std::string_view value =
-            known.uarch == other ? native_value(term.native_codes, known.native.name) : "";
-        code = parse_number(value);
-        if (!value.empty()) return true;
+        if (known.uarch == other && value.empty()) value = native_value(term.native_codes, known.native.name);
       }
-      return false;
+      return value;
     };
+    const auto has_it = [&](Uarch other) { return !value_on(other).empty(); };
     std::optional<Uarch> relative = first_relative(cpu_.uarch, has_it);
-    for (Uarch other = Uarch::P6; !relative && other <= Uarch::Zen5; other = step(other, 1)) {
-      if (other != cpu_.uarch && has_it(other)) relative = other;
+    for (const CoreDesign& core : kCores) {
+      if (!relative && core.uarch != cpu_.uarch && has_it(core.uarch)) relative = core.uarch;
     }
     if (relative) print(reason, "; the ", name_of(*relative), " has it");
+    const auto code = relative ? parse_number(value_on(*relative)) : std::nullopt;
     const TableEntry* there = relative && code ? find_entry(*relative, *code) : nullptr;
     if (there != nullptr && find_entry(cpu_.uarch, there->event) != nullptr) {
       print(reason, "; the nearest event here is ", about(there->event).name);

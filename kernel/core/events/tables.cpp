@@ -2,8 +2,8 @@
 
 namespace barecount {
 
-std::span<const TableEntry> events_of(Uarch uarch) {
-  return UarchRange{Uarch::UnknownAmd, Uarch::Zen5}.has(uarch) ? amd_events() : intel_events();
+static std::span<const TableEntry> events_of(Uarch uarch) {
+  return design_of(uarch).maker == Maker::Amd ? amd_events() : intel_events();
 }
 
 const TableEntry* find_entry(Uarch uarch, Portable event) {
@@ -24,9 +24,11 @@ const TableEntry* find_entry(Uarch uarch, uint64_t code) {
 }
 
 bool is_surveyed(Uarch uarch, Portable event) {
-  const bool partly_known = name_of(uarch).empty() || uarch == Uarch::CougarCove ||
-                            uarch == Uarch::Darkmont || uarch >= Uarch::UnknownZhaoxin;
-  if (partly_known || event >= Portable::BranchMisses) return false;
+  using enum Uarch;
+  // The cores whose whole event lists were searched. A new core does not inherit that.
+  constexpr UarchSet kSurveyed =
+      between(P6, LionCove) | between(Bonnell, Skymont) | NetBurst | between(K7, Zen5);
+  if (!kSurveyed.has(uarch) || event >= Portable::BranchMisses) return false;
   return event != Portable::Flops || uarch == Uarch::K7;
 }
 

@@ -16,12 +16,12 @@ struct Nature {
   Work work = Work::Retired;
   std::string_view caveat = {};  // Set where the code is only a near relative of the name.
 };
-
 inline constexpr Nature kOccurs{Work::Occurrences}, kSpeculative{Work::Speculative};
+
 
 struct TableEntry {
   Portable event;
-  UarchRange cores;
+  UarchSet cores;
   uint64_t code;
   Nature nature = {};
   uint64_t tagger = 0;  // NetBurst: the event that marks the uops which `code` counts.
@@ -29,7 +29,6 @@ struct TableEntry {
 
 std::span<const TableEntry> intel_events();
 std::span<const TableEntry> amd_events();
-std::span<const TableEntry> events_of(Uarch uarch);
 
 const TableEntry* find_entry(Uarch uarch, Portable event);
 // The entry that a raw or native code stands for. One with no caveat is preferred.

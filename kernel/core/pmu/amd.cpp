@@ -1,6 +1,7 @@
 #include "kernel/core/pmu/amd.h"
 
-#include "kernel/core/events/select.h"
+#include <bit>
+
 #include "kernel/core/events/tables.h"
 #include "kernel/core/pmu/constraints.h"
 
@@ -9,85 +10,44 @@ namespace {
 
 using namespace select_bits;
 
-constexpr uint32_t kLegacySelect0 = 0xC001'0000, kLegacyCounter0 = 0xC001'0004;
-constexpr uint32_t kExtendedSelect0 = 0xC001'0200, kExtendedCounter0 = 0xC001'0201;
-constexpr GlobalRegisters kAmdGlobal{
-    .enable = 0xC000'0301, .overflow_status = 0xC000'0300, .overflow_clear = 0xC000'0302};
-constexpr uint32_t kLoadStoreConfig = 0xC001'1020, kDecodeConfig = 0xC001'1029;
-constexpr uint64_t kMerge = encode(0xFFF) | kEnable;
+constexpr uint64_t kMerge = EventSelect{.event = 0xFFF, .enable = true}.encode();
 static_assert(kMerge == 0xF'0040'00FF);
+
+// CPUID leaf 0x80000022.
+struct ExtPerfMonLeaf {
+  CpuidLeaf leaf;
+  bool is_version_2 = has_bit(leaf.eax, 0);
+  unsigned counters = field(leaf.ebx, 3, 0);
+};
+static_assert(ExtPerfMonLeaf{{7, 0x0084'1106}}.counters == 6);  // Zen 4's
 
 }  // namespace
 
 AmdPmu::AmdPmu(CpuIo& io, const CpuIdentity& cpu) : Driver(io, cpu) {
+  const bool extended = cpu.has(feature::kPerfCtrExtCore);
+  const ExtPerfMonLeaf perfmon{extended ? cpu.leaf(io, 0x8000'0022) : CpuidLeaf{}};
   width_ = 48;
-  extended_ = cpu.last_extended_leaf >= 0x8000'0001 && has_bit(io.cpuid(0x8000'0001, 0).ecx, 23);
-  if (extended_) count_ = 6;
-  if (extended_ && cpu.last_extended_leaf >= 0x8000'0022) {
-    if (const CpuidLeaf leaf = io.cpuid(0x8000'0022, 0); has_bit(leaf.eax, 0)) {
-      global_ = kAmdGlobal;
-      count_ = field(leaf.ebx, 3, 0);
-    }
+  selects_ = extended ? MsrArray{Msr::PERF_CTL0, 2} : MsrArray{Msr::PERF_LEGACY_CTL0};
+  counters_ = extended ? MsrArray{Msr::PERF_CTR0, 2} : MsrArray{Msr::PERF_LEGACY_CTR0};
+  if (perfmon.is_version_2)
+    global_ = {Msr::PerfCntrGlobalCtl, Msr::PerfCntrGlobalStatus, Msr::PerfCntrGlobalStatusClr};
+  print(description_.driver, "AMD ", global_ ? "PerfMonV2" : extended ? "PerfCtrExtCore" : "legacy counters");
+  description_.counters = present_ = low_bits(global_ ? perfmon.counters : extended ? 6 : 4);
+  if (cpu.has(kSpecLockMap) && !set_bits(io, kSpecLockMapDisable).ok()) {
+    note("SpecLockMap could not be turned off (", kSpecLockMapDisable.msr,
+         ", bit 54), so locked instructions may add to counts.");
   }
-  print(description_.driver, "AMD ",
-        global_     ? "PerfMonV2"
-        : extended_ ? "PerfCtrExtCore"
-                    : "legacy counters");
-  description_.counters = low_bits(count_);
-  if (UarchRange{Uarch::Zen1, Uarch::Zen5}.has(cpu.uarch)) disable_lock_speculation();
-  if (cpu.family >= 0x10) make_lfence_wait();
-}
-
-// Until this bit is set, a fast region's RDPMC can overtake its LFENCE. A core without the register always
-// waits. Linux's init_amd.
-void AmdPmu::make_lfence_wait() {
-  constexpr unsigned kSerialising = 1;
-  const auto config = io_.read_msr(kDecodeConfig);
-  if (config && !has_bit(*config, kSerialising))
-    static_cast<void>(io_.write_msr(kDecodeConfig, *config | bit(kSerialising)));
-}
-
-// Zen can roll back work past a locked instruction without rolling back the counters. rr's zen_workaround.py.
-void AmdPmu::disable_lock_speculation() {
-  constexpr unsigned kNoSpecLockMap = 54;
-  const auto before = io_.read_msr(kLoadStoreConfig);
-  if (before && io_.write_msr(kLoadStoreConfig, *before | bit(kNoSpecLockMap)) &&
-      has_bit(io_.read_msr(kLoadStoreConfig).value_or(0), kNoSpecLockMap)) {
-    return;
-  }
-  note(
-      "SpecLockMap could not be turned off (MSR 0xc0011020, bit 54), so locked instructions may add to "
-      "counts.");
-}
-
-uint32_t AmdPmu::select_msr(unsigned counter) const {
-  return extended_ ? kExtendedSelect0 + 2 * counter : kLegacySelect0 + counter;
-}
-uint32_t AmdPmu::counter_msr(unsigned counter) const {
-  return extended_ ? kExtendedCounter0 + 2 * counter : kLegacyCounter0 + counter;
-}
-
-Driver::InterruptBit AmdPmu::interrupt_bit(unsigned counter) const {
-  return {select_msr(counter), kInterrupt};
-}
-
-Result<CounterMask> AmdPmu::stop_all() {
-  CounterMask running = 0;
-  if (global_) TRY(write_msr(kAmdGlobal.enable, 0));
-  for (unsigned counter = 0; counter < count_; ++counter) {
-    if (TRY(clear_control(select_msr(counter), kEnable))) running |= bit(counter);
-  }
-  return running;
+  // Until this bit is set, a fast region's RDPMC can overtake its LFENCE. A core without the register always
+  // waits. Linux's init_amd.
+  if (cpu.family >= 0x10 && !is_set(io, kLfenceSerializes))
+    static_cast<void>(set_bits(io, kLfenceSerializes));
 }
 
 // Event 3 can add more than 15 in a cycle, which takes an even counter and the odd one after it.
-bool AmdPmu::needs_merge(uint64_t code) const {
-  return cpu_.family >= 0x17 && (code & encode(0xFFF)) == 0x003;
-}
+bool AmdPmu::needs_merge(uint64_t code) const { return cpu_.family >= 0x17 && amd_event_of(code) == 0x003; }
 
 Result<CounterEvent> AmdPmu::fit(const RawCode& raw) const {
-  const bool wide_events = !UarchRange{Uarch::K7, Uarch::Family11h}.has(cpu_.uarch);
-  const uint64_t code = TRY(select_code(raw, kCommon | (wide_events ? kAmdHighEvent : 0)));
+  const uint64_t code = TRY(select_code(raw, kCommon | (cpu_.has(kEightBitEvents) ? 0 : kAmdHighEvent)));
   if (needs_merge(code)) return on_counters(code, 0x5555 & description_.counters >> 1);
   return on_counters(code, cpu_.uarch == Uarch::Bulldozer ? family_15h_constraint(code) : kGeneralCounters);
 }
@@ -97,36 +57,30 @@ Footprint AmdPmu::footprint(const CounterEvent& event, unsigned counter) const {
 }
 
 void AmdPmu::lay_out(std::span<const Assignment> pass, PassRegisters& registers) const {
-  CounterMask used = 0;
   for (const auto& [counter, event] : pass) {
-    used |= footprint(event, counter).counters;
     if (needs_merge(event.code)) {
       registers.merged |= bit(counter);
-      registers.hold(select_msr(counter + 1), kMerge);
-      registers.zeroed.push_back(counter_msr(counter + 1));
+      registers.hold(selects_[counter + 1], kMerge);
+      registers.zeroed.push_back(counters_[counter + 1]);
     }
-    registers.zeroed.push_back(counter_msr(counter));
-    if (global_) {
-      registers.hold(select_msr(counter), value_for(event) | kEnable);
-    } else {
-      registers.toggle(select_msr(counter), value_for(event), kEnable);
-    }
+    select(registers, {counter, event});
   }
+  const CounterMask used = registers.used | registers.merged << 1;
   // The SMI counter never stops.
   if (smi_counter_)
-    registers.controls.push_back({select_msr(*smi_counter_), smi_select_, smi_select_, smi_select_});
+    registers.controls.push_back({selects_[*smi_counter_], smi_select_, smi_select_, smi_select_});
   const CounterMask always = smi_counter_ ? bit(*smi_counter_) : 0;
-  if (global_) registers.controls.push_back({kAmdGlobal.enable, always, always | used, always});
+  if (global_) registers.controls.push_back({global_->enable, always, always | used, always});
 }
 
 Status AmdPmu::start_smi_counter(unsigned counter, uint64_t code) {
   TRY(program({}));
   smi_select_ = code | kUser | kKernel | kEnable;
-  TRY(write_msr(counter_msr(counter), 0));
-  TRY(write_msr(select_msr(counter), smi_select_));
-  if (global_) TRY(write_msr(kAmdGlobal.enable, bit(counter)));
+  TRY(write_msr(io_, counters_[counter], 0));
+  TRY(write_msr(io_, selects_[counter], smi_select_));
+  if (global_) TRY(write_msr(io_, global_->enable, bit(counter)));
   smi_counter_ = counter;
-  smi_msr_ = counter_msr(counter);
+  smi_msr_ = counters_[counter];
   smi_source_ = "event 0x2b";
   return Done{};
 }
@@ -135,8 +89,7 @@ CounterMask AmdPmu::watch_smis(CounterMask usable) {
   const TableEntry* smis = find_entry(cpu_.uarch, Portable::Smis);
   // A difference needs two counters.
   if (!smi_counter_ && smis != nullptr && count_bits(usable) > 2) {
-    unsigned last = count_ - 1;
-    while (last > 0 && !has_bit(usable, last)) --last;
+    const unsigned last = static_cast<unsigned>(std::bit_width(usable & present_)) - 1;
     if (const Status started = start_smi_counter(last, smis->code); !started.ok()) {
       note("SMIs are not counted: ", started.reason(), ".");
     }

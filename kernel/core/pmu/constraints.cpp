@@ -1,16 +1,17 @@
 #include "kernel/core/pmu/constraints.h"
 
-#include "kernel/core/cpu/bits.h"
+#include "kernel/core/events/select.h"
 
 namespace barecount {
 namespace {
 
 using enum Uarch;
+using namespace select_bits;
 
 constexpr int kAnyUmask = -1;
 
 struct Constraint {
-  UarchRange cores;
+  UarchSet cores;
   uint8_t first_event, last_event;
   uint16_t counters;
   int umask = kAnyUmask;
@@ -46,24 +47,24 @@ constexpr Constraint kIntel[] = {
     {{GoldenCove, RedwoodCove}, 0x01, 0x8F, 0xF},
     {{GoldenCove, RedwoodCove}, 0xA3, 0xA3, 0xF, 0x01}, {{GoldenCove, RedwoodCove}, 0xA3, 0xA3, 0xF, 0x02},
     {{GoldenCove, RedwoodCove}, 0xA3, 0xA3, 0xF, 0x08},
-    {{GoldenCove, CougarCove}, 0xA4, 0xA4, 0x1, 0x04}, {{GoldenCove, CougarCove}, 0xA4, 0xA4, 0x1, 0x08},
+    {since(GoldenCove), 0xA4, 0xA4, 0x1, 0x04}, {since(GoldenCove), 0xA4, 0xA4, 0x1, 0x08},
     {{GoldenCove, RedwoodCove}, 0xCD, 0xCD, 0x1, 0x02}, {{GoldenCove, RedwoodCove}, 0xCE, 0xCE, 0x1},
-    {{GoldenCove, CougarCove}, 0xD0, 0xDF, 0xF},
+    {since(GoldenCove), 0xD0, 0xDF, 0xF},
 
-    {{LionCove, CougarCove}, 0x20, 0x20, 0xF},
-    {{LionCove, CougarCove}, 0x2A, 0x2B, 0xF, 0x01}, {{LionCove, CougarCove}, 0x48, 0x48, 0x4, 0x01},
-    {{LionCove, CougarCove}, 0x75, 0x75, 0x4, 0x01},
-    {{LionCove, CougarCove}, 0xA3, 0xA3, 0x4, 0x08}, {{LionCove, CougarCove}, 0xA3, 0xA3, 0x4, 0x0C},
-    {{LionCove, CougarCove}, 0xA4, 0xA4, 0x8, 0x10}, {{LionCove, CougarCove}, 0xB1, 0xB1, 0x8, 0x01},
-    {{LionCove, CougarCove}, 0xCD, 0xCD, 0x3FC, 0x01}, {{LionCove, CougarCove}, 0xCD, 0xCD, 0x3, 0x02},
+    {since(LionCove), 0x20, 0x20, 0xF},
+    {since(LionCove), 0x2A, 0x2B, 0xF, 0x01}, {since(LionCove), 0x48, 0x48, 0x4, 0x01},
+    {since(LionCove), 0x75, 0x75, 0x4, 0x01},
+    {since(LionCove), 0xA3, 0xA3, 0x4, 0x08}, {since(LionCove), 0xA3, 0xA3, 0x4, 0x0C},
+    {since(LionCove), 0xA4, 0xA4, 0x8, 0x10}, {since(LionCove), 0xB1, 0xB1, 0x8, 0x01},
+    {since(LionCove), 0xCD, 0xCD, 0x3FC, 0x01}, {since(LionCove), 0xCD, 0xCD, 0x3, 0x02},
 };
 // clang-format on
 
 }  // namespace
 
 CounterMask intel_constraint(Uarch uarch, uint64_t code) {
-  const uint32_t event = field(code, 7, 0);
-  const auto umask = static_cast<int>(field(code, 15, 8));
+  const uint32_t event = event_of(code);
+  const auto umask = static_cast<int>(umask_of(code));
   for (const Constraint& row : kIntel) {
     if (!row.cores.has(uarch) || event < row.first_event || event > row.last_event) continue;
     if (row.umask == kAnyUmask || row.umask == umask) return row.counters;
@@ -74,8 +75,8 @@ CounterMask intel_constraint(Uarch uarch, uint64_t code) {
 // Linux's amd_get_event_constraints_f15h.
 CounterMask family_15h_constraint(uint64_t code) {
   constexpr CounterMask kLow = 0x07, kHigh = 0x38, kAll = 0x3F, kThird = 0x08;
-  const uint32_t event = field(code, 35, 32) << 8 | field(code, 7, 0);
-  const uint32_t umask = field(code, 15, 8);
+  const uint32_t event = amd_event_of(code);
+  const uint32_t umask = umask_of(code);
   // clang-format off
   switch (event) {
     case 0x000: return (umask & 0xF0) != 0 && (umask & 0x0F) != 0 ? kThird : kHigh;

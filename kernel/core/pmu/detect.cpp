@@ -27,6 +27,7 @@ Failure no_pmu(const CpuIdentity& cpu, std::string_view cause) {
   return {reason};
 }
 
+// For a guest whose signature says nothing of the host, whose counters it gets.
 CpuIdentity without_table(CpuIdentity cpu, Uarch unknown) {
   cpu.uarch = unknown;
   cpu.microarchitecture = {};
@@ -34,33 +35,22 @@ CpuIdentity without_table(CpuIdentity cpu, Uarch unknown) {
   return cpu;
 }
 
-// A hypervisor may pair a signature from before architectural perfmon with its host's counters.
-CpuIdentity as_architectural(const CpuIdentity& cpu) {
-  const bool is_older = UarchRange{Uarch::P6, Uarch::PentiumM}.has(cpu.uarch) || cpu.uarch == Uarch::NetBurst;
-  return is_older ? without_table(cpu, Uarch::UnknownIntel) : cpu;
-}
-
-// QEMU's default CPU has a K7's or a K8's signature, and KVM gives it the counters of any AMD host.
-CpuIdentity as_amd_host(const CpuIdentity& cpu) {
-  const bool is_default = cpu.source == "vm" && UarchRange{Uarch::K7, Uarch::K8}.has(cpu.uarch);
-  return is_default ? without_table(cpu, Uarch::UnknownAmd) : cpu;
-}
-
 }  // namespace
 
 Result<Driver*> PmuSlot::choose(CpuIo& io, const CpuIdentity& cpu) {
   if (cpu.maker == Maker::Amd || cpu.maker == Maker::Hygon) {
     if (cpu.family < 6) return fail("this CPU is older than the K7");
-    return &amd_.emplace(io, as_amd_host(cpu));
+    // QEMU's default CPU has a K7's or a K8's signature on any AMD host.
+    const bool is_default = cpu.source == "vm" && between(Uarch::K7, Uarch::K8).has(cpu.uarch);
+    return &amd_.emplace(io, is_default ? without_table(cpu, Uarch::UnknownAmd) : cpu);
   }
-  const CpuidLeaf leaf = cpu.last_leaf >= 0xA ? io.cpuid(0xA, 0) : CpuidLeaf{};
-  if (field(leaf.eax, 7, 0) != 0 && field(leaf.eax, 15, 8) != 0)
-    return &intel_.emplace(io, as_architectural(cpu), leaf);
-  if (UarchRange{Uarch::P6, Uarch::PentiumM}.has(cpu.uarch)) return &p6_.emplace(io, cpu);
-  if (cpu.uarch != Uarch::NetBurst) return fail("CPUID leaf 0xA lists no counters");
-  constexpr uint32_t kMiscEnable = 0x1A0;
-  if (!has_bit(io.read_msr(kMiscEnable).value_or(0), 7))
-    return fail("MSR 0x1a0 says that performance monitoring is absent");
+  const bool is_older = cpu.has(kNoArchitecturalPerfmon);
+  if (const PerfmonLeaf leaf{cpu.leaf(io, 0xA)}; leaf.version != 0 && leaf.counters != 0)
+    return &intel_.emplace(io, is_older ? without_table(cpu, Uarch::UnknownIntel) : cpu, leaf);
+  if (!is_older) return fail("CPUID leaf 0xA lists no counters");
+  if (cpu.uarch != Uarch::NetBurst) return &p6_.emplace(io, cpu);
+  if (!is_set(io, kPerfmonAvailable))
+    return fail(kPerfmonAvailable.msr, " says that performance monitoring is absent");
   return &netburst_.emplace(io, cpu);
 }
 

@@ -1,7 +1,5 @@
 #include "kernel/core/pmu/driver.h"
 
-#include "kernel/core/events/select.h"
-
 namespace barecount {
 
 Status Driver::take_over() {
@@ -27,13 +25,12 @@ Status Driver::check_alive() {
   std::optional<Failure> first;
   for (unsigned counter = 0; counter < 64; ++counter) {
     if (!has_bit(description_.counters, counter)) continue;
-    const uint32_t msr = counter_msr(counter);
-    TRY(write_msr(msr, kPattern));
+    const Msr msr = counter_msr(counter);
+    TRY(write_msr(io_, msr, kPattern));
     const uint64_t kept = TRY(read(counter));
-    TRY(write_msr(msr, 0));
+    TRY(write_msr(io_, msr, 0));
     if (kept == kPattern) return Done{};
-    if (!first)
-      first = fail("counter MSR ", Hex{msr}, " reads ", Hex{kept}, " after a write of ", Hex{kPattern});
+    if (!first) first = fail("counter ", msr, " reads ", Hex{kept}, " after a write of ", Hex{kPattern});
   }
   return first ? *first : fail("CPUID lists no counters");
 }
@@ -72,36 +69,35 @@ Status Driver::program(std::span<const Assignment> pass) {
     const PassRegisters::Control last = registers_.controls.back();
     registers_.controls.pop_back();
     // A value that the CPU refused was never stored, so this write is safe after a failure too.
-    TRY(write_msr(last.msr, last.idle));
+    TRY(write_msr(io_, last.msr, last.idle));
   }
   registers_.zeroed.clear();
-  registers_.merged = 0;
+  registers_.used = registers_.merged = 0;
   if (pass.empty()) return Done{};
 
   TRY(prepare());
+  for (const Assignment& assignment : pass) registers_.used |= bit(assignment.counter);
   lay_out(pass, registers_);
-  for (const auto& control : registers_.controls) TRY(write_msr(control.msr, control.stopped));
-  if (!global_) return Done{};
-  CounterMask used = 0;
-  for (const Assignment& assignment : pass) used |= bit(assignment.counter);
-  return write_msr(global_->overflow_clear, used);
+  for (const Assignment& assignment : pass) registers_.zeroed.push_back(counter_msr(assignment.counter));
+  for (const auto& control : registers_.controls) TRY(write_msr(io_, control.msr, control.stopped));
+  return global_ ? write_msr(io_, global_->overflow_clear, registers_.used) : Done{};
 }
 
 Status Driver::interrupt_at(unsigned counter, uint64_t count) {
-  const InterruptBit interrupt = interrupt_bit(counter);
+  const MsrBits interrupt = interrupt_bit(counter);
   for (auto& control : registers_.controls) {
     if (control.msr != interrupt.msr) continue;
     control.stopped |= interrupt.mask;
     control.running |= interrupt.mask;
     preload_ = {counter, count};
-    return write_msr(control.msr, control.stopped);
+    return write_msr(io_, control.msr, control.stopped);
   }
   return fail(counter_name(counter), " is not in this pass");
 }
 
 // Where a write takes only 32 bits, it extends their sign, which gives the same value. A merged pair
 // overflows from its top half. Linux's x86_perf_event_set_period.
-uint64_t Driver::start_value(uint32_t msr) const {
+uint64_t Driver::start_value(Msr msr) const {
   if (!preload_) return 0;
   const auto [counter, count] = *preload_;
   if (msr == counter_msr(counter)) return (0 - count) & low_bits(width(counter));
@@ -109,12 +105,12 @@ uint64_t Driver::start_value(uint32_t msr) const {
 }
 
 Status Driver::start_from_zero() {
-  if (global_ && smis_start_counters_) TRY(write_msr(global_->enable, 0));
-  for (const uint32_t msr : registers_.zeroed) TRY(write_msr(msr, start_value(msr)));
-  if (preload_ && global_) TRY(write_msr(global_->overflow_clear, bit(preload_->counter)));
+  if (global_ && smis_start_counters_) TRY(write_msr(io_, global_->enable, 0));
+  for (const Msr msr : registers_.zeroed) TRY(write_msr(io_, msr, start_value(msr)));
+  if (preload_ && global_) TRY(write_msr(io_, global_->overflow_clear, bit(preload_->counter)));
   running_ = true;
   for (const auto& control : registers_.controls) {
-    if (control.running != control.stopped) TRY(write_msr(control.msr, control.running));
+    if (control.running != control.stopped) TRY(write_msr(io_, control.msr, control.running));
   }
   return Done{};
 }
@@ -123,7 +119,7 @@ Status Driver::stop() {
   running_ = false;
   for (size_t index = registers_.controls.size(); index-- > 0;) {
     const auto& control = registers_.controls[index];
-    if (control.running != control.stopped) TRY(write_msr(control.msr, control.stopped));
+    if (control.running != control.stopped) TRY(write_msr(io_, control.msr, control.stopped));
   }
   return Done{};
 }
@@ -131,11 +127,11 @@ Status Driver::stop() {
 // P6 leaves the bits above the width undefined.
 Result<uint64_t> Driver::read(unsigned counter) {
   const uint64_t start = preload_ && preload_->counter == counter ? preload_->count : 0;
-  return (TRY(read_msr(counter_msr(counter))) + start) & low_bits(width(counter));
+  return (TRY(read_msr(io_, counter_msr(counter))) + start) & low_bits(width(counter));
 }
 
 std::optional<bool> Driver::overflowed(unsigned counter) {
-  const auto status = global_ ? io_.read_msr(global_->overflow_status) : std::nullopt;
+  const auto status = global_ ? io_.read_msr(address_of(global_->overflow_status)) : std::nullopt;
   if (!status) return std::nullopt;
   return has_bit(*status, counter);
 }
@@ -144,9 +140,9 @@ Status Driver::verify_selects() {
   for (const auto& control : registers_.controls) {
     if (global_ && smis_start_counters_ && control.msr == global_->enable) continue;
     const uint64_t written = running_ ? control.running : control.stopped;
-    const uint64_t found = TRY(read_msr(control.msr));
+    const uint64_t found = TRY(read_msr(io_, control.msr));
     if (found != written) {
-      return fail("MSR ", Hex{control.msr}, " reads ", Hex{found}, ", not the ", Hex{written},
+      return fail(control.msr, " reads ", Hex{found}, ", not the ", Hex{written},
                   " written to it: the firmware or a hypervisor is using the counters");
     }
   }
@@ -154,24 +150,29 @@ Status Driver::verify_selects() {
 }
 
 uint32_t Driver::smi_count() {
-  const auto count = smi_msr_ ? io_.read_msr(*smi_msr_) : std::nullopt;
-  if (count) smis_ = field(*count, 31, 0);
+  const auto count = smi_msr_ ? io_.read_msr(address_of(*smi_msr_)) : std::nullopt;
+  if (count) smis_ = static_cast<uint32_t>(*count);
   return smis_;
 }
 
-Result<uint64_t> Driver::read_msr(uint32_t msr) {
-  if (const auto value = io_.read_msr(msr)) return *value;
-  return fail("reading MSR ", Hex{msr}, " raised #GP");
+void Driver::select(PassRegisters& registers, const Assignment& assignment) const {
+  const uint64_t value = select_bits::value_for(assignment.event);
+  if (global_) return registers.hold(selects_[assignment.counter], value | select_bits::kEnable);
+  registers.toggle(selects_[assignment.counter], value, select_bits::kEnable);
 }
 
-Status Driver::write_msr(uint32_t msr, uint64_t value) {
-  if (io_.write_msr(msr, value)) return Done{};
-  return fail("writing ", Hex{value}, " to MSR ", Hex{msr}, " raised #GP");
+Result<CounterMask> Driver::stop_general(uint64_t enable) {
+  CounterMask running = 0;
+  if (global_) TRY(write_msr(io_, global_->enable, 0));
+  for (unsigned counter = 0; counter < kFirstFixedCounter; ++counter) {
+    if (has_bit(present_, counter) && TRY(clear_control(selects_[counter], enable))) running |= bit(counter);
+  }
+  return running;
 }
 
-Result<bool> Driver::clear_control(uint32_t msr, uint64_t enable) {
-  const uint64_t value = TRY(read_msr(msr));
-  if (value != 0) TRY(write_msr(msr, 0));
+Result<bool> Driver::clear_control(Msr msr, uint64_t enable) {
+  const uint64_t value = TRY(read_msr(io_, msr));
+  if (value != 0) TRY(write_msr(io_, msr, 0));
   return (value & enable) != 0;
 }
 

@@ -2,31 +2,31 @@
 // and checking a sample then replays that list.
 #pragma once
 
-#include "kernel/core/cpu/bits.h"
+#include "kernel/core/cpu/msr.h"
 #include "kernel/core/events/resolve.h"
+#include "kernel/core/events/select.h"
 #include "kernel/core/pmu/pmu.h"
 
 namespace barecount {
 
 struct PassRegisters {
   struct Control {
-    uint32_t msr = 0;
+    Msr msr{};
     uint64_t stopped = 0, running = 0;
     uint64_t idle = 0;  // After the pass.
   };
   FixedVector<Control, 2 * kMaxCountersInPass> controls;  // Written in this order, and stopped in reverse.
-  FixedVector<uint32_t, 2 * kMaxCountersInPass> zeroed;
+  FixedVector<Msr, 2 * kMaxCountersInPass> zeroed;
+  CounterMask used = 0;    // Those that the pass names.
   CounterMask merged = 0;  // Those whose top 16 bits are in the next counter.
 
-  void hold(uint32_t msr, uint64_t value) { controls.push_back({msr, value, value}); }
-  void toggle(uint32_t msr, uint64_t value, uint64_t enable) {
-    controls.push_back({msr, value, value | enable});
-  }
+  void hold(Msr msr, uint64_t value) { controls.push_back({msr, value, value}); }
+  void toggle(Msr msr, uint64_t value, uint64_t enable) { controls.push_back({msr, value, value | enable}); }
 };
 
 // Intel's from version 2, and AMD's PerfMonV2. Each has the layout of a CounterMask.
 struct GlobalRegisters {
-  uint32_t enable, overflow_status, overflow_clear;
+  Msr enable, overflow_status, overflow_clear;
 };
 
 class Driver : public Pmu, protected CodeRules {
@@ -58,22 +58,21 @@ class Driver : public Pmu, protected CodeRules {
   Driver(CpuIo& io, const CpuIdentity& cpu) : io_(io), cpu_(cpu) {}
   ~Driver() = default;
 
-  virtual uint32_t counter_msr(unsigned counter) const = 0;
-  struct InterruptBit {
-    uint32_t msr;
-    uint64_t mask;
-  };
-  virtual InterruptBit interrupt_bit(unsigned counter) const = 0;
+  virtual MsrBits interrupt_bit(unsigned counter) const {
+    return {selects_[counter], select_bits::kInterrupt};
+  }
   // Returns the counters that were running.
-  virtual Result<CounterMask> stop_all() = 0;
+  virtual Result<CounterMask> stop_all() { return stop_general(select_bits::kEnable); }
   // Runs between passes, with every counter stopped.
   virtual Status prepare() { return Done{}; }
+  // Adds all but the zeroing of the counters that the pass names.
   virtual void lay_out(std::span<const Assignment> pass, PassRegisters& registers) const = 0;
 
-  Result<uint64_t> read_msr(uint32_t msr);
-  Status write_msr(uint32_t msr, uint64_t value);
+  // Adds a general counter's select. Where there is a global enable register, that alone starts it.
+  void select(PassRegisters& registers, const Assignment& assignment) const;
+  Result<CounterMask> stop_general(uint64_t enable);
   // Zeroes a control register, and tells whether any of `enable` was set in it.
-  Result<bool> clear_control(uint32_t msr, uint64_t enable);
+  Result<bool> clear_control(Msr msr, uint64_t enable);
   // For a select register's layout: the code without control bits, if it sets only `valid` bits.
   Result<uint64_t> select_code(const RawCode& raw, uint64_t valid) const;
   Result<CounterEvent> on_counters(uint64_t code, CounterMask allowed) const;
@@ -86,18 +85,23 @@ class Driver : public Pmu, protected CodeRules {
   CpuIo& io_;
   CpuIdentity cpu_;
   PmuDescription description_;
+  MsrArray selects_{Msr::IA32_PERFEVTSEL0}, counters_{Msr::IA32_PMC0}, fixed_counters_{Msr::IA32_FIXED_CTR0};
+  CounterMask present_ = 0;  // With those that we leave alone.
   unsigned width_ = 40, fixed_width_ = 40;
   std::optional<GlobalRegisters> global_;
-  std::optional<uint32_t> smi_msr_;
+  std::optional<Msr> smi_msr_;
   std::string_view smi_source_;
   // With counters frozen in SMM, the end of any SMI sets the global enable bits. Intel SDM vol. 3B,
   // "Filtering of SMM Handler Overhead".
   bool smis_start_counters_ = false;
 
  private:
+  Msr counter_msr(unsigned counter) const {
+    return counter < kFirstFixedCounter ? counters_[counter] : fixed_counters_[counter - kFirstFixedCounter];
+  }
   Status check_alive();
   Status check_pass(std::span<const Assignment> pass) const;
-  uint64_t start_value(uint32_t msr) const;
+  uint64_t start_value(Msr msr) const;
 
   PassRegisters registers_;
   struct Preload {

@@ -2,7 +2,6 @@
 
 #include <iterator>
 
-#include "kernel/core/events/select.h"
 #include "kernel/core/pmu/constraints.h"
 
 namespace barecount {
@@ -10,10 +9,18 @@ namespace {
 
 using namespace select_bits;
 
-constexpr uint32_t kSmiCount = 0x34, kPmc0 = 0xC1, kSelect0 = 0x186, kDebugControl = 0x1D9, kFixed0 = 0x309,
-                   kFixedControl = 0x38D, kPebsEnable = 0x3F1;
-constexpr GlobalRegisters kGlobal{.enable = 0x38F, .overflow_status = 0x38E, .overflow_clear = 0x390};
-constexpr uint32_t kV6Pmc0 = 0x1900, kV6Select0 = 0x1901, kV6Fixed0 = 0x1980, kV6Step = 4;
+constexpr GlobalRegisters kGlobal{Msr::IA32_PERF_GLOBAL_CTRL, Msr::IA32_PERF_GLOBAL_STATUS,
+                                  Msr::IA32_PERF_GLOBAL_OVF_CTRL};
+
+// One counter's four bits of IA32_FIXED_CTR_CTRL.
+struct FixedControl {
+  bool kernel = false, user = false, interrupt = false;
+
+  constexpr uint64_t encode(unsigned counter) const {
+    return (kernel * bit(0) | user * bit(1) | interrupt * bit(3)) << 4 * (counter - kFirstFixedCounter);
+  }
+};
+static_assert(FixedControl{.user = true, .interrupt = true}.encode(kFirstFixedCounter + 1) == 0xA0);
 
 // The selects before version 6 end where other MSRs begin.
 constexpr unsigned kMostLegacyCounters = 8, kMostCounters = 16;
@@ -31,92 +38,74 @@ constexpr CounterMask fixed(uint64_t bits) { return bits << kFirstFixedCounter; 
 
 }  // namespace
 
-IntelPmu::IntelPmu(CpuIo& io, const CpuIdentity& cpu, const CpuidLeaf& leaf)
-    : Driver(io, cpu),
-      version_(field(leaf.eax, 7, 0)),
-      missing_events_(leaf.ebx | ~low_bits(field(leaf.eax, 31, 24))),
-      valid_bits_(kCommon) {
+IntelPmu::IntelPmu(CpuIo& io, const CpuIdentity& cpu, const PerfmonLeaf& leaf)
+    : Driver(io, cpu), perfmon_(leaf) {
   print(description_.driver, cpu.maker == Maker::Zhaoxin ? "Zhaoxin" : "Intel", " architectural perfmon v",
-        version_);
-  if (version_ >= 2) global_ = kGlobal;
-  if (version_ >= 3 && !has_bit(leaf.edx, 15)) valid_bits_ |= kAnyThread;
-  const CpuidLeaf& features = cpu.structured_features;
-  if (has_bit(features.ebx, 4) || has_bit(features.ebx, 11)) valid_bits_ |= kInTransaction | kCheckpointed;
-  find_counters(leaf);
+        leaf.version);
+  if (leaf.version >= 2) global_ = kGlobal;
+  if (leaf.version >= 6) {
+    selects_ = {Msr::IA32_PMC_GP0_CFG_A, 4};
+    counters_ = {Msr::IA32_PMC_GP0_CTR, 4};
+    fixed_counters_ = {Msr::IA32_PMC_FX0_CTR, 4};
+  }
+  if (leaf.has_any_thread) valid_bits_ |= kAnyThread;
+  if (cpu.has(feature::kHle) || cpu.has(feature::kRtm)) valid_bits_ |= kInTransaction | kCheckpointed;
+  find_counters();
 
   description_.counters = present_ & (kGeneralCounters | fixed(low_bits(kFixedInUse)));
-  const bool force_abort = has_bit(features.edx, 13), always_abort = has_bit(features.edx, 11);
-  if (force_abort && !always_abort && has_bit(present_, 3)) {
+  if (cpu.has(feature::kTsxForceAbort) && !cpu.has(feature::kRtmAlwaysAbort) && has_bit(present_, 3)) {
     description_.counters &= ~bit(3);
     note("pmc3 is left alone, since this CPU's microcode uses it for TSX.");
   }
   // No CPUID bit announces this register.
-  if (cpu.maker == Maker::Intel && io.read_msr(kSmiCount)) {
-    smi_msr_ = kSmiCount;
+  if (cpu.maker == Maker::Intel && read_msr(io, Msr::MSR_SMI_COUNT).ok()) {
+    smi_msr_ = Msr::MSR_SMI_COUNT;
     smi_source_ = "MSR 0x34";
   }
 }
 
-void IntelPmu::find_counters(const CpuidLeaf& leaf) {
-  width_ = field(leaf.eax, 23, 16);
-  present_ = low_bits(field(leaf.eax, 15, 8)) & kGeneralCounters;
-  if (version_ >= 2) {
-    unsigned fixed_count = field(leaf.edx, 4, 0);
+void IntelPmu::find_counters() {
+  const unsigned version = perfmon_.version;
+  width_ = perfmon_.width;
+  present_ = low_bits(perfmon_.counters) & kGeneralCounters;
+  if (version >= 2) {
     // Early Core 2 parts have three, and report none.
-    if (fixed_count == 0 && version_ < 5 && cpu_.source == "hardware" && io_.read_msr(kFixed0 + 2))
-      fixed_count = 3;
-    present_ |= fixed(low_bits(fixed_count) | (version_ >= 5 ? leaf.ecx : 0));
-    if (field(leaf.edx, 12, 5) != 0) fixed_width_ = field(leaf.edx, 12, 5);
+    const bool hides_fixed = perfmon_.fixed_counters == 0 && version < 5 && cpu_.source == "hardware" &&
+                             read_msr(io_, fixed_counters_[2]).ok();
+    present_ |= fixed(low_bits(hides_fixed ? 3 : perfmon_.fixed_counters) | perfmon_.more_fixed);
+    if (perfmon_.fixed_width != 0) fixed_width_ = perfmon_.fixed_width;
   }
-  // Alder Lake's leaf 0xA gives what both core types have, and its P-cores have two more.
-  const bool shows_subset = cpu_.uarch == Uarch::GoldenCove && cpu_.core_type == CoreType::Performance &&
+  const bool shows_subset = cpu_.has(kHiddenCounters) && cpu_.core_type == CoreType::Performance &&
                             (present_ & kGeneralCounters) == low_bits(6);
-  if (!read_extended_leaf() && shows_subset && io_.read_msr(select_msr(7))) present_ |= low_bits(8);
-  present_ &= low_bits(version_ >= 6 ? kMostCounters : kMostLegacyCounters) | fixed(low_bits(kMostCounters));
+  if (!read_extended_leaf() && shows_subset && read_msr(io_, selects_[7]).ok()) present_ |= low_bits(8);
+  present_ &= low_bits(version >= 6 ? kMostCounters : kMostLegacyCounters) | fixed(low_bits(kMostCounters));
 }
 
 // Leaf 0x23 describes this very core.
 bool IntelPmu::read_extended_leaf() {
-  constexpr uint32_t kLeaf = 0x23;
-  if (cpu_.last_leaf < kLeaf || cpu_.structured_features.eax < 1 || !has_bit(io_.cpuid(7, 1).eax, 8))
-    return false;
-  const CpuidLeaf summary = io_.cpuid(kLeaf, 0);
-  if (has_bit(summary.ebx, 0)) valid_bits_ |= kUmask2;
-  if (has_bit(summary.ebx, 1)) valid_bits_ |= kEqual;
-  if (!has_bit(summary.eax, 1)) return false;
-  const CpuidLeaf counters = io_.cpuid(kLeaf, 1);
+  constexpr unsigned kHasCounterMaps = 1, kHasUmask2 = 0, kHasEqual = 1;  // In EAX, EBX and EBX.
+  const CpuidLeaf summary = cpu_.has(feature::kArchPerfmonExt) ? cpu_.leaf(io_, 0x23) : CpuidLeaf{};
+  if (has_bit(summary.ebx, kHasUmask2)) valid_bits_ |= kUmask2;
+  if (has_bit(summary.ebx, kHasEqual)) valid_bits_ |= kEqual;
+  if (!has_bit(summary.eax, kHasCounterMaps)) return false;
+  const CpuidLeaf counters = io_.cpuid(0x23, 1);
   present_ = counters.eax | fixed(counters.ebx);
   return true;
 }
 
-uint32_t IntelPmu::select_msr(unsigned counter) const {
-  return version_ >= 6 ? kV6Select0 + kV6Step * counter : kSelect0 + counter;
-}
-
-uint32_t IntelPmu::counter_msr(unsigned counter) const {
-  if (counter < kFirstFixedCounter) return version_ >= 6 ? kV6Pmc0 + kV6Step * counter : kPmc0 + counter;
-  const unsigned index = counter - kFirstFixedCounter;
-  return version_ >= 6 ? kV6Fixed0 + kV6Step * index : kFixed0 + index;
-}
-
-Driver::InterruptBit IntelPmu::interrupt_bit(unsigned counter) const {
-  if (counter < kFirstFixedCounter) return {select_msr(counter), kInterrupt};
-  return {kFixedControl, bit(4 * (counter - kFirstFixedCounter) + 3)};
+MsrBits IntelPmu::interrupt_bit(unsigned counter) const {
+  if (counter < kFirstFixedCounter) return Driver::interrupt_bit(counter);
+  return {Msr::IA32_FIXED_CTR_CTRL, FixedControl{.interrupt = true}.encode(counter)};
 }
 
 Result<CounterMask> IntelPmu::stop_all() {
-  CounterMask running = 0;
-  if (global_) TRY(write_msr(kGlobal.enable, 0));
-  for (unsigned counter = 0; counter < kFirstFixedCounter; ++counter) {
-    if (has_bit(present_, counter) && TRY(clear_control(select_msr(counter), kEnable)))
-      running |= bit(counter);
-  }
+  CounterMask running = TRY(stop_general(kEnable));
   if ((present_ & ~kGeneralCounters) == 0) return running;
-  const uint64_t control = TRY(read_msr(kFixedControl));
-  for (unsigned index = 0; index < kMostCounters; ++index) {
-    if (field(control, 4 * index + 1, 4 * index) != 0) running |= fixed(bit(index));
+  const uint64_t control = TRY(read_msr(io_, Msr::IA32_FIXED_CTR_CTRL));
+  for (unsigned counter = kFirstFixedCounter; counter < kFirstFixedCounter + kMostCounters; ++counter) {
+    if ((control & FixedControl{.kernel = true, .user = true}.encode(counter)) != 0) running |= bit(counter);
   }
-  if (control != 0) TRY(write_msr(kFixedControl, 0));
+  if (control != 0) TRY(write_msr(io_, Msr::IA32_FIXED_CTR_CTRL, 0));
   return running;
 }
 
@@ -130,18 +119,18 @@ CounterMask IntelPmu::fixed_counter_for(uint64_t code) const {
 bool IntelPmu::is_missing(uint64_t code) const {
   if (cpu_.maker == Maker::Zhaoxin) return false;
   for (unsigned index = 0; index < std::size(kArchitecturalEvents); ++index) {
-    if (code == kArchitecturalEvents[index]) return has_bit(missing_events_, index);
+    if (code == kArchitecturalEvents[index]) return has_bit(perfmon_.missing_events, index);
   }
   return code == kFixedReference;
 }
 
 Result<CounterEvent> IntelPmu::fit(const RawCode& raw) const {
   uint64_t code = TRY(select_code(raw, valid_bits_));
-  if (cpu_.maker != Maker::Zhaoxin && field(code, 7, 0) == 0) {
+  if (cpu_.maker != Maker::Zhaoxin && event_of(code) == 0) {
     if (code == kFixedInstructions) code = 0x00C0;
     if (code == kFixedCycles) code = 0x003C;
-    if (code == kFixedSlots && UarchRange{Uarch::IceLake, Uarch::CougarCove}.has(cpu_.uarch)) code = 0x01A4;
-    if (field(code, 7, 0) == 0 && code != kFixedReference) {
+    if (code == kFixedSlots && cpu_.has(kTopDownSlots)) code = 0x01A4;
+    if (event_of(code) == 0 && code != kFixedReference) {
       return fail("code ", Hex{code}, " has event number 0, which no general counter of ", the_cpu(cpu_),
                   " counts");
     }
@@ -157,51 +146,40 @@ Result<CounterEvent> IntelPmu::fit(const RawCode& raw) const {
 }
 
 Status IntelPmu::prepare() {
-  constexpr unsigned kFreezeInSmm = 14;
-  smis_start_counters_ =
-      cpu_.has_perf_capabilities && has_bit(io_.read_msr(kDebugControl).value_or(0), kFreezeInSmm);
-  return reset_nehalem();
+  smis_start_counters_ = cpu_.has(feature::kPdcm) && is_set(io_, kFreezeInSmm);
+  return cpu_.has(kNeedsCounterReset) && global_ && (present_ & 0xF) == 0xF ? reset_nehalem() : Done{};
 }
 
-// Errata AAK100, AAP53 and BD53: a counter that changes events can miscount until these four have run.
-// Linux's intel_pmu_nhm_workaround.
+// Runs the four events that Intel prescribes. Linux's intel_pmu_nhm_workaround.
 Status IntelPmu::reset_nehalem() {
   constexpr uint64_t kResetEvents[] = {0x43'00B5, 0x43'00D2, 0x43'00B1, 0x43'00B1};
-  const bool affected = UarchRange{Uarch::Nehalem, Uarch::Westmere}.has(cpu_.uarch);
-  if (!affected || !global_ || (present_ & 0xF) != 0xF) return Done{};
   // A hypervisor may lack this register, and then PEBS is off anyway.
-  if (io_.read_msr(kPebsEnable).value_or(0) != 0) TRY(write_msr(kPebsEnable, 0));
+  if (is_set(io_, {Msr::IA32_PEBS_ENABLE, UINT64_MAX})) TRY(write_msr(io_, Msr::IA32_PEBS_ENABLE, 0));
   for (unsigned counter = 0; counter < 4; ++counter) {
-    TRY(write_msr(select_msr(counter), kResetEvents[counter]));
-    TRY(write_msr(counter_msr(counter), 0));
+    TRY(write_msr(io_, selects_[counter], kResetEvents[counter]));
+    TRY(write_msr(io_, counters_[counter], 0));
   }
-  TRY(write_msr(kGlobal.enable, 0xF));
-  TRY(write_msr(kGlobal.enable, 0));
-  for (unsigned counter = 0; counter < 4; ++counter) TRY(write_msr(select_msr(counter), 0));
+  TRY(write_msr(io_, kGlobal.enable, 0xF));
+  TRY(write_msr(io_, kGlobal.enable, 0));
+  for (unsigned counter = 0; counter < 4; ++counter) TRY(write_msr(io_, selects_[counter], 0));
   return Done{};
 }
 
 void IntelPmu::lay_out(std::span<const Assignment> pass, PassRegisters& registers) const {
-  CounterMask used = 0;
   uint64_t fixed_control = 0;
   for (const auto& [counter, event] : pass) {
-    used |= bit(counter);
-    registers.zeroed.push_back(counter_msr(counter));
-    if (counter >= kFirstFixedCounter) {
-      const uint64_t rings = (event.rings != Rings::User ? 1 : 0) | (event.rings != Rings::Kernel ? 2 : 0);
-      fixed_control |= rings << 4 * (counter - kFirstFixedCounter);
-    } else if (global_) {
-      registers.hold(select_msr(counter), value_for(event) | kEnable);
+    if (counter < kFirstFixedCounter) {
+      select(registers, {counter, event});
     } else {
-      registers.toggle(select_msr(counter), value_for(event), kEnable);
+      fixed_control |= FixedControl{event.rings != Rings::User, event.rings != Rings::Kernel}.encode(counter);
     }
   }
-  // Erratum AE49, which the first Core 2 shares: counter 1 follows the enable bit of select 0.
-  const bool one_enable = cpu_.uarch == Uarch::CoreDuo ||
-                          (cpu_.uarch == Uarch::Core2 && cpu_.model == 0x0F && cpu_.stepping == 4);
-  if (one_enable && !has_bit(used, 0)) registers.toggle(select_msr(0), 0, kEnable);
-  if (fixed_control != 0) registers.hold(kFixedControl, fixed_control);
-  if (global_) registers.toggle(kGlobal.enable, 0, used);
+  // The first Core 2 shares the Core Duo's erratum.
+  const bool one_enable =
+      cpu_.has(kOneEnableBit) || (cpu_.uarch == Uarch::Core2 && cpu_.model == 0x0F && cpu_.stepping == 4);
+  if (one_enable && !has_bit(registers.used, 0)) registers.toggle(selects_[0], 0, kEnable);
+  if (fixed_control != 0) registers.hold(Msr::IA32_FIXED_CTR_CTRL, fixed_control);
+  if (global_) registers.toggle(kGlobal.enable, 0, registers.used);
 }
 
 }  // namespace barecount

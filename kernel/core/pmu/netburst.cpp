@@ -1,15 +1,12 @@
 #include "kernel/core/pmu/netburst.h"
 
-#include "kernel/core/events/netburst_code.h"
-
 namespace barecount {
 namespace {
 
 using namespace netburst;
 
-constexpr uint32_t kBpuCounter0 = 0x300, kCccr0 = 0x360, kFirstEscr = 0x3A0, kReplayEnable = 0x3F1,
-                   kPebsMatrix = 0x3F2;
-constexpr unsigned kCounters = 18;
+// In IA32_PEBS_ENABLE and MSR_PEBS_MATRIX_VERT.
+constexpr uint64_t kPebsTagUops = bit(24), kPebsL1Miss = bit(0), kMatrixLoads = bit(0);
 
 // Each unit has two ESCRs at neighbouring addresses. Each ESCR feeds its own counters.
 struct Wiring {
@@ -54,15 +51,14 @@ uint64_t tags_set_by(uint64_t code) {
 }
 
 bool counts_tags(uint64_t code) {
-  const auto event_of = [](uint64_t of) { return field(escr_of(of), 30, 25); };
-  const uint32_t event = event_of(code);
+  const uint32_t event = escr_event_of(code);
   return escr_msr_of(code) == kCru2 &&
-         (event == event_of(kFrontEndEvent) || event == event_of(kExecutionEvent) ||
-          event == event_of(kReplayEvent));
+         (event == escr_event_of(kFrontEndEvent) || event == escr_event_of(kExecutionEvent) ||
+          event == escr_event_of(kReplayEvent));
 }
 
-uint32_t escr_for(uint64_t code, unsigned counter) {
-  return escr_msr_of(code) + (has_bit(kSecondHalf, counter) ? 1 : 0);
+Msr escr_for(uint64_t code, unsigned counter) {
+  return Msr{escr_msr_of(code) + (has_bit(kSecondHalf, counter) ? 1 : 0)};
 }
 
 // A tagging event runs on the same half as the event that counts its tags.
@@ -75,36 +71,33 @@ unsigned tagger_counter(uint64_t tagger, unsigned counter) {
 // A Pentium D reports two logical processors too, but they are cores. Intel SDM vol. 3A, "Identifying Logical
 // Processors in an MP System".
 bool is_second_thread(CpuIo& io, const CpuIdentity& cpu) {
-  const CpuidLeaf features = io.cpuid(1, 0);
-  const unsigned cores = cpu.last_leaf >= 4 ? field(io.cpuid(4, 0).eax, 31, 26) + 1 : 1;
-  const bool has_threads = has_bit(features.edx, 28) && field(features.ebx, 23, 16) > cores;
-  return has_threads && has_bit(features.ebx, 24);  // The low bit of the initial APIC ID.
+  const uint32_t ebx = io.cpuid(1, 0).ebx, logical = field(ebx, 23, 16), apic_id = field(ebx, 31, 24);
+  const unsigned cores = field(cpu.leaf(io, 4).eax, 31, 26) + 1;
+  return cpu.has(feature::kHtt) && logical > cores && apic_id % 2 == 1;
 }
 
 }  // namespace
 
 NetBurstPmu::NetBurstPmu(CpuIo& io, const CpuIdentity& cpu)
-    : Driver(io, cpu), on_second_thread_(is_second_thread(io, cpu)) {
+    : Driver(io, cpu), thread_(kThreads[is_second_thread(io, cpu) ? 1 : 0]) {
   print(description_.driver, "Intel NetBurst");
+  selects_ = {Msr::MSR_BPU_CCCR0};
+  counters_ = {Msr::MSR_BPU_COUNTER0};
+  present_ = low_bits(18);
   description_.counters = kBpu.first | kMs.first | kFlame.first | kIq.first | kSecondHalf;
 }
 
-uint32_t NetBurstPmu::counter_msr(unsigned counter) const { return kBpuCounter0 + counter; }
-
-// OVF_PMI_T0 or T1. The interrupt comes with the first event after the overflow.
-Driver::InterruptBit NetBurstPmu::interrupt_bit(unsigned counter) const {
-  return {kCccr0 + counter, bit(on_second_thread_ ? 27 : 26)};
+// The interrupt comes with the first event after the overflow.
+MsrBits NetBurstPmu::interrupt_bit(unsigned counter) const {
+  return {selects_[counter], thread_.cccr_interrupt};
 }
 
 Result<CounterMask> NetBurstPmu::stop_all() {
-  CounterMask running = 0;
-  for (unsigned counter = 0; counter < kCounters; ++counter) {
-    if (TRY(clear_control(kCccr0 + counter, kCccrEnable))) running |= bit(counter);
-  }
+  const CounterMask running = TRY(stop_general(kCccrEnable));
   // An ESCR that was left tagging would add to a count of tags.
   for (const uint64_t tagger : {kTagLoads, kTagX87}) {
-    TRY(write_msr(escr_msr_of(tagger), 0));
-    TRY(write_msr(escr_msr_of(tagger) + 1, 0));
+    TRY(write_msr(io_, Msr{escr_msr_of(tagger)}, 0));
+    TRY(write_msr(io_, Msr{escr_msr_of(tagger) + 1}, 0));
   }
   return running;
 }
@@ -115,7 +108,7 @@ Result<CounterEvent> NetBurstPmu::fit(const RawCode& raw) const {
   const uint64_t code = encode(escr_msr_of(raw.code), escr_of(raw.code), cccr_of(raw.code));
   for (const Unit& unit : kUnits) {
     if (raw.from_fields || escr_of(code) == 0 || (code & ~kValid) != 0) break;
-    if (unit.msr != escr_msr_of(code) || unit.select != field(code, 15, 13)) continue;
+    if (unit.msr != escr_msr_of(code) || unit.select != escr_select_of(code)) continue;
     if (counts_tags(code) && raw.tagger == 0 && code != kReplayEvent) {
       return fail(
           "this NetBurst event counts uops that another event tags: use loads, stores, fp-instructions or "
@@ -133,7 +126,7 @@ Result<CounterEvent> NetBurstPmu::fit(const RawCode& raw) const {
 
 Footprint NetBurstPmu::footprint(const CounterEvent& event, unsigned counter) const {
   const auto registers_of = [](uint64_t code, unsigned on) {
-    return bit(escr_for(code, on) - kFirstEscr) | tags_set_by(code);
+    return bit(address_of(escr_for(code, on)) - address_of(Msr::MSR_BSU_ESCR0)) | tags_set_by(code);
   };
   Footprint taken{.counters = bit(counter), .registers = registers_of(event.code, counter)};
   if (event.tagger != 0) {
@@ -143,28 +136,24 @@ Footprint NetBurstPmu::footprint(const CounterEvent& event, unsigned counter) co
   return taken;
 }
 
-// Both threads share the registers, and an ESCR has ring bits for each. Linux's p4_default_escr_conf.
-void NetBurstPmu::select(PassRegisters& registers, uint64_t code, unsigned counter, Rings rings) const {
-  const uint64_t ring_bits = (rings != Rings::Kernel ? bit(0) : 0) | (rings != Rings::User ? bit(1) : 0);
-  registers.hold(escr_for(code, counter), escr_of(code) | ring_bits << (on_second_thread_ ? 0 : 2));
-  registers.toggle(kCccr0 + counter, cccr_of(code), kCccrEnable);
+void NetBurstPmu::select_escr(PassRegisters& registers, uint64_t code, unsigned counter, Rings rings) const {
+  registers.hold(escr_for(code, counter), escr_of(code) | (rings != Rings::Kernel ? thread_.escr_user : 0) |
+                                              (rings != Rings::User ? thread_.escr_kernel : 0));
+  registers.toggle(selects_[counter], cccr_of(code), kCccrEnable);
 }
 
 void NetBurstPmu::lay_out(std::span<const Assignment> pass, PassRegisters& registers) const {
   bool replay = false;
   for (const auto& [counter, event] : pass) {
     if (event.tagger != 0)
-      select(registers, event.tagger, tagger_counter(event.tagger, counter), event.rings);
-    select(registers, event.code, counter, event.rings);
+      select_escr(registers, event.tagger, tagger_counter(event.tagger, counter), event.rings);
+    select_escr(registers, event.code, counter, event.rings);
     replay |= event.code == kReplayEvent;
-    // Erratum N15: the first write to a counter can be lost.
-    registers.zeroed.push_back(counter_msr(counter));
-    registers.zeroed.push_back(counter_msr(counter));
+    registers.zeroed.push_back(counters_[counter]);  // Erratum N15: the first write to a counter can be lost.
   }
-  if (replay) {
-    registers.hold(kReplayEnable, bit(24) | bit(0));  // Tag the uops that miss the L1D,
-    registers.hold(kPebsMatrix, bit(0));              // if they are loads.
-  }
+  if (!replay) return;
+  registers.hold(Msr::IA32_PEBS_ENABLE, kPebsTagUops | kPebsL1Miss);
+  registers.hold(Msr::MSR_PEBS_MATRIX_VERT, kMatrixLoads);
 }
 
 }  // namespace barecount

@@ -1,6 +1,7 @@
 // The Pentium 4. An ESCR selects an event, and a counter's CCCR selects the ESCR. Linux's events/intel/p4.c.
 #pragma once
 
+#include "kernel/core/events/netburst_code.h"
 #include "kernel/core/pmu/driver.h"
 
 namespace barecount {
@@ -13,14 +14,13 @@ class NetBurstPmu final : public Driver {
 
  private:
   Result<CounterEvent> fit(const RawCode& raw) const override;
-  uint32_t counter_msr(unsigned counter) const override;
-  InterruptBit interrupt_bit(unsigned counter) const override;
+  MsrBits interrupt_bit(unsigned counter) const override;
   Result<CounterMask> stop_all() override;
   void lay_out(std::span<const Assignment> pass, PassRegisters& registers) const override;
 
-  void select(PassRegisters& registers, uint64_t code, unsigned counter, Rings rings) const;
+  void select_escr(PassRegisters& registers, uint64_t code, unsigned counter, Rings rings) const;
 
-  bool on_second_thread_;
+  netburst::ThreadBits thread_;
 };
 
 }  // namespace barecount

@@ -11,8 +11,6 @@ class P6Pmu final : public Driver {
 
  private:
   Result<CounterEvent> fit(const RawCode& raw) const override;
-  uint32_t counter_msr(unsigned counter) const override;
-  InterruptBit interrupt_bit(unsigned counter) const override;
   Result<CounterMask> stop_all() override;
   void lay_out(std::span<const Assignment> pass, PassRegisters& registers) const override;
 };

@@ -30,9 +30,7 @@ class ApicTimer {
 
   LocalApic& apic_;
   std::optional<uint64_t> counts_per_span_;
-  struct {
-    uint32_t spurious, priority, timer, overflow, divider;
-  } found_{};
+  std::array<uint32_t, 5> found_{};  // The registers that we change, as open() found them.
 };
 
 }  // namespace barecount

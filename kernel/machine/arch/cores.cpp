@@ -4,7 +4,6 @@
 
 #include "kernel/machine/arch/descriptors.h"
 #include "kernel/machine/arch/processor.h"
-#include "kernel/machine/platform/athlon_sse.h"
 
 extern "C" const uint8_t core_start[], core_start_end[], core_entry[], boot_gdt[];
 
@@ -22,8 +21,11 @@ struct [[gnu::packed]] CoreStart {
   uint32_t load_address;
 };
 
-enum class Stage : uint32_t { Parked, Called, Working, Knocking, Heard, Asking };
+// Of the other core. To wake the boot core it sends NMIs until those are acknowledged, and then it either
+// requests a task or parks.
+enum class Stage : uint32_t { Parked, Starting, Working, SendingNmis, Acknowledged, Requesting };
 
+// Between the boot core and the one other core that is awake.
 struct {
   CoreTask* task;
   KernelMap* map;
@@ -32,61 +34,60 @@ struct {
   LocalApic* apic;
   BootCoreTask* request;
   std::atomic<Stage> stage;
-} errand;
+} mailbox;
 
-void do_errand(LocalApic& apic, CpuIo& io) {
+void run_task(LocalApic& apic, CpuIo& io) {
   const CpuIdentity cpu = identify_cpu(io);
-  enable_athlon_sse(cpu, io);
-  Processor processor{io, apic};
-  errand.task->run_on({errand.number, apic.id(), cpu, io, processor});
+  Processor processor{io, cpu, apic};
+  mailbox.task->run_on({mailbox.number, apic.id(), cpu, io, processor});
 }
 
-// An NMI that arrives just before the boot core's HLT wakes nothing, so it is sent until it has been heard.
-void knock() {
-  errand.stage = Stage::Knocking;
-  for (unsigned tries = 0; tries < 100 && errand.stage != Stage::Heard; ++tries) {
-    errand.apic->send(errand.boot_apic_id, Signal::Nmi);
-    wait_until([] { return errand.stage == Stage::Heard; }, 100);
+// An NMI that arrives just before the boot core's HLT wakes nothing, so it is sent until it is acknowledged.
+void wake_boot_core() {
+  mailbox.stage = Stage::SendingNmis;
+  for (unsigned tries = 0; tries < 100 && mailbox.stage != Stage::Acknowledged; ++tries) {
+    mailbox.apic->send(mailbox.boot_apic_id, Signal::Nmi);
+    wait_until([] { return mailbox.stage == Stage::Acknowledged; }, 100);
   }
 }
 
 // Spinning here would take a share of the other core, if the two are threads of one.
 void sleep_and_serve() {
   for (;;) {
-    while (errand.stage == Stage::Working) asm volatile("hlt" : : : "memory");
-    Stage knocking = Stage::Knocking;
-    errand.stage.compare_exchange_strong(knocking, Stage::Heard);
-    wait_until([] { return errand.stage != Stage::Heard; }, 1000);
-    if (errand.stage != Stage::Asking) return;
-    errand.request->run();
-    errand.stage = Stage::Working;
+    while (mailbox.stage == Stage::Working) asm volatile("hlt" : : : "memory");
+    Stage expected = Stage::SendingNmis;
+    mailbox.stage.compare_exchange_strong(expected, Stage::Acknowledged);
+    wait_until([] { return mailbox.stage != Stage::Acknowledged; }, 1000);
+    if (mailbox.stage != Stage::Requesting) return;
+    mailbox.request->run();
+    mailbox.stage = Stage::Working;
   }
 }
 
 }  // namespace
 
 void run_on_boot_core(BootCoreTask& task) {
-  if (errand.stage != Stage::Working) return task.run();
-  errand.request = &task;
-  knock();
-  wait_until([] { return false; }, 1);  // The last NMI must land before the firmware's IDT is loaded.
-  errand.stage = Stage::Asking;
-  while (errand.stage != Stage::Working) asm volatile("pause");  // As long as the firmware takes.
+  if (mailbox.stage != Stage::Working) return task.run();
+  mailbox.request = &task;
+  wake_boot_core();
+  delay(1);  // The last NMI must land before the firmware's IDT is loaded.
+  mailbox.stage = Stage::Requesting;
+  while (mailbox.stage != Stage::Working) asm volatile("pause");  // As long as the firmware takes.
 }
 
 extern "C" [[noreturn]] void core_main() {
-  errand.stage = Stage::Working;
+  mailbox.stage = Stage::Working;
   load_descriptor_tables();
   HardwareCpu io;
-  LocalApic apic{io, *errand.map};
+  LocalApic apic{io, *mailbox.map};
   apic.silence();
-  errand.apic = &apic;
-  if (errand.map->combines_writes()) errand.map->allow_write_combining(io);
-  do_errand(apic, io);
-  knock();
+  mailbox.apic = &apic;
+  if (mailbox.map->combines_writes()) mailbox.map->allow_write_combining(io);
+  run_task(apic, io);
+  wake_boot_core();
   // The next core takes over this stack as soon as the store is seen.
   asm volatile("movl %1, %0; 1: hlt; jmp 1b"
-               : "=m"(errand.stage)
+               : "=m"(mailbox.stage)
                : "i"(static_cast<uint32_t>(Stage::Parked))
                : "memory");
   __builtin_unreachable();
@@ -113,15 +114,15 @@ Status MachineCores::visit(unsigned number, CoreTask& task) {
   if (kLongMode && boot_core_.ring3.paging().levels == 5)
     return refuse("the firmware uses five-level paging");
 
-  errand.task = &task;
-  errand.map = &map_;
-  errand.number = number;
-  errand.boot_apic_id = boot_core_.apic_id;
-  errand.stage = Stage::Called;
+  mailbox.task = &task;
+  mailbox.map = &map_;
+  mailbox.number = number;
+  mailbox.boot_apic_id = boot_core_.apic_id;
+  mailbox.stage = Stage::Starting;
   install_start_code();
   const bool has_started = wake(target);
   if (has_started) sleep_and_serve();
-  errand.stage = Stage::Parked;
+  mailbox.stage = Stage::Parked;
   if (!has_started) return refuse("it did not answer");
   return Done{};
 }
@@ -143,10 +144,10 @@ void MachineCores::send(uint32_t target, Signal signal, uint8_t vector) {
 
 // Intel SDM vol. 3A, "Typical BSP Initialization Sequence".
 bool MachineCores::wake(uint32_t target) {
-  const auto has_started = [] { return errand.stage != Stage::Called; };
+  const auto has_started = [] { return mailbox.stage != Stage::Starting; };
   const auto reset = [&] {
     send(target, Signal::Init);
-    wait_until([] { return false; }, 10);
+    delay(10);
     send(target, Signal::EndInit);
   };
   reset();

@@ -14,8 +14,8 @@ class Firmware {
   // From any core: the firmware knows only the boot core, so that one does the work.
   template <class Work>
   void run(Work work) {
-    struct Errand final : BootCoreTask {
-      Errand(Firmware& its_firmware, Work& its_work) : firmware(its_firmware), work(its_work) {}
+    struct FirmwareCall final : BootCoreTask {
+      FirmwareCall(Firmware& its_firmware, Work& its_work) : firmware(its_firmware), work(its_work) {}
       void run() override {
         const Interrupts silent = firmware.interrupts();
         firmware.set(firmware.as_found_);
@@ -26,8 +26,8 @@ class Firmware {
 
       Firmware& firmware;
       Work& work;
-    } errand{*this, work};
-    run_on_boot_core(errand);
+    } call{*this, work};
+    run_on_boot_core(call);
   }
 
  private:

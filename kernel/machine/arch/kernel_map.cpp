@@ -1,5 +1,7 @@
 #include "kernel/machine/arch/kernel_map.h"
 
+#include "kernel/core/cpu/features.h"
+#include "kernel/core/cpu/msr.h"
 #include "kernel/machine/memory/page_tables.h"
 
 extern "C" uint8_t kernel_begin[], kernel_end[];
@@ -57,10 +59,10 @@ uint8_t* KernelMap::map(Range range, Caching caching) {
 
 // Entry 5 starts as a copy of entry 1, so nobody needs it. Intel SDM vol. 3A, "Page Attribute Table".
 void KernelMap::allow_write_combining(CpuIo& io) {
-  constexpr uint32_t kHasPat = 1 << 16, kPatMsr = 0x277;
-  constexpr uint64_t kEntry5 = uint64_t{0xFF} << 40, kWriteCombining = uint64_t{1} << 40;
-  const auto table = io.cpuid(1, 0).edx & kHasPat ? io.read_msr(kPatMsr) : std::nullopt;
-  combines_writes_ = table && io.write_msr(kPatMsr, (*table & ~kEntry5) | kWriteCombining);
+  constexpr MsrBits kEntry5{Msr::IA32_PAT, uint64_t{0xFF} << 40};
+  constexpr uint64_t kWriteCombining = uint64_t{1} << 40;
+  combines_writes_ =
+      Features::of_leaf_1(io.cpuid(1, 0)).has(feature::kPat) && set_bits(io, kEntry5, kWriteCombining).ok();
 }
 
 bool KernelMap::widen_memory_window(uint64_t end, Frames& frames) {

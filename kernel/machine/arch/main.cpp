@@ -6,7 +6,6 @@
 #include "kernel/machine/arch/processor.h"
 #include "kernel/machine/arch/quiet.h"
 #include "kernel/machine/arch/stick.h"
-#include "kernel/machine/platform/athlon_sse.h"
 #include "kernel/machine/platform/tick_rate.h"
 
 namespace barecount {
@@ -34,11 +33,10 @@ extern "C" [[noreturn]] void kernel_main(uintptr_t info_address, uintptr_t load_
 
   const CpuIdentity cpu = identify_cpu(io);
   const auto ticks_per_second = find_ticks_per_second(cpu, io, acpi.find("FACP"), board);
-  enable_athlon_sse(cpu, io);
   LocalApic apic{io, map};
   Firmware firmware{apic, memory.uefi()};
   if (memory.uefi()) outputs.draw_through(firmware, *memory.uefi(), frames);
-  Processor processor{io, apic};
+  Processor processor{io, cpu, apic};
   report.machine({cpu, processor.widest(), info.is_uefi(), info.has_boot_services(), frames.free_bytes(),
                   apic.mode(), ticks_per_second});
 

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "kernel/core/cpu/msr.h"
 #include "kernel/machine/arch/descriptors.h"
 #include "kernel/machine/arch/x86.h"
 
@@ -11,12 +12,7 @@ extern "C" void on_kernel_trap(barecount::TrapFrame* frame);
 namespace barecount {
 namespace {
 
-// CPUID.1:EDX and ECX
-constexpr uint32_t kHasMachineCheck = 1 << 7, kHasSysenter = 1 << 11, kHasClflush = 1 << 19,
-                   kHasFxsave = 1 << 24, kHasSse = 1 << 25;
-constexpr uint32_t kHasXsave = 1 << 26;
-// CPUID.80000001h:EDX
-constexpr uint32_t kHasNoExecute = 1 << 20, kHasGigabytePages = 1 << 26;
+using namespace feature;
 
 // Intel SDM vol. 3A, "Control Registers".
 constexpr uintptr_t kCr0Wanted = 0x8005'0033;  // PG, AM, WP, NE, ET, MP and PE, as under Linux.
@@ -24,12 +20,8 @@ constexpr uintptr_t kCr4MachineCheck = 1 << 6, kCr4Rdpmc = 1 << 8, kCr4Fxsave = 
                     kCr4SseExceptions = 1 << 10, kCr4FiveLevels = 1 << 12, kCr4FsGsBase = 1 << 16,
                     kCr4Xsave = 1 << 18;
 
-constexpr uint32_t kSysenterCs = 0x174, kEfer = 0xC000'0080, kStar = 0xC000'0081, kLstar = 0xC000'0082,
-                   kCstar = 0xC000'0083, kSyscallFlagMask = 0xC000'0084, kFsBase = 0xC000'0100,
-                   kGsBase = 0xC000'0101;
 constexpr uintptr_t kTrapFlag = 1 << 8, kInterruptFlag = 1 << 9;
 constexpr unsigned kDebugVector = 1;
-constexpr uint64_t kEferSyscall = 1 << 0, kEferNoExecute = 1 << 11;
 
 constexpr uint32_t kVectorComponents = 0xE7;  // x87, SSE, AVX and the three of AVX-512.
 
@@ -41,16 +33,6 @@ struct alignas(64) InitialVectorState {
   uint8_t rest[4068] = {};
 };
 constexpr InitialVectorState kInitialVectorState;
-
-uint32_t extended_features(CpuIo& io) {
-  const uint32_t last_leaf = io.cpuid(0x8000'0000, 0).eax;
-  return last_leaf > 0x8000'0000 && last_leaf < 0x8001'0000 ? io.cpuid(0x8000'0001, 0).edx : 0;
-}
-
-bool set_efer_bits(CpuIo& io, uint64_t bits) {
-  const auto efer = io.read_msr(kEfer);
-  return efer && io.write_msr(kEfer, *efer | bits);
-}
 
 std::optional<SystemCall> system_call_in(const TrapFrame& frame) {
   const auto low = [](uintptr_t value) { return static_cast<uint32_t>(value); };
@@ -80,54 +62,55 @@ extern "C" void on_ring0_trap(TrapFrame* frame) {
     on_kernel_trap(frame);
 }
 
-Processor::Processor(CpuIo& io, LocalApic& apic) : io_(io), timer_(apic), features_(io.cpuid(1, 0)) {
-  enable_instruction_sets(io);
-  enable_system_calls(io);
-  const uint32_t extended = extended_features(io);
+Processor::Processor(CpuIo& io, const CpuIdentity& cpu, LocalApic& apic)
+    : io_(io), timer_(apic), features_(cpu.features) {
+  enable_instruction_sets();
+  enable_system_calls();
   paging_ = {.levels = !kLongMode                           ? 3U
                        : read_control<4>() & kCr4FiveLevels ? 5U
                                                             : 4U,
-             .no_execute = (extended & kHasNoExecute) && set_efer_bits(io, kEferNoExecute),
-             .gigabyte_pages = kLongMode && (extended & kHasGigabytePages),
+             .no_execute = features_.has(kNx) && set_bits(io, kNoExecuteEnable).ok(),
+             .gigabyte_pages = kLongMode && features_.has(kPage1Gb),
              .kernel_root = read_control<3>(),
              .user_end = kLongMode ? uint64_t{1} << 47 : 0xC000'0000};
 }
 
 Width Processor::widest() const { return kLongMode ? Width::Bits64 : Width::Bits32; }
 
-void Processor::enable_instruction_sets(CpuIo& io) {
+void Processor::enable_instruction_sets() {
   write_control<0>(kCr0Wanted);
   uintptr_t cr4 = read_control<4>();
-  if (features_.edx & kHasMachineCheck) cr4 |= kCr4MachineCheck;
-  if (features_.edx & kHasFxsave) cr4 |= kCr4Fxsave;
-  if (features_.edx & kHasSse) cr4 |= kCr4SseExceptions;
-  if (features_.ecx & kHasXsave) cr4 |= kCr4Xsave;
-  if (kLongMode && io.cpuid(0, 0).eax >= 7 && (io.cpuid(7, 0).ebx & 1)) cr4 |= kCr4FsGsBase;
+  if (features_.has(kMce)) cr4 |= kCr4MachineCheck;
+  if (features_.has(kFxsr)) cr4 |= kCr4Fxsave;
+  if (features_.has(kSse)) cr4 |= kCr4SseExceptions;
+  if (features_.has(kXsave)) cr4 |= kCr4Xsave;
+  if (kLongMode && features_.has(kFsGsBase)) cr4 |= kCr4FsGsBase;
   write_control<4>(cr4);
-  if (features_.ecx & kHasXsave) {
-    asm volatile("xsetbv" : : "c"(0), "a"(io.cpuid(0xD, 0).eax & kVectorComponents), "d"(0));
+  if (features_.has(kXsave)) {
+    asm volatile("xsetbv" : : "c"(0), "a"(io_.cpuid(0xD, 0).eax & kVectorComponents), "d"(0));
   }
 }
 
-void Processor::enable_system_calls(CpuIo& io) {
+void Processor::enable_system_calls() {
   // With no code segment SYSENTER faults, as it should: only Linux's vDSO can use it.
-  if (features_.edx & kHasSysenter) static_cast<void>(io.write_msr(kSysenterCs, 0));
+  if (features_.has(kSep)) static_cast<void>(write_msr(io_, Msr::IA32_SYSENTER_CS, 0));
   if constexpr (kLongMode) {
     constexpr uint64_t kTrapInterruptDirectionNestedAlignment = 0x4'4700;
     // If any of these fails, SYSCALL stays an invalid opcode, and the proof reports it.
-    static_cast<void>(io.write_msr(kStar, uint64_t{kProgramCode32} << 48 | uint64_t{kKernelCode} << 32) &&
-                      io.write_msr(kLstar, reinterpret_cast<uintptr_t>(syscall_entry)) &&
-                      io.write_msr(kCstar, reinterpret_cast<uintptr_t>(syscall_entry_32)) &&
-                      io.write_msr(kSyscallFlagMask, kTrapInterruptDirectionNestedAlignment) &&
-                      set_efer_bits(io, kEferSyscall));
+    static_cast<void>(
+        write_msr(io_, Msr::IA32_STAR, uint64_t{kProgramCode32} << 48 | uint64_t{kKernelCode} << 32).ok() &&
+        write_msr(io_, Msr::IA32_LSTAR, reinterpret_cast<uintptr_t>(syscall_entry)).ok() &&
+        write_msr(io_, Msr::IA32_CSTAR, reinterpret_cast<uintptr_t>(syscall_entry_32)).ok() &&
+        write_msr(io_, Msr::IA32_FMASK, kTrapInterruptDirectionNestedAlignment).ok() &&
+        set_bits(io_, kSyscallEnable).ok());
   }
 }
 
 void Processor::reset_vector_registers() const {
   asm volatile("fninit");
-  if (features_.ecx & kHasXsave) {
+  if (features_.has(kXsave)) {
     asm volatile("xrstor %0" : : "m"(kInitialVectorState), "a"(kVectorComponents), "d"(0));
-  } else if (features_.edx & kHasFxsave) {
+  } else if (features_.has(kFxsr)) {
     asm volatile("fxrstor %0" : : "m"(kInitialVectorState));
   }
 }
@@ -203,7 +186,7 @@ void Processor::leave() {
 }
 
 void Processor::set_segment_base(bool is_gs, uint64_t base) {
-  static_cast<void>(io_.write_msr(is_gs ? kGsBase : kFsBase, base));
+  static_cast<void>(write_msr(io_, is_gs ? Msr::IA32_GS_BASE : Msr::IA32_FS_BASE, base));
 }
 
 void Processor::set_thread_slot(unsigned slot, uint32_t base) {
@@ -230,7 +213,7 @@ void Processor::touch(Range addresses, unsigned stride) {
 
 void Processor::flush_lines(Range addresses) {
   constexpr unsigned kLineBytes = 64;
-  for (uint64_t address = addresses.begin; (features_.edx & kHasClflush) && address < addresses.end;
+  for (uint64_t address = addresses.begin; features_.has(kClflush) && address < addresses.end;
        address += kLineBytes) {
     asm volatile("clflush (%0)" : : "r"(static_cast<uintptr_t>(address)) : "memory");
   }

@@ -1,7 +1,7 @@
 // The calling core, set up to run Linux programs in ring 3.
 #pragma once
 
-#include "kernel/core/cpu/cpu_io.h"
+#include "kernel/core/cpu/identity.h"
 #include "kernel/machine/arch/apic_timer.h"
 #include "kernel/machine/platform/local_apic.h"
 #include "kernel/machine/sampling/ring3.h"
@@ -11,11 +11,11 @@ namespace barecount {
 class Processor final : public Ring3 {
  public:
   // Turns on x87, SSE, AVX, no-execute pages and SYSCALL, as far as the CPU has them.
-  Processor(CpuIo& io, LocalApic& apic);
+  Processor(CpuIo& io, const CpuIdentity& cpu, LocalApic& apic);
 
   const Paging& paging() const override { return paging_; }
   Width widest() const override;
-  uint32_t hardware_capabilities() const override { return features_.edx; }
+  uint32_t hardware_capabilities() const override { return features_.words[k1Edx]; }
 
   void prepare(const Launch& launch) override;
   Trap resume() override;
@@ -40,13 +40,13 @@ class Processor final : public Ring3 {
   uint64_t ticks() const override;
 
  private:
-  void enable_instruction_sets(CpuIo& io);
-  void enable_system_calls(CpuIo& io);
+  void enable_instruction_sets();
+  void enable_system_calls();
   void reset_vector_registers() const;
 
   CpuIo& io_;
   ApicTimer timer_;
-  CpuidLeaf features_;
+  Features features_;
   Paging paging_;
   bool takes_interrupts_ = false, single_steps_ = false, allows_rdpmc_ = false;
 };

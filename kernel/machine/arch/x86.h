@@ -34,17 +34,6 @@ void write_control(uintptr_t value) {
 
 inline uint64_t read_ticks() { return __builtin_ia32_rdtsc(); }
 
-// Every wait in the kernel goes through here, and so is bounded. Returns whether `is_over` came true.
-template <class Test>
-bool wait_until(Test is_over, uint64_t at_least_milliseconds) {
-  const uint64_t start = read_ticks();
-  while (!is_over()) {
-    if (read_ticks() - start > at_least_milliseconds * kMostTicksPerMillisecond) return is_over();
-    asm volatile("pause" : : : "memory");
-  }
-  return true;
-}
-
 [[noreturn]] inline void halt() {
   for (;;) asm volatile("cli; hlt");
 }
@@ -54,7 +43,16 @@ class HardwareBoard final : public Board {
   uint32_t in(uint16_t port, unsigned bytes) override;
   void out(uint16_t port, unsigned bytes, uint32_t value) override;
   uint64_t ticks() override { return read_ticks(); }
+  void pause() override { asm volatile("pause" : : : "memory"); }
 };
+
+template <class Test>
+bool wait_until(Test is_over, uint64_t at_least_milliseconds) {
+  return HardwareBoard{}.wait_until(is_over, at_least_milliseconds);
+}
+inline void delay(uint64_t at_least_milliseconds) {
+  wait_until([] { return false; }, at_least_milliseconds);
+}
 
 class HardwareCpu final : public CpuIo {
  public:

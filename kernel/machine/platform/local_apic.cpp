@@ -2,102 +2,112 @@
 
 #include <algorithm>
 
+#include "kernel/core/cpu/features.h"
+#include "kernel/core/cpu/msr.h"
+
 namespace barecount {
 namespace {
 
-constexpr uint32_t kApicBaseMsr = 0x1B, kFirstX2ApicMsr = 0x800;
-constexpr uint64_t kX2ApicMode = 1 << 10, kGloballyEnabled = 1 << 11, kBaseAddress = 0x000F'FFFF'FFFF'F000;
+using enum ApicRegister;
 
-constexpr uint32_t kId = 0x20, kVersion = 0x30, kCommandLow = 0x300, kCommandHigh = 0x310;
-constexpr uint32_t kTimerInitialCount = 0x380, kAmdFeatures = 0x400, kAmdFirstLvt = 0x500;
+// IA32_APIC_BASE
+struct ApicBase {
+  uint64_t value;
+  bool is_x2apic = has_bit(value, 10), is_enabled = has_bit(value, 11);
+  uint64_t address = value & 0x000F'FFFF'FFFF'F000;
+};
+static_assert(ApicBase{0xFEE0'0900}.is_enabled && ApicBase{0xFEE0'0900}.address == 0xFEE0'0000);
 
-// An entry exists if the version register's "max LVT entry" reaches this. Linux, clear_local_APIC.
-constexpr struct {
-  uint32_t offset, needs;
-} kLvts[] = {{0x320, 0},   // timer
-             {0x350, 0},   // LINT0
-             {0x360, 0},   // LINT1
-             {0x370, 3},   // error
-             {0x340, 4},   // performance counters
-             {0x330, 5},   // thermal sensor
-             {0x2F0, 6}};  // corrected machine checks
+struct ApicVersion {
+  uint32_t value;
+  unsigned last_lvt = field(value, 23, 16);  // AMD's extended feature register counts its own entries there.
+  bool has_amd_registers = has_bit(value, 31);
+};
+static_assert(ApicVersion{0x8005'0010}.last_lvt == 5);
 
-// Spurious vector, task priority, LINT0, LINT1, and the timer's divider, entry and count, which starts it.
-constexpr LocalApic::Sources kSourceRegisters{0xF0, 0x80, 0x350, 0x360, 0x3E0, 0x320, kTimerInitialCount};
+constexpr Msr x2apic_msr(ApicRegister which) {
+  return MsrArray{Msr::IA32_X2APIC_FIRST}[static_cast<uint32_t>(which) / 16];
+}
+static_assert(address_of(x2apic_msr(CommandLow)) == 0x830);
 
-constexpr uint32_t kMasked = 1 << 16, kDeliveryMode = 0x700, kDeliverSmi = 0x200, kPending = 1 << 12;
+// The first three always exist, and each later one if `last_lvt` reaches its index. Linux, clear_local_APIC.
+constexpr ApicRegister kLvts[] = {LvtTimer, LvtLint0, LvtLint1, LvtError, LvtPerfmon, LvtThermal, LvtCmci};
+
+// The timer's count comes last, since it starts the timer.
+constexpr std::array kSourceRegisters{Spurious, TaskPriority, LvtLint0,    LvtLint1,
+                                      Divider,  LvtTimer,     InitialCount};
+
+constexpr uint32_t kDeliveryMode = 0x700, kDeliverSmi = 0x200, kPending = 1 << 12, kRemoteIrr = 1 << 14;
+constexpr unsigned kXapicIdShift = 24;
 
 }  // namespace
 
 LocalApic::LocalApic(CpuIo& io, PhysicalMemory& memory) : io_(io) {
-  constexpr uint32_t kHasApic = 1 << 9;
-  if (!(io.cpuid(1, 0).edx & kHasApic)) return;
-  const uint64_t base = io.read_msr(kApicBaseMsr).value_or(0);
-  if (!(base & kGloballyEnabled)) return;
-  is_x2apic_ = (base & kX2ApicMode) != 0;
-  if (is_x2apic_) return;
-  const uint64_t address = base & kBaseAddress;
-  registers_ = reinterpret_cast<uint32_t*>(memory.map({address, address + kPageBytes}, Caching::Device));
+  if (!Features::of_leaf_1(io.cpuid(1, 0)).has(feature::kApic)) return;
+  const ApicBase base{io.read_msr(address_of(Msr::IA32_APIC_BASE)).value_or(0)};
+  is_x2apic_ = base.is_enabled && base.is_x2apic;
+  if (!base.is_enabled || is_x2apic_) return;
+  registers_ =
+      reinterpret_cast<uint32_t*>(memory.map({base.address, base.address + kPageBytes}, Caching::Device));
 }
 
-uint32_t LocalApic::id() { return is_x2apic_ ? read(kId) : read(kId) >> 24; }
+uint32_t LocalApic::id() { return is_x2apic_ ? read(Id) : read(Id) >> kXapicIdShift; }
 
 void LocalApic::silence() {
   if (!is_present()) return;
-  const uint32_t version = read(kVersion);
-  for (const auto& lvt : kLvts) {
-    if ((version >> 16 & 0xFF) >= lvt.needs) mask(lvt.offset);
+  const ApicVersion version{read(Version)};
+  for (unsigned index = 0; index < std::size(kLvts); ++index) {
+    if (index < 3 || index <= version.last_lvt) mask(kLvts[index]);
   }
-  constexpr uint32_t kHasAmdRegisters = 1U << 31, kMostAmdLvts = 16;
-  const uint32_t amd_lvts = version & kHasAmdRegisters ? read(kAmdFeatures) >> 16 & 0xFF : 0;
+  constexpr unsigned kMostAmdLvts = 16;
+  const unsigned amd_lvts = version.has_amd_registers ? ApicVersion{read(AmdFeatures)}.last_lvt : 0;
   for (uint32_t index = 0; index < std::min(amd_lvts, kMostAmdLvts); ++index)
-    mask(kAmdFirstLvt + 0x10 * index);
+    mask(ApicRegister{static_cast<uint32_t>(AmdLvt0) + 0x10 * index});
 
   // A hypervisor leaves the guest on each period of a timer, masked or not.
-  write(kTimerInitialCount, 0);
+  write(InitialCount, 0);
 }
 
 LocalApic::Sources LocalApic::sources() {
   Sources values{};
-  std::transform(kSourceRegisters.begin(), kSourceRegisters.end(), values.begin(),
-                 [&](uint32_t offset) { return read(offset); });
+  for (size_t index = 0; index < values.size(); ++index) values[index] = read(kSourceRegisters[index]);
   return values;
 }
 
 void LocalApic::restore(const Sources& sources) {
-  constexpr uint32_t kStatusBits = kPending | 1 << 14;  // They are read-only.
+  constexpr uint32_t kStatusBits = kPending | kRemoteIrr;  // They are read-only.
   for (size_t index = 0; index < sources.size(); ++index) {
-    const uint32_t offset = kSourceRegisters[index];
-    const bool is_lvt = offset >= 0x320 && offset <= 0x370;
-    if (read(offset) != sources[index]) write(offset, sources[index] & ~(is_lvt ? kStatusBits : 0));
+    const ApicRegister which = kSourceRegisters[index];
+    const bool is_lvt = which >= LvtTimer && which <= LvtError;
+    if (read(which) != sources[index]) write(which, sources[index] & ~(is_lvt ? kStatusBits : 0));
   }
 }
 
 void LocalApic::send(uint32_t target, Signal signal, uint8_t vector) {
   const uint32_t command = static_cast<uint32_t>(signal) | vector;
   if (is_x2apic_) {
-    static_cast<void>(io_.write_msr(kFirstX2ApicMsr + kCommandLow / 16, uint64_t{target} << 32 | command));
+    static_cast<void>(write_msr(io_, x2apic_msr(CommandLow), uint64_t{target} << 32 | command));
     return;
   }
-  write(kCommandHigh, target << 24);
-  write(kCommandLow, command);
+  write(CommandHigh, target << kXapicIdShift);
+  write(CommandLow, command);
 }
 
-bool LocalApic::is_sending() { return !is_x2apic_ && (read(kCommandLow) & kPending); }
+bool LocalApic::is_sending() { return !is_x2apic_ && (read(CommandLow) & kPending); }
 
-uint32_t LocalApic::read(uint32_t offset) {
-  if (is_x2apic_) return static_cast<uint32_t>(io_.read_msr(kFirstX2ApicMsr + offset / 16).value_or(0));
-  return registers_ ? registers_[offset / 4] : 0;
+uint32_t LocalApic::read(ApicRegister which) {
+  if (is_x2apic_) return static_cast<uint32_t>(io_.read_msr(address_of(x2apic_msr(which))).value_or(0));
+  return registers_ ? registers_[static_cast<uint32_t>(which) / 4] : 0;
 }
 
-void LocalApic::write(uint32_t offset, uint32_t value) {
-  if (is_x2apic_) static_cast<void>(io_.write_msr(kFirstX2ApicMsr + offset / 16, value));
-  if (registers_) registers_[offset / 4] = value;
+void LocalApic::write(ApicRegister which, uint32_t value) {
+  if (is_x2apic_) static_cast<void>(write_msr(io_, x2apic_msr(which), value));
+  if (registers_) registers_[static_cast<uint32_t>(which) / 4] = value;
 }
 
-void LocalApic::mask(uint32_t offset) {
-  const uint32_t entry = read(offset);
-  if (!(entry & kMasked) && (entry & kDeliveryMode) != kDeliverSmi) write(offset, entry | kMasked);
+void LocalApic::mask(ApicRegister which) {
+  const uint32_t entry = read(which);
+  if (!(entry & kLvtMasked) && (entry & kDeliveryMode) != kDeliverSmi) write(which, entry | kLvtMasked);
 }
 
 }  // namespace barecount

@@ -11,6 +11,18 @@
 
 namespace barecount {
 
+// By offset in xAPIC mode. Those of 256 bits are named by their word for the highest 32 vectors.
+// clang-format off
+enum class ApicRegister : uint32_t {
+  Id = 0x20, Version = 0x30, TaskPriority = 0x80, EndOfInterrupt = 0xB0, Spurious = 0xF0, InService7 = 0x170,
+  Request7 = 0x270, LvtCmci = 0x2F0, CommandLow = 0x300, CommandHigh = 0x310, LvtTimer = 0x320, LvtThermal = 0x330,
+  LvtPerfmon = 0x340, LvtLint0 = 0x350, LvtLint1 = 0x360, LvtError = 0x370, InitialCount = 0x380,
+  CurrentCount = 0x390, Divider = 0x3E0, AmdFeatures = 0x400, AmdLvt0 = 0x500,
+};
+// clang-format on
+
+inline constexpr uint32_t kLvtMasked = 1 << 16;
+
 class LocalApic {
  public:
   enum class Signal : uint32_t { Nmi = 0x4400, Init = 0xC500, EndInit = 0x8500, Startup = 0x4600 };
@@ -24,7 +36,7 @@ class LocalApic {
 
   // Stops the timer, and masks every LVT entry but those that deliver an SMI: cooling may depend on them.
   void silence();
-  // All that the firmware needs of what silence() and an experiment change.
+  // The registers that silence() or an experiment changes, and that the firmware needs back.
   using Sources = std::array<uint32_t, 7>;
   Sources sources();
   void restore(const Sources& sources);
@@ -32,12 +44,11 @@ class LocalApic {
   void send(uint32_t target, Signal signal, uint8_t vector = 0);
   bool is_sending();
 
-  // By the register's offset in xAPIC mode.
-  uint32_t read(uint32_t offset);
-  void write(uint32_t offset, uint32_t value);
+  uint32_t read(ApicRegister which);
+  void write(ApicRegister which, uint32_t value);
 
  private:
-  void mask(uint32_t offset);
+  void mask(ApicRegister which);
 
   CpuIo& io_;
   volatile uint32_t* registers_ = nullptr;

@@ -43,8 +43,8 @@ std::optional<uint64_t> measure(Board& board, Read read, uint64_t hertz, uint32_
 
 // Intel SDM vol. 3B, "Determining the Processor Base Frequency". A hypervisor may scale the counter.
 std::optional<uint64_t> from_cpuid(const CpuIdentity& cpu, CpuIo& io) {
-  if (cpu.last_leaf < 0x15 || !cpu.hypervisor.empty()) return std::nullopt;
-  const CpuidLeaf leaf = io.cpuid(0x15, 0);
+  if (!cpu.hypervisor.empty()) return std::nullopt;
+  const CpuidLeaf leaf = cpu.leaf(io, 0x15);
   if (leaf.eax == 0 || leaf.ebx == 0 || leaf.ecx == 0) return std::nullopt;
   return uint64_t{leaf.ecx} * leaf.ebx / leaf.eax;
 }
