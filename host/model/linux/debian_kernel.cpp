@@ -44,7 +44,7 @@ std::string output_of(const std::vector<std::string>& words, const Path& folder)
 
 // The package itself is empty, and depends on the current release.
 std::string current_release() {
-  const std::string listing = output_of({"apt-cache", "depends", std::string{kPackage} + ":amd64"}, {});
+  const std::string listing = output_of({"apt-cache", "depends", fmt::format("{}:amd64", kPackage)}, {});
   constexpr std::string_view kLabel = "Depends: ";
   const size_t start = listing.find(fmt::format("{}linux-image-", kLabel));
   if (start == std::string::npos) give_up("apt knows no such package");
