@@ -1,0 +1,17 @@
+; "loop" is entered 3 times, and holds a move and 10 turns of 2 instructions. "empty" holds nothing.
+%include "barecount.h"
+
+global _start
+_start:
+%rep 3
+        BARECOUNT_BEGIN "loop"
+        mov     ecx, 10
+        dec     ecx
+        jnz     $ - 2 + (__?BITS?__ == 32)
+        BARECOUNT_END
+%endrep
+        BARECOUNT_BEGIN "empty"
+        BARECOUNT_END
+        mov     eax, 1
+        xor     ebx, ebx
+        int     0x80
