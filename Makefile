@@ -3,9 +3,10 @@
 # make image  build/barecount.img, for a USB stick
 # make compare  explain the counts of a program under Linux, on the model
 # make install, make uninstall, make deb  see docs/install.md
+# make check  the tests that need no emulator
 # make test   all tests
-# make lint   clang-format, clang-tidy and shellcheck
-# make fuzz, make bench, make test-release  see docs/testing.md
+# make lint   clang-format, clang-tidy, shellcheck and the direction of includes
+# make coverage, make fuzz, make bench, make test-release  see docs/testing.md
 # V=1 prints each command in full.
 
 BUILD ?= build
@@ -24,6 +25,7 @@ SAY := $(if $(findstring s,$(firstword -$(MAKEFLAGS))),,echo)
 endif
 # The first line of a recipe that writes a file.
 begin = @mkdir -p $(@D) $(if $(SAY),&& $(SAY) '  $@')
+write_if_changed = $(1) | cmp -s - $@ || { mkdir -p $(@D) && $(1) > $@; }
 
 sources = $(sort $(shell find $(1) -name '$(2)' 2>/dev/null))
 folders = $(sort $(patsubst %/,%,$(dir $(call sources,$(1),*.cpp))))
@@ -36,11 +38,10 @@ COMMON_FLAGS := -std=c++20 -I. -I$(BUILD)/generated \
 # else NAME.cpp, and is written only when that list changes.
 UNITS    := $(BUILD)/units
 members   = $(or $(sort $(wildcard $(1)/*.cpp)),$(1).cpp)
-unit_text = printf '\#include "%s"\n' $(call members,$*)
 # GCC takes every included file for a header, which several units might share.
 UNIT_FLAGS := -Wno-subobject-linkage
 $(UNITS)/%.cpp: always
-	@$(unit_text) | cmp -s - $@ || { mkdir -p $(@D) && $(unit_text) > $@; }
+	@$(call write_if_changed,printf '#include "%s"\n' $(call members,$*))
 
 # ---- Debian packages ----
 
@@ -49,8 +50,8 @@ PACKAGES := g++ nasm grub-common grub-pc-bin grub-efi-amd64-bin grub-efi-ia32-bi
             libcli11-dev libfmt-dev nlohmann-json3-dev libsimdjson-dev libzydis-dev libpfm4-dev zlib1g-dev libicu-dev \
             $(if $(filter x86_64,$(shell uname -m)),g++-multilib,g++-multilib-x86-64-linux-gnu)
 TEST_PACKAGES := libgtest-dev libgmock-dev librapidcheck-dev valgrind dosfstools chromium libqrencode-dev \
-                 musl-tools bochs bochs-term bochsbios vgabios clang libclang-rt-dev man-db
-LINT_PACKAGES := clang-format clang-tidy shellcheck
+                 musl-tools bochs bochs-term bochsbios vgabios clang libclang-rt-dev llvm clang-tidy man-db
+LINT_PACKAGES := clang-format shellcheck
 
 packages:
 	@.ci/install-packages $(PACKAGES)
@@ -236,7 +237,7 @@ compare: all
 image: all
 	$(BUILD)/barecount image -o $(BUILD)/barecount.img
 
-include host/packaging/install.mk tests/fuzz/fuzz.mk tests/speed/speed.mk tests/tests.mk
+include host/packaging/install.mk tests/fuzz/fuzz.mk tests/speed/speed.mk tests/tests.mk tests/lint/lint.mk
 
 clean:
 	rm -rf $(BUILD)

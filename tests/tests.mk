@@ -1,11 +1,12 @@
-# make test and make lint. docs/testing.md describes them.
+# make check, make test and make coverage. docs/testing.md describes them.
 
-.PHONY: test tests test-release lint format
+.PHONY: check test tests coverage test-release
 
 # Each folder of tests/ with a NAME_test.cpp is one executable: build/tests/FOLDER.
 TEST_FOLDERS := $(sort $(patsubst tests/%/,%,$(dir $(wildcard tests/*/*_test.cpp))))
 TESTS        := $(addprefix $(BUILD)/tests/,$(TEST_FOLDERS))
 TEST_FLAGS   := $(COMMON_FLAGS) -Wno-sign-conversion -pthread -DBUILD_FOLDER='"$(BUILD)"'
+TEST_LIBRARIES := $(HOST_LIBRARIES) -lqrencode -lrapidcheck -lgmock -lgtest_main -lgtest
 
 # The tests, the library under them and a second copy of the command all run under ASan and UBSan. With
 # precompiled headers, Clang builds them in less than half of GCC's time.
@@ -33,31 +34,29 @@ $(BUILD)/tests/properties: $(call objects,checked,$(FUZZ_BODIES))
 
 $(TESTS): $(BUILD)/tests/%: $(CHECKED)/tests/%.o $(CHECKED)/libbarecount.a
 	$(begin)
-	$(CHECKED_CXX) -o $@ $(filter %.o,$^) $(filter %.a,$^) $(HOST_LIBRARIES) \
-	  -lqrencode -lrapidcheck -lgmock -lgtest_main -lgtest
+	$(CHECKED_CXX) -o $@ $(filter %.o,$^) $(filter %.a,$^) $(TEST_LIBRARIES)
 
 tests: $(TESTS) $(CHECKED)/barecount
+check: all tests
+	@tests/run --without-emulators $(TESTS)
 test: all tests
 	@tests/run $(TESTS)
 test-release: all deb
 	@tests/install/release $(BUILD) $(DEB)
 
-# ---- Lint ----
+# ---- Coverage ----
 
-CXX_FILES := $(call sources,kernel host tests,*.cpp) $(call sources,kernel host tests,*.h)
-SCRIPTS   := $(shell grep -rlE '^\#!/.*sh$$' .ci host tests) host/packaging/completion.bash
+# The tests of tests/$(COVERED_BY) must run this share of the lines of each folder in $(COVERED).
+COVERED_BY    ?= engine
+COVERED       ?= kernel/core/engine kernel/core/study
+LEAST_PERCENT ?= 90
 
-format: | lint-packages
-	clang-format -i $(CXX_FILES)
-lint: $(patsubst %,tidy/%,$(filter %.cpp,$(CXX_FILES))) tidy/bench/barecount.h | lint-packages
-	clang-format --dry-run --Werror $(CXX_FILES)
-	shellcheck $(SCRIPTS)
+COVERAGE     := $(BUILD)/coverage
+COVERAGE_CXX := $(CHECKED_CXX) -fprofile-instr-generate -fcoverage-mapping
 
-TIDY_FLAGS = $(TEST_FLAGS)
-# Clang cannot parse libstdc++ with -mgeneral-regs-only.
-TIDY_KERNEL_FLAGS := $(filter-out -mgeneral-regs-only,$(KERNEL_FLAGS)) -Wno-sign-conversion --target=x86_64-linux-gnu
-tidy/kernel/machine/arch/%: TIDY_FLAGS = $(TIDY_KERNEL_FLAGS)
-tidy/kernel/machine/arch/i386/%: TIDY_FLAGS = $(TIDY_KERNEL_FLAGS) -m32
-tidy/bench/barecount.h: TIDY_FLAGS = -x c -std=gnu99 --target=x86_64-linux-gnu -Wall -Wextra -Werror
-tidy/%: | lint-packages $(CALL_LISTS)
-	@clang-tidy --quiet $* -- $(TIDY_FLAGS) -fno-caret-diagnostics
+$(COVERAGE)/%.o: $(UNITS)/%.cpp $(CHECKED)/tests/support/test_headers.pch | $(CALL_LISTS)
+	$(begin)
+	$(COVERAGE_CXX) -include-pch $(CHECKED)/tests/support/test_headers.pch -MMD -MP -c -o $@ $<
+coverage: $(call objects,coverage,tests/$(COVERED_BY) $(COVERED)) $(CHECKED)/libbarecount.a
+	$(COVERAGE_CXX) -o $(COVERAGE)/run $^ $(TEST_LIBRARIES)
+	tests/coverage $(COVERAGE)/run $(LEAST_PERCENT) $(COVERED)

@@ -1,0 +1,40 @@
+# make lint and make format. docs/testing.md describes them.
+
+.PHONY: lint format lint-includes lint-format lint-scripts
+
+LINT      := $(BUILD)/lint
+CXX_FILES := $(filter-out tests/released/programs/%, \
+               $(call sources,kernel host tests,*.cpp) $(call sources,kernel host tests,*.h))
+SCRIPTS   := $(shell grep -rlE '^\#!/.*sh$$' .ci host tests) host/packaging/completion.bash
+
+lint: lint-includes lint-format lint-scripts $(patsubst %,$(LINT)/%.passed,$(call folders,tests host kernel) markers)
+lint/%: $(LINT)/%.passed ;
+
+lint-includes:
+	tests/lint/includes
+lint-format: | lint-packages
+	clang-format --dry-run --Werror $(CXX_FILES)
+lint-scripts: | lint-packages
+	shellcheck $(SCRIPTS)
+format: | lint-packages
+	clang-format -i $(CXX_FILES)
+
+TIDY_FLAGS = $(TEST_FLAGS)
+# Clang cannot parse libstdc++ with -mgeneral-regs-only.
+TIDY_KERNEL_FLAGS := $(filter-out -mgeneral-regs-only,$(KERNEL_FLAGS)) -Wno-sign-conversion --target=x86_64-linux-gnu
+$(LINT)/kernel/machine/arch%passed: TIDY_FLAGS = $(TIDY_KERNEL_FLAGS)
+$(LINT)/kernel/machine/arch/i386.passed: TIDY_FLAGS = $(TIDY_KERNEL_FLAGS) -m32
+
+# A change to the checks, or to the flags, lints everything again.
+$(LINT)/settings: always | lint-packages
+	@$(call write_if_changed,{ echo $(TEST_FLAGS) $(TIDY_KERNEL_FLAGS); clang-tidy --version; \
+	  tail .clang-tidy $(call sources,kernel host tests,.clang-tidy) tests/lint/lint.mk tests/lint/tidy -n +1; })
+
+.SECONDEXPANSION:
+$(LINT)/%.passed: $(UNITS)/%.cpp $$(call members,$$*) $(LINT)/settings | $(CALL_LISTS)
+	$(begin)
+	tests/lint/tidy $@ $(call members,$*) -- $(TIDY_FLAGS)
+$(LINT)/markers.passed: bench/barecount.h $(LINT)/settings
+	$(begin)
+	clang-tidy --quiet $< -- -x c -std=gnu99 --target=x86_64-linux-gnu -Wall -Wextra -Werror -fno-caret-diagnostics
+	touch $@
