@@ -12,6 +12,7 @@
 BUILD ?= build
 LIB   := $(BUILD)/lib/barecount
 CROSS ?= x86_64-linux-gnu-
+IS_SILENT := $(findstring s,$(firstword -$(MAKEFLAGS)))
 MAKEFLAGS += --no-builtin-rules -j$(shell nproc)
 
 .PHONY: all run compare image clean packages test-packages lint-packages always
@@ -21,7 +22,7 @@ all:
 
 ifneq ($(V),1)
 .SILENT:
-SAY := $(if $(findstring s,$(firstword -$(MAKEFLAGS))),,echo)
+SAY := $(if $(IS_SILENT),,echo)
 endif
 # The first line of a recipe that writes a file.
 begin = @mkdir -p $(@D) $(if $(SAY),&& $(SAY) '  $@')

@@ -1,21 +1,25 @@
 # make lint and make format. docs/testing.md describes them.
 
-.PHONY: lint format lint-includes lint-format lint-scripts
+.PHONY: lint format lint-includes
 
 LINT      := $(BUILD)/lint
 CXX_FILES := $(filter-out tests/released/programs/%, \
                $(call sources,kernel host tests,*.cpp) $(call sources,kernel host tests,*.h))
 SCRIPTS   := $(shell grep -rlE '^\#!/.*sh$$' .ci host tests) host/packaging/completion.bash
 
-lint: lint-includes lint-format lint-scripts $(patsubst %,$(LINT)/%.passed,$(call folders,tests host kernel) markers)
+lint: lint-includes $(patsubst %,$(LINT)/%.passed,format scripts markers $(call folders,tests host kernel))
 lint/%: $(LINT)/%.passed ;
 
 lint-includes:
 	tests/lint/includes
-lint-format: | lint-packages
-	clang-format --dry-run --Werror $(CXX_FILES)
-lint-scripts: | lint-packages
+$(LINT)/format.passed: $(CXX_FILES) $(LINT)/settings
+	$(begin)
+	clang-format --dry-run --Werror $(if $(filter %/settings,$?),$(CXX_FILES),$?)
+	touch $@
+$(LINT)/scripts.passed: $(SCRIPTS) $(LINT)/settings
+	$(begin)
 	shellcheck $(SCRIPTS)
+	touch $@
 format: | lint-packages
 	clang-format -i $(CXX_FILES)
 
@@ -28,7 +32,7 @@ $(LINT)/kernel/machine/arch/i386.passed: TIDY_FLAGS = $(TIDY_KERNEL_FLAGS) -m32
 # A change to the checks, or to the flags, lints everything again.
 $(LINT)/settings: always | lint-packages
 	@$(call write_if_changed,{ echo $(TEST_FLAGS) $(TIDY_KERNEL_FLAGS); clang-tidy --version; \
-	  tail .clang-tidy $(call sources,kernel host tests,.clang-tidy) tests/lint/lint.mk tests/lint/tidy -n +1; })
+	  tail .clang-format .clang-tidy $(call sources,kernel host tests,.clang-tidy) tests/lint/lint.mk tests/lint/tidy -n +1; })
 
 .SECONDEXPANSION:
 $(LINT)/%.passed: $(UNITS)/%.cpp $$(call members,$$*) $(LINT)/settings | $(CALL_LISTS)
