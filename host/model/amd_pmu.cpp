@@ -1,6 +1,4 @@
 // AMD's counters from K7 on. Linux, arch/x86/events/amd/core.c and arch/x86/kvm/svm/pmu.c.
-#include <array>
-
 #include "host/model/events.h"
 #include "host/model/pmu.h"
 
@@ -19,61 +17,39 @@ enum AmdMsr : uint32_t {
   PerfCntrGlobalStatusClr = 0xC000'0302,
 };
 
-constexpr unsigned kWidth = 48, kLegacyCounters = 4, kMostCounters = 16;
+constexpr unsigned kWidth = 48, kLegacyCounters = 4;
 constexpr uint32_t kFlops = 0x003, kMerge = 0xFFF;
 
-class AmdPmu final : public Pmu {
+class SimulatedAmdPmu final : public SimulatedPmu {
  public:
-  AmdPmu(const Cpuid& cpuid, const Options& options)
-      : Pmu(cpuid.signature(), options),
+  SimulatedAmdPmu(const Cpuid& cpuid, const Options& options)
+      : SimulatedPmu(cpuid.signature(), options),
         events_(cpuid.signature()),
-        version_2_((cpuid.get(0x8000'0022).eax & 1) != 0),
         merges_(cpuid.signature().family >= 0x17) {
     const bool extended = (cpuid.get(0x8000'0001).ecx & kSixCounters) != 0;
-    const unsigned counters = version_2_ ? field(cpuid.get(0x8000'0022).ebx, 3, 0)
+    const bool version_2 = (cpuid.get(0x8000'0022).eax & 1) != 0;
+    const unsigned counters = version_2  ? field(cpuid.get(0x8000'0022).ebx, 3, 0)
                               : extended ? 6
                                          : kLegacyCounters;
-    add_counters(low_bits(counters), kWidth);
-    for (unsigned i = 0; i < counters; ++i) {
-      if (i < kLegacyCounters) select_at_[PERF_LEGACY_CTL0 + i] = counter_at_[PERF_LEGACY_CTR0 + i] = i;
-      if (extended) select_at_[PERF_CTL0 + 2 * i] = counter_at_[PERF_CTR0 + 2 * i] = i;
-    }
     // Family 10h added the event's high bits, and GuestOnly and HostOnly.
-    if (cpuid.signature().family >= 0x10) select_bits_ |= uint64_t{0x30F} << 32;
-    if (!version_2_ || options.global_enable) global_enable_ = counter_map();
-    if (options.left_running && counters > 0) {
-      selects_[0] = kEnable | kUser | kKernel | 0xC0;
-      global_enable_ |= 1;
-      load(0, kLeftOver);
+    const uint64_t select_bits =
+        (low_bits(32) & ~kAnyThread) | (cpuid.signature().family >= 0x10 ? uint64_t{0x30F} << 32 : 0);
+    add_counters(low_bits(counters), kWidth);
+    const auto add_pair = [&](unsigned counter, uint32_t select_msr, uint32_t counter_msr) {
+      registers_[select_msr] = held_in(selects_[counter], select_bits);
+      registers_[counter_msr] = counter_register(counter);
+      registers_[counter_msr].read = [=, this] { return read_pmc(counter).value_or(0); };
+    };
+    for (unsigned i = 0; i < counters; ++i) {
+      if (i < kLegacyCounters) add_pair(i, PERF_LEGACY_CTL0 + i, PERF_LEGACY_CTR0 + i);
+      if (extended) add_pair(i, PERF_CTL0 + 2 * i, PERF_CTR0 + 2 * i);
     }
-  }
-
-  std::optional<uint64_t> read_msr(uint32_t msr) const override {
-    if (select_at_.contains(msr)) return selects_[select_at_.at(msr)];
-    if (counter_at_.contains(msr)) return read_pmc(counter_at_.at(msr));
-    if (!version_2_) return std::nullopt;
-    switch (msr) {
-      case PerfCntrGlobalStatus: return overflowed_;
-      case PerfCntrGlobalCtl: return global_enable_;
-      case PerfCntrGlobalStatusClr: return 0;
-      default: return std::nullopt;
+    if (version_2) {
+      global_enable_ = options.global_enable ? counter_map() : 0;
+      registers_[PerfCntrGlobalCtl] = held_in(global_enable_, counter_map());
+      add_overflow_registers(PerfCntrGlobalStatus, PerfCntrGlobalStatusClr, counter_map());
     }
-  }
-
-  bool write_msr(uint32_t msr, uint64_t value) override {
-    const bool valid_global = version_2_ && (value & ~counter_map()) == 0;
-    if (select_at_.contains(msr) && (value & ~select_bits_) == 0) {
-      selects_[select_at_.at(msr)] = value;
-    } else if (counter_at_.contains(msr)) {
-      load(counter_at_.at(msr), value);
-    } else if (msr == PerfCntrGlobalCtl && valid_global) {
-      global_enable_ = value;
-    } else if (msr == PerfCntrGlobalStatusClr && valid_global) {
-      overflowed_ &= ~value;
-    } else {
-      return false;
-    }
-    return true;
+    if (options.left_running) leave_counter_0_running();
   }
 
   std::optional<uint64_t> read_pmc(uint32_t index) const override {
@@ -88,13 +64,9 @@ class AmdPmu final : public Pmu {
            event_number(selects_[counter + 1], true) == kMerge && (selects_[counter + 1] & kEnable) != 0;
   }
 
-  bool is_running(unsigned counter) const override {
-    return (selects_[counter] & kEnable) != 0 && (global_enable_ & bit(counter)) != 0;
-  }
-
   // A merged pair overflows only when its top does.
   bool interrupts(unsigned counter) const override {
-    return (selects_[counter] & kInterrupt) != 0 &&
+    return SimulatedPmu::interrupts(counter) &&
            (!is_merged(counter) || (value(counter + 1) & 0xFFFF) == 0xFFFF);
   }
 
@@ -102,30 +74,22 @@ class AmdPmu final : public Pmu {
     const uint64_t select = selects_[counter];
     const bool unmerged = merges_ && event_number(select, true) == kFlops && !is_merged(counter);
     const bool wrong = unmerged || events_.is_misplaced(select, counter);
-    return in_rings(wrong ? kNonsense : events_.weights(select).value_or(Tally{}), (select & kUser) != 0,
-                    (select & kKernel) != 0);
+    return in_rings(wrong ? kNonsense : events_.weights(select).value_or(Tally{}), select);
   }
 
   void on_overflow(unsigned counter) override {
-    if (is_merged(counter)) {
-      load(counter + 1, value(counter + 1) + 1);
-    } else {
-      overflowed_ |= bit(counter);
-    }
+    if (!is_merged(counter)) return SimulatedPmu::on_overflow(counter);
+    load(counter + 1, value(counter + 1) + 1);
   }
 
   Events events_;
-  bool version_2_, merges_;
-  uint64_t select_bits_ = low_bits(32) & ~kAnyThread;
-  uint64_t global_enable_ = 0, overflowed_ = 0;
-  std::array<uint64_t, kMostCounters> selects_{};
-  std::map<uint32_t, unsigned> select_at_, counter_at_;
+  bool merges_;
 };
 
 }  // namespace
 
-std::unique_ptr<Pmu> make_amd_pmu(const Cpuid& cpuid, const Options& options) {
-  return std::make_unique<AmdPmu>(cpuid, options);
+std::unique_ptr<SimulatedPmu> make_amd_pmu(const Cpuid& cpuid, const Options& options) {
+  return std::make_unique<SimulatedAmdPmu>(cpuid, options);
 }
 
 }  // namespace barecount::model

@@ -1,12 +1,11 @@
 // The built-in profiles. Each states the few facts that matter to a PMU driver and to TCG, and no more.
-#include "host/model/features.h"
 #include "host/model/profile.h"
 
 namespace barecount::model {
 namespace {
 
 // Instruction sets, each built on an earlier one.
-struct Features {
+struct InstructionSets {
   std::string p6 = "fpu de pse tsc msr pae mce cx8 sep mtrr pge mca cmov pat pse36 mmx fxsr sse";
   std::string sse2 = p6 + " apic clflush sse2";
   std::string x86_64 = sse2 + " pni syscall nx lm lahf-lm";
@@ -90,11 +89,11 @@ Cpuid amd(Version version, uint32_t last_leaf, const std::string& features, AmdC
 }  // namespace
 
 std::vector<Profile> profiles() {
-  const Features has;
+  const InstructionSets has;
   std::vector<Profile> all;
   const auto add = [&](const char* name, const std::string& description, std::vector<Cpuid> cores) {
     for (Cpuid& cpuid : cores) cpuid.set_brand(description.substr(0, description.find(':')) + " (model)");
-    all.push_back(make_profile(name, description, std::move(cores)));
+    all.push_back({name, description, std::move(cores)});
   };
 
   const Cpuid skylake = intel({6, 0x5E, 3}, 0x16, has.skylake, {4, 4, 3, 48});

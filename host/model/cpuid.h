@@ -7,15 +7,10 @@
 #include <string_view>
 #include <utility>
 
+#include "kernel/core/cpu/bits.h"
 #include "kernel/core/cpu/cpu_io.h"
 
 namespace barecount::model {
-
-constexpr uint64_t bit(unsigned position) { return uint64_t{1} << position; }
-constexpr uint64_t low_bits(unsigned count) { return count >= 64 ? ~uint64_t{0} : bit(count) - 1; }
-constexpr uint32_t field(uint64_t value, unsigned high, unsigned low) {
-  return static_cast<uint32_t>(value >> low & low_bits(high - low + 1));
-}
 
 inline constexpr uint32_t kExtendedLeaves = 0x8000'0000;
 

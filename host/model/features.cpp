@@ -9,22 +9,23 @@
 namespace barecount::model {
 namespace {
 
-struct FeatureWord {
+struct CpuidRegister {
   uint32_t leaf;
   uint32_t CpuidLeaf::*in;
 };
-constexpr FeatureWord k1Edx{1, &CpuidLeaf::edx}, k1Ecx{1, &CpuidLeaf::ecx}, k7Ebx{7, &CpuidLeaf::ebx};
-constexpr FeatureWord kExtendedEdx{0x8000'0001, &CpuidLeaf::edx}, kExtendedEcx{0x8000'0001, &CpuidLeaf::ecx};
+constexpr CpuidRegister k1Edx{1, &CpuidLeaf::edx}, k1Ecx{1, &CpuidLeaf::ecx}, k7Ebx{7, &CpuidLeaf::ebx};
+constexpr CpuidRegister kExtendedEdx{0x8000'0001, &CpuidLeaf::edx},
+    kExtendedEcx{0x8000'0001, &CpuidLeaf::ecx};
 
-struct Feature {
+struct QemuFeature {
   std::string_view name;
-  FeatureWord word;
+  CpuidRegister word;
   unsigned position;
 };
 
 // What QEMU 7.2's TCG provides, less what only an operating system would use.
 // clang-format off
-constexpr Feature kFeatures[] = {
+constexpr QemuFeature kFeatures[] = {
     {"fpu", k1Edx, 0}, {"de", k1Edx, 2}, {"pse", k1Edx, 3}, {"tsc", k1Edx, 4}, {"msr", k1Edx, 5},
     {"pae", k1Edx, 6}, {"mce", k1Edx, 7}, {"cx8", k1Edx, 8}, {"apic", k1Edx, 9}, {"sep", k1Edx, 11},
     {"mtrr", k1Edx, 12}, {"pge", k1Edx, 13}, {"mca", k1Edx, 14}, {"cmov", k1Edx, 15}, {"pat", k1Edx, 16},
@@ -42,8 +43,8 @@ constexpr Feature kFeatures[] = {
 };
 // clang-format on
 
-const Feature& feature_named(std::string_view name) {
-  const auto* found = std::ranges::find(kFeatures, name, &Feature::name);
+const QemuFeature& feature_named(std::string_view name) {
+  const auto* found = std::ranges::find(kFeatures, name, &QemuFeature::name);
   if (found == std::end(kFeatures))
     throw std::logic_error(fmt::format("the model knows no feature {}", name));
   return *found;
@@ -61,14 +62,14 @@ std::string as_option_text(std::string text) {
 bool has_feature(const Cpuid& cpuid, std::string_view name) {
   // Intel shows SYSCALL only to 64-bit code, so a dump taken by a 32-bit program lacks it.
   if (name == "syscall" && has_feature(cpuid, "lm")) return true;
-  const Feature& feature = feature_named(name);
+  const QemuFeature& feature = feature_named(name);
   return (cpuid.get(feature.word.leaf).*feature.word.in & bit(feature.position)) != 0;
 }
 
 void add_features(Cpuid& cpuid, const std::string& names_between_spaces) {
   std::istringstream names{names_between_spaces};
   for (std::string name; names >> name;) {
-    const Feature& feature = feature_named(name);
+    const QemuFeature& feature = feature_named(name);
     cpuid.at(feature.word.leaf).*feature.word.in |= 1U << feature.position;
   }
 }
@@ -79,7 +80,7 @@ std::string qemu_cpu_option(const Cpuid& cpuid) {
                                    as_option_text(signature.vendor), signature.family, signature.model,
                                    signature.stepping, cpuid.get(0).eax, cpuid.get(kExtendedLeaves).eax);
   if (!cpuid.brand().empty()) option += ",model-id=" + as_option_text(cpuid.brand());
-  for (const Feature& feature : kFeatures) {
+  for (const QemuFeature& feature : kFeatures) {
     if (has_feature(cpuid, feature.name)) option += fmt::format(",{}=on", feature.name);
   }
   // TCG takes CR4.OSXSAVE for a reserved bit unless some feature of leaf 0xD is on too.

@@ -1,6 +1,6 @@
 #include "host/model/gdb.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <poll.h>
 #include <sys/socket.h>
 #include <sys/un.h>
@@ -25,13 +25,8 @@ void wait_for_input(const Descriptor& socket, const std::stop_token& stop) {
 }
 
 std::string to_hex(std::span<const std::byte> bytes) {
-  constexpr char kDigits[] = "0123456789abcdef";
-  std::string text;
-  for (const std::byte byte : bytes) {
-    text += kDigits[std::to_integer<unsigned>(byte) / 16];
-    text += kDigits[std::to_integer<unsigned>(byte) % 16];
-  }
-  return text;
+  return fmt::format("{:02x}",
+                     fmt::join(std::span{reinterpret_cast<const uint8_t*>(bytes.data()), bytes.size()}, ""));
 }
 
 [[noreturn]] void fail_on_reply(const std::string& reply) {
@@ -51,8 +46,8 @@ void from_hex(const std::string& reply, size_t first_byte, std::span<std::byte> 
 }
 
 // A stop reply reads "T05thread:01;", with the signal and then the core, counted from 1. "watch:" may follow.
-Stop parse_stop(const std::string& reply) {
-  using enum Stop::Cause;
+GuestStop parse_stop(const std::string& reply) {
+  using enum GuestStop::Cause;
   constexpr std::string_view kTrap = "T05thread:", kInterrupted = "T02thread:";
   const auto core = [&] { return hex_byte_at(reply, kTrap.size()) - 1U; };
   if (reply.starts_with(kTrap))
@@ -97,7 +92,7 @@ void Gdb::clear_breakpoint(uint64_t address) { post(fmt::format("z0,{:x},1", add
 void Gdb::set_watchpoint(uint64_t address) { post(fmt::format("Z2,{:x},1", address)); }
 
 // Any byte stops a running guest, and one that has just stopped by itself ignores it.
-Stop Gdb::resume(const std::function<bool()>& should_stop) {
+GuestStop Gdb::resume(const std::function<bool()>& should_stop) {
   send("c");
   pollfd request{.fd = socket_.number(), .events = POLLIN, .revents = 0};
   while (should_stop && incoming_.find('$') == std::string::npos && !stop_.stop_requested()) {

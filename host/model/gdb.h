@@ -22,7 +22,7 @@ struct PagingRegisters {
   uint64_t cr0, cr2, cr3, cr4, cr8, efer;
 };
 
-struct Stop {
+struct GuestStop {
   enum class Cause : uint8_t { Breakpoint, Watchpoint, Request };
   unsigned core;
   Cause cause;
@@ -51,7 +51,7 @@ class Gdb {
   void set_watchpoint(uint64_t address);
   // Runs all cores up to the next breakpoint or watchpoint, or until `should_stop`, which is asked every
   // millisecond, says so.
-  Stop resume(const std::function<bool()>& should_stop = {});
+  GuestStop resume(const std::function<bool()>& should_stop = {});
   void step(unsigned core);
 
   Registers read_registers();

@@ -22,15 +22,15 @@ struct Constraint {
 };
 
 // Whose published miscounts a design has, beyond that of IRET.
-enum class Quirks : uint8_t { None, Netburst, Bonnell, Core2, Nehalem, Westmere };
+enum class Errata : uint8_t { None, Netburst, Bonnell, Core2, Nehalem, Westmere };
 
 struct Generation {
   const char* libpfm = nullptr;  // Its name in libpfm4, or that of a relative with the same codes.
   std::vector<ListedEvent> events{};
   std::vector<Constraint> constraints{};
+  Errata errata = Errata::None;
+  bool is_atom = false;      // From Silvermont on.
   bool counts_smis = false;  // In MSR_SMI_COUNT.
-  Quirks quirks = Quirks::None;
-  bool is_atom = false;
 };
 
 // An unknown design has the architectural events alone.
@@ -57,10 +57,7 @@ inline constexpr Tally kX87{Work::X87};
 inline constexpr Tally kX87Arithmetic{Work::X87Arithmetic};
 inline constexpr Tally kScalar{Work::ScalarDouble, Work::ScalarSingle};
 inline constexpr Tally kPacked{Work::Double128, Work::Single128, Work::Double256, Work::Single256};
-inline constexpr Tally kVectorFlops = Tally{kScalar}
-                                          .add({Work::Double128}, 2)
-                                          .add({Work::Single128, Work::Double256}, 4)
-                                          .add({Work::Single256}, 8);
+inline constexpr Tally kVectorFlops{Work::VectorFlop};
 inline constexpr Tally kInterrupts{Work::Interrupt};
 inline constexpr Tally kDemandFills{Work::DemandFill, Work::WalkerFill};
 inline constexpr Tally kPrefetches{Work::PrefetchFill};

@@ -1,7 +1,5 @@
 // P6, and architectural performance monitoring from version 1 to 6. Intel SDM vol. 3B, "Performance
 // Monitoring". Which accesses fault follows Linux's arch/x86/kvm/vmx/pmu_intel.c.
-#include <array>
-
 #include "host/model/events.h"
 #include "host/model/pmu.h"
 
@@ -32,51 +30,25 @@ constexpr uint64_t kFreezeInSmm = bit(12), kFullWidthWrites = bit(13);  // IA32_
 constexpr uint64_t kFreezeNow = bit(14);                                // IA32_DEBUGCTL
 constexpr unsigned kMostGeneral = 32, kMostFixed = 16;
 
-class IntelPmu final : public Pmu {
+bool is_hybrid_p_core(const Cpuid& cpuid) {
+  return (cpuid.get(7).edx & kHybrid) != 0 && !cpuid.signature().efficient;
+}
+
+class SimulatedIntelPmu final : public SimulatedPmu {
  public:
-  IntelPmu(const Cpuid& cpuid, const Options& options)
-      : Pmu(cpuid.signature(), options),
+  SimulatedIntelPmu(const Cpuid& cpuid, const Options& options)
+      : SimulatedPmu(cpuid.signature(), options),
         events_(cpuid.signature()),
         version_(field(cpuid.get(0xA).eax, 7, 0)) {
     add_own_counters(cpuid);
     add_registers(cpuid);
-    if (version_ >= 2 && options.global_enable)
-      controls_[IA32_PERF_GLOBAL_CTRL].value = counter_map() & low_bits(32);
-    if (options.left_running) leave_running();
-  }
-
-  std::optional<uint64_t> read_msr(uint32_t msr) const override {
-    if (const auto found = controls_.find(msr); found != controls_.end()) return found->second.value;
-    const auto found = addresses_.find(msr);
-    if (found == addresses_.end()) return std::nullopt;
-    const auto [role, counter] = found->second;
-    return role == Role::Select ? selects_[counter] : value(counter);
-  }
-
-  bool write_msr(uint32_t msr, uint64_t value) override {
-    if (const auto found = controls_.find(msr); found != controls_.end()) {
-      Control& control = found->second;
-      if (!control.writable || (value & ~*control.writable) != 0) return false;
-      if (msr == IA32_PERF_GLOBAL_OVF_CTRL) {
-        controls_[IA32_PERF_GLOBAL_STATUS].value &= ~value;
-      } else {
-        control.value = value;
-      }
-      return true;
-    }
-    const auto found = addresses_.find(msr);
-    if (found == addresses_.end()) return false;
-    const auto [role, counter] = found->second;
-    if (role == Role::Select ? (value & ~select_bits_) != 0
-                             : role == Role::FullWidth && !fits(counter, value)) {
-      return false;
-    }
-    if (role == Role::Select) {
-      selects_[counter] = value;
-    } else {
-      load(counter, role == Role::FullWidth ? value : static_cast<uint64_t>(static_cast<int32_t>(value)));
-    }
-    return true;
+    if (version_ >= 2) global_enable_ = options.global_enable ? counter_map() & low_bits(32) : 0;
+    if (!options.left_running) return;
+    leave_counter_0_running();
+    if (version_ < 2) return;
+    // HP's firmware also leaves fixed counters 1 and 2 running.
+    stored_[IA32_FIXED_CTR_CTRL] = 0x330 & registers_[IA32_FIXED_CTR_CTRL].writable;
+    global_enable_ |= (bit(kFirstFixed + 1) | bit(kFirstFixed + 2)) & counter_map();
   }
 
   std::optional<uint64_t> read_pmc(uint32_t index) const override {
@@ -86,29 +58,18 @@ class IntelPmu final : public Pmu {
     return value(counter);
   }
 
-  bool freezes_in_smm() const override { return (controls_.at(IA32_DEBUGCTL).value & kFreezeNow) != 0; }
+  bool freezes_in_smm() const override { return (stored_.at(IA32_DEBUGCTL) & kFreezeNow) != 0; }
 
  private:
-  enum class Role { Select, SignExtending, FullWidth };
-  struct Address {
-    Role role;
-    unsigned counter;
-  };
-  struct Control {
-    std::optional<uint64_t> writable;  // Nothing for a read-only register.
-    uint64_t value = 0;
-  };
-
   void add_own_counters(const Cpuid& cpuid) {
     if (version_ == 0) return add_counters(0b11, 40);
     const CpuidLeaf leaf = cpuid.get(0xA);
     uint64_t general = low_bits(field(leaf.eax, 15, 8));
     uint64_t fixed = version_ >= 2 ? low_bits(field(leaf.edx, 4, 0)) | (version_ >= 5 ? leaf.ecx : 0) : 0;
-    const bool hybrid_p_core = (cpuid.get(7).edx & kHybrid) != 0 && !cpuid.signature().efficient;
     if ((cpuid.get(7, 1).eax & kPerfmonLeaf) != 0 && (cpuid.get(0x23).eax & bit(1)) != 0) {
       general = cpuid.get(0x23, 1).eax;
       fixed = cpuid.get(0x23, 1).ebx;
-    } else if (hybrid_p_core && general == low_bits(6)) {
+    } else if (is_hybrid_p_core(cpuid) && general == low_bits(6)) {
       // Alder Lake's P-cores have more than they announce.
       general = low_bits(8);
       fixed = low_bits(4);
@@ -120,9 +81,9 @@ class IntelPmu final : public Pmu {
   void add_registers(const Cpuid& cpuid) {
     const bool any_thread = version_ >= 3 && (cpuid.get(0xA).edx & bit(15)) == 0;
     const uint32_t extensions = cpuid.get(0x23).ebx;
-    select_bits_ = (low_bits(32) & ~(any_thread ? 0 : kAnyThread)) |
-                   ((extensions & bit(0)) != 0 ? uint64_t{0xFF} << 40 : 0) |  // UMASK2
-                   ((extensions & bit(1)) != 0 ? bit(36) : 0);                // EQ
+    const uint64_t select_bits = (low_bits(32) & ~(any_thread ? 0 : kAnyThread)) |
+                                 ((extensions & bit(0)) != 0 ? uint64_t{0xFF} << 40 : 0) |  // UMASK2
+                                 ((extensions & bit(1)) != 0 ? bit(36) : 0);                // EQ
 
     uint64_t capabilities = 0;
     if ((cpuid.get(1).ecx & kPerfCapabilities) != 0) {
@@ -131,25 +92,28 @@ class IntelPmu final : public Pmu {
       const bool westmere = signature.model == 0x2C || signature.model == 0x2E || signature.model == 0x2F;
       const bool recent = signature.family > 6 || (signature.model >= 0x2A && !westmere);
       if (generation_of(signature).counts_smis) capabilities = kFreezeInSmm | (recent ? kFullWidthWrites : 0);
-      controls_[IA32_PERF_CAPABILITIES] = {std::nullopt, capabilities};
+      registers_[IA32_PERF_CAPABILITIES].read = [=] { return capabilities; };
     }
-    controls_[IA32_DEBUGCTL] = {low_bits(13) | ((capabilities & kFreezeInSmm) != 0 ? kFreezeNow : 0)};
+    add_register(IA32_DEBUGCTL, low_bits(13) | ((capabilities & kFreezeInSmm) != 0 ? kFreezeNow : 0));
     if ((cpuid.get(7).edx & kTsxForceAbort) != 0) {
-      controls_[MSR_TSX_FORCE_ABORT] = {low_bits(3)};
+      add_register(MSR_TSX_FORCE_ABORT, low_bits(3));
       tsx_takes_counter_3_ = (cpuid.get(7).edx & kRtmAlwaysAbort) == 0;
     }
 
     for (unsigned i = 0; i < kMostGeneral; ++i) {
       if (!has_counter(i)) continue;
-      // The old ranges end at eight counters.
+      const Register select = held_in(selects_[i], select_bits), full_width = counter_register(i, mask(i));
+      // The old ranges end at eight counters, and a write there extends the sign of bit 31.
       if (i < 8) {
-        addresses_[IA32_PERFEVTSEL0 + i] = {Role::Select, i};
-        addresses_[IA32_PMC0 + i] = {Role::SignExtending, i};
-        if ((capabilities & kFullWidthWrites) != 0) addresses_[IA32_A_PMC0 + i] = {Role::FullWidth, i};
+        registers_[IA32_PERFEVTSEL0 + i] = select;
+        registers_[IA32_PMC0 + i] = {full_width.read, [=, this](uint64_t low) {
+                                       load(i, static_cast<uint64_t>(static_cast<int32_t>(low)));
+                                     }};
+        if ((capabilities & kFullWidthWrites) != 0) registers_[IA32_A_PMC0 + i] = full_width;
       }
       if (version_ >= 6) {
-        addresses_[IA32_PMC_GP0_CFG_A + 4 * i] = {Role::Select, i};
-        addresses_[IA32_PMC_GP0_CTR + 4 * i] = {Role::FullWidth, i};
+        registers_[IA32_PMC_GP0_CFG_A + 4 * i] = select;
+        registers_[IA32_PMC_GP0_CTR + 4 * i] = full_width;
       }
     }
     if (version_ < 2) return;
@@ -157,39 +121,27 @@ class IntelPmu final : public Pmu {
     uint64_t fixed_control_bits = 0;
     for (unsigned i = 0; i < kMostFixed; ++i) {
       if (!has_counter(kFirstFixed + i)) continue;
-      addresses_[IA32_FIXED_CTR0 + i] = {Role::FullWidth, kFirstFixed + i};
-      if (version_ >= 6) addresses_[IA32_PMC_FX0_CTR + 4 * i] = {Role::FullWidth, kFirstFixed + i};
+      registers_[IA32_FIXED_CTR0 + i] = counter_register(kFirstFixed + i, mask(kFirstFixed + i));
+      if (version_ >= 6) registers_[IA32_PMC_FX0_CTR + 4 * i] = registers_[IA32_FIXED_CTR0 + i];
       fixed_control_bits |= uint64_t{any_thread ? 0xFU : 0xBU} << 4 * i;
     }
     const uint64_t other_status_bits = ~low_bits(version_ >= 4 ? 58 : version_ == 3 ? 61 : 62);
-    controls_[IA32_FIXED_CTR_CTRL] = {fixed_control_bits};
-    controls_[IA32_PERF_GLOBAL_STATUS] = {std::nullopt};
+    add_register(IA32_FIXED_CTR_CTRL, fixed_control_bits);
     // Linux sets EN_PERF_METRICS on every hybrid P-core, without asking. The metrics are not modelled.
-    const bool has_metrics = (cpuid.get(7).edx & kHybrid) != 0 && !cpuid.signature().efficient;
-    controls_[IA32_PERF_GLOBAL_CTRL] = {counter_map() | (has_metrics ? bit(48) : 0)};
-    controls_[IA32_PERF_GLOBAL_OVF_CTRL] = {counter_map() | other_status_bits};
-    controls_[IA32_PEBS_ENABLE] = {0};
-  }
-
-  // General counter 0 counts instructions, and fixed counters 1 and 2 run as HP's firmware leaves them.
-  void leave_running() {
-    if (!has_counter(0)) return;
-    selects_[0] = kEnable | kUser | kKernel | 0xC0;
-    load(0, kLeftOver);
-    if (version_ < 2) return;
-    Control& fixed = controls_[IA32_FIXED_CTR_CTRL];
-    fixed.value = 0x330 & fixed.writable.value_or(0);
-    controls_[IA32_PERF_GLOBAL_CTRL].value |=
-        (bit(0) | bit(kFirstFixed + 1) | bit(kFirstFixed + 2)) & counter_map();
+    registers_[IA32_PERF_GLOBAL_CTRL] =
+        held_in(global_enable_, counter_map() | (is_hybrid_p_core(cpuid) ? bit(48) : 0));
+    add_overflow_registers(IA32_PERF_GLOBAL_STATUS, IA32_PERF_GLOBAL_OVF_CTRL,
+                           counter_map() | other_status_bits);
+    add_register(IA32_PEBS_ENABLE, 0);
   }
 
   // Bits 0 and 1 are the rings, and bit 3 asks for an interrupt.
   uint64_t fixed_control(unsigned counter) const {
-    return controls_.at(IA32_FIXED_CTR_CTRL).value >> 4 * (counter - kFirstFixed);
+    return stored_.at(IA32_FIXED_CTR_CTRL) >> 4 * (counter - kFirstFixed);
   }
 
   bool is_running(unsigned counter) const override {
-    if (version_ >= 2 && (controls_.at(IA32_PERF_GLOBAL_CTRL).value & bit(counter)) == 0) return false;
+    if ((global_enable_ & bit(counter)) == 0) return false;
     if (counter >= kFirstFixed) return (fixed_control(counter) & 0b11) != 0;
     // P6 has one enable bit for both counters.
     return (selects_[version_ == 0 ? 0 : counter] & kEnable) != 0;
@@ -207,29 +159,20 @@ class IntelPmu final : public Pmu {
     }
     const uint64_t select = selects_[counter];
     const bool taken_by_tsx =
-        counter == 3 && tsx_takes_counter_3_ && (controls_.at(MSR_TSX_FORCE_ABORT).value & 1) == 0;
+        counter == 3 && tsx_takes_counter_3_ && (stored_.at(MSR_TSX_FORCE_ABORT) & 1) == 0;
     const bool wrong = taken_by_tsx || events_.is_misplaced(select, counter);
-    return in_rings(wrong ? kNonsense : events_.weights(select).value_or(Tally{}), (select & kUser) != 0,
-                    (select & kKernel) != 0);
-  }
-
-  void on_overflow(unsigned counter) override {
-    if (version_ >= 2) controls_[IA32_PERF_GLOBAL_STATUS].value |= bit(counter);
+    return in_rings(wrong ? kNonsense : events_.weights(select).value_or(Tally{}), select);
   }
 
   Events events_;
   unsigned version_;  // 0 is P6.
-  uint64_t select_bits_ = 0;
   bool tsx_takes_counter_3_ = false;
-  std::array<uint64_t, kMostGeneral> selects_{};
-  std::map<uint32_t, Address> addresses_;
-  std::map<uint32_t, Control> controls_;
 };
 
 }  // namespace
 
-std::unique_ptr<Pmu> make_intel_pmu(const Cpuid& cpuid, const Options& options) {
-  return std::make_unique<IntelPmu>(cpuid, options);
+std::unique_ptr<SimulatedPmu> make_intel_pmu(const Cpuid& cpuid, const Options& options) {
+  return std::make_unique<SimulatedIntelPmu>(cpuid, options);
 }
 
 }  // namespace barecount::model

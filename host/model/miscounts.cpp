@@ -59,14 +59,12 @@ constexpr Named<Work> kCauses[] = {
 template <class T, size_t kSize>
 std::vector<T> all_named(const Named<T> (&table)[kSize], std::string_view name, std::string_view noun) {
   std::vector<T> found;
-  std::vector<std::string_view> names;
   for (const Named<T>& row : table) {
     if (row.name == name) found.push_back(row.value);
-    if (names.empty() || names.back() != row.name) names.push_back(row.name);
   }
   if (found.empty()) {
-    throw InputError(fmt::format("the model's option miscount knows no {} '{}'; it has {}", noun, name,
-                                 fmt::join(names, ", ")));
+    throw InputError(
+        fmt::format("the model's option miscount knows no {} '{}'; it has {}", noun, name, names_in(table)));
   }
   return found;
 }
@@ -78,20 +76,20 @@ std::vector<Miscount> published(const Signature& signature) {
   const auto add = [&](const Tally& event, std::initializer_list<Work> causes, int64_t amount = 1) {
     for (const Work cause : causes) all.push_back({event, cause, amount});
   };
-  switch (generation_of(signature).quirks) {
-    case Quirks::None: break;
-    case Quirks::Netburst:
+  switch (generation_of(signature).errata) {
+    case Errata::None: break;
+    case Errata::Netburst:
       add(kNetburstInstructions, {Fldcw, X87Restore, Emms, Maskmovq, Fence, Cvtpd2piLoad});
       add(kStores, {Cpuid, Fence, Clflush});
       break;
-    case Quirks::Bonnell: add(kInterrupts, {Interrupt}); break;
-    case Quirks::Core2:
+    case Errata::Bonnell: add(kInterrupts, {Interrupt}); break;
+    case Errata::Core2:
       add(kBranches, {Cpuid});
       add(kConditional, {PageFault});
       add(kLoads, {Interrupt, PageFault, Leave, UnalignedStore, Maskmovq, X87Save});
       break;
-    case Quirks::Nehalem: add(kLoads, {PaddLoad}, -1); [[fallthrough]];
-    case Quirks::Westmere:
+    case Errata::Nehalem: add(kLoads, {PaddLoad}, -1); [[fallthrough]];
+    case Errata::Westmere:
       add(kLoads, {Interrupt, PageFault});
       add(kStores, {Interrupt, PageFault, Cpuid, Fence, Clflush});
       break;
@@ -118,9 +116,10 @@ std::vector<Miscount> parse_miscount(std::string_view text) {
   return miscounts;
 }
 
-Miscounts::Miscounts(const Signature& signature, bool with_published, std::vector<Miscount> extra)
-    : all_(std::move(extra)), on_reentry_(with_published) {
-  if (with_published) std::ranges::copy(published(signature), std::back_inserter(all_));
+Miscounts::Miscounts(const Signature& signature, const Options& options) : on_reentry_(options.miscounts) {
+  if (options.miscounts) all_ = published(signature);
+  for (const std::string& text : options.extra_miscounts)
+    std::ranges::copy(parse_miscount(text), std::back_inserter(all_));
 }
 
 Tally Miscounts::applied_to(const Tally& event) const {

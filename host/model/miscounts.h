@@ -3,9 +3,10 @@
 
 #include <cstdint>
 #include <string_view>
+#include <utility>
 #include <vector>
 
-#include "host/model/cpuid.h"
+#include "host/model/profile.h"
 #include "host/model/tally.h"
 
 namespace barecount::model {
@@ -20,9 +21,20 @@ struct Miscount {
 // "stores:interrupts:2". One name may stand for several designs' events. Throws InputError.
 std::vector<Miscount> parse_miscount(std::string_view text);
 
+// For a message: the distinct `name`s of a table's rows.
+std::string names_in(const auto& table) {
+  std::string names;
+  std::string_view last;
+  for (const auto& row : table) {
+    if (std::exchange(last, row.name) != row.name)
+      names += (names.empty() ? "" : ", ") + std::string{row.name};
+  }
+  return names;
+}
+
 class Miscounts {
  public:
-  Miscounts(const Signature& signature, bool with_published, std::vector<Miscount> extra);
+  Miscounts(const Signature& signature, const Options& options);
 
   Tally applied_to(const Tally& event) const;
 

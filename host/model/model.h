@@ -20,7 +20,7 @@ class Gdb;
 class Session;
 
 // Sets the breakpoints that one kind of guest needs, and answers them until QEMU goes.
-using Guide = std::function<void(Gdb&, Session&)>;
+using BreakpointHandler = std::function<void(Gdb&, Session&)>;
 
 class Model {
  public:
@@ -28,7 +28,7 @@ class Model {
   // Throws RunError.
   Model(Profile profile, const std::filesystem::path& plugin, const std::filesystem::path& kernel,
         const std::filesystem::path& work_folder);
-  Model(Profile profile, const std::filesystem::path& plugin, Guide guide,
+  Model(Profile profile, const std::filesystem::path& plugin, BreakpointHandler handler,
         const std::filesystem::path& work_folder);
   ~Model();
 

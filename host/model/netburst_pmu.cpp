@@ -1,6 +1,4 @@
 // NetBurst's 18 counters, each fed by an ESCR that its CCCR selects. Sources as in netburst_events.h.
-#include <array>
-
 #include "host/model/netburst_events.h"
 #include "host/model/pmu.h"
 
@@ -22,48 +20,32 @@ constexpr std::pair<uint32_t, uint32_t> kEscrRanges[] = {
 
 constexpr uint64_t kEscrBits = low_bits(31);
 constexpr uint64_t kCccrBits = 0xCFFF'F000;
-constexpr uint64_t kEnable = bit(12), kEitherThread = bit(16) | bit(17), kInterrupt = bit(26),
+constexpr uint64_t kCccrEnable = bit(12), kEitherThread = bit(16) | bit(17), kCccrInterrupt = bit(26),
                    kOverflow = bit(31);
 
-class NetburstPmu final : public Pmu {
+class NetburstPmu final : public SimulatedPmu {
  public:
   NetburstPmu(const Cpuid& cpuid, const Options& options)
-      : Pmu(cpuid.signature(), options), events_(cpuid.signature()) {
+      : SimulatedPmu(cpuid.signature(), options), events_(cpuid.signature()) {
     add_counters(low_bits(kCounters), kNetBurstWidth);
+    for (unsigned i = 0; i < kCounters; ++i) {
+      registers_[MSR_BPU_COUNTER0 + i] = counter_register(i);
+      registers_[MSR_BPU_CCCR0 + i] = held_in(selects_[i], kCccrBits);
+    }
     for (const auto& [first, last] : kEscrRanges) {
-      for (uint32_t msr = first; msr <= last; ++msr) controls_[msr] = 0;
+      for (uint32_t msr = first; msr <= last; ++msr) add_register(msr, kEscrBits);
     }
     if (cpuid.signature().model > 2) {
-      controls_.erase(MSR_IQ_ESCR0);
-      controls_.erase(MSR_IQ_ESCR1);
+      registers_.erase(MSR_IQ_ESCR0);
+      registers_.erase(MSR_IQ_ESCR1);
     }
-    controls_[MSR_PEBS_ENABLE] = controls_[MSR_PEBS_MATRIX_VERT] = 0;
+    for (const uint32_t msr : {MSR_PEBS_ENABLE, MSR_PEBS_MATRIX_VERT}) add_register(msr, kEscrBits);
     if (options.left_running) {
       // Counter 12 counts instructions in both rings.
-      controls_[static_cast<uint32_t>(Unit::Cru)] = 0x0400'060C;
-      cccrs_[12] = kEitherThread | 4 << 13 | kEnable;
+      stored_[static_cast<uint32_t>(Unit::Cru)] = 0x0400'060C;
+      selects_[12] = kEitherThread | 4 << 13 | kCccrEnable;
       load(12, kLeftOver);
     }
-  }
-
-  std::optional<uint64_t> read_msr(uint32_t msr) const override {
-    if (msr - MSR_BPU_COUNTER0 < kCounters) return value(msr - MSR_BPU_COUNTER0);
-    if (msr - MSR_BPU_CCCR0 < kCounters) return cccrs_[msr - MSR_BPU_CCCR0];
-    if (controls_.contains(msr)) return controls_.at(msr);
-    return std::nullopt;
-  }
-
-  bool write_msr(uint32_t msr, uint64_t value) override {
-    if (msr - MSR_BPU_COUNTER0 < kCounters) {
-      load(msr - MSR_BPU_COUNTER0, value);
-    } else if (msr - MSR_BPU_CCCR0 < kCounters && (value & ~kCccrBits) == 0) {
-      cccrs_[msr - MSR_BPU_CCCR0] = value;
-    } else if (controls_.contains(msr) && (value & ~kEscrBits) == 0) {
-      controls_[msr] = value;
-    } else {
-      return false;
-    }
-    return true;
   }
 
   // Bit 31 asks for the low half alone.
@@ -74,13 +56,13 @@ class NetburstPmu final : public Pmu {
   }
 
  private:
-  Escr escr(Unit unit, unsigned side) const { return {controls_.at(static_cast<uint32_t>(unit) + side)}; }
+  Escr escr(Unit unit, unsigned side) const { return {stored_.at(static_cast<uint32_t>(unit) + side)}; }
 
-  bool is_running(unsigned counter) const override { return (cccrs_[counter] & kEnable) != 0; }
-  bool interrupts(unsigned counter) const override { return (cccrs_[counter] & kInterrupt) != 0; }
+  bool is_running(unsigned counter) const override { return (selects_[counter] & kCccrEnable) != 0; }
+  bool interrupts(unsigned counter) const override { return (selects_[counter] & kCccrInterrupt) != 0; }
 
   Activity selection(unsigned counter) const override {
-    const uint64_t cccr = cccrs_[counter];
+    const uint64_t cccr = selects_[counter];
     const std::optional<EscrChoice> choice = escr_for(counter, field(cccr, 15, 13));
     if (!choice || (cccr & (kEitherThread | kCccrCompare)) != kEitherThread) return Activity{};
 
@@ -102,16 +84,14 @@ class NetburstPmu final : public Pmu {
     return weights;
   }
 
-  void on_overflow(unsigned counter) override { cccrs_[counter] |= kOverflow; }
+  void on_overflow(unsigned counter) override { selects_[counter] |= kOverflow; }
 
   NetburstEvents events_;
-  std::array<uint64_t, kCounters> cccrs_{};
-  std::map<uint32_t, uint64_t> controls_;
 };
 
 }  // namespace
 
-std::unique_ptr<Pmu> make_netburst_pmu(const Cpuid& cpuid, const Options& options) {
+std::unique_ptr<SimulatedPmu> make_netburst_pmu(const Cpuid& cpuid, const Options& options) {
   return std::make_unique<NetburstPmu>(cpuid, options);
 }
 

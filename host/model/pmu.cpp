@@ -6,16 +6,46 @@
 
 namespace barecount::model {
 
-Activity Pmu::weights(unsigned counter) const {
+std::optional<uint64_t> SimulatedPmu::read_msr(uint32_t msr) const {
+  const auto found = registers_.find(msr);
+  return found == registers_.end() ? std::nullopt : std::optional{found->second.read()};
+}
+
+bool SimulatedPmu::write_msr(uint32_t msr, uint64_t value) {
+  const auto found = registers_.find(msr);
+  if (found == registers_.end() || !found->second.write || (value & ~found->second.writable) != 0)
+    return false;
+  found->second.write(value);
+  return true;
+}
+
+SimulatedPmu::Register SimulatedPmu::counter_register(unsigned counter, uint64_t writable) {
+  return {[=, this] { return value(counter); }, [=, this](uint64_t written) { load(counter, written); },
+          writable};
+}
+
+void SimulatedPmu::add_overflow_registers(uint32_t status, uint32_t clear, uint64_t writable) {
+  registers_[status].read = [this] { return overflowed_; };
+  registers_[clear] = {[] { return 0; }, [this](uint64_t bits) { overflowed_ &= ~bits; }, writable};
+}
+
+void SimulatedPmu::leave_counter_0_running() {
+  if (!has_counter(0)) return;
+  selects_[0] = select_bit::kEnable | select_bit::kUser | select_bit::kKernel | 0xC0;
+  global_enable_ |= bit(0);
+  load(0, kLeftOver);
+}
+
+Activity SimulatedPmu::weights(unsigned counter) const {
   const Activity ideal = selection(counter);
   return {miscounts_.applied_to(ideal.user), miscounts_.applied_to(ideal.kernel)};
 }
 
-bool Pmu::moves(unsigned counter) const {
+bool SimulatedPmu::moves(unsigned counter) const {
   return is_running(counter) && dead_counter_ != Options::kAll && dead_counter_ != static_cast<int>(counter);
 }
 
-bool Pmu::retire(const Activity& activity) {
+bool SimulatedPmu::retire(const Activity& activity) {
   bool interrupt = false;
   for (auto& [index, counter] : counters_) {
     if (!moves(index)) continue;
@@ -34,7 +64,7 @@ bool Pmu::retire(const Activity& activity) {
   return interrupt;
 }
 
-std::optional<Pmu::Overflow> Pmu::next_overflow() const {
+std::optional<SimulatedPmu::Overflow> SimulatedPmu::next_overflow() const {
   std::optional<Overflow> next;
   for (const auto& [index, counter] : counters_) {
     const auto left = static_cast<int64_t>(std::min(counter.mask - counter.value, low_bits(62)) + 1);
@@ -44,16 +74,16 @@ std::optional<Pmu::Overflow> Pmu::next_overflow() const {
   return next;
 }
 
-bool Pmu::is_counting() const {
+bool SimulatedPmu::is_counting() const {
   return std::ranges::any_of(counters_, [this](const auto& counter) { return is_running(counter.first); });
 }
 
-bool Pmu::is_counting_afresh() const {
+bool SimulatedPmu::is_counting_afresh() const {
   return std::ranges::any_of(
       counters_, [this](const auto& counter) { return moves(counter.first) && counter.second.windows < 2; });
 }
 
-void Pmu::require(Detail& detail) const {
+void SimulatedPmu::require(Instrumentation& detail) const {
   for (const auto& counter : counters_) {
     const Activity weight = weights(counter.first);
     const Tally either = weight.user + weight.kernel;
@@ -66,31 +96,26 @@ void Pmu::require(Detail& detail) const {
   }
 }
 
-void Pmu::add_counters(uint64_t map, unsigned width) {
+void SimulatedPmu::add_counters(uint64_t map, unsigned width) {
   for (unsigned i = 0; i < 64; ++i) {
     if ((map & bit(i)) != 0) counters_[i] = {0, low_bits(width)};
   }
 }
 
-uint64_t Pmu::counter_map() const {
+uint64_t SimulatedPmu::counter_map() const {
   uint64_t map = 0;
   for (const auto& counter : counters_) map |= bit(counter.first);
   return map;
 }
 
-void Pmu::load(unsigned counter, uint64_t value) {
-  Counter& target = counters_.at(counter);
-  target.value = value & target.mask;
-}
-
-std::unique_ptr<Pmu> make_pmu(const Cpuid& cpuid, const Options& options) {
+std::unique_ptr<SimulatedPmu> make_pmu(const Cpuid& cpuid, const Options& options) {
   const Signature signature = cpuid.signature();
   if (signature.is_amd() && signature.family >= 6) return make_amd_pmu(cpuid, options);
   if (is_netburst(signature)) return make_netburst_pmu(cpuid, options);
   if (is_p6(signature) || (signature.is_intel() && field(cpuid.get(0xA).eax, 7, 0) != 0)) {
     return make_intel_pmu(cpuid, options);
   }
-  return Pmu::none();
+  return SimulatedPmu::none();
 }
 
 }  // namespace barecount::model

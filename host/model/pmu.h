@@ -1,26 +1,34 @@
 // The counters of one core. A subclass decodes one vendor's registers.
 #pragma once
 
+#include <array>
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
 
-#include "host/model/ledger.h"
-#include "host/model/profile.h"
+#include "host/model/miscounts.h"
+#include "host/model/shared_state.h"
 
 namespace barecount::model {
 
 // Counters are numbered like the bits of Intel's global registers.
 inline constexpr unsigned kFirstFixed = 32;
 
-class Pmu {
+// The bits that Intel's and AMD's event selects share.
+namespace select_bit {
+inline constexpr uint64_t kUser = bit(16), kKernel = bit(17), kInterrupt = bit(20), kAnyThread = bit(21),
+                          kEnable = bit(22);
+}
+
+class SimulatedPmu {
  public:
-  virtual ~Pmu() = default;
+  virtual ~SimulatedPmu() = default;
 
   // Nothing, or false, is #GP.
-  virtual std::optional<uint64_t> read_msr(uint32_t) const { return std::nullopt; }
-  virtual bool write_msr(uint32_t, uint64_t) { return false; }
+  std::optional<uint64_t> read_msr(uint32_t msr) const;
+  bool write_msr(uint32_t msr, uint64_t value);
   virtual std::optional<uint64_t> read_pmc(uint32_t) const { return std::nullopt; }
 
   // True while the counters stand still in SMM.
@@ -40,9 +48,11 @@ class Pmu {
   // True if a counter is running in its first two windows, which is what its proof takes.
   bool is_counting_afresh() const;
   // Switches on what the counters need.
-  void require(Detail& detail) const;
+  void require(Instrumentation& detail) const;
 
-  static std::unique_ptr<Pmu> none() { return std::unique_ptr<Pmu>{new Pmu{{}, {}}}; }
+  static std::unique_ptr<SimulatedPmu> none() {
+    return std::unique_ptr<SimulatedPmu>{new SimulatedPmu{{}, {}}};
+  }
 
  protected:
   // What a counter holds when firmware has left it running.
@@ -54,25 +64,52 @@ class Pmu {
   // Cycles are not modelled, but a counter that can count nothing else must move, or it would seem dead.
   static constexpr Tally kPulse{Work::Instruction};
 
-  Pmu(const Signature& signature, const Options& options)
-      : miscounts_(signature, options.miscounts, options.extra_miscounts),
-        dead_counter_(options.dead_counter) {}
+  SimulatedPmu(const Signature& signature, const Options& options)
+      : miscounts_(signature, options), dead_counter_(options.dead_counter) {}
 
   // The ideal weights with which a counter counts each ring when it runs.
   virtual Activity selection(unsigned) const { return {}; }
-  virtual bool is_running(unsigned) const { return false; }
-  virtual bool interrupts(unsigned) const { return false; }
-  virtual void on_overflow(unsigned) {}
+  virtual bool is_running(unsigned counter) const {
+    return (selects_[counter] & select_bit::kEnable) != 0 && (global_enable_ & bit(counter)) != 0;
+  }
+  virtual bool interrupts(unsigned counter) const {
+    return (selects_[counter] & select_bit::kInterrupt) != 0;
+  }
+  virtual void on_overflow(unsigned counter) { overflowed_ |= bit(counter); }
+
+  struct Register {
+    std::function<uint64_t()> read;
+    std::function<void(uint64_t)> write;  // Empty for a read-only register.
+    uint64_t writable = UINT64_MAX;       // Any other bit faults.
+  };
+  static Register held_in(uint64_t& value, uint64_t writable) {
+    return {[&value] { return value; }, [&value](uint64_t written) { value = written; }, writable};
+  }
+  // One whose value is in `stored_`.
+  void add_register(uint32_t msr, uint64_t writable) { registers_[msr] = held_in(stored_[msr], writable); }
+  Register counter_register(unsigned counter, uint64_t writable = UINT64_MAX);
+  // The status register is read-only, and a bit written to `clear` clears it there.
+  void add_overflow_registers(uint32_t status, uint32_t clear, uint64_t writable);
+  // As firmware does: it counts instructions in both rings.
+  void leave_counter_0_running();
 
   void add_counters(uint64_t map, unsigned width);
   uint64_t counter_map() const;
   uint64_t value(unsigned counter) const { return counters_.at(counter).value; }
-  bool fits(unsigned counter, uint64_t value) const { return (value & ~counters_.at(counter).mask) == 0; }
-  void load(unsigned counter, uint64_t value);
+  uint64_t mask(unsigned counter) const { return counters_.at(counter).mask; }
+  void load(unsigned counter, uint64_t value) { counters_.at(counter).value = value & mask(counter); }
 
   static Activity in_rings(const Tally& weights, bool user, bool kernel) {
     return {user ? weights : Tally{}, kernel ? weights : Tally{}};
   }
+  static Activity in_rings(const Tally& weights, uint64_t select) {
+    return in_rings(weights, (select & select_bit::kUser) != 0, (select & select_bit::kKernel) != 0);
+  }
+
+  std::map<uint32_t, Register> registers_;
+  std::map<uint32_t, uint64_t> stored_;
+  std::array<uint64_t, kFirstFixed> selects_{};  // NetBurst's CCCRs.
+  uint64_t global_enable_ = UINT64_MAX, overflowed_ = 0;
 
  private:
   struct Counter {
@@ -88,15 +125,9 @@ class Pmu {
   int dead_counter_;
 };
 
-std::unique_ptr<Pmu> make_pmu(const Cpuid& cpuid, const Options& options);
-std::unique_ptr<Pmu> make_intel_pmu(const Cpuid& cpuid, const Options& options);
-std::unique_ptr<Pmu> make_netburst_pmu(const Cpuid& cpuid, const Options& options);
-std::unique_ptr<Pmu> make_amd_pmu(const Cpuid& cpuid, const Options& options);
-
-// The bits that Intel's and AMD's event selects share.
-namespace select_bit {
-inline constexpr uint64_t kUser = bit(16), kKernel = bit(17), kInterrupt = bit(20), kAnyThread = bit(21),
-                          kEnable = bit(22);
-}
+std::unique_ptr<SimulatedPmu> make_pmu(const Cpuid& cpuid, const Options& options);
+std::unique_ptr<SimulatedPmu> make_intel_pmu(const Cpuid& cpuid, const Options& options);
+std::unique_ptr<SimulatedPmu> make_netburst_pmu(const Cpuid& cpuid, const Options& options);
+std::unique_ptr<SimulatedPmu> make_amd_pmu(const Cpuid& cpuid, const Options& options);
 
 }  // namespace barecount::model

@@ -1,11 +1,10 @@
-// What one modelled machine is: its cores' CPUID, and the oddities that a test asked for.
+// What one modelled machine is: its cores' CPUID, and its options.
 #pragma once
 
 #include <string>
 #include <vector>
 
-#include "host/model/cpuid.h"
-#include "host/model/miscounts.h"
+#include "host/model/features.h"
 
 namespace barecount::model {
 
@@ -14,11 +13,9 @@ struct Options {
   static constexpr int kNone = -1, kAll = -2;
 
   bool miscounts = true;
-  std::vector<Miscount> extra_miscounts{};
+  std::vector<std::string> extra_miscounts{};  // Each is EVENT:CAUSE:N.
   bool counting = true, total = false;
-  bool global_enable = true;
-  bool capped_cpuid = false;
-  bool left_running = false;
+  bool global_enable = true, capped_cpuid = false, left_running = false, tsx_force_abort = false;
   int dead_counter = kNone;  // Otherwise a general counter's number, or 32 plus a fixed one's.
   unsigned smi_every = 0, nmi_every = 0;
   unsigned smi_chance = 0, smi_rate = 0, seed = 1;
@@ -28,13 +25,14 @@ struct Options {
 struct Profile {
   std::string name;
   std::string description;
-  bool long_mode = true;
-  unsigned cores = 1;
   std::vector<Cpuid> cpuid;  // One for each core.
-  Options options;
-};
+  bool long_mode = has_feature(cpuid.front(), "lm");
+  unsigned cores = static_cast<unsigned>(cpuid.size());
+  Options options{};
 
-Profile make_profile(std::string name, std::string description, std::vector<Cpuid> cpuid);
+  // Those that differ from their defaults, as NAME=VALUE, sorted, and spelled in one way.
+  std::vector<std::string> option_list() const;
+};
 
 // Takes a profile's name or the path of a `cpuid -1 -r` dump, then options after commas. Throws InputError.
 Profile find_profile(const std::string& name_or_dump_path);

@@ -29,11 +29,11 @@ bool is_due(uint64_t count, unsigned period) { return period != 0 && count % per
 
 void Session::run(const KernelMap& kernel) {
   observe(kernel);
-  const std::map<uint64_t, Access> accesses{{kernel.rdmsr, Access::ReadMsr},
-                                            {kernel.wrmsr, Access::WriteMsr},
-                                            {kernel.rdpmc, Access::ReadPmc},
-                                            {kernel.cpuid, Access::Cpuid}};
-  const uint64_t invalid_opcode = kernel.vectors[Ledger::kInvalidOpcode];
+  const std::map<uint64_t, EmulatedInstruction> accesses{{kernel.rdmsr, EmulatedInstruction::ReadMsr},
+                                                         {kernel.wrmsr, EmulatedInstruction::WriteMsr},
+                                                         {kernel.rdpmc, EmulatedInstruction::ReadPmc},
+                                                         {kernel.cpuid, EmulatedInstruction::Cpuid}};
+  const uint64_t invalid_opcode = kernel.vectors[SharedState::kInvalidOpcode];
   for (const uint64_t address : {kernel.rdpmc, kernel.cpuid, invalid_opcode}) gdb_.set_breakpoint(address);
   // QEMU drops all its translations at a breakpoint or a step, and keeps them at a watchpoint.
   gdb_.set_watchpoint(kernel.last_msr);
@@ -55,11 +55,11 @@ void Session::run(const KernelMap& kernel) {
 
 void Session::observe(const KernelMap& kernel) {
   kernel_ = kernel;
-  ledger_.kernel_start = kernel.start;
-  ledger_.kernel_end = kernel.end;
-  std::ranges::copy(kernel.vectors, ledger_.entries.begin());
-  ledger_.entries.back() = kernel.syscall_entry;
-  ledger_.return_to_user = kernel.return_to_user;
+  shared_.kernel_start = kernel.start;
+  shared_.kernel_end = kernel.end;
+  std::ranges::copy(kernel.vectors, shared_.entries.begin());
+  shared_.entries.back() = kernel.syscall_entry;
+  shared_.return_to_user = kernel.return_to_user;
 }
 
 unsigned Session::resume() {
@@ -68,33 +68,35 @@ unsigned Session::resume() {
     instruct_plugin();
     renew_translations();
     const auto resumed_at = std::chrono::steady_clock::now();
-    const Stop stop = run_guest();
+    Alarm& alarm = shared_.alarm;
+    const GuestStop stop = shared_.detail.alarm
+                               ? gdb_.resume([&] { return alarm.is_heard = alarm.is_due.load(); })
+                               : gdb_.resume();
     last_cause_ = stop.cause;
     // A stop that we asked for names any core.
-    if (stop.cause != Stop::Cause::Request) last_core_ = stop.core;
+    if (stop.cause != GuestStop::Cause::Request) last_core_ = stop.core;
     if (last_core_ >= cores_.size())
       throw RunError("QEMU has more cores than the model's profile; leave -smp alone");
     settle(last_core_, std::chrono::steady_clock::now() - resumed_at);
-    if (stop.cause != Stop::Cause::Request) return last_core_;
+    if (stop.cause != GuestStop::Cause::Request) return last_core_;
   }
 }
 
 void Session::instruct_plugin() {
-  const Core& core = cores_[last_core_];
+  const SimulatedCore& core = cores_[last_core_];
   // The total leaves out the boot, whose timing loops would make it vary.
-  ledger_.detail = {.anything = options_.counting || core.pmu().is_counting_afresh(),
+  shared_.detail = {.anything = options_.counting || core.pmu().is_counting_afresh(),
                     .kernel = options_.total && windows_ != 0};
-  core.pmu().require(ledger_.detail);
-  if (ledger_.detail.memory && core.pmu().is_counting()) ledger_.page_bits = page_bits(gdb_);
-  ledger_.prefetches = core.prefetches();
+  core.pmu().require(shared_.detail);
+  if (shared_.detail.memory && core.pmu().is_counting()) shared_.page_bits = page_bits(gdb_);
+  shared_.prefetches = core.prefetches();
 
-  Alarm& alarm = ledger_.alarm;
-  const std::optional<Pmu::Overflow> next =
+  Alarm& alarm = shared_.alarm;
+  const std::optional<SimulatedPmu::Overflow> next =
       kernel_.awaits_overflows ? core.pmu().next_overflow() : std::nullopt;
   alarm.is_due = alarm.is_heard = false;
-  ledger_.detail.alarm = next.has_value();
   if (!next) return;
-  ledger_.detail.alarm_weights = next->weights;
+  shared_.detail.alarm = next->weights;
   alarm.at = settled_.user.weighted_by(next->weights) + next->events_left + options_.skid;
 }
 
@@ -103,26 +105,20 @@ void Session::instruct_plugin() {
 void Session::renew_translations() {
   constexpr uint64_t kMostOfUser = 256, kMostOfKernel = 16'384;
   // Such a stop can be anywhere, and a step would pass over a breakpoint.
-  if (last_cause_ == Stop::Cause::Request) return translated_for_.reset();
-  const bool is_changed = std::exchange(translated_for_, ledger_.detail) != ledger_.detail;
+  if (last_cause_ == GuestStop::Cause::Request) return translated_for_.reset();
+  const bool is_changed = std::exchange(translated_for_, shared_.detail) != shared_.detail;
   const bool are_many =
-      ledger_.user_translations > kMostOfUser || ledger_.kernel_translations > kMostOfKernel;
-  if (last_cause_ == Stop::Cause::Watchpoint && (is_changed || are_many)) gdb_.step(last_core_);
-}
-
-Stop Session::run_guest() {
-  Alarm& alarm = ledger_.alarm;
-  if (!ledger_.detail.alarm) return gdb_.resume();
-  return gdb_.resume([&alarm] { return alarm.is_heard = alarm.is_due.load(); });
+      shared_.user_translations > kMostOfUser || shared_.kernel_translations > kMostOfKernel;
+  if (last_cause_ == GuestStop::Cause::Watchpoint && (is_changed || are_many)) gdb_.step(last_core_);
 }
 
 // One core works at a time, so all that has retired since the last stop belongs to the core that stopped.
 void Session::settle(unsigned core, std::chrono::duration<double> time) {
-  const Activity total{ledger_.user.total(), ledger_.kernel.total()};
+  const Activity total{shared_.user.total(), shared_.kernel.total()};
   Activity activity{total.user - settled_.user, total.kernel - settled_.kernel};
   settled_ = total;
 
-  const Pmu& pmu = cores_[core].pmu();
+  const SimulatedPmu& pmu = cores_[core].pmu();
   int64_t smis = smis_.draw(time);
   // A window is closing, and its counters still run.
   if (activity.user[Work::Instruction] != 0 && pmu.is_counting()) {
@@ -147,30 +143,30 @@ void Session::answer_invalid_opcode(unsigned core, const Registers& registers) {
   if (!fault.is_rdpmc_in_ring_3()) return gdb_.step(core);
   const std::optional<uint64_t> value = cores_[core].read_pmc(low_half(registers.rcx));
   if (!value) return fault.make_general_protection();
-  ledger_.next_iret_is_ours = true;
-  fault.complete_rdpmc(*value, ledger_.last_iret);
-  if (!ledger_.detail.kernel) return;
+  shared_.next_iret_is_ours = true;
+  fault.complete_rdpmc(*value, shared_.last_iret);
+  if (!shared_.detail.kernel) return;
   gdb_.step(core);
-  settled_.kernel = ledger_.kernel.total();
+  settled_.kernel = shared_.kernel.total();
 }
 
-void Session::answer(unsigned core, Access access, Registers registers) {
-  if (access == Access::Cpuid) return answer_cpuid(core, registers);
-  Core& cpu = cores_[core];
+void Session::answer(unsigned core, EmulatedInstruction access, Registers registers) {
+  if (access == EmulatedInstruction::Cpuid) return answer_cpuid(core, registers);
+  SimulatedCore& cpu = cores_[core];
   const uint32_t index = low_half(registers.rcx);
-  if (access != Access::ReadPmc && cpu.leaves_to_tcg(index)) {
-    if (last_cause_ == Stop::Cause::Breakpoint) gdb_.step(core);
+  if (access != EmulatedInstruction::ReadPmc && cpu.leaves_to_tcg(index)) {
+    if (last_cause_ == GuestStop::Cause::Breakpoint) gdb_.step(core);
     return;
   }
 
   // The plugin never sees this instruction. Of the two writes around a window, the closing one is counted.
   cpu.retire({.user = {}, .kernel = {Work::Instruction}});
-  if (access == Access::WriteMsr) {
+  if (access == EmulatedInstruction::WriteMsr) {
     if (!cpu.write_msr(index, registers.rdx << 32 | low_half(registers.rax))) {
       return raise_general_protection(gdb_, kernel_, registers);
     }
   } else {
-    const auto value = access == Access::ReadMsr ? cpu.read_msr(index) : cpu.read_pmc(index);
+    const auto value = access == EmulatedInstruction::ReadMsr ? cpu.read_msr(index) : cpu.read_pmc(index);
     if (!value) return raise_general_protection(gdb_, kernel_, registers);
     registers.rax = low_half(*value);
     registers.rdx = *value >> 32;
@@ -179,7 +175,7 @@ void Session::answer(unsigned core, Access access, Registers registers) {
 }
 
 void Session::answer_cpuid(unsigned core, Registers registers) {
-  Core& cpu = cores_[core];
+  SimulatedCore& cpu = cores_[core];
   const uint32_t leaf = low_half(registers.rax), subleaf = low_half(registers.rcx);
   const uint64_t address = registers.rip;
   CpuidLeaf result = cpu.cpuid(leaf, subleaf);

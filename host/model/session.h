@@ -4,20 +4,20 @@
 #include <optional>
 #include <span>
 
-#include "host/model/core.h"
 #include "host/model/gdb.h"
 #include "host/model/kernel_map.h"
-#include "host/model/ledger.h"
+#include "host/model/shared_state.h"
+#include "host/model/simulated_core.h"
 #include "host/model/smi_source.h"
 
 namespace barecount::model {
 
-enum class Access : uint8_t { ReadMsr, WriteMsr, ReadPmc, Cpuid };
+enum class EmulatedInstruction : uint8_t { ReadMsr, WriteMsr, ReadPmc, Cpuid };
 
 class Session {
  public:
-  Session(Gdb& gdb, Ledger& ledger, std::span<Core> cores, const Options& options)
-      : gdb_(gdb), ledger_(ledger), cores_(cores), options_(options) {}
+  Session(Gdb& gdb, SharedState& shared, std::span<SimulatedCore> cores, const Options& options)
+      : gdb_(gdb), shared_(shared), cores_(cores), options_(options) {}
 
   // Serves the image. Ends by throwing Disconnected or RunError.
   [[noreturn]] void run(const KernelMap& kernel);
@@ -27,12 +27,11 @@ class Session {
   // Runs to the next breakpoint or watchpoint, credits the counters, and returns the core that stopped.
   unsigned resume();
   // Carries out the instruction at which that core stands.
-  void answer(unsigned core, Access access, Registers registers);
+  void answer(unsigned core, EmulatedInstruction access, Registers registers);
 
  private:
   void instruct_plugin();
   void renew_translations();
-  Stop run_guest();
   void settle(unsigned core, std::chrono::duration<double> time);
   void deliver_overflow(unsigned core);
   void answer_invalid_opcode(unsigned core, const Registers& registers);
@@ -41,14 +40,14 @@ class Session {
 
   Gdb& gdb_;
   KernelMap kernel_;
-  Ledger& ledger_;
-  std::span<Core> cores_;
+  SharedState& shared_;
+  std::span<SimulatedCore> cores_;
   const Options& options_;
   SmiSource smis_{options_};
   Activity settled_;
-  std::optional<Detail> translated_for_;
+  std::optional<Instrumentation> translated_for_;
   unsigned last_core_ = 0;
-  Stop::Cause last_cause_ = Stop::Cause::Breakpoint;
+  GuestStop::Cause last_cause_ = GuestStop::Cause::Breakpoint;
   uint64_t windows_ = 0, overflows_ = 0;
 };
 

@@ -36,9 +36,10 @@ enum class Work : uint8_t {
   Walk,
   LoadWalk,
 
-  // From here on, what an instruction is besides the above. Arithmetic comes first: a fused multiply-add is
-  // two.
+  // From here on, what an instruction is besides the above. Arithmetic comes first: a fused multiply-add or
+  // a dot product is two.
   X87Arithmetic,
+  VectorFlop,  // For each element, as AMD counts. The six after it are for each instruction, as Intel counts.
   ScalarDouble,
   ScalarSingle,
   Double128,

@@ -97,6 +97,26 @@ std::vector<Corner> corners() {
         .conditional = 4,
         .taken_conditional = 3,
         .jumps = 1}},
+      // Each of these stores lands on the NOPs of its own block, which makes TCG start the instruction again.
+      {"overwrites_its_block",
+       "jmp go\n section .code progbits alloc exec write\n go: mov xbp, xsp\n"
+       "%macro OVER_OWN_BLOCK 1+\n mov ecx, 3\n %%turn: mov esp, %%nops + 8\n mov edi, %%nops\n mov ebx, "
+       "%%next\n"
+       "%%nops: times 8 nop\n %1\n %%next: mov xax, xsi\n mov [%%nops], xax\n mov [%%nops + 4], eax\n dec "
+       "ecx\n"
+       "jnz %%turn\n %endmacro\n mov xsi, 0x9090909090909090 >> (64 - __?BITS?__)\n"
+       "OVER_OWN_BLOCK call $ + 5\n OVER_OWN_BLOCK call xbx\n OVER_OWN_BLOCK pushf\n OVER_OWN_BLOCK enter 0, "
+       "0\n"
+       "OVER_OWN_BLOCK stosb",
+       {.instructions = 3 + 5 * (1 + 3 * 17),
+        .stores = 5 * 3 * 3,
+        .conditional = 5 * 3,
+        .taken_conditional = 5 * 2,
+        .jumps = 1 + 2 * 3}},
+      // The second turn finds the return address of the first.
+      {"calls_itself",
+       "push self\n self: call [xsp]",
+       {.instructions = 3, .loads = 2, .stores = 3, .jumps = 2}},
   };
 
   // Every way in which a store, a load and a REX prefix can lie across the end of a page.
@@ -147,6 +167,36 @@ TEST(ModelCounting, EveryCornerIsExactInBothWidths) {
       expect("fp-instructions", counts.x87);
     }
   }
+}
+
+// Intel's FP_ARITH_INST_RETIRED counts instructions by shape, "DPP and FM(N)ADD/SUB" twice. AMD's event 3
+// counts the elements of additions, multiplications, divisions and square roots.
+TEST(ModelCounting, ArithmeticFollowsEachVendorsList) {
+  const TemporaryFolder folder;
+  const Path program = assemble(folder / "fp", 64, R"(
+    minss xmm0, xmm1            ; scalar: 1, and no element
+    rsqrtss xmm0, xmm1          ; 1
+    vfnmadd213sd xmm0, xmm1, xmm2  ; 2, and 2 elements
+    dppd xmm0, xmm1, 0x31       ; 128-bit double: 2, and 4 elements
+    maxpd xmm0, xmm1            ; 1
+    haddpd xmm0, xmm1           ; 1, and 2
+    dpps xmm0, xmm1, 0xF1       ; 128-bit single: 2, and 8
+    rcpps xmm0, xmm1            ; 1
+    addsubps xmm0, xmm1         ; 1, and 4
+    sqrtps xmm0, xmm1           ; 1, and 4
+    vdpps ymm0, ymm1, ymm2, 0xF1   ; 256-bit single: 2, and 16
+    vfmaddsub132ps ymm0, ymm1, ymm2  ; 2, and 16
+    vrsqrtps ymm0, ymm1         ; 1
+    pminsd xmm0, xmm1           ; The rest are on neither list.
+    vpmaxsd ymm0, ymm1, ymm2
+    andps xmm0, xmm1
+    cvtps2pd xmm0, xmm1
+    EXIT 0)");
+  const Results intel = run_on("skylake", {program, "-e", "r03c7,r04c7,r08c7,r20c7"});
+  for (const auto& [event, count] : {std::pair{"r03c7", 4}, {"r04c7", 4}, {"r08c7", 5}, {"r20c7", 5}})
+    expect_samples(intel.count("fp", event), count);
+  expect_samples(run_on("zen4", {program, "-e", "flops"}).count("fp", "flops"),
+                 2 + 4 + 2 + 8 + 4 + 4 + 16 + 16);
 }
 
 TEST(ModelCounting, GeneratedCodeCounts) {

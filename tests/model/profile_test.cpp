@@ -58,6 +58,18 @@ TEST(Profiles, SignaturesUseTheExtendedFields) {
   EXPECT_TRUE(find_profile("k8").long_mode);
 }
 
+TEST(Profiles, ListTheirOptionsInOneSpelling) {
+  using List = std::vector<std::string>;
+  EXPECT_EQ(find_profile("skylake,miscounts=on,seed=1,tsx-force-abort=on,tsx-force-abort=0").option_list(),
+            List{});
+  EXPECT_EQ(find_profile("ideal").option_list(), List{"miscounts=off"});
+  EXPECT_EQ(
+      find_profile(
+          "Skylake,SKID=007,miscount=stores:rep:02,Total=1,dead-counter=fixed1,miscount=loads:rep:-1")
+          .option_list(),
+      (List{"dead-counter=fixed1", "miscount=loads:rep:-1", "miscount=stores:rep:2", "skid=7", "total=on"}));
+}
+
 TEST(Profiles, MistakesAreNamed) {
   const auto refused = [](const std::string& name, const char* part) {
     expect_error([&] { find_profile(name); }, part);

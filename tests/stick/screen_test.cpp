@@ -139,7 +139,7 @@ struct FakeDisplay final : Display {
   explicit FakeDisplay(CodePlace its_place) : place(its_place) { console.attach(*this); }
   unsigned rows() const override { return 25; }
   void clear() override { lines.assign(25, std::string(80, ' ')); }
-  void draw(unsigned column, unsigned row, Cell cell) override {
+  void draw(unsigned column, unsigned row, ScreenCell cell) override {
     lines.at(row).at(column) = cell.letter;
     if (cell.tone == Tone::Good) green += cell.letter;
     ++cells;

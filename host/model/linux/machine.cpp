@@ -4,8 +4,8 @@
 #include <thread>
 
 #include "host/errors.h"
+#include "host/model/linux/breakpoints.h"
 #include "host/model/linux/debian_kernel.h"
-#include "host/model/linux/guide.h"
 #include "host/system/library.h"
 
 namespace barecount::model {
@@ -32,7 +32,7 @@ void check_profile_for_linux(const Profile& profile) {
 
 LinuxMachine::LinuxMachine(const Profile& profile, const LinuxGuest& guest)
     : kernel_(kernel_for(profile)),
-      model_(profile, library_file("model.so"), linux_guide(kernel_), work_.path()),
+      model_(profile, library_file("model.so"), linux_breakpoints(kernel_), work_.path()),
       qemu_command_(linux_qemu_command(kernel_, guest, work_)) {
   for (const std::string& word : model_.qemu_arguments()) qemu_command_.push_back(word);
 }

@@ -13,8 +13,7 @@ Tally only_if(bool condition, Work work) { return condition ? Tally{work} : Tall
 
 }  // namespace
 
-// Additions, subtractions, multiplications, divisions and square roots. Their mnemonics spell out their
-// shape.
+// Intel's FP_ARITH_INST_RETIRED lists these. AMD's event 3 names no minimum, maximum or approximation.
 Tally arithmetic_of(const ZydisDecodedInstruction& decoded) {
   std::string_view name = ZydisMnemonicGetString(decoded.mnemonic);
   if (starts_with_one_of(name,
@@ -22,16 +21,21 @@ Tally arithmetic_of(const ZydisDecodedInstruction& decoded) {
     return {Work::X87Arithmetic};
   }
   if (name.starts_with('v')) name.remove_prefix(1);
-  const bool is_fused = starts_with_one_of(name, {"fmadd", "fmsub", "fnmadd", "fnmsub"});
-  if (!is_fused && !starts_with_one_of(name, {"add", "sub", "hadd", "hsub", "mul", "div", "sqrt"})) return {};
+  const bool counts_twice = starts_with_one_of(name, {"fmadd", "fmsub", "fnmadd", "fnmsub", "dpp"});
+  const bool only_intel = starts_with_one_of(name, {"min", "max", "rcp", "rsqrt"});
+  if (!counts_twice && !only_intel &&
+      !starts_with_one_of(name, {"add", "sub", "hadd", "hsub", "mul", "div", "sqrt"}))
+    return {};
 
+  const auto shaped = [&](Work shape, int64_t elements) {
+    return Tally{}.add(Tally{shape}.add({Work::VectorFlop}, only_intel ? 0 : elements), counts_twice ? 2 : 1);
+  };
   const bool wide = decoded.avx.vector_length == 256;
-  Tally work;
-  if (name.ends_with("sd")) work = {Work::ScalarDouble};
-  if (name.ends_with("ss")) work = {Work::ScalarSingle};
-  if (name.ends_with("pd")) work = {wide ? Work::Double256 : Work::Double128};
-  if (name.ends_with("ps")) work = {wide ? Work::Single256 : Work::Single128};
-  return is_fused ? work + work : work;
+  if (name.ends_with("sd")) return shaped(Work::ScalarDouble, 1);
+  if (name.ends_with("ss")) return shaped(Work::ScalarSingle, 1);
+  if (name.ends_with("pd")) return wide ? shaped(Work::Double256, 4) : shaped(Work::Double128, 2);
+  if (name.ends_with("ps")) return wide ? shaped(Work::Single256, 8) : shaped(Work::Single128, 4);
+  return {};
 }
 
 Tally class_of(const ZydisDecodedInstruction& decoded, const Tally& access) {

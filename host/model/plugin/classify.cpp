@@ -74,12 +74,12 @@ bool is_rep(const ZydisDecodedInstruction& decoded) {
                      [](const auto& prefix) { return prefix.value == 0xF2 || prefix.value == 0xF3; });
 }
 
-Effect effect_of(const ZydisDecodedInstruction& decoded, Operands operands) {
-  if (decoded.mnemonic == ZYDIS_MNEMONIC_WBINVD) return Effect::EmptiesCaches;
+CacheEffect effect_of(const ZydisDecodedInstruction& decoded, Operands operands) {
+  if (decoded.mnemonic == ZYDIS_MNEMONIC_WBINVD) return CacheEffect::EmptiesCaches;
   const bool loads_cr3 = decoded.mnemonic == ZYDIS_MNEMONIC_MOV &&
                          operands[0].type == ZYDIS_OPERAND_TYPE_REGISTER &&
                          operands[0].reg.value == ZYDIS_REGISTER_CR3;
-  return loads_cr3 ? Effect::EmptiesTlb : Effect::None;
+  return loads_cr3 ? CacheEffect::EmptiesTlb : CacheEffect::None;
 }
 
 // Nothing if the bytes are not exactly one instruction of that width.
@@ -107,6 +107,11 @@ std::optional<Instruction> decode(const Encoding& encoding, bool wide) {
   if (const std::optional<Work> branch = branch_work(decoded)) {
     instruction.is_branch = true;
     ++instruction.work[*branch];
+    // A call that starts twice in a row has overwritten its own block, unless its push changes its target:
+    // with one fixed target it would never end.
+    instruction.may_branch_to_itself =
+        decoded.meta.category != ZYDIS_CATEGORY_CALL ||
+        (is_access(operands[0]) && is_one_of(operands[0].mem.base, {ZYDIS_REGISTER_RSP, ZYDIS_REGISTER_ESP}));
     if (branch == Work::Conditional) {
       ZydisCalcAbsoluteAddress(&decoded, operands.data(), encoding.address, &instruction.target);
     }

@@ -20,7 +20,7 @@ struct Encoding {
   }
 };
 
-enum class Effect : uint8_t { None, EmptiesCaches, EmptiesTlb };
+enum class CacheEffect : uint8_t { None, EmptiesCaches, EmptiesTlb };
 
 struct Instruction {
   Tally work{Work::Instruction};
@@ -29,7 +29,8 @@ struct Instruction {
   bool can_fault = true;  // With a page fault, the one exception after which a program runs on.
   bool is_rep = false;
   bool is_branch = false;
-  Effect effect = Effect::None;
+  bool may_branch_to_itself = false;
+  CacheEffect effect = CacheEffect::None;
 };
 
 // A plugin is not told the code's width, so this finds the one in which QEMU's instruction lengths are right.

@@ -13,8 +13,8 @@ Memory::Port::Port(Memory& owner, Ring& ring)
       walk(ring.slot_for({Work::Walk})),
       load_walk(ring.slot_for({Work::LoadWalk})) {}
 
-Memory::Memory(const Ledger& ledger, Ring& user, Ring& kernel)
-    : ledger_(ledger), user_(*this, user), kernel_(*this, kernel) {}
+Memory::Memory(const SharedState& shared, Ring& user, Ring& kernel)
+    : shared_(shared), user_(*this, user), kernel_(*this, kernel) {}
 
 void Memory::watch(qemu_plugin_insn* handle, const Instruction& instruction, bool in_kernel) {
   const auto on_access = [](unsigned, uint32_t info, uint64_t address, void* data) {
@@ -26,13 +26,10 @@ void Memory::watch(qemu_plugin_insn* handle, const Instruction& instruction, boo
       port.memory.access(port, line, is_load);
     }
   };
-  const auto on_wbinvd = [](unsigned, void* memory) { static_cast<Memory*>(memory)->l1d_ = {}; };
-  const auto on_cr3 = [](unsigned, void* memory) { static_cast<Memory*>(memory)->tlbs_ = {}; };
-
-  if (instruction.effect == Effect::EmptiesCaches || instruction.effect == Effect::EmptiesTlb) {
-    qemu_plugin_register_vcpu_insn_exec_cb(handle,
-                                           instruction.effect == Effect::EmptiesTlb ? +on_cr3 : +on_wbinvd,
-                                           QEMU_PLUGIN_CB_NO_REGS, this);
+  if (instruction.effect == CacheEffect::EmptiesCaches) {
+    hooks().before(handle, [this] { l1d_ = {}; });
+  } else if (instruction.effect == CacheEffect::EmptiesTlb) {
+    hooks().before(handle, [this] { tlbs_ = {}; });
   } else if (instruction.can_fault && !instruction.is_branch && !(in_kernel && instruction.is_rep)) {
     // A branch's callback would outlive it, and see the pushes of an interrupt. Following the kernel as it
     // clears pages would take most of a sample's time.
@@ -46,7 +43,7 @@ void Memory::translate(const Port& port, uint64_t address, bool is_load) {
   constexpr uint64_t kEntriesInLine = 8;
   for (size_t size = 0; size < kPageBits.size(); ++size) {
     const uint64_t page = address >> kPageBits[size];
-    if (!tlbs_[size].fetch(page) || kPageBits[size] != ledger_.page_bits) continue;
+    if (!tlbs_[size].fetch(page) || kPageBits[size] != shared_.page_bits) continue;
     ++*port.walk;
     if (is_load) ++*port.load_walk;
     const uint64_t line_of_no_address = (size + 1) << (64 - kLineBits) | page / kEntriesInLine;
@@ -62,7 +59,7 @@ void Memory::access(const Port& port, uint64_t line, bool is_load) {
     if (is_load) ++*port.load_miss;
   }
   const bool ascends = is_load && std::exchange(last_loaded_line_, line) + 1 == line;
-  if (ascends && ledger_.prefetches && (line + 1) % kLinesInPage != 0 && l1d_.fetch(line + 1))
+  if (ascends && shared_.prefetches && (line + 1) % kLinesInPage != 0 && l1d_.fetch(line + 1))
     ++*port.prefetch_fill;
 }
 

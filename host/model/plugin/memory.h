@@ -5,9 +5,8 @@
 #include <array>
 #include <cstdint>
 
-#include "host/model/ledger.h"
-#include "host/model/plugin/qemu_api.h"
 #include "host/model/plugin/ring.h"
+#include "host/model/shared_state.h"
 
 namespace barecount::model {
 
@@ -31,7 +30,7 @@ class Cache {
 
 class Memory {
  public:
-  Memory(const Ledger& ledger, Ring& user, Ring& kernel);
+  Memory(const SharedState& shared, Ring& user, Ring& kernel);
 
   void watch(qemu_plugin_insn* handle, const Instruction& instruction, bool in_kernel);
 
@@ -50,7 +49,7 @@ class Memory {
   void translate(const Port& port, uint64_t address, bool is_load);
   void access(const Port& port, uint64_t line, bool is_load);
 
-  const Ledger& ledger_;
+  const SharedState& shared_;
   Port user_, kernel_;
   Cache<64, 8> l1d_;
   // The host learns the page size only at a stop, which may come after the warming. So each size has a TLB.

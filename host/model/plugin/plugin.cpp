@@ -7,12 +7,12 @@
 #include <string_view>
 #include <vector>
 
-#include "host/model/ledger.h"
-#include "host/model/plugin/alarm_clock.h"
-#include "host/model/plugin/crossings.h"
 #include "host/model/plugin/memory.h"
+#include "host/model/plugin/overflow_watch.h"
 #include "host/model/plugin/qemu_versions.h"
 #include "host/model/plugin/ring.h"
+#include "host/model/plugin/ring_transitions.h"
+#include "host/model/shared_state.h"
 
 namespace barecount::model {
 namespace {
@@ -41,27 +41,27 @@ void displace_stale_callbacks(qemu_plugin_tb* block, const std::vector<Encoding>
 
 class Plugin {
  public:
-  explicit Plugin(Ledger& ledger) : ledger_(ledger) {}
+  explicit Plugin(SharedState& shared) : shared_(shared) {}
 
   void on_translation(qemu_plugin_tb* block) {
     const uint64_t start = qemu_plugin_tb_vaddr(block);
-    const Detail& detail = ledger_.detail;
+    const Instrumentation& detail = shared_.detail;
     // The firmware and GRUB run with nothing added.
-    kernel_seen_ |= start >= ledger_.kernel_start && start < ledger_.kernel_end;
+    kernel_seen_ |= start >= shared_.kernel_start && start < shared_.kernel_end;
     if (!kernel_seen_) return;
 
     const std::vector<Encoding> encodings = encodings_of(block);
-    const bool in_kernel = start >= ledger_.kernel_start;
-    ++(in_kernel ? ledger_.kernel_translations : ledger_.user_translations);
+    const bool in_kernel = start >= shared_.kernel_start;
+    ++(in_kernel ? shared_.kernel_translations : shared_.user_translations);
     if (in_kernel) displace_stale_callbacks(block, encodings);
     if (!detail.anything) return;
 
     Ring& ring = in_kernel ? kernel_ : user_;
     if (in_kernel) {
-      crossings_.watch_kernel(block, encodings);
+      transitions_.watch_kernel(block, encodings);
     } else {
-      crossings_.watch_user(block, encodings);
-      if (detail.alarm) alarm_clock_.watch(block);
+      transitions_.watch_user(block, encodings);
+      if (detail.alarm) hooks().before(block, [this] { overflow_watch_.on_block(); });
     }
 
     ring.watch(block);
@@ -76,19 +76,17 @@ class Plugin {
   }
 
   void on_flush() {
-    ledger_.user_translations = ledger_.kernel_translations = 0;
-    user_.on_translations_dropped();
-    kernel_.on_translations_dropped();
-    crossings_.on_translations_dropped();
-    alarm_clock_.on_translations_dropped();
+    shared_.user_translations = shared_.kernel_translations = 0;
+    hooks().clear();
+    overflow_watch_.on_translations_dropped();
   }
 
  private:
-  Ledger& ledger_;
-  Ring user_{ledger_.user}, kernel_{ledger_.kernel};
-  Crossings crossings_{ledger_, user_, kernel_};
-  Memory memory_{ledger_, user_, kernel_};
-  AlarmClock alarm_clock_{ledger_};
+  SharedState& shared_;
+  Ring user_{shared_.user}, kernel_{shared_.kernel};
+  RingTransitions transitions_{shared_, user_, kernel_};
+  Memory memory_{shared_, user_, kernel_};
+  OverflowWatch overflow_watch_{shared_};
   bool kernel_seen_ = false;
 };
 
@@ -100,22 +98,22 @@ int install(qemu_plugin_id_t id, int version, std::span<char*> arguments) {
     std::fputs("this QEMU is too new for barecount's model: give --qemu one from 7.2 to 10.0\n", stderr);
     return 1;
   }
-  constexpr std::string_view kOption = "ledger=";
+  constexpr std::string_view kOption = "shared=";
   if (arguments.size() != 1 || !std::string_view{arguments[0]}.starts_with(kOption)) {
-    std::fputs("barecount's model takes one option, ledger=FILE\n", stderr);
+    std::fputs("barecount's model takes one option, shared=FILE\n", stderr);
     return 1;
   }
   const char* path = arguments[0] + kOption.size();
   const int file = open(path, O_RDWR | O_CLOEXEC);
-  void* ledger =
-      file < 0 ? MAP_FAILED : mmap(nullptr, sizeof(Ledger), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
-  if (ledger == MAP_FAILED) {
+  void* shared =
+      file < 0 ? MAP_FAILED : mmap(nullptr, sizeof(SharedState), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+  if (shared == MAP_FAILED) {
     std::perror(path);
     return 1;
   }
   close(file);
 
-  plugin = new Plugin{*static_cast<Ledger*>(ledger)};
+  plugin = new Plugin{*static_cast<SharedState*>(shared)};
   qemu_plugin_register_vcpu_tb_trans_cb(
       id, [](qemu_plugin_id_t, qemu_plugin_tb* block) { plugin->on_translation(block); });
   qemu_plugin_register_flush_cb(id, [](qemu_plugin_id_t) { plugin->on_flush(); });

@@ -38,7 +38,7 @@ void Ring::count(qemu_plugin_tb* block, std::span<const Encoding> encodings,
     const bool near_end = encodings[i].near_page_end();
     const bool is_rare = instruction.work.has_any(Work::X87, Work::X87Restore);
     if (instruction.can_fault || is_rare || (last && near_end) ||
-        run[Work::Instruction] == Slots::kLongestRun) {
+        run[Work::Instruction] == WorkCounters::kLongestRun) {
       end_run();
     }
     if (instruction.can_fault && (last || near_end)) {
@@ -51,28 +51,26 @@ void Ring::count(qemu_plugin_tb* block, std::span<const Encoding> encodings,
   }
   end_run();
 
-  if (with_taken) {
-    watch_outcome(block, encodings.front().address, handle(instructions.size() - 1),
-                  instructions.back().target);
-  }
+  if (!with_taken) return;
+  // A conditional branch was taken if the next block of its ring starts at its target.
+  hooks().before(block, [this, start = encodings.front().address] {
+    if (std::exchange(branch_target_, 0) == start) ++*taken_slot_;
+  });
+  if (const uint64_t target = instructions.back().target)
+    hooks().before(handle(instructions.size() - 1), [this, target] { branch_target_ = target; });
 }
 
 void Ring::count_as_it_starts(qemu_plugin_insn* handle, const Encoding& encoding,
                               const Instruction& instruction, bool starts_block) {
-  Site& site = sites_.emplace_back(Site{
-      .ring = this,
+  const Site site{
       .address = encoding.address,
       .slot = slot_for(instruction.work),
       .repeated_slot = instruction.is_rep ? slot_for(instruction.repeated) : nullptr,
       .starts_block = starts_block,
-      .may_follow_itself = instruction.is_branch,
+      .may_follow_itself = instruction.may_branch_to_itself,
       .retried_elsewhere = !instruction.is_branch && !instruction.is_rep && !encoding.near_page_end(),
-  });
-  const auto on_start = [](unsigned, void* data) {
-    const Site& started = *static_cast<const Site*>(data);
-    started.ring->on_site(started);
   };
-  qemu_plugin_register_vcpu_insn_exec_cb(handle, on_start, QEMU_PLUGIN_CB_NO_REGS, &site);
+  hooks().before(handle, [this, site] { on_site(site); });
 
   if (!instruction.is_rep) return;
   const auto on_access = [](unsigned, uint32_t, uint64_t, void* ring) {
@@ -103,28 +101,6 @@ void Ring::on_page_fault() {
     --*last_site_.slot;
     last_site_ = {};
   }
-}
-
-// A conditional branch was taken if the next block of its ring starts at its target.
-void Ring::watch_outcome(qemu_plugin_tb* block, uint64_t start, qemu_plugin_insn* last, uint64_t target) {
-  const auto on_block = [](unsigned, void* data) {
-    const auto [ring, address] = *static_cast<const Place*>(data);
-    if (std::exchange(ring->branch_target_, 0) == address) ++*ring->taken_slot_;
-  };
-  qemu_plugin_register_vcpu_tb_exec_cb(block, on_block, QEMU_PLUGIN_CB_NO_REGS,
-                                       &places_.emplace_back(Place{this, start}));
-  if (target == 0) return;
-  const auto on_branch = [](unsigned, void* data) {
-    const auto [ring, address] = *static_cast<const Place*>(data);
-    ring->branch_target_ = address;
-  };
-  qemu_plugin_register_vcpu_insn_exec_cb(last, on_branch, QEMU_PLUGIN_CB_NO_REGS,
-                                         &places_.emplace_back(Place{this, target}));
-}
-
-void Ring::on_translations_dropped() {
-  sites_.clear();
-  places_.clear();
 }
 
 }  // namespace barecount::model

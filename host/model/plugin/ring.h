@@ -2,19 +2,18 @@
 #pragma once
 
 #include <cstdint>
-#include <deque>
 #include <map>
 #include <span>
 
-#include "host/model/ledger.h"
 #include "host/model/plugin/classify.h"
-#include "host/model/plugin/qemu_api.h"
+#include "host/model/plugin/hooks.h"
+#include "host/model/shared_state.h"
 
 namespace barecount::model {
 
 class Ring {
  public:
-  explicit Ring(Slots& slots) : slots_(slots) {}
+  explicit Ring(WorkCounters& slots) : slots_(slots) {}
 
   // Makes the block advance blocks_started().
   void watch(qemu_plugin_tb* block);
@@ -24,7 +23,6 @@ class Ring {
              std::span<const Instruction> instructions, bool with_taken);
 
   void on_page_fault();
-  void on_translations_dropped();
 
   uint64_t blocks_started() const { return blocks_started_; }
   int64_t* slot_for(const Tally& mix);
@@ -32,7 +30,6 @@ class Ring {
  private:
   // An instruction that is counted as it starts, because no later one is sure to run in the same block.
   struct Site {
-    Ring* ring = nullptr;
     uint64_t address = 0;
     int64_t* slot = nullptr;
     int64_t* repeated_slot = nullptr;  // For a `rep`.
@@ -40,21 +37,14 @@ class Ring {
     bool may_follow_itself = false;  // A branch can, by retiring.
     bool retried_elsewhere = false;  // After a fault it may start a longer block, where it is no Site.
   };
-  struct Place {
-    Ring* ring;
-    uint64_t address;
-  };
 
   void count_as_it_starts(qemu_plugin_insn* handle, const Encoding& encoding, const Instruction& instruction,
                           bool starts_block);
-  void watch_outcome(qemu_plugin_tb* block, uint64_t start, qemu_plugin_insn* last, uint64_t target);
   void on_site(const Site& site);
 
-  Slots& slots_;
+  WorkCounters& slots_;
   std::map<Tally, int64_t*> slot_by_mix_;
   Classifier classifier_;
-  std::deque<Site> sites_;
-  std::deque<Place> places_;
 
   uint64_t blocks_started_ = 0;
   Site last_site_;

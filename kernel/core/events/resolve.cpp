@@ -27,9 +27,9 @@ CounterEvent described(CounterEvent event, const TableEntry& entry) {
   return event;
 }
 
-class Resolver {
+class EventResolver {
  public:
-  Resolver(const CpuIdentity& cpu, const CodeRules& rules) : cpu_(cpu), rules_(rules) {}
+  EventResolver(const CpuIdentity& cpu, const CodeRules& rules) : cpu_(cpu), rules_(rules) {}
 
   Result<CounterEvent> resolve(std::string_view text) const {
     const Term term = TRY(parse_term(text));
@@ -155,7 +155,7 @@ Text<32> the_cpu(const CpuIdentity& cpu) {
 }
 
 Result<ResolvedEvent> resolve_item(const CpuIdentity& cpu, const CodeRules& rules, std::string_view item) {
-  const Resolver resolver{cpu, rules};
+  const EventResolver resolver{cpu, rules};
   const ItemText text = TRY(split_difference(item));
   ResolvedEvent event{TRY(resolver.resolve(text.plus)), std::nullopt};
   if (text.minus) event.minus = TRY(resolver.resolve(*text.minus));

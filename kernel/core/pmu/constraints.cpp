@@ -10,7 +10,7 @@ using namespace select_bits;
 
 constexpr int kAnyUmask = -1;
 
-struct Constraint {
+struct IntelConstraint {
   UarchSet cores;
   uint8_t first_event, last_event;
   uint16_t counters;
@@ -19,7 +19,7 @@ struct Constraint {
 
 // Linux's events/intel/core.c and p6.c. The first row that matches wins.
 // clang-format off
-constexpr Constraint kIntel[] = {
+constexpr IntelConstraint kIntel[] = {
     {{P6, Core2}, 0x11, 0x13, 0x2}, {{P6, Core2}, 0x14, 0x14, 0x1}, {{P6, CoreDuo}, 0xC1, 0xC1, 0x1},
     {{P6, Core2}, 0x10, 0x10, 0x1}, {{CoreDuo, Core2}, 0x19, 0x19, 0x2},
     {Core2, 0x18, 0x18, 0x1}, {Core2, 0xA1, 0xA1, 0x1}, {Core2, 0xC9, 0xC9, 0x1}, {Core2, 0xCB, 0xCB, 0x1},
@@ -65,7 +65,7 @@ constexpr Constraint kIntel[] = {
 CounterMask intel_constraint(Uarch uarch, uint64_t code) {
   const uint32_t event = event_of(code);
   const auto umask = static_cast<int>(umask_of(code));
-  for (const Constraint& row : kIntel) {
+  for (const IntelConstraint& row : kIntel) {
     if (!row.cores.has(uarch) || event < row.first_event || event > row.last_event) continue;
     if (row.umask == kAnyUmask || row.umask == umask) return row.counters;
   }

@@ -18,12 +18,12 @@ constexpr Wiring kFlame{bit(8) | bit(9), bit(10) | bit(11)};
 constexpr Wiring kIq{bit(12) | bit(13) | bit(16), bit(14) | bit(15) | bit(17)};
 constexpr CounterMask kSecondHalf = kBpu.second | kMs.second | kFlame.second | kIq.second;
 
-struct Unit {
+struct EscrPair {
   uint32_t msr, select;
   Wiring wiring;
 };
 constexpr uint32_t kRat = 0x3BC, kCru2 = 0x3CC;
-constexpr Unit kUnits[] = {
+constexpr EscrPair kUnits[] = {
     {0x3A0, 7, kBpu},    // BSU
     {0x3A2, 6, kBpu},    // FSB
     {0x3A4, 1, kFlame},  // FIRM
@@ -106,7 +106,7 @@ Result<CounterEvent> NetBurstPmu::fit(const RawCode& raw) const {
   // No reserved bit, and no forced overflow, interrupt or cascade.
   constexpr uint64_t kValid = 0x7FFF'FFFF'01FF'FFFF;
   const uint64_t code = encode(escr_msr_of(raw.code), escr_of(raw.code), cccr_of(raw.code));
-  for (const Unit& unit : kUnits) {
+  for (const EscrPair& unit : kUnits) {
     if (raw.from_fields || escr_of(code) == 0 || (code & ~kValid) != 0) break;
     if (unit.msr != escr_msr_of(code) || unit.select != escr_select_of(code)) continue;
     if (counts_tags(code) && raw.tagger == 0 && code != kReplayEvent) {

@@ -32,7 +32,7 @@ BiosDisk::BiosDisk(uint8_t drive, uint32_t place, KernelMap& map)
 }
 
 // Both kernels map low memory at its own address too.
-BiosDisk::Registers BiosDisk::call(Registers registers) {
+BiosDisk::BiosRegisters BiosDisk::call(BiosRegisters registers) {
   registers.dx = drive_;
   __builtin_memcpy(segment_ + kRegisters, &registers, sizeof registers);
   reinterpret_cast<void (*)(uint32_t)>(uintptr_t{place_})(place_);
@@ -42,7 +42,7 @@ BiosDisk::Registers BiosDisk::call(Registers registers) {
 
 Status BiosDisk::transfer(uint16_t function, uint64_t sector, size_t bytes) {
   if (!has_extensions_) {
-    const Registers answer = call({.ax = kCheckExtensions, .bx = 0x55AA});
+    const BiosRegisters answer = call({.ax = kCheckExtensions, .bx = 0x55AA});
     has_extensions_ = !(answer.flags & kCarry) && answer.bx == 0xAA55 && (answer.cx & 1);
   }
   if (!has_extensions_)
@@ -54,7 +54,7 @@ Status BiosDisk::transfer(uint16_t function, uint64_t sector, size_t bytes) {
     const AddressPacket packet{sizeof packet, static_cast<uint16_t>(bytes / kSectorBytes), kBuffer,
                                static_cast<uint16_t>(place_ >> 4), sector};
     __builtin_memcpy(segment_ + kPacket, &packet, sizeof packet);
-    const Registers answer = call({.ax = function, .si = kPacket});
+    const BiosRegisters answer = call({.ax = function, .si = kPacket});
     if (!(answer.flags & kCarry)) return Done{};
     error = answer.ax >> 8;
   }

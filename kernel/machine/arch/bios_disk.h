@@ -17,11 +17,11 @@ class BiosDisk final : public Disk {
   Status write(uint64_t sector, std::span<const char> bytes) override;
 
  private:
-  struct Registers {
+  struct BiosRegisters {
     uint16_t ax = 0, bx = 0, cx = 0, dx = 0, si = 0, flags = 0;
   };
 
-  Registers call(Registers registers);
+  BiosRegisters call(BiosRegisters registers);
   Status transfer(uint16_t function, uint64_t sector, size_t bytes);
 
   uint8_t drive_;

@@ -6,15 +6,15 @@ namespace {
 constexpr uint64_t kPmTimerHertz = 3'579'545, kPitHertz = 1'193'182;
 constexpr uint64_t kWindowsPerSecond = 100;
 
-struct Reading {
+struct ClockPair {
   uint64_t ticks;
   uint32_t count;
 };
 
 // An SMI or the hypervisor can come between the two clocks, so this keeps the tightest of a few pairs.
 template <class Read>
-Reading read_both(Board& board, Read read) {
-  Reading best{};
+ClockPair read_both(Board& board, Read read) {
+  ClockPair best{};
   uint64_t least_gap = UINT64_MAX;
   for (unsigned tries = 0; tries < 4; ++tries) {
     const uint64_t before = board.ticks();
@@ -29,10 +29,10 @@ Reading read_both(Board& board, Read read) {
 // `read` gives a counter that rises at `hertz` and wraps past `mask`.
 template <class Read>
 std::optional<uint64_t> measure(Board& board, Read read, uint64_t hertz, uint32_t mask) {
-  const Reading first = read_both(board, read);
+  const ClockPair first = read_both(board, read);
   const auto window_is_over = [&] { return ((read() - first.count) & mask) >= hertz / kWindowsPerSecond; };
   if (!board.wait_until(window_is_over, 2 * 1000 / kWindowsPerSecond)) return std::nullopt;
-  const Reading last = read_both(board, read);
+  const ClockPair last = read_both(board, read);
   const uint64_t counts = (last.count - first.count) & mask;
   if (counts < hertz / kWindowsPerSecond) return std::nullopt;
   const uint64_t rate = (last.ticks - first.ticks) * hertz / counts;

@@ -87,12 +87,12 @@ CallOutcome returning(const SystemCall& call, ProcessState& process) {
   return {.value = Serve(call, process)};
 }
 
-struct Service {
+struct CallHandler {
   std::string_view name;
   CallOutcome (*serve)(const SystemCall&, ProcessState&);
 };
 
-constexpr Service kServices[] = {
+constexpr CallHandler kServices[] = {
     {"exit", serve_exit},
     {"exit_group", serve_exit},
     {"prctl", serve_prctl},
@@ -116,9 +116,9 @@ constexpr Service kServices[] = {
     {"futex_time64", serve_futex},
 };
 
-const Service* find_service(Width abi, uint64_t number) {
+const CallHandler* find_service(Width abi, uint64_t number) {
   const std::string_view name = system_call_name(abi, number);
-  for (const Service& service : kServices) {
+  for (const CallHandler& service : kServices) {
     if (service.name == name) return &service;
   }
   return nullptr;
@@ -127,7 +127,7 @@ const Service* find_service(Width abi, uint64_t number) {
 }  // namespace
 
 CallOutcome serve_system_call(const SystemCall& call, ProcessState& process) {
-  const Service* const service = find_service(call.abi, call.number);
+  const CallHandler* const service = find_service(call.abi, call.number);
   return service ? service->serve(call, process) : refuse(call, process);
 }
 

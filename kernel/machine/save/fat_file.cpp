@@ -93,18 +93,20 @@ void FatFile::select(const Entry& entry) {
 
 // Where the disk keeps that sector of the selected file or folder. Nothing past the end of its chain.
 Result<std::optional<uint64_t>> FatFile::locate(uint64_t index) {
-  using Place = std::optional<uint64_t>;
-  if (entry_.is_folder && entry_.cluster == 0) return root_ + index < data_ ? Place{root_ + index} : Place{};
+  using MaybeSector = std::optional<uint64_t>;
+  if (entry_.is_folder && entry_.cluster == 0)
+    return root_ + index < data_ ? MaybeSector{root_ + index} : MaybeSector{};
   if (index / cluster_sectors_ < cluster_index_) select(entry_);
   for (;; ++cluster_index_) {
-    if (cluster_ - kFirstCluster >= clusters_) return Place{};
+    if (cluster_ - kFirstCluster >= clusters_) return MaybeSector{};
     if (cluster_index_ == index / cluster_sectors_) break;
     const uint64_t at = uint64_t{cluster_} * (is_fat32_ ? 4 : 2), sector = table_ + at / kSectorBytes;
     const auto offset = static_cast<size_t>(at % kSectorBytes);
     cluster_ = is_fat32_ ? TRY(read_field<uint32_t>(sector, offset)) & 0x0FFF'FFFF
                          : TRY(read_field<uint16_t>(sector, offset));
   }
-  return Place{data_ + uint64_t{cluster_ - kFirstCluster} * cluster_sectors_ + index % cluster_sectors_};
+  return MaybeSector{data_ + uint64_t{cluster_ - kFirstCluster} * cluster_sectors_ +
+                     index % cluster_sectors_};
 }
 
 Result<std::optional<FatFile::Entry>> FatFile::find(std::string_view name) {

@@ -22,7 +22,7 @@ void Console::attach(Display& display) {
 
 void Console::clear() {
   display_->clear();
-  for (auto& row : shown_) row.fill(Cell{});
+  for (auto& row : shown_) row.fill(ScreenCell{});
 }
 
 // Scrolling redraws every cell, so it goes by half a screen.
@@ -65,9 +65,9 @@ void Console::draw_line(unsigned row, std::string_view line, Tone tone) {
     while (line.starts_with("\x1B[")) {
       tone = static_cast<Tone>(parse_digits(take_until(line, "m").substr(2), 10).value_or(0));
     }
-    Cell cell{line.empty() ? ' ' : line.front(), tone};
+    ScreenCell cell{line.empty() ? ' ' : line.front(), tone};
     line.remove_prefix(line.empty() ? 0 : 1);
-    if (cell.letter == ' ' && tone != Tone::Bar) cell = Cell{};
+    if (cell.letter == ' ' && tone != Tone::Bar) cell = ScreenCell{};
     if (std::exchange(shown_[row][column], cell) != cell) display_->draw(column, row, cell);
   }
 }

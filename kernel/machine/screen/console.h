@@ -31,7 +31,7 @@ class Console {
   void draw_status(std::string_view status);
 
   Display* display_ = nullptr;
-  std::array<std::array<Cell, kScreenColumns>, kMostScreenRows> shown_{};
+  std::array<std::array<ScreenCell, kScreenColumns>, kMostScreenRows> shown_{};
   size_t first_followed_ = 0;
   bool code_covers_text_ = false;
 };

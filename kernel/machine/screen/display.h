@@ -8,11 +8,11 @@ namespace barecount {
 
 inline constexpr unsigned kScreenColumns = 80, kLeastScreenRows = 20, kMostScreenRows = 80;
 
-struct Cell {
+struct ScreenCell {
   char letter = ' ';
   Tone tone = Tone::Plain;
 
-  bool operator==(const Cell&) const = default;
+  bool operator==(const ScreenCell&) const = default;
 };
 
 // `Alone` takes the place of all the text but its last row.
@@ -22,7 +22,7 @@ class Display {
  public:
   virtual unsigned rows() const = 0;
   virtual void clear() = 0;
-  virtual void draw(unsigned column, unsigned row, Cell cell) = 0;
+  virtual void draw(unsigned column, unsigned row, ScreenCell cell) = 0;
 
   virtual CodePlace code_place() const { return CodePlace::Nowhere; }
   virtual void draw(const QrCode& /*code*/) {}

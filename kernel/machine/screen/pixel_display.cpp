@@ -89,7 +89,7 @@ void PixelDisplay::fill(unsigned left, unsigned top, unsigned width, unsigned he
   }
 }
 
-void PixelDisplay::draw(unsigned column, unsigned row, Cell cell) {
+void PixelDisplay::draw(unsigned column, unsigned row, ScreenCell cell) {
   const unsigned row_bytes = (font_.width + 7) / 8;
   const auto index =
       static_cast<unsigned>((cell.letter >= ' ' && cell.letter <= '~' ? cell.letter : '?') - ' ');

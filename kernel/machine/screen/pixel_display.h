@@ -24,7 +24,7 @@ class PixelDisplay final : public Display {
 
   unsigned rows() const override { return std::min(height_ / cell_height(), kMostScreenRows); }
   void clear() override { fill(0, 0, width_, height_, 0); }
-  void draw(unsigned column, unsigned row, Cell cell) override;
+  void draw(unsigned column, unsigned row, ScreenCell cell) override;
 
   CodePlace code_place() const override;
   void draw(const QrCode& code) override;

@@ -19,11 +19,11 @@ class TextDisplay final : public Display {
   unsigned rows() const override { return std::min(rows_, kMostScreenRows); }
 
   void clear() override {
-    for (unsigned index = 0; index < stride_ * rows_; ++index) draw(index, 0, Cell{});
+    for (unsigned index = 0; index < stride_ * rows_; ++index) draw(index, 0, ScreenCell{});
   }
 
   using Display::draw;
-  void draw(unsigned column, unsigned row, Cell cell) override {
+  void draw(unsigned column, unsigned row, ScreenCell cell) override {
     cells_[row * stride_ + column] =
         static_cast<uint16_t>(attribute(cell.tone) << 8 | static_cast<uint8_t>(cell.letter));
   }

@@ -11,9 +11,9 @@
 
 namespace barecount::model {
 
-class Core final : public CpuIo {
+class SimulatedCore final : public CpuIo {
  public:
-  Core(const Profile& profile, unsigned index);
+  SimulatedCore(const Profile& profile, unsigned index);
 
   CpuidLeaf cpuid(uint32_t leaf, uint32_t subleaf) override;
   std::optional<uint64_t> read_msr(uint32_t msr) override;
@@ -29,7 +29,7 @@ class Core final : public CpuIo {
   bool take_overflow() { return std::exchange(has_overflowed_, false); }
   // Whether the L1D's next-line prefetcher is on.
   bool prefetches() const;
-  const Pmu& pmu() const { return *pmu_; }
+  const SimulatedPmu& pmu() const { return *pmu_; }
 
  private:
   // A set `bit` turns the prefetcher off.
@@ -42,7 +42,7 @@ class Core final : public CpuIo {
   uint32_t last_basic_leaf() const;
 
   Cpuid cpuid_;
-  std::unique_ptr<Pmu> pmu_;
+  std::unique_ptr<SimulatedPmu> pmu_;
   std::map<uint32_t, uint64_t> msrs_;
   std::optional<PrefetchSwitch> prefetch_switch_ = find_prefetch_switch(cpuid_);
   bool has_overflowed_ = false;

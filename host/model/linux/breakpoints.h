@@ -6,6 +6,6 @@
 namespace barecount::model {
 
 // May boot the kernel once first. Throws RunError.
-Guide linux_guide(const std::filesystem::path& kernel);
+BreakpointHandler linux_breakpoints(const std::filesystem::path& kernel);
 
 }  // namespace barecount::model

@@ -1,10 +1,11 @@
-// The file that the host and the plugin both map. But for the alarm's flags, the host touches it only while
-// the guest is stopped.
+// The file that the host and the plugin both map. Apart from the alarm's flags, the host touches it only
+// while the guest is stopped.
 #pragma once
 
 #include <array>
 #include <atomic>
 #include <cstdint>
+#include <optional>
 
 #include "host/model/tally.h"
 
@@ -12,18 +13,17 @@ namespace barecount::model {
 
 // Work that costs time to observe. The plugin reads these when it translates, so after a change the host
 // makes QEMU drop its translations.
-struct Detail {
+struct Instrumentation {
   bool anything = true;
   bool kernel = false;
   bool taken = false;
   bool memory = false;
-  bool alarm = false;
-  Tally alarm_weights{};
+  std::optional<Tally> alarm{};  // The weights of the event whose overflow is due next.
 
-  bool operator==(const Detail&) const = default;
+  bool operator==(const Instrumentation&) const = default;
 };
 
-// A plugin cannot interrupt the guest. So it tells the host that an overflow is due, and dawdles until the
+// A plugin cannot interrupt the guest. So it tells the host that an overflow is due, and sleeps until the
 // host has stopped the guest.
 struct Alarm {
   int64_t at;  // The weighted total of ring 3.
@@ -31,7 +31,7 @@ struct Alarm {
 };
 
 // Each slot counts how often one fixed mix of work has retired, so that translated code needs one add for it.
-struct Slots {
+struct WorkCounters {
   // Mixes are bounded: at most kLongestRun instructions, all plain but the first and the last.
   // An instruction of a rarer kind has a slot to itself.
   static constexpr size_t kCapacity = 4096;
@@ -48,7 +48,7 @@ struct Slots {
   }
 };
 
-struct Ledger {
+struct SharedState {
   static constexpr size_t kInvalidOpcode = 6, kPageFault = 14, kFirstInterrupt = 32, kInt80 = 0x80,
                           kSyscall = 256;
 
@@ -56,7 +56,7 @@ struct Ledger {
   uint64_t kernel_start, kernel_end;
   std::array<uint64_t, 257> entries;  // The 256 interrupt vectors, then SYSCALL's target.
   uint64_t return_to_user;            // As in KernelMap.
-  Detail detail;
+  Instrumentation detail;
   Alarm alarm;
   bool prefetches;
   unsigned page_bits;      // Of the program's pages: 12, 21 or 30.
@@ -65,7 +65,7 @@ struct Ledger {
   // From the plugin.
   uint64_t last_iret;                               // Its address.
   uint64_t user_translations, kernel_translations;  // Blocks, since QEMU last dropped them all.
-  Slots user, kernel;
+  WorkCounters user, kernel;
 };
 
 }  // namespace barecount::model

@@ -1,4 +1,4 @@
-#include "host/model/linux/guide.h"
+#include "host/model/linux/breakpoints.h"
 
 #include <Zydis/Zydis.h>
 #include <fmt/core.h>
@@ -16,15 +16,15 @@ namespace {
 struct Accessor {
   const char* function;
   ZydisMnemonic instruction;
-  Access access;
+  EmulatedInstruction access;
 };
 constexpr Accessor kAccessors[] = {
-    {"native_cpuid", ZYDIS_MNEMONIC_CPUID, Access::Cpuid},
-    {"native_read_msr", ZYDIS_MNEMONIC_RDMSR, Access::ReadMsr},
-    {"native_read_msr_safe", ZYDIS_MNEMONIC_RDMSR, Access::ReadMsr},
-    {"native_write_msr", ZYDIS_MNEMONIC_WRMSR, Access::WriteMsr},
-    {"native_write_msr_safe", ZYDIS_MNEMONIC_WRMSR, Access::WriteMsr},
-    {"native_read_pmc", ZYDIS_MNEMONIC_RDPMC, Access::ReadPmc},
+    {"native_cpuid", ZYDIS_MNEMONIC_CPUID, EmulatedInstruction::Cpuid},
+    {"native_read_msr", ZYDIS_MNEMONIC_RDMSR, EmulatedInstruction::ReadMsr},
+    {"native_read_msr_safe", ZYDIS_MNEMONIC_RDMSR, EmulatedInstruction::ReadMsr},
+    {"native_write_msr", ZYDIS_MNEMONIC_WRMSR, EmulatedInstruction::WriteMsr},
+    {"native_write_msr_safe", ZYDIS_MNEMONIC_WRMSR, EmulatedInstruction::WriteMsr},
+    {"native_read_pmc", ZYDIS_MNEMONIC_RDPMC, EmulatedInstruction::ReadPmc},
 };
 
 constexpr const char *kIdentify = "identify_cpu", *kStartDriver = "init_hw_perf_events";
@@ -35,16 +35,16 @@ constexpr const char *kInterruptTable = "idt_table", *kSyscallEntry = "entry_SYS
 
 constexpr uint64_t kUpperHalf = 0xFFFF'8000'0000'0000;
 
-class LinuxGuide {
+class LinuxBreakpoints {
  public:
-  LinuxGuide(Gdb& gdb, Session& session, const LinuxSymbols& symbols)
+  LinuxBreakpoints(Gdb& gdb, Session& session, const LinuxSymbols& symbols)
       : gdb_(gdb), session_(session), symbols_(symbols) {}
 
   [[noreturn]] void run() {
     run_to(address(kIdentify), {});
     Sites all = find_sites(), cpuid = all, registers = all;
-    std::erase_if(cpuid, [](const auto& site) { return site.second != Access::Cpuid; });
-    std::erase_if(registers, [](const auto& site) { return site.second == Access::Cpuid; });
+    std::erase_if(cpuid, [](const auto& site) { return site.second != EmulatedInstruction::Cpuid; });
+    std::erase_if(registers, [](const auto& site) { return site.second == EmulatedInstruction::Cpuid; });
     run_to(return_address(), cpuid);
 
     run_to(address(kStartDriver), {});
@@ -57,7 +57,7 @@ class LinuxGuide {
   }
 
  private:
-  using Sites = std::map<uint64_t, Access>;
+  using Sites = std::map<uint64_t, EmulatedInstruction>;
 
   uint64_t address(const char* symbol) const { return symbols_.at(symbol).front(); }
 
@@ -132,12 +132,12 @@ class LinuxGuide {
 
 }  // namespace
 
-Guide linux_guide(const std::filesystem::path& kernel) {
+BreakpointHandler linux_breakpoints(const std::filesystem::path& kernel) {
   std::vector<std::string> names{kIdentify,       kStartDriver,  kFirstEvent,  kLastEvent,
                                  kInterruptTable, kSyscallEntry, kReturnToUser};
   for (const Accessor& accessor : kAccessors) names.emplace_back(accessor.function);
   return [symbols = find_symbols(kernel, names)](Gdb& gdb, Session& session) {
-    LinuxGuide{gdb, session, symbols}.run();
+    LinuxBreakpoints{gdb, session, symbols}.run();
   };
 }
 

@@ -1,5 +1,5 @@
 // MSR numbers: Linux, arch/x86/include/asm/msr-index.h.
-#include "host/model/core.h"
+#include "host/model/simulated_core.h"
 
 #include <algorithm>
 
@@ -51,8 +51,9 @@ constexpr TcgMsrs kTcgMsrs[] = {
 
 }  // namespace
 
-Core::Core(const Profile& profile, unsigned index)
-    : cpuid_(profile.cpuid.at(index)), pmu_(make_pmu(cpuid_, profile.options)) {
+SimulatedCore::SimulatedCore(const Profile& profile, unsigned index) : cpuid_(profile.cpuid.at(index)) {
+  if (profile.options.tsx_force_abort) cpuid_.at(7).edx |= kTsxForceAbort;
+  pmu_ = make_pmu(cpuid_, profile.options);
   cpuid_.at(1).ecx |= kHypervisorPresent;
   const Signature signature = cpuid_.signature();
   if (signature.is_intel()) {
@@ -70,10 +71,10 @@ Core::Core(const Profile& profile, unsigned index)
 }
 
 // Linux's msr-index.h and resctrl/pseudo_lock.c, and LIKWID's sysFeatures_amd.c.
-std::optional<Core::PrefetchSwitch> Core::find_prefetch_switch(const Cpuid& cpuid) {
+std::optional<SimulatedCore::PrefetchSwitch> SimulatedCore::find_prefetch_switch(const Cpuid& cpuid) {
   const Signature signature = cpuid.signature();
   const Generation generation = generation_of(signature);
-  if (generation.quirks == Quirks::Core2) return PrefetchSwitch{IA32_MISC_ENABLE, bit(37)};
+  if (generation.errata == Errata::Core2) return PrefetchSwitch{IA32_MISC_ENABLE, bit(37)};
   if (generation.counts_smis)
     return PrefetchSwitch{MSR_MISC_FEATURE_CONTROL, bit(2), generation.is_atom ? 0b0101U : 0b1111U};
   if (!signature.is_amd()) return std::nullopt;
@@ -83,23 +84,23 @@ std::optional<Core::PrefetchSwitch> Core::find_prefetch_switch(const Cpuid& cpui
   return std::nullopt;
 }
 
-bool Core::prefetches() const {
+bool SimulatedCore::prefetches() const {
   if (prefetch_switch_) return (msrs_.at(prefetch_switch_->msr) & prefetch_switch_->bit) == 0;
   const Signature signature = cpuid_.signature();
   return !is_p6(signature) && !is_netburst(signature);
 }
 
-uint32_t Core::last_basic_leaf() const {
+uint32_t SimulatedCore::last_basic_leaf() const {
   const auto misc = msrs_.find(IA32_MISC_ENABLE);
   const bool capped = misc != msrs_.end() && (misc->second & kLimitCpuid) != 0 && can_cap_cpuid(cpuid_);
   return capped ? 2 : cpuid_.get(0).eax;
 }
 
-bool Core::has_leaf(uint32_t leaf) const {
+bool SimulatedCore::has_leaf(uint32_t leaf) const {
   return leaf < kExtendedLeaves ? leaf <= last_basic_leaf() : cpuid_.has_leaf(leaf);
 }
 
-CpuidLeaf Core::cpuid(uint32_t leaf, uint32_t subleaf) {
+CpuidLeaf SimulatedCore::cpuid(uint32_t leaf, uint32_t subleaf) {
   if (leaf == kHypervisorLeaf) {
     const CpuidLeaf name = spell("barecountmdl");
     return {kHypervisorLeaf, name.eax, name.ebx, name.ecx};
@@ -112,12 +113,12 @@ CpuidLeaf Core::cpuid(uint32_t leaf, uint32_t subleaf) {
   return result;
 }
 
-std::optional<uint64_t> Core::read_msr(uint32_t msr) {
+std::optional<uint64_t> SimulatedCore::read_msr(uint32_t msr) {
   const auto found = msrs_.find(msr);
   return found != msrs_.end() ? found->second : pmu_->read_msr(msr);
 }
 
-bool Core::write_msr(uint32_t msr, uint64_t value) {
+bool SimulatedCore::write_msr(uint32_t msr, uint64_t value) {
   if (!msrs_.contains(msr)) return pmu_->write_msr(msr, value);
   if (prefetch_switch_ && msr == prefetch_switch_->msr && (value & ~prefetch_switch_->writable) != 0)
     return false;
@@ -131,13 +132,13 @@ bool Core::write_msr(uint32_t msr, uint64_t value) {
   return true;
 }
 
-bool Core::leaves_to_tcg(uint32_t msr) const {
+bool SimulatedCore::leaves_to_tcg(uint32_t msr) const {
   return std::ranges::any_of(kTcgMsrs, [&](const TcgMsrs& range) {
     return msr >= range.first && msr <= range.last && has_feature(cpuid_, range.feature);
   });
 }
 
-void Core::retire(Activity activity) {
+void SimulatedCore::retire(Activity activity) {
   if (msrs_.contains(LS_CFG) && (msrs_[LS_CFG] & kNoSpecLockMap) == 0)
     activity.user[Work::SpeculatedLock] = activity.user[Work::Locked];
   has_overflowed_ |= pmu_->retire(activity);
