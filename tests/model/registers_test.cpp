@@ -2,8 +2,8 @@
 // tables.
 #include <gtest/gtest.h>
 
-#include "host/model/core.h"
 #include "host/model/model.h"
+#include "host/model/simulated_core.h"
 
 namespace barecount::model {
 namespace {
@@ -41,7 +41,7 @@ struct Cpu : Activity {
     return counted(counter);
   }
 
-  Core core;
+  SimulatedCore core;
 };
 
 constexpr int64_t kInstructions = kAll + kReentries;
