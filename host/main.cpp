@@ -227,6 +227,7 @@ int main(int argc, char** argv) {
   try {
     return dispatch({argv + 1, argv + argc});
   } catch (const Interrupted& interruption) {
+    if (interruption.signal == SIGXFSZ) tell("a file would pass the size limit: raise `ulimit -f`");
     die_of(interruption.signal);
   } catch (const InputError& error) {
     tell(error.what());

@@ -15,10 +15,10 @@ namespace {
 std::string list_benchmarks() {
   std::string lines;
   for (const Path& file : bundled_programs()) {
-    if (file.extension() == kNarrowSuffix) continue;
+    if (file.extension() == kI386Suffix) continue;
     const ProgramFacts facts = check_program(file);
     const std::string widths =
-        joined({facts.width == 64 ? "x86-64" : "i386", narrow_twin(file) ? "i386" : ""}, ", ");
+        joined({facts.width == 64 ? "x86-64" : "i386", i386_build(file) ? "i386" : ""}, ", ");
     const std::string size =
         facts.parameter ? fmt::format(" [{}={}]", facts.parameter->name, facts.parameter->usual) : "";
     lines += fmt::format("{:<14}  {:<12}  {}{}\n", file.filename().string(), widths, facts.summary, size);

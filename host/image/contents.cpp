@@ -46,9 +46,9 @@ ImageContents contents_for(const std::vector<Job>& jobs) {
     std::string name = job.file.filename();
     if (!job.bundled) {
       name = user_files.emplace(canonical(job.file), fat_name(job.file, user_files.size() + 1)).first->second;
-    } else if (const std::optional<Path> twin = narrow_twin(job.file)) {
-      contents.files["programs" / twin->filename()] = *twin;
     }
+    if (const std::optional<Path> narrow = job.bundled || job.from_plan ? i386_build(job.file) : std::nullopt)
+      contents.files["programs" / Path{name + kI386Suffix}] = *narrow;
     contents.files["programs" / Path{name}] = job.file;
 
     StringSink changes;

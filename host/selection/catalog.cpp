@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "host/errors.h"
 #include "host/system/library.h"
 #include "kernel/core/program/elf.h"
 
@@ -29,18 +28,17 @@ std::optional<Path> find_suite(const std::string& name) {
   return find_file(library_folder() / "suites", name + ".plan");
 }
 
-std::optional<Path> narrow_twin(const Path& benchmark) {
-  const Path twin = benchmark.string() + kNarrowSuffix;
-  return exists(twin) ? std::optional{twin} : std::nullopt;
+std::optional<Path> i386_build(const Path& benchmark) {
+  const Path build = benchmark.string() + kI386Suffix;
+  return is_regular_file(build) ? std::optional{build} : std::nullopt;
 }
 
 ProgramFacts check_program(const Path& file, bool allows_dynamic) {
   const std::string bytes = read_file(file, kMaxProgramBytes);
   if (allows_dynamic && is_dynamically_linked(as_bytes(bytes))) return {0, "", {}, true};
-  const auto program = parse_program(as_bytes(bytes));
-  if (!program.ok()) throw InputError{fmt::format("{}: {}", file.string(), program.reason())};
-  ProgramFacts facts{static_cast<unsigned>(program.value().width), std::string{program.value().summary()}};
-  if (const auto parameter = program.value().notes.parameter()) {
+  const Program program = value_or_refuse(parse_program(as_bytes(bytes)), file.string() + ": ");
+  ProgramFacts facts{static_cast<unsigned>(program.width), std::string{program.summary()}};
+  if (const auto parameter = program.notes.parameter()) {
     facts.parameter = {std::string{parameter->name}, parameter->least, parameter->most, parameter->value};
   }
   return facts;

@@ -11,7 +11,7 @@
 namespace barecount {
 
 // NAME plus this is the i386 build of a benchmark that has both widths.
-inline constexpr const char* kNarrowSuffix = ".i386";
+inline constexpr const char* kI386Suffix = ".i386";
 
 std::vector<Path> bundled_programs();
 std::vector<Path> bundled_suites();
@@ -22,7 +22,7 @@ std::optional<Path> find_benchmark(const std::string& name);
 std::optional<Path> find_suite(const std::string& name);
 
 // The i386 build that goes with a bundled benchmark, if it has one.
-std::optional<Path> narrow_twin(const Path& benchmark);
+std::optional<Path> i386_build(const Path& benchmark);
 
 struct ParameterRange {
   std::string name;

@@ -3,15 +3,15 @@
 #include <fmt/core.h>
 
 #include <map>
+#include <set>
 
-#include "host/errors.h"
 #include "host/events/expand.h"
+#include "host/system/terminal.h"
 #include "host/selection/catalog.h"
-#include "host/selection/distinct.h"
-#include "host/selection/overrides.h"
 #include "host/system/string_sink.h"
 #include "kernel/core/base/words.h"
-#include "kernel/core/plan/plan.h"
+#include "kernel/core/plan/conditions.h"
+#include "kernel/core/plan/parameters.h"
 #include "kernel/core/plan/plan_text.h"
 
 namespace barecount {
@@ -24,10 +24,14 @@ bool is_plan(const Path& file) {
   return equal_ignoring_case(extension, ".plan") || equal_ignoring_case(extension, ".txt");
 }
 
-class Resolver {
+class JobCollector {
  public:
-  explicit Resolver(const Selection& selection)
-      : selection_(selection), overrides_(selection.conditions, selection.parameters) {
+  explicit JobCollector(const Selection& selection)
+      : selection_(selection),
+        conditions_(joined(selection.conditions, " ")),
+        parameters_(joined(selection.parameters, " ")) {
+    for (const std::string& one : selection.conditions) value_or_refuse(Sweep::parse(one), "--with: ");
+    for (const std::string& one : selection.parameters) value_or_refuse(check_parameters(one), "--param: ");
     if (!selection.events.empty()) events_ = expand_events(selection.events);
     for (std::string_view list : selection.events) {
       if (list.starts_with('@')) jobs_.inputs.emplace_back(list.substr(1));  // Its name may hold a comma.
@@ -70,7 +74,14 @@ class Resolver {
   }
 
   Jobs finish() {
-    overrides_.check_all_used();
+    for (std::string_view rest = parameters_; const auto next = take_parameter(rest);) {
+      const std::string_view name = next->value().name;
+      const auto matches = [&](const std::string& known) { return equal_ignoring_case(known, name); };
+      if (std::ranges::any_of(known_parameters_, matches)) continue;
+      const std::string known = joined({known_parameters_.begin(), known_parameters_.end()}, " or ");
+      throw InputError{fmt::format("--param: nothing that is selected has a parameter '{}': {}", name,
+                                   known.empty() ? "see `barecount list benchmarks`" : "use " + known)};
+    }
     if (!selection_.arguments.empty() && !named_a_program_) {
       throw InputError{"the arguments after -- need a program: name one before them"};
     }
@@ -81,20 +92,18 @@ class Resolver {
  private:
   void add_program(const Path& file, bool bundled) {
     named_a_program_ = true;
-    add_job({file, bundled, file.filename(), arguments_, "", 0, {}}, Settings{});
+    add_job({file, bundled, false, file.filename(), arguments_}, Settings{});
   }
 
   void add_plan(const Path& plan, bool bundled) {
     std::string bytes = read_file(plan, kMaxPlanBytes);
-    const Result<std::string_view> text = plain_plan_text(bytes);
-    if (!text.ok()) throw InputError{fmt::format("{}: {}", plan.string(), text.reason())};
+    if (!plans_.insert(canonical(plan)).second) return;
+    PlanReader reader{value_or_refuse(plain_plan_text(bytes), plan.string() + ": ")};
     jobs_.inputs.push_back(plan);
     const size_t jobs_before = jobs_.list.size();
-    PlanReader reader{text.value()};
     while (const std::optional<Step> step = reader.next()) {
       try {
-        if (!step->run.ok()) throw InputError{std::string{step->run.reason()}};
-        add_planned(step->run.value(), bundled ? std::nullopt : std::optional{plan.parent_path()});
+        add_planned(value_or_refuse(step->run), bundled ? std::nullopt : std::optional{plan.parent_path()});
       } catch (const InputError& error) {
         throw InputError{fmt::format("{}, line {}: {}", plan.string(), step->line, error.what())};
       }
@@ -118,8 +127,35 @@ class Resolver {
           "there is no program '{}': put it beside the plan, or see `barecount list benchmarks`", name)};
     }
     const std::string label =
-        run.label.view() == name ? file->filename().string() : std::string{run.label.view()};
-    add_job({*file, bundled, label, std::string{run.arguments}, "", 0, {}}, run.settings);
+        bundled && run.name.view() == name ? file->filename().string() : std::string{run.name.view()};
+    add_job({*file, bundled, folder.has_value(), label, std::string{run.arguments}}, run.settings);
+  }
+
+  // The text of a job's `with` line.
+  std::string conditions_for(const Settings& planned) const {
+    Sweep sweep = value_or_refuse(Sweep::parse(planned.conditions));
+    if (!conditions_.empty())
+      value_or_refuse(sweep.override_with(value_or_refuse(Sweep::parse(conditions_), "--with: ")),
+                      "--with: ");
+    return as_string(sweep);
+  }
+
+  // The text of its `param` line, which holds only what this job uses.
+  std::string parameters_for(const Settings& planned, const std::string& label, const ProgramFacts& program) {
+    const std::string all = std::string{planned.parameters} + ' ' + parameters_;
+    std::vector<std::string> used;
+    const auto use = [&](const ParameterRange& range) {
+      known_parameters_.insert(range.name);
+      const std::optional<uint64_t> value = find_parameter(all, range.name);
+      if (value && (*value < range.least || *value > range.most)) {
+        throw InputError{fmt::format("parameter {} of {} takes a number from {} to {}, not {}", range.name,
+                                     label, range.least, range.most, *value)};
+      }
+      if (value) used.push_back(fmt::format("{}={}", range.name, *value));
+    };
+    if (program.parameter) use(*program.parameter);
+    if (planned.study == Study::Smis) use({std::string{kSecondsParameter}, 1, kMaxWatchSeconds});
+    return used.empty() ? "none" : joined(used, " ");
   }
 
   void add_job(Job job, const Settings& settings) {
@@ -131,8 +167,8 @@ class Resolver {
     job.events = events_ ? *events_ : expand_events({std::string{settings.events}});
     job.samples = selection_.samples.value_or(settings.samples);
     job.core = selection_.core.value_or(settings.core);
-    job.conditions = overrides_.conditions_for(settings);
-    job.parameters = overrides_.parameters_for(settings, job.label, facts->second);
+    job.conditions = conditions_for(settings);
+    job.parameters = parameters_for(settings, job.label, facts->second);
     job.study = settings.study;
     job.timeout_seconds = selection_.timeout_seconds.value_or(settings.timeout_seconds);
     job.reference = selection_.reference || settings.reference;
@@ -140,7 +176,9 @@ class Resolver {
   }
 
   const Selection& selection_;
-  Overrides overrides_;
+  std::string conditions_, parameters_;  // From --with and --param.
+  std::set<std::string> known_parameters_;
+  std::set<Path> plans_;
   std::optional<std::string> events_;
   std::string arguments_;
   bool named_a_program_ = false;
@@ -157,11 +195,11 @@ std::string plan_word(std::string_view text) {
 }
 
 Jobs resolve(const Selection& selection) {
-  Resolver resolver{selection};
-  for (const std::string& item : selection.items) resolver.add(item);
-  if (selection.snippet) resolver.add(*selection.snippet);
-  if (selection.items.empty() && !selection.snippet) resolver.add(kDefaultSuite);
-  return resolver.finish();
+  JobCollector collector{selection};
+  for (const std::string& item : selection.items) collector.add(item);
+  if (selection.snippet) collector.add(*selection.snippet);
+  if (selection.items.empty() && !selection.snippet) collector.add(kDefaultSuite);
+  return collector.finish();
 }
 
 }  // namespace barecount

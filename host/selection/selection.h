@@ -33,11 +33,12 @@ struct Selection {
 struct Job {
   Path file;
   bool bundled = false;
+  bool from_plan = false;  // One of the user's.
   std::string label;
   std::string arguments;  // Quoted as in a plan.
-  std::string events;
+  std::string events = {};
   unsigned samples = 0;
-  CoreChoice core;
+  CoreChoice core = {};
   std::string conditions = "none", parameters = "none";  // As in a plan.
   Study study = Study::None;
   unsigned timeout_seconds = 0;
@@ -62,8 +63,11 @@ struct Jobs {
   }
 };
 
-// No two jobs give the same count, and no two programs share a label. Throws InputError.
+// Throws InputError.
 Jobs resolve(const Selection& selection);
+
+// Labels different files of one name by their paths, and drops what was only selected twice.
+void make_distinct(std::vector<Job>& jobs);
 
 // `text` as one word of a plan.
 std::string plan_word(std::string_view text);

@@ -8,6 +8,7 @@
 
 #include "host/linux/runner/output.h"
 #include "host/linux/runner/system.h"
+#include "kernel/core/plan/run_labels.h"
 
 namespace barecount::under_linux {
 namespace {
@@ -36,10 +37,12 @@ class Runner {
     output_.machine(first);
     const std::string plan = file_text(request_.folder + '/' + kPlanFile);
     PlanReader reader{plan};
+    RunLabels labels;
     while (const std::optional<Step> step = reader.next()) {
-      const Run run = checked(step->run);
+      Run run = checked(step->run);
       try {
         const Subject subject{request_.folder, run};
+        labels.assign(run, subject.program ? subject.program->notes : Notes{});
         for (const unsigned core : cores_for(run.settings.core)) measure(subject, processor(core));
       } catch (const RunError& error) {
         output_.error(sentence(run.label, ": ", error.what()));

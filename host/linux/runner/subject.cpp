@@ -28,7 +28,7 @@ Descriptor copy_in_memory(std::string_view bytes) {
 }  // namespace
 
 Subject::Subject(const std::string& folder, const Run& line)
-    : run(line), arguments{std::string{line.label.view()}} {
+    : run(line), arguments{std::string{line.name.view()}} {
   const std::string path = sentence(folder, "/programs/", run.program);
   executable = Descriptor{open(path.c_str(), O_RDONLY | O_CLOEXEC)};
   check_call(executable.number(), "open the program");

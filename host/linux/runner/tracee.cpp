@@ -175,7 +175,7 @@ void Tracee::install_stack() {
 
   const Run& run = launch_.subject.run;
   StackImage stack{address_space_end(program.width)};
-  registers.rsp = write_initial_stack({program, run.label, run.arguments, launch_.hardware_capabilities},
+  registers.rsp = write_initial_stack({program, run.name, run.arguments, launch_.hardware_capabilities},
                                       stack.top, stack);
   // What Linux's own stack leaves below ours must read as zeros, as on the image.
   stack.bytes.insert(0, kPageBytes - stack.bytes.size() % kPageBytes + kPageBytes, '\0');

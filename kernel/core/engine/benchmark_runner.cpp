@@ -161,7 +161,7 @@ Trial BenchmarkRunner::trial() const {
   constexpr uint64_t kMostTicksPerSecond = 6'000'000'000;
   const Run& run = benchmark_.run;
   return {.program = *benchmark_.program,
-          .name = run.label,
+          .name = run.name,
           .arguments = run.arguments,
           .transcript = benchmark_.transcript ? nullptr : &bench_.transcript,
           .conditions = benchmark_.in_effect,

@@ -1,5 +1,7 @@
 #include "kernel/core/engine/plan_runner.h"
 
+#include "kernel/core/plan/run_labels.h"
+
 namespace barecount {
 namespace {
 
@@ -70,7 +72,8 @@ class PlanRunner final : CoreTask {
     if (!any_run([&](const CoreChoice& choice) { return wants(choice, core.number); })) return;
 
     CoreSession session{workshop_, core};
-    for_each_run([&](const Run& run, unsigned) {
+    for_each_run([&](Run run, unsigned) {
+      labels_.assign(run, workshop_.modules);
       if (wants(run.settings.core, core.number)) session.measure(run);
     });
     session.conclude();
@@ -94,6 +97,7 @@ class PlanRunner final : CoreTask {
 
   const Workshop& workshop_;
   std::string_view plan_;
+  RunLabels labels_;
   bool is_hybrid_ = false;
   std::optional<unsigned> first_performance_, first_efficient_;
 };

@@ -38,7 +38,7 @@ bool BootFiles::add(const File& file) {
     slot_ = File{file.path.substr(1), file.bytes};
   } else if (file.path.starts_with(kHeaderPrefix)) {
     headers_.push_back({file.path.substr(kHeaderPrefix.size()), bytes});
-  } else if (file.path.starts_with("/programs/")) {
+  } else if (file.path.starts_with(kProgramsFolder)) {
     modules_.push_back({file.path, bytes});
   }
   return !modules_.full();

@@ -19,7 +19,7 @@ Result<std::string_view> Modules::plan() const {
 }
 
 Result<Program> Modules::find_program(std::string_view name, Width widest) const {
-  auto path = Text<kMaxNameBytes + 16>::of("/programs/", name);
+  auto path = Text<kMaxNameBytes + 16>::of(kProgramsFolder, name);
   const Module* const module = find(path);
   if (!module)
     return fail("the image has no file ", path,

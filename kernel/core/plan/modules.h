@@ -8,6 +8,8 @@
 
 namespace barecount {
 
+inline constexpr std::string_view kProgramsFolder = "/programs/";
+
 struct Module {
   std::string_view path;
   Bytes bytes;
@@ -20,10 +22,9 @@ class Modules {
   Result<std::string_view> plan() const;
   // Takes NAME.i386 in place of NAME where that is too wide for the CPU.
   Result<Program> find_program(std::string_view name, Width widest) const;
-
- private:
   const Module* find(std::string_view path) const;
 
+ private:
   std::span<const Module> modules_;
 };
 

@@ -43,7 +43,7 @@ Result<Run> parse_run(std::string_view words, const Settings& settings, unsigned
   run.line = line;
   run.settings = settings;
   run.program = TRY(take_name(words, "run"));
-  run.label = take_if_next(words, "as") ? TRY(take_name(words, "as")) : run.program;
+  run.label = run.name = take_if_next(words, "as") ? TRY(take_name(words, "as")) : run.program;
   if (!words.empty() && !take_if_next(words, "--")) {
     return fail("'run' takes one program: put arguments after --, and a name with spaces in quotes");
   }

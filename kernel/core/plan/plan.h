@@ -18,7 +18,8 @@ inline constexpr size_t kMaxArgumentBytes = size_t{128} << 10;
 struct Run {
   unsigned line = 0;
   Text<kMaxNameBytes> program;  // A file in the image's programs folder.
-  Text<kMaxNameBytes> label;    // Its name in reports, and its argv[0].
+  Text<kMaxNameBytes> name;     // Its argv[0].
+  Text<kMaxNameBytes> label;    // Its name in reports, to which RunLabels may add a number.
   std::string_view arguments;   // Words, still quoted: read them with take_word.
   Settings settings;
 };
