@@ -1,8 +1,10 @@
 // Every way in which a run can end, with a script in QEMU's place.
 #include <poll.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 
 #include <csignal>
+#include <thread>
 
 #include "tests/host/logs.h"
 #include "tests/support/expect.h"
@@ -67,8 +69,39 @@ TEST_F(Ending, ATimeLimitNamesTheSample) {
   expect_only_the_results_left(2);
 }
 
+// With --timeout 1 the command allows 5 s of silence. The sample ends a little after the stop does.
+TEST_F(Ending, AStopIsNoTimeOut) {
+  write_file(folder / "rest", frame(3, kEnd));
+  Process run{run_with({kMachine, kExactCount, kProgress}, "kill -STOP $$; cat rest", {"--timeout", "1"})};
+  read_until(run, "exact");
+  kill(run.id(), SIGSTOP);
+  std::this_thread::sleep_for(std::chrono::milliseconds{5500});
+  kill(run.id(), SIGCONT);
+  std::this_thread::sleep_for(std::chrono::milliseconds{700});
+  kill(std::stoi(read_text(folder / "pid")), SIGCONT);
+  EXPECT_EQ(wait_for(run), 0) << run.errors();
+  expect_only_the_results_left(3);
+}
+
+// dd leaves the pipe non-blocking, as QEMU does. A pipe holds 64 KiB.
+TEST_F(Ending, NoOutputIsLostDuringAStop) {
+  write_file(folder / "rest", std::string(200'000, '\n') + frame(3, kEnd));
+  write_file(folder / "last", frame(2, kExactCount) + frame(0, kProgress));
+  Process run{
+      run_with({kMachine}, "dd if=last oflag=nonblock; until [ -e go ]; do sleep 0.01; done; cat rest")};
+  read_until(run, "exact");
+  kill(run.id(), SIGSTOP);
+  write_file(folder / "go", "");
+  std::this_thread::sleep_for(std::chrono::milliseconds{500});
+  kill(run.id(), SIGCONT);
+  EXPECT_EQ(wait_for(run), 0) << run.errors();
+}
+
 TEST_F(Ending, ASignalEndsQemuAndThenTheCommand) {
-  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
+  const rlimit no_core_dump{};
+  setrlimit(RLIMIT_CORE, &no_core_dump);
+  for (const int signal :
+       {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGXFSZ, SIGXCPU, SIGUSR1, SIGALRM, SIGRTMIN + 1}) {
     std::signal(signal, SIG_DFL);  // The tests themselves may run under nohup.
     Process run{run_with({kMachine, kExactCount, kProgress}, kHang)};
     read_until(run, "exact");

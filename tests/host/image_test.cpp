@@ -80,6 +80,32 @@ TEST_F(Image, CountsNothingTwice) {
             "events loads\nsamples 3\nrun 1-p.elf as p\n");
 }
 
+TEST_F(Image, KeepsEveryLineOfAPlan) {
+  const std::string plan =
+      "events loads\nsamples 2\nrun loop\nrun loop\nsamples 9\nreference on\nrun loop\n"
+      "study rings\nevents loads,stores\nrun loop\nstudy smis\nparam seconds=1\nrun loop\n"
+      "study none\ncore all\nparam none\nrun fib\ncore 1\nrun fib\nwith pages=2m\nrun fib\nwith "
+      "pages=4k,2m\nrun fib\n";
+  write_file(folder / "my.plan", plan);
+  EXPECT_EQ(plan_for({"my.plan", "./my.plan"}), plan);
+}
+
+TEST_F(Image, DropsANamedProgramOnlyIfAPlanCountsAsMuch) {
+  write_file(folder / "my.plan", "core all\nrun loop\nsamples 1\nrun fib\n");
+  EXPECT_EQ(plan_for({"loop", "fib", "my.plan"}),
+            "samples 3\nrun fib\ncore all\nrun loop\nsamples 1\nrun fib\n");
+}
+
+// Once, then twice: three million copies of a three-byte instruction.
+TEST_F(Image, TakesAMillionCopiesOfASnippet) {
+  make({"--asm", "add rax, rbx", "--unroll", "1000000"});
+  const std::string program = file("programs/1-asm.elf");
+  size_t copies = 0;
+  for (size_t at = 2; at < program.size(); ++at)
+    copies += program[at] == '\xD8' && program[at - 1] == '\x01' && program[at - 2] == '\x48';
+  EXPECT_EQ(copies, 3'000'000U);
+}
+
 TEST_F(Image, KeepsFilesWithOneNameApart) {
   create_directories(folder / "a");
   for (const char* name : {"a/loop", "loop", "CON", "my \"#1\" \xC3\xA9"})
@@ -96,10 +122,9 @@ TEST_F(Image, FlattensAUsersPlan) {
              "\xEF\xBB\xBF"
              "EVENTS = loads\r\n\r\nrun mine.ELF -- 1\r\nrun Mine.elf -- 2\r\nsamples 7\r\ncore 1\r\nrun fib "
              "as f\r\n");
-  EXPECT_EQ(
-      plan_for({"plans/my.plan"}),
-      "events loads\nsamples 3\nrun 1-mine.elf as Mine.elf -- 1\nrun 1-mine.elf as \"Mine.elf (2)\" -- 2\n"
-      "samples 7\ncore 1\nrun fib as f\n");
+  EXPECT_EQ(plan_for({"plans/my.plan"}),
+            "events loads\nsamples 3\nrun 1-mine.elf as mine.ELF -- 1\nrun 1-mine.elf as Mine.elf -- 2\n"
+            "samples 7\ncore 1\nrun fib as f\n");
   EXPECT_TRUE(
       has(plan_for({"plans/my.plan", "-r", "1", "-e", "stores", "--core", "boot"}), "-- 2\nrun fib as f\n"));
 }

@@ -3,8 +3,12 @@
 #include <gtest/gtest.h>
 
 #include "host/system/string_sink.h"
+#include <set>
+
 #include "kernel/core/plan/conditions.h"
 #include "kernel/core/plan/parameters.h"
+#include "kernel/core/plan/run_labels.h"
+#include "tests/support/command.h"
 
 namespace barecount {
 namespace {
@@ -34,6 +38,39 @@ TEST(Plan, ReadsTheSameHoweverItWasTyped) {
 TEST(Plan, NamesTheLineOfEachMistakeAndGoesOn) {
   EXPECT_EQ(steps_of("samples 0\r\nwalk a\nrun \"a\n\nrun a b\nwith pages=3k\nstudy all\nrun a"),
             "mistake at 1; mistake at 2; mistake at 3; mistake at 5; mistake at 6; mistake at 7; a|a||3; ");
+}
+
+std::string labels_of(std::string_view plan) {
+  const std::string lines = testing::read_text(testing::built_file("programs/lines"));
+  const std::string loop = testing::read_text(testing::built_file("programs/loop"));
+  const Module files[] = {{"/programs/lines", as_bytes(lines)}, {"/programs/loop", as_bytes(loop)}};
+  RunLabels labels;
+  std::string list;
+  for (PlanReader reader{plan}; std::optional<Step> step = reader.next();) {
+    labels.assign(step->run.value(), Modules{files});
+    list += as_string(step->run.value().label, "; ");
+  }
+  return list;
+}
+
+TEST(Labels, NumberWhatDoesOtherWork) {
+  EXPECT_EQ(labels_of("run a -- x y\nrun a -- \"x y\"\nrun a -- \"x\"   y\nrun b as a\nrun a -- \"\"\nrun a"),
+            "a; a (2); a; a (3); a (4); a (5); ");
+  EXPECT_EQ(labels_of("run a -- 1\nrun \"a (2)\"\nrun a -- 2\nrun a -- 3\nrun a -- 2"),
+            "a; a (2); a (3); a (4); a (3); ");
+  // `lines` has 300 by default, and `loop` has no such parameter.
+  EXPECT_EQ(labels_of("param lines=300\nrun lines\nrun loop\nparam lines=600\nrun lines\nrun LOOP\nparam "
+                      "none\nrun lines"),
+            "lines; loop; lines (2); loop; lines; ");
+}
+
+TEST(Labels, StayApartInAVeryLongPlan) {
+  std::string plan;
+  for (int line = 0; line < 2400; ++line) plan += as_string("run a -- ", line, '\n');
+  const std::string list = labels_of(plan);
+  std::set<std::string_view> labels;
+  for (std::string_view rest = list; !(rest = trim(rest)).empty();) labels.insert(take_until(rest, ";"));
+  EXPECT_EQ(labels.size(), 2400U);
 }
 
 TEST(Conditions, SweepEveryCombination) {

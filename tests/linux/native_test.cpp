@@ -1,6 +1,9 @@
 // `barecount linux` under this machine's own Linux. These pass with a PMU and without one.
 #include <gtest/gtest.h>
 
+#include <csignal>
+#include <thread>
+
 #include "tests/linux/programs.h"
 #include "tests/support/assemble.h"
 #include "tests/support/expect.h"
@@ -35,6 +38,34 @@ TEST_F(Native, GivesAStaticProgramTheImagesSurroundings) {
   }
   EXPECT_EQ(run.program("wide").text("hash"),
             run_to_end({{"sha256sum", folder_ / "wide"}}, kTimeLimit).output.substr(0, 64));
+}
+
+TEST_F(Native, RunsEveryLineOfAPlanUnderItsOwnName) {
+  compile(folder_ / "p", {"gcc", "-static"}, kShowsSurroundings);
+  write_file(folder_ / "my.plan", "run p -- 1\nrun p -- 2\nrun p -- 1\n");
+  Words seen;
+  for (const Record& program : count({folder_ / "my.plan", "-e", "page-faults"}).all("program"))
+    seen.push_back(program.text("benchmark") + ": " + program.text("output").substr(0, 6));
+  EXPECT_EQ(seen, (Words{"p: [p][1]", "p (2): [p][2]", "p: [p][1]"}));
+}
+
+// The program is stopped with its runner, in a loop that takes a fraction of a second.
+TEST_F(Native, AStopIsNoTimeOut) {
+  const Path program = assemble(folder_ / "p", 64, "mov ecx, 300_000_000\n.turn: dec ecx\njnz .turn\nEXIT 0");
+  Process run{{{command_path(), "linux", program, "-e", "page-faults", "--timeout", "2", "-r", "5"}}};
+  const auto child_of = [](const std::string& parent) {
+    const std::string search =
+        "until grep -ls '^PPid:." + parent + "$' /proc/[0-9]*/status | grep -o '[0-9]*'; do :; done";
+    return run_to_end({{"sh", "-c", search}}, kTimeLimit).output;
+  };
+  const pid_t runner = std::stoi(child_of(std::to_string(run.id())));
+  child_of(std::to_string(runner));
+  std::this_thread::sleep_for(std::chrono::milliseconds{30});
+  ASSERT_EQ(kill(-runner, SIGSTOP), 0);
+  std::this_thread::sleep_for(std::chrono::milliseconds{2200});
+  kill(-runner, SIGCONT);
+  while (!run.read(Clock::now() + kTimeLimit).value_or("").empty()) continue;
+  EXPECT_EQ(run.end(), 0) << run.errors();
 }
 
 TEST_F(Native, LeavesADynamicProgramLinuxsSurroundingsAndSaysSo) {

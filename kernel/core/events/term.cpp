@@ -177,7 +177,7 @@ Result<EventList> parse_event_list(std::string_view list) {
   EventList items;
   while (!list.empty()) {
     const std::string_view item = take_item(list);
-    if (item.empty()) continue;
+    if (item.empty() || std::find(items.begin(), items.end(), item) != items.end()) continue;
     const ItemText text = TRY(split_difference(item));
     TRY(check_term(text.plus));
     if (text.minus) TRY(check_term(*text.minus));
