@@ -180,7 +180,7 @@ HOST_LIBRARIES := -Wl,--gc-sections -lfmt -lsimdjson -lZydis -lpfm -lz -lzbar -l
 PLUGIN_FOLDERS := $(call folders,host/model/plugin)
 RUNNER_FOLDERS := $(call folders,host/linux/runner)
 INIT_FOLDERS   := $(call folders,host/model/linux/init)
-HOST_FOLDERS   := $(filter-out host $(PLUGIN_FOLDERS) $(RUNNER_FOLDERS) $(INIT_FOLDERS),$(call folders,host))
+HOST_FOLDERS   := $(filter-out host/cli $(PLUGIN_FOLDERS) $(RUNNER_FOLDERS) $(INIT_FOLDERS),$(call folders,host))
 # The command reads what the kernel saves and shows.
 SHARED_FOLDERS := $(call folders,kernel/core kernel/machine/save kernel/machine/screen)
 
@@ -202,7 +202,7 @@ $(BUILD)/plugin/%.o: $(UNITS)/%.cpp | packages
 $(BUILD)/libbarecount.a: $(call objects,host,$(HOST_FOLDERS) $(SHARED_FOLDERS))
 	$(begin)
 	rm -f $@ && $(AR) rcs $@ $^
-$(BUILD)/barecount: $(call objects,host,host) $(BUILD)/libbarecount.a
+$(BUILD)/barecount: $(call objects,host,host/cli) $(BUILD)/libbarecount.a
 	$(begin)
 	$(CXX) $(HOST_FLAGS) -o $@ $^ $(HOST_LIBRARIES)
 $(LIB)/model.so: $(call objects,plugin,$(PLUGIN_FOLDERS))

@@ -26,7 +26,7 @@ $(CHECKED)/%.o: $(UNITS)/%.cpp $(CHECKED)/host/precompiled.pch | $(CALL_LISTS)
 $(CHECKED)/libbarecount.a: $(call objects,checked,$(HOST_FOLDERS) $(PORTABLE_FOLDERS) tests/support)
 	$(begin)
 	rm -f $@ && $(AR) rcsT $@ $^
-$(CHECKED)/barecount: $(call objects,checked,host) $(CHECKED)/libbarecount.a
+$(CHECKED)/barecount: $(call objects,checked,host/cli) $(CHECKED)/libbarecount.a
 	$(begin)
 	$(CHECKED_CXX) -o $@ $^ $(HOST_LIBRARIES)
 
