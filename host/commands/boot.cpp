@@ -12,6 +12,7 @@
 #include "host/system/process.h"
 #include "host/system/signals.h"
 #include "host/system/terminal.h"
+#include "kernel/core/plan/plan.h"
 
 namespace barecount {
 namespace {
@@ -23,58 +24,53 @@ constexpr std::chrono::seconds kBootAllowance = 300s;
 // The kernel's own limit can be 3% late, and should still come before ours.
 constexpr std::chrono::seconds kTimeBetweenSamples = 4s;
 
-// Serves the model while QEMU runs. If the model fails, QEMU would wait for ever, so it is ended.
-class ModelThread {
- public:
-  ModelThread(model::Model* model, pid_t qemu) : qemu_(qemu) {
-    if (model != nullptr)
-      thread_ = std::jthread{[this, model](const std::stop_token& stop) { serve(*model, stop); }};
+// QEMU would wait for ever without the model, so it is killed when this thread is stopped or fails.
+void serve_model(const std::stop_token& stop, model::Model* model, pid_t qemu, std::string* failure) {
+  sigset_t all;
+  sigfillset(&all);
+  pthread_sigmask(SIG_BLOCK, &all, nullptr);
+  const std::stop_callback on_stop{stop, [=] { kill(-qemu, SIGKILL); }};
+  try {
+    model->serve(stop);
+  } catch (const std::exception& error) {
+    if (!stop.stop_requested()) *failure = error.what();
+    kill(-qemu, SIGKILL);
   }
-  ~ModelThread() { stop(); }
+}
 
-  // Kills QEMU, and returns what went wrong before that, if anything did. QEMU must not be reaped earlier.
-  const std::string& stop() {
-    if (thread_.joinable()) {
-      thread_.request_stop();
-      kill(-qemu_, SIGKILL);
-      thread_.join();
-    }
-    return failure_;
+class BootMonitor final : RecordSink {
+ public:
+  BootMonitor(const BootRequest& request, Report& report) : request_(request), report_(report) {}
+
+  void run() {
+    Process qemu{{request_.command}};
+    std::string model_failure;
+    std::jthread model;
+    if (request_.model) model = std::jthread{serve_model, request_.model, qemu.id(), &model_failure};
+    const bool in_time = watch(qemu);
+    progress_.erase();
+    model = {};  // Before QEMU is reaped, while the thread can still kill it by its id.
+    const int status = qemu.end();
+
+    if (!model_failure.empty()) report_.add_problem("the model stopped: " + model_failure);
+    const bool ended_by_model = in_time && !model_failure.empty() && status == 128 + SIGKILL;
+    if (phase_ != Ended && !ended_by_model) report_.add_problem(in_time ? early_end(status) : time_limit());
+    if (phase_ != Ended || kernel_failed_) std::fputs(quoted_lines(qemu.errors(), "  | ").c_str(), stderr);
   }
 
  private:
-  void serve(model::Model& model, const std::stop_token& stop) {
-    sigset_t all;
-    sigfillset(&all);
-    pthread_sigmask(SIG_BLOCK, &all, nullptr);
-    try {
-      model.serve(stop);
-    } catch (const std::exception& error) {
-      if (stop.stop_requested()) return;
-      failure_ = error.what();
-      kill(-qemu_, SIGKILL);
-    }
-  }
+  enum class BootPhase : uint8_t { Booting, Measuring, Saving, Ended };
+  using enum BootPhase;
 
-  pid_t qemu_;
-  std::string failure_;
-  std::jthread thread_;
-};
-
-class BootMonitor final : public RecordSink {
- public:
-  enum class End : uint8_t { Finished, QemuEnded, TimedOut };
-
-  BootMonitor(Report& report, std::chrono::seconds sample_limit, Until until)
-      : report_(report), sample_limit_(sample_limit), until_(until) {}
-
-  End watch(Process& qemu) {
+  // False if the time ran out.
+  bool watch(Process& qemu) {
     LogReader reader{*this, LogReader::Takes::Frames};
-    for (Deadline deadline{qemu.id(), kBootAllowance}; !ended_; progress_.show()) {
+    const auto sample = request_.sample_limit + request_.sample_limit / 32 + kTimeBetweenSamples;
+    for (Deadline deadline{qemu.id(), kBootAllowance}; phase_ != Ended; progress_.show()) {
       const std::optional<std::string> bytes = qemu.read(Clock::now() + kWatchInterval);
       if (bytes == "") {
         reader.finish();
-        return ended_ ? End::Finished : End::QemuEnded;
+        break;
       }
       if (bytes) {
         reader.feed(*bytes);
@@ -84,34 +80,33 @@ class BootMonitor final : public RecordSink {
       }
       // Nothing is sent during a sample, so any byte shows that it has ended. A whole record can take long.
       if (bytes && !run_.empty()) {
-        deadline.restart(allowed_silence());
+        deadline.restart(phase_ == Measuring ? sample : kBootAllowance);
       } else if (deadline.charge(kWatchInterval) <= 0s) {
-        return End::TimedOut;
+        return false;
       }
     }
-    return End::Finished;
+    return true;
   }
 
   void add(Record record) override {
     // One boot is one run. Anything else on the line was written by a program.
     if (run_.empty()) run_ = record.text("run");
-    if (record.text("run") != run_ || ended_) return;
+    if (record.text("run") != run_ || phase_ == Ended) return;
     const std::string type = record.type();
     progress_.erase();
     if (type == "progress") {
-      measuring_ = true;
+      phase_ = Measuring;
       progress_.update(record);
       report_.flush();
     } else if (type == "save") {
-      ended_ = true;
+      phase_ = Ended;
       report_.flush();
       tell(record.has("file") ? "saved in the image, as " + record.text("file")
                               : "not saved in the image: " + record.text("reason"));
       if (record.has("file") && record.text("overflow") == "true")
         tell("the slot overflowed, and lacks the last results");
     } else {
-      saving_ = type == "end";
-      ended_ = saving_ && until_ == Until::Finished;
+      if (type == "end") phase_ = request_.awaits_save ? Saving : Ended;
       kernel_failed_ = kernel_failed_ || (type == "error" && !record.has("line"));
       report_.add(std::move(record));
     }
@@ -123,59 +118,45 @@ class BootMonitor final : public RecordSink {
   }
 
   std::string time_limit() const {
-    if (saving_)
+    if (phase_ == Saving)
       return fmt::format("the firmware had not saved the results after {} s", kBootAllowance.count());
-    if (!measuring_)
+    if (phase_ == Booting)
       return fmt::format("the machine was silent for {} s while booting", kBootAllowance.count());
     return fmt::format("a sample took more than {} s ({}): raise --timeout if the program does end",
-                       sample_limit_.count(), progress_.activity());
+                       request_.sample_limit.count(), progress_.activity());
   }
 
-  std::string early_end(const std::string& name, int status) const {
-    const std::string when = saving_      ? "while saving"
-                             : measuring_ ? "in " + progress_.activity()
-                                          : "before anything was measured";
+  std::string early_end(int status) const {
+    const std::string& name = request_.name;
+    const std::string when = phase_ == Saving      ? "while saving"
+                             : phase_ == Measuring ? "in " + progress_.activity()
+                                                   : "before anything was measured";
     if (status == 0) return name + " ended " + when + ": the machine was reset or switched off";
     if (status > 128)
       return fmt::format("{} died of signal {} ({}) {}", name, status - 128, strsignal(status - 128), when);
     return fmt::format("{} ended with status {} {}", name, status, when);
   }
 
-  bool kernel_failed() const { return kernel_failed_; }
-  void erase_progress() { progress_.erase(); }
-
- private:
-  std::chrono::seconds allowed_silence() const {
-    return measuring_ && !saving_ ? sample_limit_ + sample_limit_ / 32 + kTimeBetweenSamples : kBootAllowance;
-  }
-
+  const BootRequest& request_;
   Report& report_;
-  std::chrono::seconds sample_limit_;
-  Until until_;
   Progress progress_;
   std::string run_;
-  bool measuring_ = false, saving_ = false, ended_ = false, kernel_failed_ = false;
+  BootPhase phase_ = Booting;
+  bool kernel_failed_ = false;
 };
 
 }  // namespace
 
-int boot(const std::vector<std::string>& qemu_command, model::Model* model, std::chrono::seconds sample_limit,
-         Until until, Report& report, const std::string& name) try {
-  using enum BootMonitor::End;
-  BootMonitor monitor{report, sample_limit, until};
-  Process qemu{{qemu_command}};
-  ModelThread model_thread{model, qemu.id()};
-  const BootMonitor::End end = monitor.watch(qemu);
-  monitor.erase_progress();
-  const std::string model_failure = model_thread.stop();
-  const int status = qemu.end();
+unsigned longest_timeout(std::string_view plan) {
+  unsigned seconds = 0;
+  for (PlanReader reader{plan}; const std::optional<Step> step = reader.next();) {
+    if (step->run.ok()) seconds = std::max(seconds, step->run.value().settings.timeout_seconds);
+  }
+  return seconds;
+}
 
-  if (!model_failure.empty()) report.add_problem("the model stopped: " + model_failure);
-  const bool ended_by_model = !model_failure.empty() && status == 128 + SIGKILL;
-  if (end == QemuEnded && !ended_by_model) report.add_problem(monitor.early_end(name, status));
-  if (end == TimedOut) report.add_problem(monitor.time_limit());
-  if (end != Finished || monitor.kernel_failed())
-    std::fputs(quoted_lines(qemu.errors(), "  | ").c_str(), stderr);
+int boot(const BootRequest& request, Report& report) try {
+  BootMonitor{request, report}.run();
   return report.finish();
 } catch (const Interrupted& interruption) {
   if (interruption.signal != SIGPIPE) {

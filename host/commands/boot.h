@@ -10,13 +10,18 @@
 
 namespace barecount {
 
-// A stick's kernel saves after its `end` record.
-enum class Until : uint8_t { Finished, Saved };
+struct BootRequest {
+  std::vector<std::string> command;
+  model::Model* model;  // Null under KVM.
+  std::chrono::seconds sample_limit;
+  bool awaits_save = false;   // A stick's kernel saves after its `end` record.
+  std::string name = "QEMU";  // Any other command that writes records can stand in.
+};
 
-// `model` is null under KVM. A run that stops early is a problem in the report. Throws Interrupted.
-// Finishes the report, and returns its exit status.
-// Any other command that writes records can stand in for QEMU, under its own `name`.
-int boot(const std::vector<std::string>& qemu_command, model::Model* model, std::chrono::seconds sample_limit,
-         Until until, Report& report, const std::string& name = "QEMU");
+// Finishes the report, and returns its exit status. A run that stops early is a problem. Throws Interrupted.
+int boot(const BootRequest& request, Report& report);
+
+// The largest `timeout` of any run, in seconds.
+unsigned longest_timeout(std::string_view plan);
 
 }  // namespace barecount

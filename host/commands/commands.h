@@ -1,48 +1,34 @@
 // One function for each subcommand. Each returns the exit status, or throws an error from host/errors.h.
 #pragma once
 
-#include <optional>
-#include <string>
-#include <vector>
-
 #include "host/qemu/machine.h"
-#include "host/report/report.h"
 #include "host/selection/selection.h"
 #include "host/stick/source.h"
 
 namespace barecount {
 
-struct RunOptions {
+// All that a command line can say. Each subcommand offers a part of it.
+struct CommandLine {
   Selection selection;
-  std::optional<Path> image;
   MachineOptions machine;
+  ReportOptions report;  // Its output is any subcommand's -o.
+  ReadOptions reading;
+  std::vector<std::string> operands, cpus;
+  std::string topic;
+  std::optional<Path> image, baseline, html;
   bool print_command = false;
-  ReportOptions report;
 };
 
-struct LinuxOptions {
-  Selection selection;
-  std::optional<std::string> model;
-  ReportOptions report;
-};
+int run_command(const CommandLine& options);
+int image_command(const CommandLine& options);
+int read_command(const CommandLine& options);
+int linux_command(const CommandLine& options);
+int compare_command(const CommandLine& options);
+int export_command(const CommandLine& options);
+int list_command(const CommandLine& options);
 
-struct CompareOptions {
-  std::vector<Path> files;
-  std::optional<Path> baseline, html, output;
-};
-
-int run_command(const RunOptions& options);
-int image_command(const Selection& selection, const Path& output);
-int read_command(const std::vector<Path>& sources, const ReadOptions& reading, ReportOptions options);
-int linux_command(const LinuxOptions& options);
-int compare_command(const CompareOptions& options);
-int export_command(const std::vector<std::string>& benchmarks, const Path& folder);
-int list_command(const std::string& topic, const std::vector<std::string>& cpus);
-
-// An InputError if writing `output` would destroy one of `inputs`.
-void refuse_to_overwrite(const Path& output, const std::vector<Path>& inputs, std::string_view flag = "-o");
-// The same for a file of text, which must not replace an image with saved results either.
-void check_output(const std::optional<Path>& output, const std::vector<Path>& inputs,
-                  std::string_view flag = "-o");
+// An InputError if -o or --html would destroy the other, one of `inputs`, or the dump that --cpu names.
+// Only `image` may write over an image with saved results, since it sets that aside.
+void check_outputs(const CommandLine& options, std::vector<Path> inputs, bool sets_results_aside = false);
 
 }  // namespace barecount

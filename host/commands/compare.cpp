@@ -7,34 +7,16 @@
 #include "host/system/terminal.h"
 
 namespace barecount {
-namespace {
 
-bool is_same_file(const Path& left, const Path& right) {
-  std::error_code missing;
-  return absolute(left, missing).lexically_normal() == absolute(right, missing).lexically_normal() ||
-         equivalent(left, right, missing);
-}
-
-// The baseline first, and it only once.
-std::vector<Path> sources_of(const CompareOptions& options) {
-  std::vector<Path> sources = options.files;
+int compare_command(const CommandLine& options) {
+  std::vector<Path> sources{options.operands.begin(), options.operands.end()};
   if (options.baseline) {
     std::erase_if(sources, [&](const Path& source) { return is_same_file(source, *options.baseline); });
     sources.insert(sources.begin(), *options.baseline);
   }
-  return sources;
-}
-
-}  // namespace
-
-int compare_command(const CompareOptions& options) {
-  const std::vector<Path> sources = sources_of(options);
-  check_output(options.output, sources);
-  check_output(options.html, sources, "--html");
-  if (options.output && options.html && is_same_file(*options.output, *options.html))
-    throw InputError{"-o and --html name the same file: give each its own"};
+  check_outputs(options, sources);
   std::optional<OutputFile> records, page;
-  if (options.output) records.emplace(*options.output);
+  if (options.report.output) records.emplace(*options.report.output);
   if (options.html) page.emplace(*options.html, "--html");
 
   compare::Results results;

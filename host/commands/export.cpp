@@ -7,9 +7,10 @@
 
 namespace barecount {
 
-int export_command(const std::vector<std::string>& benchmarks, const Path& folder) {
+int export_command(const CommandLine& options) {
+  const Path folder = options.report.output.value_or("");
   std::vector<Path> programs;
-  for (const std::string& name : benchmarks) {
+  for (const std::string& name : options.operands) {
     const std::optional<Path> program = find_benchmark(name);
     if (!program) {
       throw InputError{

@@ -20,9 +20,10 @@ void set_aside(const Path& image) {
 
 }  // namespace
 
-int image_command(const Selection& selection, const Path& output) {
-  const Jobs jobs = resolve(selection);
-  refuse_to_overwrite(output, jobs.inputs);
+int image_command(const CommandLine& options) {
+  const Path output = options.report.output.value_or("");
+  const Jobs jobs = resolve(options.selection);
+  check_outputs(options, jobs.inputs, true);
   std::error_code missing;
   if (output == "-" || !output.has_filename() || (exists(output, missing) && !is_regular_file(output))) {
     throw InputError{fmt::format(

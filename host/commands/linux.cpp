@@ -16,33 +16,19 @@ namespace {
 constexpr const char* kRunner = "linux-runner";
 
 Jobs jobs_for(Selection selection) {
-  if (!selection.conditions.empty()) {
-    throw InputError{
-        "--with sets a condition of the image, and Linux sets its own: use it with `barecount run`"};
-  }
-  if (selection.reference) {
-    throw InputError{
-        "--reference single-steps on the image: use it with `barecount run`, and `compare` the results"};
-  }
   selection.allows_dynamic = true;
   Jobs jobs = resolve(selection);
   for (Job& job : jobs.list) {
     if (job.conditions != Job{}.conditions || job.study != Study::None || job.reference) {
-      throw InputError{fmt::format(
-          "the selection runs {} with conditions, a study or a reference, which need the image: give it to "
-          "`barecount run`, and name only the programs here",
-          job.label)};
+      throw InputError{
+          fmt::format("the selection runs {} with conditions (--with), a study or a reference (--reference), "
+                      "which need the "
+                      "image: give it to `barecount run`, and name only the programs here",
+                      job.label)};
     }
     if (job.timeout_seconds == 0) job.timeout_seconds = kDefaultTimeoutSeconds;
   }
   return jobs;
-}
-
-// The runner stops a sample by the guest's clock, which stands still while the model answers.
-std::chrono::seconds guest_limit(const Jobs& jobs) {
-  unsigned longest = 0;
-  for (const Job& job : jobs.list) longest = std::max(longest, job.timeout_seconds);
-  return std::chrono::seconds{2 * longest + 60};
 }
 
 std::string recorded_leaves(const model::Profile& profile) {
@@ -58,16 +44,6 @@ std::string recorded_leaves(const model::Profile& profile) {
     }
   }
   return bytes;
-}
-
-// The runner works from the plan and links to the programs. With a profile, it gets that CPU's CPUID too.
-void write_job_folder(const Path& folder, const std::vector<Job>& jobs,
-                      const std::optional<model::Profile>& profile) {
-  const ImageContents contents = contents_for(jobs);
-  write_file(folder / under_linux::kPlanFile, contents.texts.at("plan.txt"));
-  create_directory(folder / "programs");
-  for (const auto& [name, source] : contents.files) create_symlink(absolute(source), folder / name);
-  if (profile) write_file(folder / under_linux::kLeavesFile, recorded_leaves(*profile));
 }
 
 std::vector<std::string> runner_command(const Path& runner, const Path& folder,
@@ -87,29 +63,33 @@ model::LinuxGuest guest_for(const Jobs& jobs, const Path& folder, const Software
 
 }  // namespace
 
-int linux_command(const LinuxOptions& options) {
+int linux_command(const CommandLine& options) {
   Selection selection = options.selection;
   const SoftwareEvents software = take_software_events(selection.events);
-  Jobs jobs = jobs_for(selection);
-  std::optional<model::Profile> profile;
-  if (const std::optional<std::string>& cpu = options.model) {
-    profile = model::find_profile(*cpu);
-    model::check_profile_for_linux(*profile);
-    jobs.add_cpu_dump(*cpu);
-  }
-  check_output(options.report.output, jobs.inputs);
+  const Jobs jobs = jobs_for(selection);
+  const auto profile =
+      options.machine.cpu ? std::optional{model::find_profile(*options.machine.cpu)} : std::nullopt;
+  if (profile) model::check_profile_for_linux(*profile);
+  check_outputs(options, jobs.inputs);
   Report report{options.report};
   for (const std::string& note : jobs.notes) tell(note);
 
   const TemporaryFolder folder;
-  write_job_folder(folder.path(), jobs.list, profile);
-  if (profile) {
-    model::LinuxMachine machine{*profile, guest_for(jobs, folder.path(), software)};
-    return boot(machine.qemu_command(), &machine.model(), guest_limit(jobs), Until::Finished, report);
+  const ImageContents contents = contents_for(jobs.list);
+  const std::string& plan = contents.texts.at("plan.txt");
+  write_file(folder / under_linux::kPlanFile, plan);
+  create_directory(folder / "programs");
+  for (const auto& [name, source] : contents.files) create_symlink(absolute(source), folder / name);
+  if (!profile) {
+    // The runner limits each sample itself.
+    const auto words = runner_command(library_file(kRunner), folder.path(), software);
+    return boot({words, nullptr, std::chrono::years{1}, false, "the runner"}, report);
   }
-  // The runner limits each sample itself.
-  return boot(runner_command(library_file(kRunner), folder.path(), software), nullptr, std::chrono::years{1},
-              Until::Finished, report, "the runner");
+  write_file(folder / under_linux::kLeavesFile, recorded_leaves(*profile));
+  model::LinuxMachine machine{*profile, guest_for(jobs, folder.path(), software)};
+  // The runner stops a sample by the guest's clock, which stands still while the model answers.
+  const std::chrono::seconds limit{2 * longest_timeout(plan) + 60};
+  return boot({machine.qemu_command(), &machine.model(), limit}, report);
 }
 
 }  // namespace barecount

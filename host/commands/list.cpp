@@ -1,7 +1,6 @@
 #include <fmt/core.h>
 
 #include "host/commands/commands.h"
-#include "host/errors.h"
 #include "host/events/listing.h"
 #include "host/model/model.h"
 #include "host/selection/catalog.h"
@@ -33,11 +32,9 @@ std::string list_suites() {
     const std::string text = read_file(file, kMaxPlanBytes);
     const std::string summary = text.starts_with("# ") ? text.substr(2, text.find('\n') - 2) : "";
     std::vector<std::string> names;
-    PlanReader reader{text};
-    while (const std::optional<Step> step = reader.next()) {
-      if (!step->run.ok()) continue;
-      const std::string name{step->run.value().program.view()};
-      if (std::find(names.begin(), names.end(), name) == names.end()) names.push_back(name);
+    for (PlanReader reader{text}; const std::optional<Step> step = reader.next();) {
+      const std::string name{value_or_refuse(step->run).program.view()};
+      if (std::ranges::count(names, name) == 0) names.push_back(name);
     }
     lines += fmt::format("{:<14}  {}\n{:16}{}\n", file.stem().string(), summary, "", joined(names, ", "));
   }
@@ -76,13 +73,13 @@ std::string list_events_of(const std::vector<std::string>& cpus) {
 
 }  // namespace
 
-int list_command(const std::string& topic, const std::vector<std::string>& cpus) {
-  if (topic != "events" && !cpus.empty()) throw InputError{"--cpu goes with `list events` only"};
-  const std::string text = topic == "benchmarks"   ? list_benchmarks()
-                           : topic == "suites"     ? list_suites()
-                           : topic == "conditions" ? list_conditions()
-                           : topic == "cpus"       ? list_cpus()
-                                                   : list_events_of(cpus);
+int list_command(const CommandLine& options) {
+  constexpr std::array<std::string_view, 5> kTopics{"benchmarks", "suites", "conditions", "cpus", "events"};
+  constexpr std::array kListers{list_benchmarks, list_suites, list_conditions, list_cpus};
+  const size_t topic = value_or_refuse(parse_choice("list", options.topic, kTopics));
+  if (kTopics[topic] != "events" && !options.cpus.empty())
+    throw InputError{"--cpu goes with `list events` only"};
+  const std::string text = kTopics[topic] == "events" ? list_events_of(options.cpus) : kListers[topic]();
   write_all(STDOUT_FILENO, text, "the list");
   return 0;
 }

@@ -7,37 +7,29 @@
 #include "host/system/terminal.h"
 
 namespace barecount {
-namespace {
 
-// Opens each folder, and refuses a missing source before anything is printed.
-std::vector<Path> checked_files(const std::vector<Path>& sources, ReportOptions& options) {
+int read_command(const CommandLine& options) {
+  // Each folder is opened, and a missing source refused, before anything is printed.
   std::vector<Path> files, paths;
-  options.is_live = false;
-  for (const Path& source : sources) {
+  bool is_live = false;
+  for (const std::string& source : options.operands) {
     std::error_code missing;
-    const bool is_folder = source != "-" && is_directory(source, missing);
-    for (const Path& file : is_folder ? sources_in_folder(source) : std::vector{source}) {
+    const bool is_folder = source != "-" && is_directory(Path{source}, missing);
+    for (const Path& file : is_folder ? sources_in_folder(source) : std::vector<Path>{source}) {
       const Path& path = paths.emplace_back(file == "-" ? "/dev/stdin" : file);
       if (!is_other(path, missing)) open_input(path);
-      if (is_other(path, missing) && !is_block_file(path, missing)) options.is_live = true;
+      is_live = is_live || (is_other(path, missing) && !is_block_file(path, missing));
       files.push_back(file);
     }
   }
-  check_output(options.output, paths);
-  return files;
-}
-
-}  // namespace
-
-int read_command(const std::vector<Path>& sources, const ReadOptions& reading, ReportOptions options) {
-  const std::vector<Path> files = checked_files(sources, options);
-  Report report{options};
+  check_outputs(options, paths);
+  Report report{{options.report.output, options.report.check, is_live}};
   QrPages codes;
   std::set<SourceKind> found;
   std::vector<std::string> unreadable;
   for (const Path& file : files) {
     try {
-      found.insert(read_source(file, reading, report, codes));
+      found.insert(read_source(file, options.reading, report, codes));
     } catch (const InputError& error) {
       unreadable.emplace_back(error.what());
     } catch (const Interrupted& interruption) {
@@ -48,7 +40,7 @@ int read_command(const std::vector<Path>& sources, const ReadOptions& reading, R
   found.erase(SourceKind::FreeSlot);
   if (found.empty()) {
     if (!unreadable.empty()) throw InputError{unreadable.front()};
-    throw InputError{sources.front().string() +
+    throw InputError{options.operands.front() +
                      " holds no results yet: boot it first, and wait for \"Saved\""};
   }
   codes.read(report);
@@ -57,7 +49,7 @@ int read_command(const std::vector<Path>& sources, const ReadOptions& reading, R
   }
   for (const std::string& reason : unreadable) report.add_problem(reason);
   const int status = report.finish();
-  if (reading.benchmark && !found.contains(SourceKind::Import))
+  if (options.reading.benchmark && !found.contains(SourceKind::Import))
     tell("--benchmark names imports only: barecount's own results keep their names");
   return unreadable.empty() ? status : 2;
 }

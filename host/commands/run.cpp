@@ -35,16 +35,7 @@ std::optional<model::Profile> choose_profile(const MachineOptions& options) {
   return profile;
 }
 
-// The kernel stops a sample at its own limit, if it has a timer. This one ends QEMU where it has not.
-std::chrono::seconds sample_limit(const RunOptions& options, std::string_view plan) {
-  unsigned seconds = options.selection.timeout_seconds.value_or(kDefaultTimeoutSeconds);
-  for (PlanReader reader{plan}; const std::optional<Step> step = reader.next();) {
-    if (step->run.ok()) seconds = std::max(seconds, step->run.value().settings.timeout_seconds);
-  }
-  return std::chrono::seconds{seconds};
-}
-
-int print_command(const RunOptions& options, const std::vector<std::string>& processor, bool on_model) {
+int print_command(const CommandLine& options, const std::vector<std::string>& processor, bool on_model) {
   const auto words = qemu_command(options.machine, options.image.value_or(kPrintedImage), processor);
   write_all(STDOUT_FILENO, shell_quoted(words) + '\n', "the command");
   if (!options.image)
@@ -53,27 +44,9 @@ int print_command(const RunOptions& options, const std::vector<std::string>& pro
   return 0;
 }
 
-Path kernel_name(const model::Profile& profile) {
-  return profile.long_mode ? "kernel64.elf" : "kernel32.elf";
-}
-
-// Under TCG, GRUB takes longer than all else before the first count. More arguments for QEMU may change the
-// firmware or the memory, on which a bundle depends.
-std::vector<std::string> prepare_boot(const RunOptions& options, const ImageContents& contents,
-                                      const std::optional<model::Profile>& profile,
-                                      const std::vector<std::string>& processor,
-                                      const TemporaryFolder& work) {
-  const MachineOptions& machine = options.machine;
-  if (options.image) return qemu_command(machine, *options.image, processor);
-  if (!profile || machine.firmware || !machine.qemu_arguments.empty())
-    return qemu_command(machine, build_disk(contents, work), processor);
-  const Path bundle = build_bundle(library_file(kernel_name(*profile)), contents, guest_memory_bytes(), work);
-  return diskless_qemu_command(machine, bundle, processor);
-}
-
 }  // namespace
 
-int run_command(const RunOptions& options) {
+int run_command(const CommandLine& options) {
   Jobs jobs;
   if (options.image) {
     check_disk(*options.image);
@@ -81,8 +54,7 @@ int run_command(const RunOptions& options) {
   } else {
     jobs = resolve(options.selection);
   }
-  if (options.machine.cpu) jobs.add_cpu_dump(*options.machine.cpu);
-  check_output(options.report.output, jobs.inputs);
+  check_outputs(options, jobs.inputs);
   Report report{options.report};
   if (!options.image) report.hide_plan_lines();
   const std::optional<model::Profile> profile = choose_profile(options.machine);
@@ -96,10 +68,10 @@ int run_command(const RunOptions& options) {
                      " has 'serial off' in its plan, and `run` listens there: take that line out"};
   }
   std::optional<model::Model> model;
+  Path kernel;
   if (profile) {
-    const Path name = kernel_name(*profile);
-    const Path kernel =
-        options.image ? extract_from_disk(*options.image, "boot" / name, work) : library_file(name);
+    const Path name = profile->long_mode ? "kernel64.elf" : "kernel32.elf";
+    kernel = options.image ? extract_from_disk(*options.image, "boot" / name, work) : library_file(name);
     model.emplace(*profile, library_file("model.so"), kernel, work.path());
   }
   const std::vector<std::string> processor =
@@ -109,8 +81,19 @@ int run_command(const RunOptions& options) {
     throw RunError{"KVM cannot run the image: " + *reason + "; --accel model needs no KVM"};
   }
 
-  return boot(prepare_boot(options, contents, profile, processor, work), model ? &*model : nullptr,
-              sample_limit(options, plan), options.image ? Until::Saved : Until::Finished, report);
+  // Under TCG, GRUB takes longer than all else before the first count, so a plain run boots a bundle. More
+  // arguments for QEMU may change the firmware or the memory, on which a bundle depends.
+  const MachineOptions& machine = options.machine;
+  const std::vector<std::string> words =
+      options.image || !profile || machine.firmware || !machine.qemu_arguments.empty()
+          ? qemu_command(machine, options.image ? *options.image : build_disk(contents, work), processor)
+          : diskless_qemu_command(machine, build_bundle(kernel, contents, guest_memory_bytes(), work),
+                                  processor);
+  // The kernel stops a sample at its own limit, if it has a timer. Ours ends QEMU where it has not.
+  const unsigned limit =
+      std::max(longest_timeout(plan), options.selection.timeout_seconds.value_or(kDefaultTimeoutSeconds));
+  return boot({words, model ? &*model : nullptr, std::chrono::seconds{limit}, options.image.has_value()},
+              report);
 }
 
 }  // namespace barecount

@@ -77,7 +77,7 @@ Finished try_mtool(const char* tool, const char* disk, std::vector<std::string> 
   words.insert(words.begin(), {tool, "-i", fmt::format("{}@@{}", disk, kPartitionStart)});
   const std::vector<std::string> fixed{"SOURCE_DATE_EPOCH=1262304000", "TZ=UTC", "LC_ALL=C",
                                        "HOME=" + work.path().string(), "MTOOLSRC=/dev/null"};
-  return run_to_end({words, fixed, work.path()}, std::chrono::minutes{10});
+  return run_to_end({words, fixed, work.path()});
 }
 
 void mtool(const char* tool, const std::vector<std::string>& words, const TemporaryFolder& work) {

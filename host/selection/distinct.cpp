@@ -1,8 +1,8 @@
 #include <map>
 #include <tuple>
 
-#include "host/system/terminal.h"
 #include "host/selection/selection.h"
+#include "host/system/terminal.h"
 #include "kernel/core/events/event.h"
 #include "kernel/core/plan/parameters.h"
 

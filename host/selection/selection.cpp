@@ -6,9 +6,9 @@
 #include <set>
 
 #include "host/events/expand.h"
-#include "host/system/terminal.h"
 #include "host/selection/catalog.h"
 #include "host/system/string_sink.h"
+#include "host/system/terminal.h"
 #include "kernel/core/base/words.h"
 #include "kernel/core/plan/conditions.h"
 #include "kernel/core/plan/parameters.h"
@@ -197,8 +197,8 @@ std::string plan_word(std::string_view text) {
 Jobs resolve(const Selection& selection) {
   JobCollector collector{selection};
   for (const std::string& item : selection.items) collector.add(item);
-  if (selection.snippet) collector.add(*selection.snippet);
-  if (selection.items.empty() && !selection.snippet) collector.add(kDefaultSuite);
+  if (selection.snippet.code) collector.add(selection.snippet);
+  if (selection.items.empty() && !selection.snippet.code) collector.add(kDefaultSuite);
   return collector.finish();
 }
 

@@ -25,7 +25,7 @@ struct Selection {
   std::vector<std::string> conditions = {}, parameters = {};  // One for each --with, and for each --param.
   std::optional<unsigned> timeout_seconds = {};
   bool reference = false;
-  std::optional<Snippet> snippet = {};
+  Snippet snippet = {};
   bool allows_dynamic = false;  // Linux has the libraries.
 };
 
@@ -56,11 +56,6 @@ struct Jobs {
   std::vector<std::string> notes;
   BootSettings boot_settings;              // Of the last of the user's plans. Only a stick needs them.
   std::shared_ptr<TemporaryFolder> built;  // Holds the program for --asm.
-
-  // The value of --cpu may be a file's name, with or without options after it.
-  void add_cpu_dump(const std::string& cpu) {
-    inputs.insert(inputs.end(), {cpu, cpu.substr(0, cpu.find(','))});
-  }
 };
 
 // Throws InputError.

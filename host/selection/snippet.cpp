@@ -12,10 +12,7 @@
 namespace barecount {
 namespace {
 
-constexpr std::chrono::seconds kToolLimit{600};
 constexpr uint64_t kMaxCodeBytes = 256 << 20;
-constexpr const char* kAssembler = "x86_64-linux-gnu-as";
-constexpr const char* kLinker = "x86_64-linux-gnu-ld";
 
 // Each stretch runs once to warm the caches, and once in its region. The second has twice the copies, so
 // their difference holds nothing of ours. A marker changes six registers, which are restored inside the
@@ -54,7 +51,7 @@ constexpr const char* kProgram = R"(
   .irp register, eax, ebx, ecx, edx, r8d, r9d, r10d, r11d, r12d, r13d, r15d
         xor     \register, \register
   .endr
-        .incbin "init.bin"
+        .incbin "init"
   .if {loops}
         mov     r15d, {loops}
   .endif
@@ -72,7 +69,7 @@ constexpr const char* kProgram = R"(
         .balign 64
 1:
   .rept \times
-        .incbin "copies.bin"
+        .incbin "copies"
   .endr
   .if {loops}
         dec     r15
@@ -138,48 +135,52 @@ std::string explain(std::string_view errors, std::string_view file,
       trim(errors.substr(errors.rfind(": ") == std::string_view::npos ? 0 : errors.rfind(": ") + 2))};
 }
 
+// Makes the file NAME in `folder`. Returns the complaint of the tool that failed, if one did.
+std::optional<std::string> assemble_and_link(const std::string& name, std::string_view source,
+                                             const char* warnings, std::vector<std::string> link,
+                                             const Path& folder) {
+  write_file(folder / (name + ".s"), source);
+  link.insert(link.begin(), {"x86_64-linux-gnu-ld", "-o", name, name + ".o"});
+  for (const auto& words :
+       {{"x86_64-linux-gnu-as", "--64", warnings, "-o", name + ".o", name + ".s"}, link}) {
+    if (const Finished tool = run_to_end({words, {"LC_ALL=C"}, folder}); tool.status != 0) return tool.errors;
+  }
+  return std::nullopt;
+}
+
 // The code is copied as bytes, since copies of its text would define its labels twice.
-uint64_t assemble_to_bytes(std::string_view flag, std::string_view text, const std::string& name,
-                           const Path& folder) {
+std::string assemble_to_bytes(std::string_view flag, std::string_view text, const std::string& name,
+                              const Path& folder) {
   const std::vector<std::string_view> statements = statements_of(text);
   std::string source = ".intel_syntax noprefix\n";
   for (const std::string_view statement : statements) source += fmt::format("{}\n", statement);
-  write_file(folder / (name + ".s"), source);
-  for (const std::vector<std::string>& words :
-       {std::vector<std::string>{kAssembler, "--64", "--fatal-warnings", "-o", name + ".o", name + ".s"},
-        std::vector<std::string>{kLinker, "--oformat=binary", "-e", "0", "-o", name + ".bin", name + ".o"}}) {
-    const Finished tool = run_to_end({words, {"LC_ALL=C"}, folder}, kToolLimit);
-    if (tool.status != 0)
-      throw InputError{fmt::format("{}: {}", flag, explain(tool.errors, name + ".s", statements))};
-  }
-  return file_size(folder / (name + ".bin"));
+  if (const auto errors =
+          assemble_and_link(name, source, "--fatal-warnings", {"--oformat=binary", "-e", "0"}, folder))
+    throw InputError{fmt::format("{}: {}", flag, explain(*errors, name + ".s", statements))};
+  return read_file(folder / name, kMaxCodeBytes);
 }
 
 }  // namespace
 
 Path build_snippet(const Snippet& snippet, const Path& folder) {
-  const uint64_t bytes = assemble_to_bytes("--asm", snippet.code, "code", folder);
+  const std::string code = assemble_to_bytes("--asm", snippet.code.value_or(""), "code", folder);
   assemble_to_bytes("--asm-init", snippet.init, "init", folder);
-  if (bytes == 0) throw InputError{"--asm has no instruction: give some, such as 'add rax, rbx'"};
-  if (bytes * snippet.unroll * 3 > kMaxCodeBytes) {
+  if (code.empty()) throw InputError{"--asm has no instruction: give some, such as 'add rax, rbx'"};
+  if (code.size() * snippet.unroll * 3 > kMaxCodeBytes) {
     throw InputError{fmt::format("the copies would pass {} MiB of code: lower --unroll, and use --loop",
                                  kMaxCodeBytes >> 20)};
   }
-  // The assembler opens a file again for each .incbin, which takes minutes for a million copies.
-  const std::string code = read_file(folder / "code.bin", bytes);
+  // The assembler opens the file again for each .incbin, which is slow for a million copies.
   std::string copies;
   for (unsigned copy = 0; copy < snippet.unroll; ++copy) copies += code;
-  write_file(folder / "copies.bin", copies);
-  write_file(folder / "asm.s",
-             fmt::format(fmt::runtime(kProgram), fmt::arg("note", kCopiesNote),
-                         fmt::arg("named_marker", kNamedMarker), fmt::arg("loops", snippet.loops),
-                         fmt::arg("copies", uint64_t{snippet.unroll} * std::max(snippet.loops, 1U))));
-  for (const std::vector<std::string>& words :
-       {std::vector<std::string>{kAssembler, "--64", "--no-warn", "-o", "asm.o", "asm.s"},
-        std::vector<std::string>{kLinker, "-static", "-s", "-z", "noexecstack", "-o", "asm", "asm.o"}}) {
-    const Finished tool = run_to_end({words, {}, folder}, kToolLimit);
-    if (tool.status != 0) throw RunError{"building the program for --asm failed: " + tool.errors};
-  }
+  write_file(folder / "copies", copies);
+  const std::string source =
+      fmt::format(fmt::runtime(kProgram), fmt::arg("note", kCopiesNote),
+                  fmt::arg("named_marker", kNamedMarker), fmt::arg("loops", snippet.loops),
+                  fmt::arg("copies", uint64_t{snippet.unroll} * std::max(snippet.loops, 1U)));
+  if (const auto errors =
+          assemble_and_link("asm", source, "--no-warn", {"-static", "-s", "-z", "noexecstack"}, folder))
+    throw RunError{"building the program for --asm failed: " + *errors};
   return folder / "asm";
 }
 

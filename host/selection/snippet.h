@@ -1,7 +1,7 @@
 // --asm: a program around a few instructions, built as nanoBench builds it.
 #pragma once
 
-#include <cstdint>
+#include <optional>
 #include <string>
 
 #include "host/system/files.h"
@@ -11,7 +11,8 @@ namespace barecount {
 inline constexpr unsigned kMaxUnroll = 1'000'000, kMaxLoops = 1'000'000'000;
 
 struct Snippet {
-  std::string code, init;  // Intel syntax, with ; or a line end between instructions.
+  std::optional<std::string> code;  // Intel syntax, with ; or a line end between instructions.
+  std::string init;
   unsigned unroll = 1000;
   unsigned loops = 0;  // 0 leaves the loop out.
 };

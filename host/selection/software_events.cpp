@@ -23,19 +23,12 @@ SoftwareEvents take_software_events(std::vector<std::string>& lists) {
   if (lists.empty()) return {under_linux::kDefaultSoftwareEvents};
   std::vector<std::string> software, rest;
   for (const std::string& list : lists) {
-    std::vector<std::string> others;
-    bool has_software = false;
+    if (list.find_first_not_of(" \t,") == std::string::npos) rest.push_back(list);  // It is refused later.
     for (std::string_view items = list; !(items = trim(items)).empty();) {
       const std::string item{items.starts_with('@') ? take_until(items, ",") : take_item(items)};
-      if (!is_software(item)) {
-        others.push_back(item);
-        continue;
-      }
-      has_software = true;
-      if (std::ranges::count(software, item) == 0) software.push_back(item);
+      std::vector<std::string>& kind = is_software(item) ? software : rest;
+      if (!item.empty() && std::ranges::count(kind, item) == 0) kind.push_back(item);
     }
-    const std::string left = has_software ? joined(others, ",") : list;
-    if (!has_software || !left.empty()) rest.push_back(left);
   }
   lists = rest;
   return {joined(software, ","), rest.empty()};

@@ -86,6 +86,12 @@ std::vector<Path> files_in(const Path& folder) {
   return files;
 }
 
+bool is_same_file(const Path& left, const Path& right) {
+  std::error_code missing;
+  return fs::absolute(left, missing).lexically_normal() == fs::absolute(right, missing).lexically_normal() ||
+         equivalent(left, right, missing);
+}
+
 bool is_read_only(const Path& path) {
   struct stat facts {};
   return stat(path.c_str(), &facts) == 0 && ((facts.st_mode & 0222) == 0 || access(path.c_str(), W_OK) != 0);

@@ -34,6 +34,9 @@ void write_file(const Path& path, std::string_view bytes);
 // The regular files in a folder, sorted. None if the folder is missing.
 std::vector<Path> files_in(const Path& folder);
 
+// They need not exist yet.
+bool is_same_file(const Path& left, const Path& right);
+
 // Also for root, whom Linux would let write it.
 bool is_read_only(const Path& path);
 

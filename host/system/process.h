@@ -62,6 +62,6 @@ struct Finished {
 
 // A RunError if it takes longer than `limit`, as a Deadline counts. A signal that ends it is named in
 // `errors`.
-Finished run_to_end(const Command& command, std::chrono::seconds limit);
+Finished run_to_end(const Command& command, std::chrono::seconds limit = std::chrono::minutes{10});
 
 }  // namespace barecount

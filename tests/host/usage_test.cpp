@@ -31,7 +31,7 @@ TEST_F(Usage, RefusesBadOptionsInOneLine) {
       {{"run", "--core", "big"}, "big"},
       {{"run", "--cpu", "z80"}, "z80"},
       {{"run", "--cpu", "zen4", "--accel", "kvm"}, "--accel kvm"},
-      {{"run", "--accel", "tcg"}, "auto | kvm | model"},
+      {{"run", "--accel", "tcg"}, "auto, kvm or model"},
       {{"run", "--cpu", "k7", "--firmware", "uefi"}, "long mode"},
       {{"run", "--cpu", "ideal", "--qemu", "no-such-qemu"}, "no-such-qemu"},
       {{"run", "-o", "no/such/file"}, "no/such/file"},
@@ -44,7 +44,7 @@ TEST_F(Usage, RefusesBadOptionsInOneLine) {
       {{"image", "-o", "no/such/file"}, "no/such"},
       {{"read"}, "source"},
       {{"read", "absent.log"}, "absent.log"},
-      {{"list", "things"}, "benchmarks | suites"},
+      {{"list", "things"}, "benchmarks, suites"},
       {{"list", "cpus", "--cpu", "k7"}, "list events"}};
   for (const auto& [words, cause] : cases)
     EXPECT_TRUE(is_refusal(command(words), cause)) << shell_quoted(words);

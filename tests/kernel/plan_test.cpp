@@ -2,8 +2,8 @@
 
 #include <gtest/gtest.h>
 
-#include "host/system/string_sink.h"
 #include <set>
+#include "host/system/string_sink.h"
 
 #include "kernel/core/plan/conditions.h"
 #include "kernel/core/plan/parameters.h"

@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <future>
+#include <thread>
+
 #include <cmath>
 
 #include "host/errors.h"
@@ -36,7 +39,13 @@ double instructions_of_perf(int runs) {
       {perf, "stat", "-x,", "-e", "instructions:u", "-r", std::to_string(runs), "/empty"}};
   guest.add_libraries_of(perf);
   model::LinuxMachine machine{model::find_profile("ideal,total=on"), guest};
-  const Finished qemu = machine.run(kTimeLimit);
+  std::packaged_task<void(std::stop_token)> serve{
+      [&](const std::stop_token& stop) { machine.model().serve(stop); }};
+  std::future<void> served = serve.get_future();
+  std::jthread thread{std::move(serve)};
+  const Finished qemu = run_to_end({machine.qemu_command()}, kTimeLimit);
+  thread.request_stop();
+  served.get();
   const std::string printed = qemu.output + qemu.errors;
   if (printed.find(",instructions:u,") == std::string::npos || printed.find("<not ") != std::string::npos)
     throw RunError{"perf counted nothing: " + printed};

@@ -10,8 +10,6 @@
 namespace barecount::model {
 namespace {
 
-constexpr std::chrono::seconds kToolLimit{600};
-
 // nokaslr keeps the addresses that one boot has taught. The watchdogs would take the model's stops for hangs,
 // and the NMI watchdog would keep the breakpoints armed. The rest only saves time.
 constexpr const char* kKernelArguments =
@@ -36,8 +34,7 @@ Path build_initramfs(const LinuxGuest& guest, const TemporaryFolder& work) {
                                      "find -L . -print0 | cpio --null --create --format=newc --dereference "
                                      "--owner=0:0 --quiet >../initramfs"},
                                     {},
-                                    root},
-                                   kToolLimit);
+                                    root});
   if (cpio.status != 0)
     throw RunError{"cannot make the initramfs, which takes cpio: " + std::string{trim(cpio.errors)}};
   return work / "initramfs";
@@ -47,7 +44,7 @@ Path build_initramfs(const LinuxGuest& guest, const TemporaryFolder& work) {
 
 // ldd's lines read "libc.so.6 => /lib/libc.so.6 (0x7f...)", or for the loader "/lib64/ld.so (0x7f...)".
 void LinuxGuest::add_libraries_of(const Path& program) {
-  const std::string listing = run_to_end({{"ldd", absolute(program)}, {"LC_ALL=C"}}, kToolLimit).output;
+  const std::string listing = run_to_end({{"ldd", absolute(program)}, {"LC_ALL=C"}}).output;
   for (std::string_view rest = listing; !rest.empty();) {
     const std::string_view line = take_until(rest, "\n");
     const size_t start = line.find('/'), end = line.rfind(" (0x");

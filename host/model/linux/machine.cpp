@@ -1,8 +1,5 @@
 #include "host/model/linux/machine.h"
 
-#include <future>
-#include <thread>
-
 #include "host/errors.h"
 #include "host/model/linux/breakpoints.h"
 #include "host/model/linux/debian_kernel.h"
@@ -35,17 +32,6 @@ LinuxMachine::LinuxMachine(const Profile& profile, const LinuxGuest& guest)
       model_(profile, library_file("model.so"), linux_breakpoints(kernel_), work_.path()),
       qemu_command_(linux_qemu_command(kernel_, guest, work_)) {
   for (const std::string& word : model_.qemu_arguments()) qemu_command_.push_back(word);
-}
-
-Finished LinuxMachine::run(std::chrono::seconds limit) {
-  std::packaged_task<void(std::stop_token)> serve{
-      [this](const std::stop_token& stop) { model_.serve(stop); }};
-  std::future<void> served = serve.get_future();
-  std::jthread thread{std::move(serve)};
-  Finished qemu = run_to_end({qemu_command_}, limit);
-  thread.request_stop();
-  served.get();
-  return qemu;
 }
 
 }  // namespace barecount::model

@@ -1,11 +1,8 @@
 // Debian's Linux on the model, running one command.
 #pragma once
 
-#include <chrono>
-
 #include "host/model/linux/guest.h"
 #include "host/model/model.h"
-#include "host/system/process.h"
 
 namespace barecount::model {
 
@@ -17,12 +14,9 @@ class LinuxMachine {
   // Gets the kernel and its addresses if the cache lacks them. Throws InputError or RunError.
   LinuxMachine(const Profile& profile, const LinuxGuest& guest);
 
-  // For a caller that watches the output as it comes: the model must serve while QEMU runs.
+  // The model must serve while QEMU runs.
   const std::vector<std::string>& qemu_command() const { return qemu_command_; }
   Model& model() { return model_; }
-
-  // Boots, and waits until the guest's command has ended. A RunError if that takes longer than `limit`.
-  Finished run(std::chrono::seconds limit);
 
  private:
   TemporaryFolder work_;

@@ -16,7 +16,6 @@ namespace barecount::model {
 namespace {
 
 constexpr size_t kMaxKernelBytes = size_t{256} << 20, kMaxListBytes = size_t{1} << 20;
-constexpr std::chrono::seconds kBootLimit{300};
 
 // Lines such as "ffffffff81000000 T _text".
 LinuxSymbols parse_symbols(std::string_view list) {
@@ -37,7 +36,7 @@ Finished print_symbols(const Path& kernel, const std::vector<std::string>& names
   const TemporaryFolder work;
   std::vector<std::string> qemu = linux_qemu_command(kernel, guest, work);
   qemu.insert(qemu.end(), {"-accel", "tcg"});
-  return run_to_end({qemu}, kBootLimit);
+  return run_to_end({qemu});
 }
 
 }  // namespace

@@ -55,11 +55,12 @@ Status Settings::apply(std::string_view keyword, std::string_view value) {
   return Done{};
 }
 
+// In the order of CoreChoice::Kind. The boot core is number 0.
+constexpr std::array<std::string_view, 4> kCoreNames{"boot", "p", "e", "all"};
+
 Result<CoreChoice> parse_core_choice(std::string_view text) {
-  if (equal_ignoring_case(text, "boot")) return CoreChoice{};
-  if (equal_ignoring_case(text, "p")) return CoreChoice{CoreChoice::Kind::Performance};
-  if (equal_ignoring_case(text, "e")) return CoreChoice{CoreChoice::Kind::Efficient};
-  if (equal_ignoring_case(text, "all")) return CoreChoice{CoreChoice::Kind::All};
+  if (const Result<size_t> kind = parse_choice("core", text, kCoreNames); kind.ok())
+    return CoreChoice{static_cast<CoreChoice::Kind>(kind.value())};
   const auto number = parse_digits(text, 10);
   if (number && *number < kMaxCores)
     return CoreChoice{CoreChoice::Kind::Numbered, static_cast<unsigned>(*number)};
@@ -67,12 +68,7 @@ Result<CoreChoice> parse_core_choice(std::string_view text) {
 }
 
 void put(Sink& sink, const CoreChoice& choice) {
-  switch (choice.kind) {
-    case CoreChoice::Kind::Numbered: return choice.number == 0 ? put(sink, "boot") : put(sink, choice.number);
-    case CoreChoice::Kind::Performance: return put(sink, "p");
-    case CoreChoice::Kind::Efficient: return put(sink, "e");
-    case CoreChoice::Kind::All: return put(sink, "all");
-  }
+  choice.number == 0 ? put(sink, kCoreNames[static_cast<size_t>(choice.kind)]) : put(sink, choice.number);
 }
 
 void put_changes(Sink& sink, const Settings& before, const Settings& after) {
