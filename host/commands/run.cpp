@@ -67,12 +67,13 @@ int run_command(const CommandLine& options) {
     throw InputError{options.image->string() +
                      " has 'serial off' in its plan, and `run` listens there: take that line out"};
   }
+  std::optional<KernelFile> kernel;
   std::optional<model::Model> model;
-  Path kernel;
   if (profile) {
     const Path name = profile->long_mode ? "kernel64.elf" : "kernel32.elf";
-    kernel = options.image ? extract_from_disk(*options.image, "boot" / name, work) : library_file(name);
-    model.emplace(*profile, library_file("model.so"), kernel, work.path());
+    kernel.emplace(options.image ? extract_from_disk(*options.image, "boot" / name, work)
+                                 : library_file(name));
+    model.emplace(*profile, library_file("model.so"), *kernel, work.path());
   }
   const std::vector<std::string> processor =
       model ? model->qemu_arguments() : std::vector<std::string>{"-accel", "kvm", "-cpu", "host,pmu=on"};
@@ -85,9 +86,9 @@ int run_command(const CommandLine& options) {
   // arguments for QEMU may change the firmware or the memory, on which a bundle depends.
   const MachineOptions& machine = options.machine;
   const std::vector<std::string> words =
-      options.image || !profile || machine.firmware || !machine.qemu_arguments.empty()
+      options.image || !kernel || machine.firmware || !machine.qemu_arguments.empty()
           ? qemu_command(machine, options.image ? *options.image : build_disk(contents, work), processor)
-          : diskless_qemu_command(machine, build_bundle(kernel, contents, guest_memory_bytes(), work),
+          : diskless_qemu_command(machine, build_bundle(*kernel, contents, guest_memory_bytes(), work),
                                   processor);
   // The kernel stops a sample at its own limit, if it has a timer. Ours ends QEMU where it has not.
   const unsigned limit =

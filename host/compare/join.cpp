@@ -9,7 +9,7 @@
 #include "host/compare/event_keys.h"
 #include "host/compare/imports.h"
 #include "host/errors.h"
-#include "host/import/lines.h"
+#include "host/system/strings.h"
 
 namespace barecount::compare {
 namespace {
@@ -99,7 +99,7 @@ class Joiner {
     }
     for (const auto& [name, hash] : hashes) {
       if (!programs_.try_emplace(name, name, hash).second) continue;
-      const auto [entry, is_new] = folded_programs_.try_emplace(import::lower_case(*name), name, hash);
+      const auto [entry, is_new] = folded_programs_.try_emplace(lower_case(*name), name, hash);
       if (!is_new) entry->second.second = {};
     }
   }
@@ -108,7 +108,7 @@ class Joiner {
   std::pair<Name, Name> program_of(const Count& count) const {
     if (!count.hash.empty()) return {count.benchmark, count.hash};
     if (const auto found = programs_.find(count.benchmark); found != programs_.end()) return found->second;
-    const auto folded = folded_programs_.find(import::lower_case(*count.benchmark));
+    const auto folded = folded_programs_.find(lower_case(*count.benchmark));
     return folded != folded_programs_.end() ? folded->second : std::pair{count.benchmark, Name{}};
   }
 

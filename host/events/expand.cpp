@@ -9,18 +9,13 @@
 #include "host/events/nanobench.h"
 #include "host/events/native.h"
 #include "host/events/suggest.h"
+#include "host/system/strings.h"
 #include "kernel/core/events/term.h"
 
 namespace barecount {
 namespace {
 
 constexpr size_t kMaxNameBytes = 200;
-
-template <class T>
-T checked(const Result<T>& result) {
-  if (!result.ok()) throw InputError(std::string{result.reason()});
-  return result.value();
-}
 
 // Intel's names for the fixed counters' events, which libpfm4 has for some cores only.
 std::string_view architectural_name(std::string_view name) {
@@ -35,7 +30,7 @@ std::string_view architectural_name(std::string_view name) {
 // TABLE+TABLE=CODE;TABLE=CODE. libpfm4's TABLE::NAME keeps a name to one table.
 std::string native_codes(std::string_view spelling) {
   if (spelling.size() > kMaxNameBytes)
-    checked(Status{fail(Quoted{spelling}, " is too long for an event's name")});
+    throw InputError{as_string(Quoted{spelling}, " is too long for an event's name")};
   const size_t prefix = spelling.find("::");
   const bool everywhere = prefix == std::string_view::npos;
   const std::string_view name = everywhere ? spelling : spelling.substr(prefix + 2);
@@ -59,19 +54,19 @@ std::string native_codes(std::string_view spelling) {
 }
 
 std::string expand_term(std::string_view text) {
-  const Term term = checked(parse_term(text));
+  const Term term = value_or_refuse(parse_term(text));
   if (term.kind != Term::Kind::Unknown) return std::string{text};
   return fmt::format("{}{{{}}}", text, native_codes(term.name));
 }
 
 std::string expand_item(std::string_view item) {
-  const ItemText text = checked(split_difference(item));
+  const ItemText text = value_or_refuse(split_difference(item));
   std::string expanded = expand_term(text.plus);
   if (!text.minus) return expanded;
-  for (const char letter :
-       item.substr(text.plus.size(), item.size() - text.plus.size() - text.minus->size())) {
-    expanded += is_space(letter) ? ' ' : letter;
-  }
+  // The minus sign keeps its spacing, but a line end there would break the plan's line.
+  std::ranges::replace_copy_if(
+      item.substr(text.plus.size(), item.size() - text.plus.size() - text.minus->size()),
+      std::back_inserter(expanded), is_space, ' ');
   return expanded + expand_term(*text.minus);
 }
 
@@ -94,7 +89,7 @@ std::string expand_events(const std::vector<std::string>& options) {
     }
   }
   std::string line = fmt::to_string(fmt::join(items, ","));
-  checked(parse_event_list(line));
+  value_or_refuse(parse_event_list(line));
   return line;
 }
 

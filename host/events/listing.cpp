@@ -11,16 +11,16 @@
 namespace barecount {
 namespace {
 
-using Row = std::vector<std::string>;
+using ListedLine = std::vector<std::string>;
 
-std::string aligned(const std::vector<Row>& rows) {
+std::string aligned(const std::vector<ListedLine>& rows) {
   std::vector<size_t> widths(rows.front().size());
-  for (const Row& row : rows) {
+  for (const ListedLine& row : rows) {
     for (size_t column = 0; column < row.size(); ++column)
       widths[column] = std::max(widths[column], row[column].size());
   }
   std::string text;
-  for (const Row& row : rows) {
+  for (const ListedLine& row : rows) {
     for (size_t column = 0; column < row.size(); ++column)
       text += fmt::format("{:{}}  ", row[column], widths[column]);
     text.erase(text.find_last_not_of(' ') + 1);
@@ -30,7 +30,7 @@ std::string aligned(const std::vector<Row>& rows) {
 }
 
 std::string list_names() {
-  std::vector<Row> rows{{"Event", "Meaning", "Also"}};
+  std::vector<ListedLine> rows{{"Event", "Meaning", "Also"}};
   for (const PortableName& name : portable_names()) {
     const auto* end = std::ranges::find(name.aliases, "");
     rows.push_back({std::string{name.name}, std::string{name.summary},
@@ -68,12 +68,10 @@ std::string_view name_of(Work work) {
 }
 
 // Adds the CPU's columns to `rows`, and returns what there is to say about it below the table.
-std::string add_columns(const NamedCpu& cpu, bool alone, std::vector<Row>& rows) {
+std::string add_columns(const NamedCpu& cpu, bool alone, std::vector<ListedLine>& rows) {
   const CpuIdentity identity = identify_cpu(*cpu.io);
   PmuSlot slot;
-  const Result<Pmu*> detected = slot.detect(*cpu.io, identity);
-  if (!detected.ok()) throw InputError(fmt::format("{}: {}", cpu.name, detected.reason()));
-  const Pmu& pmu = *detected.value();
+  const Pmu& pmu = *value_or_refuse(slot.detect(*cpu.io, identity), cpu.name + ": ");
 
   std::string remarks =
       fmt::format("\n{}: {}, {}, counters {}\n", cpu.name,
@@ -104,7 +102,7 @@ std::string add_columns(const NamedCpu& cpu, bool alone, std::vector<Row>& rows)
 
 std::string list_events(const std::vector<NamedCpu>& cpus) {
   if (cpus.empty()) return list_names();
-  std::vector<Row> rows{{"Event"}};
+  std::vector<ListedLine> rows{{"Event"}};
   for (const PortableName& name : portable_names()) rows.push_back({std::string{name.name}});
   std::string remarks;
   for (const NamedCpu& cpu : cpus) remarks += add_columns(cpu, cpus.size() == 1, rows);

@@ -5,6 +5,7 @@
 #include "host/errors.h"
 #include "host/system/decode.h"
 #include "host/system/files.h"
+#include "host/system/strings.h"
 #include "kernel/core/events/term.h"
 
 namespace barecount {
@@ -14,7 +15,7 @@ constexpr size_t kMaxFileBytes = size_t{1} << 20;
 
 template <class... Parts>
 [[noreturn]] void refuse(const std::string& path, const Parts&... parts) {
-  throw InputError(std::string{Text<512>::of("event file ", Quoted{path}, parts...).view()});
+  throw InputError(as_string("event file ", Quoted{path}, parts...));
 }
 
 // It may be a pipe, as in -e @<(grep L2 events.txt).
@@ -35,7 +36,7 @@ Result<std::string> parse_line(std::string_view line) {
   if (name.find_first_of(" \t,/{}\"") != std::string_view::npos) {
     return fail("the name ", Quoted{name}, " must be one word, with none of , / { } \"");
   }
-  // In a list, these would be rings.
+  // The name goes into an event list, where a final :k would choose a ring.
   if (const auto term = parse_term(name); term.ok() && term.value().rings != Rings::User) {
     return fail("the name ", Quoted{name}, " ends like a ring modifier, and a file's events count ring 3");
   }

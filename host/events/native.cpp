@@ -9,6 +9,7 @@
 #include <map>
 
 #include "host/errors.h"
+#include "host/system/strings.h"
 #include "kernel/core/cpu/microarchitecture.h"
 #include "kernel/core/events/netburst_code.h"
 #include "kernel/core/events/select.h"
@@ -73,7 +74,7 @@ std::optional<uint32_t> escr_for(std::string_view event) {
 
 // libpfm4 4.13 drops the event number from a few names that share an event with a fixed counter. What is left
 // would name another fixed counter. The right codes are those of intel/perfmon.
-uint64_t mended(const std::string& table, std::string_view name, uint64_t code) {
+uint64_t corrected_code(const std::string& table, std::string_view name, uint64_t code) {
   const std::string_view event = take_until(name, ":.");
   if (table == "spr" && equal_ignoring_case(event, "INST_RETIRED") && field(code, 15, 0) == 0x01C0)
     return code & ~uint64_t{0x100};
@@ -81,6 +82,24 @@ uint64_t mended(const std::string& table, std::string_view name, uint64_t code) 
   if (equal_ignoring_case(event, "TOPDOWN") && name.find('_') != std::string_view::npos) return code | 0xA4;
   if (equal_ignoring_case(event, "CPU_CLK_UNHALTED") && field(code, 15, 8) <= 1) return code | 0x3C;
   return code;
+}
+
+void add_events(const pfm_pmu_info_t& pmu, NativeEvents& events) {
+  for (int index = pmu.first_event; index != -1; index = pfm_get_event_next(index)) {
+    pfm_event_info_t info{};
+    if (pfm_get_event_info(index, PFM_OS_NONE, &info) != PFM_SUCCESS) continue;
+    NativeEvent& event = events[info.name];
+    bool has_umask = false;
+    for (int number = 0; number < info.nattrs; ++number) {
+      pfm_event_attr_info_t attribute{};
+      if (pfm_get_event_attr_info(index, number, PFM_OS_NONE, &attribute) == PFM_SUCCESS &&
+          attribute.type == PFM_ATTR_UMASK) {
+        event.umasks.emplace(attribute.name);
+        has_umask = true;
+      }
+    }
+    event.is_bare_on_some_cpu |= !has_umask;
+  }
 }
 
 }  // namespace
@@ -111,32 +130,21 @@ std::optional<NativeCode> encode_native(const std::string& table, std::string_vi
 
   const bool is_netburst = table.starts_with("netburst");
   const uint64_t rings = is_netburst ? netburst::kEscrRings : select_bits::kUser | select_bits::kKernel;
-  if ((words[0] & rings) != rings) {
-    throw InputError(
-        std::string{Reason::of("write the rings of ", Quoted{name}, " last, as :u, :k or :uk").view()});
-  }
+  if ((words[0] & rings) != rings)
+    throw InputError(as_string("write the rings of ", Quoted{name}, " last, as :u, :k or :uk"));
   if (!is_netburst)
-    return NativeCode{mended(table, name, words[0] & ~select_bits::kControl), result.count > 1};
+    return NativeCode{corrected_code(table, name, words[0] & ~select_bits::kControl), result.count > 1};
   const auto msr = escr_for(take_until(name, ":."));
   return NativeCode{netburst::encode(msr.value_or(0), field(words[0], 31, 0), field(words[1], 31, 0)), !msr};
 }
 
-std::vector<NativeEvent> native_events(const std::string& table) {
-  const pfm_pmu_info_t& pmu = libpfm_tables().at(table);
-  std::vector<NativeEvent> events;
-  for (int index = pmu.first_event; index != -1; index = pfm_get_event_next(index)) {
-    pfm_event_info_t info{};
-    if (pfm_get_event_info(index, PFM_OS_NONE, &info) != PFM_SUCCESS) continue;
-    events.push_back({info.name, {}});
-    for (int number = 0; number < info.nattrs; ++number) {
-      pfm_event_attr_info_t attribute{};
-      if (pfm_get_event_attr_info(index, number, PFM_OS_NONE, &attribute) == PFM_SUCCESS &&
-          attribute.type == PFM_ATTR_UMASK) {
-        events.back().umasks.emplace_back(attribute.name);
-      }
-    }
-  }
-  return events;
+const NativeEvents& native_events() {
+  static const NativeEvents all = [] {
+    NativeEvents events;
+    for (const std::string& table : native_tables()) add_events(libpfm_tables().at(table), events);
+    return events;
+  }();
+  return all;
 }
 
 }  // namespace barecount

@@ -2,7 +2,9 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -20,11 +22,11 @@ struct NativeCode {
 // Nothing where the table lacks the name. Throws InputError if the name sets rings in libpfm4's own way.
 std::optional<NativeCode> encode_native(const std::string& table, std::string_view name);
 
-// A table's events, each with its unit masks.
 struct NativeEvent {
-  std::string name;
-  std::vector<std::string> umasks;
+  std::set<std::string> umasks;      // Of all CPUs.
+  bool is_bare_on_some_cpu = false;  // It has no unit mask there.
 };
-std::vector<NativeEvent> native_events(const std::string& table);
+using NativeEvents = std::map<std::string, NativeEvent>;
+const NativeEvents& native_events();
 
 }  // namespace barecount

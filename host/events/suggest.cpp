@@ -3,12 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <map>
 #include <numeric>
 #include <set>
 #include <vector>
 
 #include "host/events/native.h"
+#include "host/system/strings.h"
 #include "kernel/core/events/term.h"
 
 namespace barecount {
@@ -62,25 +62,10 @@ std::optional<std::string> as_difference(std::string_view name) {
   return std::nullopt;
 }
 
-// Each event of any CPU, with its unit masks on all of them.
-const std::map<std::string, std::set<std::string>>& all_native_events() {
-  static const auto events = [] {
-    std::map<std::string, std::set<std::string>> found;
-    for (const std::string& table : native_tables()) {
-      for (const NativeEvent& event : native_events(table)) {
-        std::set<std::string>& umasks = found[event.name];
-        umasks.insert(event.umasks.begin(), event.umasks.end());
-      }
-    }
-    return found;
-  }();
-  return events;
-}
-
 }  // namespace
 
 std::string unknown_event_message(std::string_view name) {
-  const std::string unknown{Reason::of("unknown event ", Quoted{name}).view()};
+  const std::string unknown = as_string("unknown event ", Quoted{name});
   if (const auto difference = as_difference(name))
     return fmt::format("{}: did you mean {}?", unknown, *difference);
   if (name.starts_with("0x") && parse_number(name))
@@ -95,10 +80,10 @@ std::string unknown_event_message(std::string_view name) {
     }
   }
   std::vector<std::string> best = closest(event_name, candidates);
-  for (const auto& [event, masks] : all_native_events()) {
-    if (equal_ignoring_case(event, event_name)) umasks.insert(masks.begin(), masks.end());
-    if (event_name == name || masks.empty()) candidates.insert(event);
-    for (const std::string& umask : masks) candidates.insert(fmt::format("{}:{}", event, umask));
+  for (const auto& [native, event] : native_events()) {
+    if (equal_ignoring_case(native, event_name)) umasks.insert(event.umasks.begin(), event.umasks.end());
+    if (event_name == name || event.is_bare_on_some_cpu) candidates.insert(native);
+    for (const std::string& umask : event.umasks) candidates.insert(fmt::format("{}:{}", native, umask));
   }
   if (best.empty() || !umasks.empty()) best = closest(name, candidates);
   if (!umasks.empty() && (best.empty() || event_name == name)) {

@@ -2,11 +2,12 @@
 #pragma once
 
 #include "host/image/contents.h"
+#include "host/system/library.h"
 
 namespace barecount {
 
 // An InputError if it would not fit in the guest's memory.
-Path build_bundle(const Path& kernel, const ImageContents& contents, uint64_t guest_bytes,
+Path build_bundle(const KernelFile& kernel, const ImageContents& contents, uint64_t guest_bytes,
                   const TemporaryFolder& work);
 
 }  // namespace barecount

@@ -6,7 +6,8 @@
 #include "host/selection/catalog.h"
 #include "host/stick/slots.h"
 #include "host/system/library.h"
-#include "host/system/string_sink.h"
+#include "host/system/strings.h"
+#include "kernel/core/base/ranges.h"
 #include "kernel/core/plan/plan.h"
 
 namespace barecount {
@@ -19,11 +20,9 @@ constexpr uint64_t kStickPartitionBytes = 60 << 20;
 
 // The number makes it unique in any letter case, and keeps it from being a DOS device such as CON.
 std::string fat_name(const Path& file, size_t number) {
-  std::string stem = file.stem().string().substr(0, 32);
-  for (char& letter : stem) {
-    letter = to_lower(letter);
-    if ((letter < 'a' || letter > 'z') && (letter < '0' || letter > '9')) letter = '_';
-  }
+  std::string stem = lower_case(file.stem().string().substr(0, 32));
+  std::ranges::replace_if(
+      stem, [](unsigned char letter) { return std::isalnum(letter) == 0; }, '_');
   return fmt::format("{}-{}.elf", number, stem);
 }
 
@@ -34,6 +33,16 @@ uint64_t ImageContents::bytes() const {
   for (const auto& [name, text] : texts) total += text.size();
   for (const auto& [name, source] : files) total += file_size(source);
   return total;
+}
+
+void ImageContents::check_fits_an_image() const {
+  if (user_programs > kMaxPrograms)
+    throw InputError{fmt::format("an image holds at most {} programs: select fewer", kMaxPrograms)};
+  if (const uint64_t total = bytes(); total > kMaxFileBytes) {
+    throw InputError{fmt::format(
+        "an image holds at most {} MiB with its own files, and this one needs {}: select fewer programs",
+        kMaxFileBytes >> 20, round_up(total, 1 << 20) >> 20)};
+  }
 }
 
 ImageContents contents_for(const std::vector<Job>& jobs) {
@@ -59,13 +68,7 @@ ImageContents contents_for(const std::vector<Job>& jobs) {
     if (!job.arguments.empty()) plan += " -- " + job.arguments;
     plan += '\n';
   }
-  if (user_files.size() > kMaxPrograms) {
-    throw InputError{fmt::format("an image holds at most {} programs: select fewer", kMaxPrograms)};
-  }
-  if (contents.bytes() > kMaxFileBytes) {
-    throw InputError{
-        fmt::format("an image holds at most {} MiB: select fewer programs", kMaxFileBytes >> 20)};
-  }
+  contents.user_programs = user_files.size();
   if (plan.size() > kMaxPlanBytes) {
     throw InputError{
         fmt::format("the plan would pass its limit of {} MiB: select less", kMaxPlanBytes >> 20)};

@@ -15,13 +15,16 @@ struct ImageContents {
   // By their paths in the image: the files to copy, and those that are made here, such as plan.txt.
   std::map<Path, Path> files;
   std::map<Path, std::string> texts;
+  size_t user_programs = 0;
   uint64_t least_bytes = 0;  // Of the partition.
 
   size_t size() const { return files.size() + texts.size(); }
   uint64_t bytes() const;
+  // An InputError if the kernel could not load it all.
+  void check_fits_an_image() const;
 };
 
-// For one boot in QEMU: it has no menu, and saves nothing.
+// The plan and its programs alone: for one boot in QEMU, with no menu and no saving, or for the Linux runner.
 ImageContents contents_for(const std::vector<Job>& jobs);
 
 // For a stick: also every bundled suite and program, the slots, and room for the user's own programs.

@@ -6,16 +6,17 @@
 #include <set>
 
 #include "host/errors.h"
-#include "host/image/little_endian.h"
+#include "host/stick/slots.h"
 #include "host/system/library.h"
 #include "host/system/process.h"
+#include "kernel/core/base/bytes.h"
 #include "kernel/core/plan/plan.h"
 #include "kernel/core/plan/plan_text.h"
+#include "kernel/machine/save/slot_format.h"
 
 namespace barecount {
 namespace {
 
-constexpr uint64_t kSector = 512;
 constexpr uint64_t kPartitionStart = kMiB;
 constexpr uint64_t kHeads = 255, kSectorsPerTrack = 63;
 constexpr uint32_t kSerialNumber = 0xBA2EC047;
@@ -23,7 +24,6 @@ constexpr uint32_t kSerialNumber = 0xBA2EC047;
 // Offsets in the master boot record.
 constexpr size_t kDiskSignature = 440, kFirstEntry = 446, kBootSignature = 510;
 constexpr size_t kEntryStart = 8, kEntrySectors = 12;
-constexpr std::string_view kBootable = "\x55\xAA";
 
 // mtools gives a meaning to @@ in a path, so it only ever sees fixed names in the work folder.
 constexpr const char* kDisk = "barecount.img";
@@ -44,32 +44,25 @@ Geometry geometry_for(const ImageContents& contents) {
   }
 }
 
-uint64_t read_dword(std::string_view bytes, size_t at) {
-  uint64_t value = 0;
-  for (size_t index = 4; index-- > 0;) value = value << 8 | static_cast<uint8_t>(bytes[at + index]);
-  return value;
-}
-
 // Some BIOSes take a stick's geometry from these fields.
 std::string cylinder_head_sector(uint64_t sector) {
   const uint64_t track = sector / kSectorsPerTrack, cylinder = track / kHeads;
-  return little_endian(track % kHeads, 1) +
-         little_endian((sector % kSectorsPerTrack + 1) | (cylinder >> 8 << 6), 1) +
-         little_endian(cylinder, 1);
+  return {static_cast<char>(track % kHeads),
+          static_cast<char>((sector % kSectorsPerTrack + 1) | cylinder >> 8 << 6),
+          static_cast<char>(cylinder)};
 }
 
 // GRUB's boot.img loads core.img from sector 1 as it is, so neither needs patching.
 std::string boot_sectors(uint64_t partition_bytes) {
   constexpr char kActive = '\x80', kFat16Lba = '\x0E';
-  const uint64_t first = kPartitionStart / kSector, count = partition_bytes / kSector;
+  const uint32_t first = kPartitionStart / kSectorBytes,
+                 count = static_cast<uint32_t>(partition_bytes / kSectorBytes);
   std::string sectors = read_file(library_file("grub/boot.img"), kMiB);
   sectors.resize(kDiskSignature);
-  sectors += little_endian(kSerialNumber, kFirstEntry - kDiskSignature);
+  sectors.append(bytes_of(kSerialNumber)).resize(kFirstEntry);
   sectors += kActive + cylinder_head_sector(first) + kFat16Lba + cylinder_head_sector(first + count - 1);
-  sectors += little_endian(first, 4) + little_endian(count, 4);
-  sectors.resize(kBootSignature);
-  sectors += kBootable;
-  return sectors + read_file(library_file("grub/core.img"), kPartitionStart - kSector);
+  sectors.append(bytes_of(first)).append(bytes_of(count)).resize(kBootSignature);
+  return sectors + "\x55\xAA" + read_file(library_file("grub/core.img"), kPartitionStart - kSectorBytes);
 }
 
 Finished try_mtool(const char* tool, const char* disk, std::vector<std::string> words,
@@ -128,17 +121,19 @@ void copy_files(const ImageContents& contents, const TemporaryFolder& work) {
 Path build_disk(ImageContents contents, const TemporaryFolder& work) {
   using std::to_string;
   add_boot_files(contents);
+  contents.check_fits_an_image();
   const auto [cluster, partition] = geometry_for(contents);
   write_file(work / kDisk, boot_sectors(partition));
   // In a sparse file, a full disk would show only inside mtools.
   const Descriptor disk{open((work / kDisk).c_str(), O_RDWR | O_CLOEXEC)};
   errno = posix_fallocate(disk.number(), 0, static_cast<off_t>(kPartitionStart + partition));
   if (errno != 0) throw file_error("write", work / kDisk);
-  mtool("mformat",
-        {"-T", to_string(partition / kSector), "-h", to_string(kHeads), "-s", to_string(kSectorsPerTrack),
-         "-H", to_string(kPartitionStart / kSector), "-c", to_string(cluster / kSector), "-N",
-         fmt::format("{:x}", kSerialNumber), "-v", "BARECOUNT", "::"},
-        work);
+  mtool(
+      "mformat",
+      {"-T", to_string(partition / kSectorBytes), "-h", to_string(kHeads), "-s", to_string(kSectorsPerTrack),
+       "-H", to_string(kPartitionStart / kSectorBytes), "-c", to_string(cluster / kSectorBytes), "-N",
+       fmt::format("{:x}", kSerialNumber), "-v", "BARECOUNT", "::"},
+      work);
   copy_files(contents, work);
   return work / kDisk;
 }
@@ -149,13 +144,13 @@ void check_disk(const Path& image) {
   };
   if (std::error_code missing; is_other(image, missing)) throw refuse("is not a regular file");
   const std::string start = read_some(open_input(image), image.native());
-  if (start.size() < kSector || start.compare(kBootSignature, kBootable.size(), kBootable) != 0 ||
-      read_dword(start, kFirstEntry + kEntryStart) != kPartitionStart / kSector) {
+  const auto field = [&](size_t at) {
+    return read_at<uint32_t>(as_bytes(start), kFirstEntry + at).value_or(0);
+  };
+  if (!is_disk(start) || field(kEntryStart) != kPartitionStart / kSectorBytes)
     throw refuse("is not a barecount image");
-  }
-  if (file_size(image) < kPartitionStart + read_dword(start, kFirstEntry + kEntrySectors) * kSector) {
+  if (file_size(image) < kPartitionStart + uint64_t{field(kEntrySectors)} * kSectorBytes)
     throw refuse("is a truncated image");
-  }
 }
 
 Path extract_from_disk(const Path& image, const Path& file, const TemporaryFolder& work) {

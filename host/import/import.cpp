@@ -30,20 +30,20 @@ struct Program {
   size_t invocations = 0;
 };
 
-Findings find_all(const Lines& lines) {
-  Findings findings;
-  find_table(lines, Needs::Marks, findings);
-  if (!findings.blocks.empty()) return findings;
-  find_perf_text(lines, Needs::Marks, findings);
-  find_perf_csv(lines, Needs::Marks, findings);
-  find_perf_json(lines, findings);
-  find_valgrind(lines, findings);
+ParsedFile find_all(const Lines& lines) {
+  ParsedFile parsed;
+  find_table(lines, RecognizeBy::Layout, parsed);
+  if (!parsed.blocks.empty()) return parsed;
+  find_perf_text(lines, RecognizeBy::Layout, parsed);
+  find_perf_csv(lines, RecognizeBy::Layout, parsed);
+  find_perf_json(lines, parsed);
+  find_valgrind(lines, parsed);
   for (const auto find : {find_table, find_perf_csv, find_perf_text}) {
-    if (!findings.blocks.empty()) break;
-    findings.stray_lines.clear();
-    find(lines, Needs::KnownEvents, findings);
+    if (!parsed.blocks.empty()) break;
+    parsed.stray_lines.clear();
+    find(lines, RecognizeBy::EventNames, parsed);
   }
-  return findings;
+  return parsed;
 }
 
 void add_invocation(Program& program, const Invocation& invocation) {
@@ -180,12 +180,12 @@ std::vector<Record> import_counts(std::string_view bytes, const Path& source,
     if (bytes.find(escape) != std::string_view::npos)
       throw InputError{"a mail's quoted-printable source: save the message as plain text"};
   }
-  Findings findings = find_all(clean_lines(bytes));
-  std::vector<Invocation> all = invocations_in(findings.blocks);
+  ParsedFile parsed = find_all(clean_lines(bytes));
+  std::vector<Invocation> all = invocations_in(parsed.blocks);
   give_names(all, source, benchmark);
   std::vector<Record> records;
   for (const std::string_view tool : {kPerf, kExpBbv, kLackey, kCsv}) {
-    add_run(records, all, tool, findings.stray_lines);
+    add_run(records, all, tool, parsed.stray_lines);
   }
   return records;
 } catch (const InputError& error) {

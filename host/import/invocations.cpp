@@ -11,7 +11,7 @@
 namespace barecount::import {
 namespace {
 
-// --summary prints the sums of -I again. Only a time is rounded, and only a scaled count worked out afresh.
+// --summary repeats the sums of -I's intervals. Only a time or a scaled count may differ from its sum.
 bool is_summary(const std::vector<Total>& sums, const std::vector<Total>& totals) {
   return std::equal(sums.begin(), sums.end(), totals.begin(), totals.end(), [](auto& sum, auto& total) {
     return sum.event == total.event && (sum.amount == total.amount || sum.scaled || !sum.unit.empty());
@@ -45,10 +45,13 @@ void give_names(std::vector<Invocation>& all, const Path& source,
   const auto program_of = [](std::string_view command) {
     return Path{take_until(command, " ")}.filename().string();
   };
+  const auto arguments_of = [](const std::string& command) {
+    return command.substr(std::min(command.find(' '), command.size()));
+  };
   std::map<std::string, std::set<std::string>> arguments;
   std::set<std::string> subjects;
   for (const Invocation& each : all) {
-    const std::string rest = each.command.substr(std::min(each.command.find(' '), each.command.size()));
+    const std::string rest = arguments_of(each.command);
     arguments[program_of(each.command)].insert(rest);
     if (!(each.name + each.command).empty()) subjects.insert(each.name + program_of(each.command) + rest);
   }
@@ -59,11 +62,8 @@ void give_names(std::vector<Invocation>& all, const Path& source,
   for (Invocation& each : all) {
     const std::string program = program_of(each.command);
     if (benchmark) each.name = *benchmark;
-    if (each.name.empty()) {
-      each.name = program;
-      if (arguments[program].size() > 1)
-        each.name += each.command.substr(std::min(each.command.find(' '), each.command.size()));
-    }
+    if (each.name.empty())
+      each.name = program + (arguments[program].size() > 1 ? arguments_of(each.command) : "");
     if (each.name.empty()) each.name = source == "-" ? "stdin" : source.stem().string();
   }
 }

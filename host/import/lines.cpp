@@ -54,9 +54,9 @@ std::string clean(std::string_view raw) {
     take_until(line, " ");
   const size_t quoting = line.substr(0, line.find_first_not_of("> ")).rfind('>');
   line.remove_prefix(quoting + 1);
-  line = line.substr(0, line.find_last_not_of(" \t") + 1);
+  line = trim_end(line);
   if (!line.starts_with('"')) return std::string{line};
-  const std::string_view cell = line.substr(0, line.find_last_not_of(",;") + 1);
+  const std::string_view cell = trim_end(line, ",;");
   const std::vector<std::string> cells = split_cells(cell, ",");
   const bool is_one_cell =
       cells.size() == 1 && cell.ends_with('"') &&
@@ -104,8 +104,8 @@ std::vector<std::string> split_cells(std::string_view line, std::string_view sep
 }
 
 std::string without_cell_marks(std::string line) {
-  std::replace_if(
-      line.begin(), line.end(), [](char letter) { return letter == '"' || letter == '\t'; }, ' ');
+  std::ranges::replace_if(
+      line, [](char letter) { return letter == '"' || letter == '\t'; }, ' ');
   return line.erase(line.find_last_not_of(",; ") + 1);
 }
 
@@ -113,12 +113,6 @@ std::vector<std::string_view> split_words(std::string_view line) {
   std::vector<std::string_view> words;
   while (!(line = trim(line)).empty()) words.push_back(take_until(line, " \t"));
   return words;
-}
-
-std::string lower_case(std::string_view text) {
-  std::string lower{text};
-  std::transform(lower.begin(), lower.end(), lower.begin(), to_lower);
-  return lower;
 }
 
 InputError error_at(size_t line, std::string_view problem) {

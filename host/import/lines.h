@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "host/errors.h"
+#include "host/system/strings.h"
 
 namespace barecount::import {
 
@@ -21,11 +22,10 @@ Lines clean_lines(std::string_view bytes);
 // As in RFC 4180, and trimmed. Empty cells at the end are dropped.
 std::vector<std::string> split_cells(std::string_view line, std::string_view separator);
 
-// A line of a layout for people, without the tabs, quotes and empty cells that a spreadsheet adds.
+// A line of a tool's plain-text output, without the tabs, quotes and empty cells that a spreadsheet adds.
 std::string without_cell_marks(std::string line);
 
 std::vector<std::string_view> split_words(std::string_view line);
-std::string lower_case(std::string_view text);
 
 // The caller puts the file's name before it.
 InputError error_at(size_t line, std::string_view problem);

@@ -4,7 +4,6 @@
 #include <charconv>
 
 #include "host/import/lines.h"
-#include "kernel/core/base/text.h"
 
 namespace barecount::import {
 namespace {
@@ -25,9 +24,7 @@ bool is_grouped_well(std::string_view whole, char separator) {
 
 }  // namespace
 
-bool is_digits(std::string_view text) {
-  return !text.empty() && std::all_of(text.begin(), text.end(), [](char c) { return c >= '0' && c <= '9'; });
-}
+bool is_digits(std::string_view text) { return !text.empty() && std::ranges::all_of(text, is_digit); }
 
 bool looks_like_number(std::string_view text) {
   if (!is_digits(text.substr(0, 1)) || !is_digits(text.substr(text.size() - 1))) return false;

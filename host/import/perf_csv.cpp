@@ -15,18 +15,18 @@ namespace {
 
 bool is_value(std::string_view cell) { return looks_like_number(cell) || cell.starts_with("<not"); }
 
-struct Row {
+struct CsvRow {
   Reading reading;
   std::string share{};  // Empty in early versions.
 };
 
-class RowParser {
+class CsvRowParser {
  public:
-  RowParser(std::string_view line, std::string_view separator)
+  CsvRowParser(std::string_view line, std::string_view separator)
       : separator_(separator), cells_(split_cells(trim(line), separator)) {}
 
-  std::optional<Row> parse(size_t number) {
-    Row row{{.line = number}};
+  std::optional<CsvRow> parse(size_t number) {
+    CsvRow row{{.line = number}};
     Reading& reading = row.reading;
     take_position(row);
     if (!is_value(peek())) return std::nullopt;
@@ -71,7 +71,7 @@ class RowParser {
   }
   std::string take() { return at_++ < cells_.size() ? cells_[at_ - 1] : ""; }
 
-  void take_position(Row& row) {
+  void take_position(CsvRow& row) {
     while (at_ < cells_.size() && peek().empty()) take();
     const bool more = is_value(peek(1)) || is_single_place(peek(1)) || is_group_place(peek(1));
     if (peek() == "summary") {
@@ -118,12 +118,12 @@ std::vector<std::string_view> separators_in(std::string_view line) {
   return separators;
 }
 
-std::optional<Row> parse_line(std::string_view line, size_t number, std::string_view& usual_separator) {
-  std::optional<Row> early;
+std::optional<CsvRow> parse_line(std::string_view line, size_t number, std::string_view& usual_separator) {
+  std::optional<CsvRow> early;
   std::vector<std::string_view> separators = separators_in(line);
   if (!usual_separator.empty()) separators.insert(separators.begin(), usual_separator);
   for (const std::string_view separator : separators) {
-    std::optional<Row> row = RowParser{line, separator}.parse(number);
+    std::optional<CsvRow> row = CsvRowParser{line, separator}.parse(number);
     if (row && !row->share.empty()) {
       usual_separator = separator;
       return row;
@@ -149,7 +149,7 @@ bool looks_like_row(std::string_view line) {
 
 }  // namespace
 
-void find_perf_csv(const Lines& lines, Needs needs, Findings& findings) {
+void find_perf_csv(const Lines& lines, RecognizeBy by, ParsedFile& parsed) {
   std::vector<Block> blocks;
   std::string_view separator;
   bool restarted = false, has_known_event = false;
@@ -157,8 +157,8 @@ void find_perf_csv(const Lines& lines, Needs needs, Findings& findings) {
   for (size_t index = 0; index < lines.size(); ++index) {
     restarted |= starts_perf_run(lines[index]);
     if (lines[index].find_first_of("0123456789<") == kNone) continue;
-    std::optional<Row> row = parse_line(lines[index], index + 1, separator);
-    if (!row || (row->share.empty() && needs == Needs::Marks)) {
+    std::optional<CsvRow> row = parse_line(lines[index], index + 1, separator);
+    if (!row || (row->share.empty() && by == RecognizeBy::Layout)) {
       other_lines.push_back(index);
       continue;
     }
@@ -171,13 +171,13 @@ void find_perf_csv(const Lines& lines, Needs needs, Findings& findings) {
     add_unheaded(blocks, std::move(row->reading), std::exchange(restarted, false));
     if (blocks.back().other_numbers.empty()) blocks.back().other_numbers.push_back(row->share);
   }
-  if (blocks.empty() || (needs == Needs::KnownEvents && !has_known_event)) return;
+  if (blocks.empty() || (by == RecognizeBy::EventNames && !has_known_event)) return;
   for (const size_t index : other_lines) {
     if (!looks_like_row(lines[index])) continue;
     throw error_at(index + 1,
                    cited(lines[index]) + " is not a whole row of perf stat -x: was it wrapped or cut short?");
   }
-  std::move(blocks.begin(), blocks.end(), std::back_inserter(findings.blocks));
+  std::move(blocks.begin(), blocks.end(), std::back_inserter(parsed.blocks));
 }
 
 }  // namespace barecount::import

@@ -13,7 +13,7 @@ namespace {
 constexpr size_t kMaxObjectBytes = 64 << 10;
 
 // Gathers the innermost objects, wherever the lines break.
-class Objects {
+class ObjectScanner {
  public:
   // True when `letter` completes one.
   bool take(char letter, size_t line) {
@@ -23,10 +23,7 @@ class Objects {
     }
     if (line_ == 0) return false;
     // A locale's decimal comma makes perf's output invalid JSON.
-    if (!quoted_ && is_digits({&letter, 1}) && text_.ends_with(',') &&
-        is_digits(std::string_view{text_}.substr(text_.size() - 2, 1))) {
-      text_.back() = '.';
-    }
+    if (!quoted_ && is_digit(letter) && text_.ends_with(',') && is_digit(text_.end()[-2])) text_.back() = '.';
     if (text_.size() < kMaxObjectBytes) text_ += letter;
     if (letter == '"' && !escaped_) quoted_ = !quoted_;
     escaped_ = letter == '\\' && !escaped_;
@@ -46,11 +43,11 @@ class Objects {
   bool quoted_ = false, escaped_ = false;
 };
 
-InputError damaged(const Objects& object) {
+InputError damaged(const ObjectScanner& object) {
   return error_at(object.line(), "this record of perf stat -j is damaged or cut short");
 }
 
-Reading parse_reading(const Objects& object) {
+Reading parse_reading(const ObjectScanner& object) {
   const auto is_shallow = [](int depth, auto, auto&) { return depth <= 2; };
   const nlohmann::json json = nlohmann::json::parse(object.text(), is_shallow, false);
   if (!json.is_object()) throw damaged(object);
@@ -78,9 +75,9 @@ Reading parse_reading(const Objects& object) {
 
 }  // namespace
 
-void find_perf_json(const Lines& lines, Findings& findings) {
+void find_perf_json(const Lines& lines, ParsedFile& parsed) {
   std::vector<Block> blocks;
-  Objects object;
+  ObjectScanner object;
   bool restarted = false;
   for (size_t index = 0; index < lines.size(); ++index) {
     restarted |= starts_perf_run(lines[index]);
@@ -95,7 +92,7 @@ void find_perf_json(const Lines& lines, Findings& findings) {
     object.take(' ', index + 1);
   }
   if (object.is_reading()) throw damaged(object);
-  std::move(blocks.begin(), blocks.end(), std::back_inserter(findings.blocks));
+  std::move(blocks.begin(), blocks.end(), std::back_inserter(parsed.blocks));
 }
 
 }  // namespace barecount::import

@@ -9,7 +9,7 @@
 namespace barecount::import {
 namespace {
 
-using Words = std::span<const std::string_view>;
+using WordSpan = std::span<const std::string_view>;
 
 bool is_unit(std::string_view word) {
   constexpr std::string_view kUnits[] = {"msec",   "ns",  "us", "Joules", "Watts",
@@ -22,7 +22,7 @@ bool are_one_space_apart(std::string_view left, std::string_view right) {
 }
 
 // Leaves `words` at what follows the value.
-std::optional<std::string> take_value(Words& words) {
+std::optional<std::string> take_value(WordSpan& words) {
   if (words.size() >= 2 && words[0] == "<not") {
     std::string value = "<not " + std::string{words[1]};
     words = words.subspan(2);
@@ -39,7 +39,7 @@ std::optional<std::string> take_value(Words& words) {
   return value;
 }
 
-bool take_names(Words names, std::string_view last_of_value, Reading& reading) {
+bool take_names(WordSpan names, std::string_view last_of_value, Reading& reading) {
   if (names.size() > 1 && names[0] != "raw" &&
       (is_unit(names[0]) ||
        (are_one_space_apart(last_of_value, names[0]) && !are_one_space_apart(names[0], names[1]) &&
@@ -80,7 +80,7 @@ void read_remarks(std::string_view remarks, Reading& reading, Block& block) {
     word = word.substr(0, word.size() - 2).substr(word.find_last_of("([") + 1);
     if (const std::optional<double> share = plain_decimal(word)) {
       reading.running = *share;
-      // Old versions print [100.00%] for an event that missed a moment. Any share at all means scaling.
+      // perf prints a share only if it scaled the count, even when that share rounds to 100.00%.
       reading.scaled = true;
       block.other_numbers.emplace_back(word);
     }
@@ -93,7 +93,7 @@ std::optional<TextRow> parse_text_row(std::string_view line, size_t number) {
     return word[0] == '#' || word[0] == '(' || (word[0] == '[' && (word.size() == 1 || word.ends_with("%]")));
   });
   TextRow row{{.line = number}, remark == all.end() ? "" : std::string_view{remark->begin(), line.end()}};
-  Words words{all.begin(), remark};
+  WordSpan words{all.begin(), remark};
   if (words.size() > 2 && is_time_stamp(words[0])) {
     row.reading.interval = words[0];
     words = words.subspan(1);

@@ -1,4 +1,4 @@
-// One row of perf stat's layout for people:
+// One row of perf stat's default output:
 // [TIME] [PLACE [CPUS]] VALUE [UNIT] EVENT [CGROUP] [# METRIC] [(NOISE)] [(SHARE%)]
 #pragma once
 

@@ -1,4 +1,4 @@
-// perf stat's layout for people: where its rows start and end among other text.
+// perf stat's default output: finds where its rows start and end among other text.
 #include <algorithm>
 #include <utility>
 
@@ -12,9 +12,9 @@ namespace {
 
 constexpr std::string_view kHeading = "performance counter stats for";
 
-class Parser {
+class TextParser {
  public:
-  Parser(Needs needs, Findings& findings) : needs_(needs), findings_(findings) {}
+  TextParser(RecognizeBy by, ParsedFile& parsed) : by_(by), parsed_(parsed) {}
 
   void take(std::string line, size_t number) {
     const std::string lower = lower_case(line);
@@ -34,7 +34,7 @@ class Parser {
       return;
     }
     if (row && read_spelling(row->reading.event).is_known && row->reading.cgroup.empty()) {
-      findings_.stray_lines.push_back(number);
+      parsed_.stray_lines.push_back(number);
     }
     const std::vector<std::string_view> words = split_words(line);
     if (in_intervals_ && is_time_stamp(words[0]) && (words.size() == 1 || words[1] != "#")) {
@@ -45,7 +45,7 @@ class Parser {
 
   void finish() {
     end_block();
-    std::move(blocks_.begin(), blocks_.end(), std::back_inserter(findings_.blocks));
+    std::move(blocks_.begin(), blocks_.end(), std::back_inserter(parsed_.blocks));
   }
 
  private:
@@ -55,21 +55,21 @@ class Parser {
 
   bool is_wanted(const Reading& reading) const {
     if (!reading.interval.empty()) return true;
-    if (needs_ == Needs::Marks || !reading.cgroup.empty()) return false;
+    if (by_ == RecognizeBy::Layout || !reading.cgroup.empty()) return false;
     return read_spelling(reading.event).is_known ||
            (reading.event.find_first_of("_.:") < reading.event.size() - 1 && reading.unit != "seconds");
   }
 
-  // What a log or a comment put before the heading stands before each row too, with other digits.
+  // A prefix before the heading, such as a log's time, is repeated before each row, though its digits change.
   bool has_margin(std::string_view line) const {
-    const auto same = [](char a, char b) { return a == b || (is_digits({&a, 1}) && is_digits({&b, 1})); };
+    const auto same = [](char a, char b) { return a == b || (is_digit(a) && is_digit(b)); };
     return line.size() >= margin_.size() && std::equal(margin_.begin(), margin_.end(), line.begin(), same);
   }
 
   void take_heading(std::string_view line, size_t at, size_t number) {
     end_block();
     heading_ = number;
-    margin_ = line.substr(0, line.substr(0, at).find_last_not_of(" \t") + 1);
+    margin_ = trim_end(line.substr(0, at));
     const std::string_view subject = trim(line.substr(at + kHeading.size()));
     Block& block = blocks_.emplace_back();
     block.follows_at_once = !std::exchange(restarted_, false);
@@ -84,7 +84,7 @@ class Parser {
     Block& block = blocks_.back();
     if (trim(line).starts_with("# Table of individual")) return end_block();
     if (block.readings.empty() && trim(line).ends_with("runs):")) repeated_ = true;
-    // What a mail wrapped off a comment, such as "3.200 GHz", is no row.
+    // A mail may wrap the end of a comment, such as "3.200 GHz", onto a line that looks like a row.
     const bool is_wrapped = row && in_comment_ && !read_spelling(row->reading.event).is_known &&
                             line.find("   ") > line.find(row->reading.event) && !is_space(line[0]);
     if (row && !is_wrapped && (row->reading.cgroup.empty() || line.find("  ") != kNone)) {
@@ -127,8 +127,8 @@ class Parser {
     in_comment_ = in_intervals_ = false;
   }
 
-  Needs needs_;
-  Findings& findings_;
+  RecognizeBy by_;
+  ParsedFile& parsed_;
   std::vector<Block> blocks_;
   size_t heading_ = 0, last_row_ = 0;  // Line numbers, or 0.
   std::string margin_;
@@ -137,8 +137,8 @@ class Parser {
 
 }  // namespace
 
-void find_perf_text(const Lines& lines, Needs needs, Findings& findings) {
-  Parser parser{needs, findings};
+void find_perf_text(const Lines& lines, RecognizeBy by, ParsedFile& parsed) {
+  TextParser parser{by, parsed};
   for (size_t index = 0; index < lines.size(); ++index)
     parser.take(without_cell_marks(lines[index]), index + 1);
   parser.finish();

@@ -16,12 +16,12 @@ void add_unheaded(std::vector<Block>& blocks, Reading reading, bool restarted) {
   blocks.back().readings.push_back(std::move(reading));
 }
 
-bool starts_perf_run(std::string_view line) { return line.find("# started on") != std::string_view::npos; }
+bool starts_perf_run(std::string_view line) { return line.find("# started on") != kNone; }
 
 bool is_single_place(std::string_view word) {
   const size_t dash = word.rfind('-');
   return (word.starts_with("CPU") && is_digits(word.substr(3))) ||
-         (dash != std::string_view::npos && dash > 0 && is_digits(word.substr(dash + 1)));
+         (dash != kNone && dash > 0 && is_digits(word.substr(dash + 1)));
 }
 
 bool is_group_place(std::string_view word) {

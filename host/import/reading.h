@@ -33,19 +33,20 @@ struct Block {
   bool system_wide = false;
 };
 
-struct Findings {
+struct ParsedFile {
   std::vector<Block> blocks;
   std::vector<size_t> stray_lines;  // They look like readings, but stand outside any tool's output.
 };
 
-// A file with none of a tool's marks may still be a few pasted rows.
-enum class Needs : bool { Marks, KnownEvents };
+// Rows are recognized by a tool's heading or fixed columns. If a file has neither, as when a few rows were
+// pasted, they are recognized by known event names.
+enum class RecognizeBy : bool { Layout, EventNames };
 
-void find_perf_text(const Lines& lines, Needs needs, Findings& findings);
-void find_perf_csv(const Lines& lines, Needs needs, Findings& findings);
-void find_perf_json(const Lines& lines, Findings& findings);
-void find_valgrind(const Lines& lines, Findings& findings);
-void find_table(const Lines& lines, Needs needs, Findings& findings);
+void find_perf_text(const Lines& lines, RecognizeBy by, ParsedFile& parsed);
+void find_perf_csv(const Lines& lines, RecognizeBy by, ParsedFile& parsed);
+void find_perf_json(const Lines& lines, ParsedFile& parsed);
+void find_valgrind(const Lines& lines, ParsedFile& parsed);
+void find_table(const Lines& lines, RecognizeBy by, ParsedFile& parsed);
 
 // For perf's layouts with no heading: adds to the last block, unless `restarted` or the clock shows a new
 // run.

@@ -76,7 +76,7 @@ void rejoin_event(Cells& cells, const Layout& layout) {
 
 }  // namespace
 
-void find_table(const Lines& lines, Needs needs, Findings& findings) {
+void find_table(const Lines& lines, RecognizeBy by, ParsedFile& parsed) {
   std::optional<Layout> layout;
   std::map<std::string, size_t> blocks;
   for (size_t index = 0; index < lines.size(); ++index) {
@@ -86,7 +86,7 @@ void find_table(const Lines& lines, Needs needs, Findings& findings) {
       layout = header;
       continue;
     }
-    if (!layout && needs == Needs::KnownEvents) layout = layout_of_row(line);
+    if (!layout && by == RecognizeBy::EventNames) layout = layout_of_row(line);
     if (!layout || line.starts_with('#') || line.find_first_not_of("-|:+= ") == std::string::npos) continue;
     if (std::count(line.begin(), line.end(), '"') % 2 != 0) {
       throw error_at(number, "a quote is not closed: a cell may hold no line break");
@@ -110,9 +110,9 @@ void find_table(const Lines& lines, Needs needs, Findings& findings) {
     if (event.empty() || (name.empty() && layout->benchmark != kAbsent)) {
       throw error_at(number, fmt::format("this row names no {}", event.empty() ? "event" : "benchmark"));
     }
-    const auto [entry, is_new] = blocks.try_emplace(name, findings.blocks.size());
-    if (is_new) findings.blocks.push_back({.tool = kCsv, .name = name});
-    findings.blocks[entry->second].readings.push_back(
+    const auto [entry, is_new] = blocks.try_emplace(name, parsed.blocks.size());
+    if (is_new) parsed.blocks.push_back({.tool = kCsv, .name = name});
+    parsed.blocks[entry->second].readings.push_back(
         {.line = number,
          .value = is_missing(value) ? std::string{kNotCounted} : value,
          .unit = cell(layout->unit),

@@ -3,7 +3,8 @@
 
 #include <array>
 #include <cstdint>
-#include <filesystem>
+
+#include "host/system/library.h"
 
 namespace barecount::model {
 
@@ -11,16 +12,16 @@ struct KernelMap {
   bool wide = true;
   uint64_t start = 0, end = 0;  // Of its high mapping.
   uint64_t rdmsr = 0, wrmsr = 0, rdpmc = 0, cpuid = 0;
-  uint64_t last_msr = 0;  // A variable that the instruction before its RDMSR and its WRMSR writes.
+  uint64_t last_msr = 0;  // A variable that the kernel writes just before each RDMSR and WRMSR.
   std::array<uint64_t, 256> vectors{};
   uint64_t syscall_entry = 0;  // 0 in a kernel that has none.
   // Where a kernel that also takes interrupts in ring 0 begins each IRET to ring 3. 0 in the image.
   uint64_t return_to_user = 0;
-  // Watching for the moment of an overflow is slow, and a kernel that only counts can hear of it late.
+  // Finding the exact instruction of an overflow is slow. A kernel that only counts does not need it.
   bool awaits_overflows = true;
 };
 
 // Throws RunError.
-KernelMap read_kernel_map(const std::filesystem::path& kernel);
+KernelMap read_kernel_map(const KernelFile& kernel);
 
 }  // namespace barecount::model

@@ -46,7 +46,7 @@ struct Model::State {
   std::vector<SimulatedCore> cores{};
 };
 
-Model::Model(Profile profile, const std::filesystem::path& plugin, const std::filesystem::path& kernel,
+Model::Model(Profile profile, const std::filesystem::path& plugin, const KernelFile& kernel,
              const std::filesystem::path& work_folder)
     : Model(
           std::move(profile), plugin,

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "host/model/profile.h"
+#include "host/system/library.h"
 #include "kernel/core/cpu/cpu_io.h"
 
 namespace barecount::model {
@@ -26,7 +27,7 @@ class Model {
  public:
   // `kernel` is the ELF file that will boot. `work_folder` must be private and outlive the model.
   // Throws RunError.
-  Model(Profile profile, const std::filesystem::path& plugin, const std::filesystem::path& kernel,
+  Model(Profile profile, const std::filesystem::path& plugin, const KernelFile& kernel,
         const std::filesystem::path& work_folder);
   Model(Profile profile, const std::filesystem::path& plugin, BreakpointHandler handler,
         const std::filesystem::path& work_folder);

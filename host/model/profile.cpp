@@ -9,15 +9,10 @@
 #include "host/errors.h"
 #include "host/model/cpuid_dump.h"
 #include "host/model/pmu.h"
-#include "kernel/core/base/text.h"
+#include "host/system/strings.h"
 
 namespace barecount::model {
 namespace {
-
-std::string lower_case(std::string text) {
-  for (char& letter : text) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  return text;
-}
 
 // A switch, a number, or one that is read in a way of its own.
 struct OptionKind {

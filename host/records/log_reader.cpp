@@ -90,8 +90,7 @@ bool LogReader::is_part_of_escape(char byte) {
 }
 
 void LogReader::end_line() {
-  std::string_view line = line_;
-  line = line.substr(0, line.find_last_not_of(" \t") + 1);
+  const std::string_view line = trim_end(line_);
   if (takes_ == Takes::Frames || !take_json_line(line)) take_frames(line);
   line_.clear();
   escape_ = Escape::None;

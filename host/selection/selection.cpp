@@ -7,7 +7,7 @@
 
 #include "host/events/expand.h"
 #include "host/selection/catalog.h"
-#include "host/system/string_sink.h"
+#include "host/system/strings.h"
 #include "host/system/terminal.h"
 #include "kernel/core/base/words.h"
 #include "kernel/core/plan/conditions.h"

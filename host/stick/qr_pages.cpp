@@ -5,6 +5,7 @@
 
 #include "host/errors.h"
 #include "host/records/placed_sink.h"
+#include "host/system/strings.h"
 #include "kernel/machine/screen/code_pages.h"
 #include "kernel/machine/screen/deflate.h"
 
@@ -52,8 +53,7 @@ void QrPages::add(std::string_view code, const std::string& name) {
                     "barecount that made the image",
                     name, format, kCodePageFormat)};
   }
-  std::string run{take_until(rest, "/")};
-  for (char& letter : run) letter = to_lower(letter);
+  const std::string run = lower_case(take_until(rest, "/"));
   const uint64_t number = take_number(), count = take_number();
   const std::optional<std::string> text = has_right_crc ? inflated(from_base45(rest)) : std::nullopt;
   if (!text || number == 0 || number > count)

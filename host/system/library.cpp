@@ -17,4 +17,11 @@ Path library_file(const Path& name) {
   return path;
 }
 
+ElfReader KernelFile::elf() const {
+  const Result<ElfReader> reader = ElfReader::open(as_bytes(bytes));
+  // The linker writes the section table last.
+  if (!reader.ok() || !reader.value().symbol(0)) throw RunError{path.string() + " is damaged: run make"};
+  return reader.value();
+}
+
 }  // namespace barecount

@@ -93,6 +93,7 @@ TEST_F(Image, KeepsEveryLineOfAPlan) {
 TEST_F(Image, DropsANamedProgramOnlyIfAPlanCountsAsMuch) {
   write_file(folder / "my.plan", "core all\nrun loop\nsamples 1\nrun fib\n");
   EXPECT_EQ(plan_for({"loop", "fib", "my.plan"}),
+            "events instructions,cycles,branches,conditional-branches,loads,stores\n"
             "samples 3\nrun fib\ncore all\nrun loop\nsamples 1\nrun fib\n");
 }
 

@@ -3,8 +3,8 @@
 #include <gtest/gtest.h>
 
 #include <set>
-#include "host/system/string_sink.h"
 
+#include "host/system/strings.h"
 #include "kernel/core/plan/conditions.h"
 #include "kernel/core/plan/parameters.h"
 #include "kernel/core/plan/run_labels.h"

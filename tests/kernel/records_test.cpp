@@ -1,7 +1,7 @@
 #include <gtest/gtest.h>
 #include <zlib.h>
 
-#include "host/system/string_sink.h"
+#include "host/system/strings.h"
 #include "kernel/core/base/bytes.h"
 #include "kernel/core/base/checksums.h"
 #include "kernel/core/results/record_writer.h"

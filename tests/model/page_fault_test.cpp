@@ -23,7 +23,7 @@ Readings boot(const std::string& cpu, const std::string& program) {
   const Path kernel =
       assemble(folder / "kernel", 32, read_text("tests/model/demand_paging.asm") + program + "\nFINISH",
                {"-Ttext=0xC0100000"});
-  model::Model model{model::find_profile(cpu), built_file("model.so"), kernel, folder.path()};
+  model::Model model{model::find_profile(cpu), built_file("model.so"), KernelFile{kernel}, folder.path()};
   const Words qemu =
       bare_qemu_command("qemu-system-x86_64",
                         {{"-kernel", kernel, "-debugcon", "stdio", "-device", "isa-debug-exit,iobase=0xf4"},

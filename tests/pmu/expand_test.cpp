@@ -107,6 +107,8 @@ TEST(Expand, SuggestsWhatWasMeant) {
                                           {"PAPI_TOT_IN", "PAPI_TOT_INS"},
                                           {"BR_INST_RETIRED.CONDITONAL", "BR_INST_RETIRED:CONDITIONAL"},
                                           {"MEM_INST_RETIRD.STORES", "MEM_INST_RETIRED:STORES"},
+                                          // It has unit masks on Nehalem, and none on the Pentium III.
+                                          {"BACLEARZ:X", "did you mean BACLEARS?"},
                                           {"branches-far-branches", "'branches - far-branches'"},
                                           {"0x1c4", "r1c4"},
                                           {"INST_RETIRED:ANY_P:u=1:k=0", "last, as :u"},

@@ -25,7 +25,7 @@ struct Range {
   bool operator==(const Range&) const = default;
 };
 
-// Whole pages, in order of address. When it is full it forgets its smallest range, which is always safe.
+// Whole pages, in order of address. When it is full it drops its smallest range, which then goes unused.
 class MemoryMap {
  public:
   void add(Range range);

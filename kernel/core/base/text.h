@@ -96,9 +96,13 @@ constexpr char to_lower(char letter) {
   return letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a') : letter;
 }
 constexpr bool is_space(char letter) { return letter == ' ' || (letter >= '\t' && letter <= '\r'); }
+constexpr bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
 
 bool equal_ignoring_case(std::string_view left, std::string_view right);
 std::string_view trim(std::string_view text);
+constexpr std::string_view trim_end(std::string_view text, std::string_view letters = " \t") {
+  return text.substr(0, text.find_last_not_of(letters) + 1);
+}
 
 // Removes and returns the text before the first of `separators`, and removes that separator too.
 std::string_view take_until(std::string_view& text, std::string_view separators);

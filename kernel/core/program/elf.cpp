@@ -1,6 +1,7 @@
 #include "kernel/core/program/elf.h"
 
 #include <algorithm>
+#include <tuple>
 
 #include "kernel/core/program/layout.h"
 
@@ -125,6 +126,27 @@ bool ElfReader::is_dynamic() const {
     }
   }
   return false;
+}
+
+std::optional<ElfSymbol> ElfReader::symbol(uint64_t index) const {
+  const Bytes sections = content(sections_offset, file.size() - sections_offset);
+  const auto section = [&](unsigned number) {
+    const auto convert = [&](auto h) {
+      return std::tuple{h.sh_type, h.sh_link, content(h.sh_offset, h.sh_size)};
+    };
+    return read_entry<Elf32_Shdr, Elf64_Shdr>(width, sections, number, convert)
+        .value_or(std::tuple{0U, 0U, Bytes{}});
+  };
+  for (unsigned number = 0; number < section_count; ++number) {
+    const auto [section_type, link, table] = section(number);
+    if (section_type != SHT_SYMTAB) continue;
+    std::string_view names = as_text(std::get<Bytes>(section(link)));
+    return read_entry<Elf32_Sym, Elf64_Sym>(width, table, index, [&](auto h) {
+      names.remove_prefix(std::min<size_t>(h.st_name, names.size()));
+      return ElfSymbol{take_until(names, {"\0", 1}), h.st_value, h.st_shndx == SHN_ABS};
+    });
+  }
+  return std::nullopt;
 }
 
 bool is_dynamically_linked(Bytes file) {

@@ -1,4 +1,5 @@
-// A static Linux program, i386 or x86-64. The host checks files with this code before the kernel does.
+// ELF files for i386 and x86-64, and the static Linux programs in them. The host checks a program with this
+// code before the kernel does.
 #pragma once
 
 #include <elf.h>
@@ -21,6 +22,12 @@ inline constexpr size_t kMaxSegments = 64;
 
 enum class Width : uint8_t { Bits32 = 32, Bits64 = 64 };
 
+struct ElfSymbol {
+  std::string_view name;
+  uint64_t value;
+  bool is_absolute;  // A constant, and no address.
+};
+
 // The tables of a linked x86 ELF file of either class.
 struct ElfReader {
   static Result<ElfReader> open(Bytes file);
@@ -29,6 +36,8 @@ struct ElfReader {
   Bytes content(uint64_t offset, uint64_t size) const { return slice(file, offset, size).value_or(Bytes{}); }
   Elf64_Phdr program_header(unsigned index) const;
   bool is_dynamic() const;
+  // Nothing past the last one.
+  std::optional<ElfSymbol> symbol(uint64_t index) const;
 
   Bytes file;
   Width width;

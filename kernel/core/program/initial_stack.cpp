@@ -1,7 +1,5 @@
 #include "kernel/core/program/initial_stack.h"
 
-#include <elf.h>
-
 #include "kernel/core/base/words.h"
 #include "kernel/core/program/layout.h"
 
@@ -23,7 +21,7 @@ class Cursor final : public Sink {
     address_ += text.size();
   }
 
-  void write_word(uint64_t word, size_t bytes) { write({reinterpret_cast<const char*>(&word), bytes}); }
+  void write_word(uint64_t word, size_t bytes) { write(bytes_of(word).substr(0, bytes)); }
 
   uint64_t write_string(std::string_view text) {
     const uint64_t start = address_;
@@ -37,9 +35,9 @@ class Cursor final : public Sink {
 };
 
 // Writes each argument's text through `strings`, and its address through `pointers`.
-void write_arguments(const Invocation& invocation, Cursor& strings, Cursor& pointers, size_t word_bytes) {
-  pointers.write_word(strings.write_string(invocation.name), word_bytes);
-  for (std::string_view rest = invocation.arguments; !rest.empty();) {
+void write_arguments(const StackContents& contents, Cursor& strings, Cursor& pointers, size_t word_bytes) {
+  pointers.write_word(strings.write_string(contents.name), word_bytes);
+  for (std::string_view rest = contents.arguments; !rest.empty();) {
     pointers.write_word(strings.address(), word_bytes);
     if (!take_word(rest, strings).ok()) rest = {};
     put(strings, '\0');
@@ -48,16 +46,16 @@ void write_arguments(const Invocation& invocation, Cursor& strings, Cursor& poin
 
 }  // namespace
 
-uint64_t write_initial_stack(const Invocation& invocation, uint64_t top, StackMemory& memory) {
-  const Program& program = invocation.program;
+uint64_t write_initial_stack(const StackContents& contents, uint64_t top, StackMemory& memory) {
+  const Program& program = contents.program;
   const size_t word_bytes = barecount::word_bytes(program.width);
   const std::string_view platform = program.width == Width::Bits64 ? "x86_64" : "i686";
 
   Cursor string_bytes{nullptr, 0}, pointer_bytes{nullptr, 0};
-  write_arguments(invocation, string_bytes, pointer_bytes, word_bytes);
+  write_arguments(contents, string_bytes, pointer_bytes, word_bytes);
 
-  const uint64_t file_name = top - 8 - (invocation.name.size() + 1);
-  Cursor{&memory, file_name}.write_string(invocation.name);
+  const uint64_t file_name = top - 8 - (contents.name.size() + 1);
+  Cursor{&memory, file_name}.write_string(contents.name);
   Cursor strings{&memory, file_name - string_bytes.address()};
   const uint64_t random =
       round_down(strings.address(), 16) - (platform.size() + 1) - kFixedRandomBytes.size();
@@ -66,7 +64,7 @@ uint64_t write_initial_stack(const Invocation& invocation, uint64_t top, StackMe
 
   const struct {
     uint64_t type, value;
-  } auxiliary[] = {{AT_HWCAP, invocation.hardware_capabilities},
+  } auxiliary[] = {{AT_HWCAP, contents.hardware_capabilities},
                    {AT_PAGESZ, kPageBytes},
                    {AT_CLKTCK, 100},
                    {AT_PHDR, program.headers_address},
@@ -90,7 +88,7 @@ uint64_t write_initial_stack(const Invocation& invocation, uint64_t top, StackMe
   const uint64_t stack_pointer = round_down(random - pointer_bytes.address() - fixed_words * word_bytes, 16);
   Cursor words{&memory, stack_pointer};
   words.write_word(pointer_bytes.address() / word_bytes, word_bytes);
-  write_arguments(invocation, strings, words, word_bytes);
+  write_arguments(contents, strings, words, word_bytes);
   words.write_word(0, word_bytes);
   words.write_word(0, word_bytes);
   for (const auto& entry : auxiliary) {

@@ -10,7 +10,7 @@
 
 namespace barecount {
 
-struct Invocation {
+struct StackContents {
   const Program& program;
   std::string_view name;           // argv[0]
   std::string_view arguments;      // As in a plan's run line.
@@ -26,6 +26,6 @@ class StackMemory {
 };
 
 // Fills the memory below `top`, and returns the stack pointer.
-uint64_t write_initial_stack(const Invocation& invocation, uint64_t top, StackMemory& memory);
+uint64_t write_initial_stack(const StackContents& contents, uint64_t top, StackMemory& memory);
 
 }  // namespace barecount

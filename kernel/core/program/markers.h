@@ -11,7 +11,7 @@ inline constexpr uint32_t kNamedMarker = 0x6263'7231, kFastMarker = 0x6263'7232;
 
 inline constexpr size_t kMaxRegions = 64, kMaxRegionNameBytes = 63;
 
-// What lies inside an empty region. The last of a named marker's is its system call.
+// The instructions that the markers add to a region. For a named marker, the last is its system call.
 inline constexpr int64_t kNamedMarkerInstructions = 3, kFastMarkerInstructions = 4;
 
 // In the program's memory, followed by the region's name.

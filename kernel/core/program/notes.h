@@ -1,4 +1,4 @@
-// What a benchmark says of itself, in the ELF notes that bench/bench.inc makes.
+// A benchmark's expected counts, summary and parameter, from the ELF notes that bench/bench.inc makes.
 #pragma once
 
 #include <cstdint>

@@ -1,5 +1,4 @@
-// What a program did in one sample that its reader should know: its output, and the calls that it was
-// refused.
+// A program's output in one sample, and the system calls that the kernel did not serve.
 #pragma once
 
 #include <cstdint>

@@ -19,7 +19,8 @@ class Execution final : StackMemory {
         window_(meter, disturber_, memory, sample) {}
 
   Status run() {
-    const Invocation invocation{trial_.program, trial_.name, trial_.arguments, core_.hardware_capabilities()};
+    const StackContents invocation{trial_.program, trial_.name, trial_.arguments,
+                                   core_.hardware_capabilities()};
     core_.prepare({trial_.program.width, memory_.tables().root(), trial_.program.entry,
                    write_initial_stack(invocation, memory_.end(), *this), disturber_.needs_interrupts(),
                    meter_.single_steps()});

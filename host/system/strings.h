@@ -1,6 +1,7 @@
-// Lets the kernel's writers fill a std::string.
+// What kernel/core/base/text.h cannot offer, since it has no std::string.
 #pragma once
 
+#include <algorithm>
 #include <string>
 
 #include "kernel/core/base/text.h"
@@ -17,6 +18,12 @@ std::string as_string(const Parts&... parts) {
   StringSink sink;
   print(sink, parts...);
   return sink.text;
+}
+
+inline std::string lower_case(std::string_view text) {
+  std::string lower{text};
+  std::ranges::transform(lower, lower.begin(), to_lower);
+  return lower;
 }
 
 }  // namespace barecount
