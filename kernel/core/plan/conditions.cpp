@@ -19,26 +19,10 @@ constexpr std::array<ConditionKind, kConditionCount> kKinds{{
     {Overflow, "overflow", "N", "An overflow interrupt when each event's count reaches N"},
 }};
 
-const ConditionKind* find_kind(std::string_view name) {
-  const auto named = [&](const ConditionKind& kind) { return equal_ignoring_case(kind.name, name); };
-  const auto* const found = std::find_if(kKinds.begin(), kKinds.end(), named);
-  return found == kKinds.end() ? nullptr : found;
-}
-
 Failure unknown_condition(std::string_view name) {
   Failure failure = fail("unknown condition '", name.substr(0, 40), "': use one of");
   for (const ConditionKind& kind : kKinds) print(failure.reason, ' ', kind.name);
   return failure;
-}
-
-bool accepts(const ConditionKind& kind, std::string_view value) {
-  const auto number = parse_digits(value, 10);
-  const bool is_dose = number && *number <= kMaxDose && (*number != 0 || kind.condition != Overflow);
-  for (std::string_view choices = kind.values; !choices.empty();) {
-    const std::string_view choice = take_until(choices, ",");
-    if (choice == "N" ? is_dose : equal_ignoring_case(choice, value)) return true;
-  }
-  return kind.condition == Prefetch && value.size() < 100 && PrefetchSetting::parse(value);
 }
 
 Failure bad_value(const ConditionKind& kind, std::string_view value) {
@@ -58,20 +42,82 @@ void put_lower(Sink& sink, std::string_view text) {
   for (const char letter : text) put(sink, to_lower(letter));
 }
 
+// Calls `use` with the member that holds the condition.
+void with_member(auto& conditions, Condition condition, auto use) {
+  switch (condition) {
+    case Interrupts: return use(conditions.interrupts);
+    case Faults: return use(conditions.faults);
+    case Pages: return use(conditions.pages);
+    case Tlb: return use(conditions.tlb);
+    case Cache: return use(conditions.cache);
+    case Prefetch: return use(conditions.prefetch);
+    case SpecLockMap: return use(conditions.speclockmap);
+    case SmiFreeze: return use(conditions.smi_freeze);
+    case VmExits: return use(conditions.vmexits);
+    case Overflow: return use(conditions.overflow);
+  }
+}
+
+template <class T>
+std::optional<T> parse_value(Condition condition, std::string_view text) {
+  if constexpr (NamedEnum<T>) {
+    for (const T value : kEvery<T>) {
+      if (equal_ignoring_case(name_of(value), text)) return value;
+    }
+  } else if constexpr (std::same_as<T, PrefetchCondition>) {
+    if (const auto setting = PrefetchSetting::parse(text); setting && text.size() < 100)
+      return T{*setting, text};
+  } else {
+    if (condition == Faults && equal_ignoring_case(text, "all")) return Conditions::kAllPages;
+    const auto dose = parse_digits(text, 10);
+    if (dose && *dose <= kMaxDose && (*dose != 0 || condition != Overflow)) return dose;
+  }
+  return std::nullopt;
+}
+
+void put_value(Sink& sink, NamedEnum auto value) { put(sink, name_of(value)); }
+void put_value(Sink& sink, const PrefetchCondition& value) { put_lower(sink, value.spelling); }
+void put_value(Sink& sink, uint64_t dose) {
+  dose == Conditions::kAllPages ? put(sink, "all") : put(sink, dose);
+}
+
 }  // namespace
 
 std::span<const ConditionKind, kConditionCount> condition_kinds() { return kKinds; }
 
+const ConditionKind* find_condition(std::string_view name) {
+  const auto named = [&](const ConditionKind& kind) { return equal_ignoring_case(kind.name, name); };
+  const auto* const found = std::find_if(kKinds.begin(), kKinds.end(), named);
+  return found == kKinds.end() ? nullptr : found;
+}
+
+bool Conditions::set(Condition condition, std::string_view value) {
+  with_member(*this, condition,
+              [&]<class T>(std::optional<T>& member) { member = parse_value<T>(condition, value); });
+  return has(condition);
+}
+
+void Conditions::clear(Condition condition) {
+  with_member(*this, condition, [](auto& member) { member.reset(); });
+}
+
+Text<100> Conditions::spelling(Condition condition) const {
+  Text<100> text;
+  with_member(*this, condition, [&](const auto& member) {
+    if (member) put_value(text, *member);
+  });
+  return text;
+}
+
 uint64_t Conditions::page_bytes() const {
-  return is(Pages, "1g") ? 1 << 30 : is(Pages, "2m") ? 2 << 20 : 4096;
+  return pages == PageSize::Size1G ? 1 << 30 : pages == PageSize::Size2M ? 2 << 20 : 4096;
 }
 
 void put(Sink& sink, const Conditions& conditions) {
   std::string_view separator;
   for (const ConditionKind& kind : kKinds) {
     if (!conditions.has(kind.condition)) continue;
-    print(sink, separator, kind.name, '=');
-    put_lower(sink, conditions[kind.condition]);
+    print(sink, separator, kind.name, '=', conditions.spelling(kind.condition));
     separator = " ";
   }
 }
@@ -90,7 +136,7 @@ Result<Sweep> Sweep::parse(std::string_view text) {
   const ConditionKind* kind = nullptr;
   for (std::string_view token = take_token(text); !token.empty(); token = take_token(text)) {
     if (text.starts_with('=')) {
-      kind = find_kind(token);
+      kind = find_condition(token);
       if (!kind) return unknown_condition(token);
       take_token(text);
       token = take_token(text);
@@ -105,7 +151,7 @@ Result<Sweep> Sweep::parse(std::string_view text) {
 }
 
 Status Sweep::add(const ConditionKind& kind, std::string_view value) {
-  if (value.empty() || !accepts(kind, value)) return bad_value(kind, value);
+  if (!Conditions{}.set(kind.condition, value)) return bad_value(kind, value);
   // 1,000 would otherwise sweep 1 and 0.
   if (value.size() > 1 && value.starts_with('0')) {
     return fail("condition ", kind.name, ": write '", value,
@@ -118,10 +164,8 @@ Status Sweep::add(const ConditionKind& kind, std::string_view value) {
 }
 
 Status Sweep::check_size() const {
-  uint64_t combinations = 1;
-  for (const auto& values : values_) combinations *= std::max<size_t>(values.size(), 1);
-  if (combinations <= kMaxVariants) return Done{};
-  return fail("the conditions make ", combinations, " combinations, and the limit is ", kMaxVariants);
+  if (variants() <= kMaxVariants) return Done{};
+  return fail("the conditions make ", variants(), " combinations, and the limit is ", kMaxVariants);
 }
 
 Status Sweep::override_with(const Sweep& other) {
@@ -131,8 +175,8 @@ Status Sweep::override_with(const Sweep& other) {
   return check_size();
 }
 
-size_t Sweep::variants() const {
-  size_t combinations = 1;
+uint64_t Sweep::variants() const {
+  uint64_t combinations = 1;
   for (const auto& values : values_) combinations *= std::max<size_t>(values.size(), 1);
   return combinations;
 }
@@ -142,7 +186,7 @@ Conditions Sweep::variant(size_t index) const {
   for (size_t kind = kConditionCount; kind-- > 0;) {
     const auto& values = values_[kind];
     if (values.empty()) continue;
-    conditions[kKinds[kind].condition] = values[index % values.size()];
+    conditions.set(kKinds[kind].condition, values[index % values.size()]);
     index /= values.size();
   }
   return conditions;

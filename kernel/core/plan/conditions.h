@@ -7,6 +7,7 @@
 #include <span>
 #include <string_view>
 
+#include "kernel/core/base/enum_array.h"
 #include "kernel/core/base/fixed_vector.h"
 #include "kernel/core/base/result.h"
 #include "kernel/core/cpu/prefetchers.h"
@@ -38,22 +39,41 @@ struct ConditionKind {
 
 std::span<const ConditionKind, kConditionCount> condition_kinds();
 
-// One value, or none, for each condition. The values point into the plan.
-class Conditions {
- public:
-  std::string_view& operator[](Condition condition) { return values_[static_cast<size_t>(condition)]; }
-  std::string_view operator[](Condition condition) const { return values_[static_cast<size_t>(condition)]; }
+const ConditionKind* find_condition(std::string_view name);
 
-  bool has(Condition condition) const { return !(*this)[condition].empty(); }
-  bool is(Condition condition, std::string_view word) const {
-    return equal_ignoring_case((*this)[condition], word);
-  }
-  std::optional<uint64_t> number(Condition condition) const { return parse_digits((*this)[condition], 10); }
+enum class PageSize : uint8_t { Size4K, Size2M, Size1G };
+constexpr auto names_of(PageSize) { return name_list("4k", "2m", "1g"); }
+enum class Warmth : uint8_t { Warm, Cold };
+constexpr auto names_of(Warmth) { return name_list("warm", "cold"); }
+enum class Switch : uint8_t { On, Off };
+constexpr auto names_of(Switch) { return name_list("on", "off"); }
+
+struct PrefetchCondition {
+  PrefetchSetting setting;
+  std::string_view spelling;  // Records keep the user's order of names.
+
+  bool operator==(const PrefetchCondition& other) const { return setting == other.setting; }
+};
+
+// One value, or none, for each condition.
+struct Conditions {
+  static constexpr uint64_t kAllPages = UINT64_MAX;  // faults=all
+
+  std::optional<uint64_t> interrupts = {}, faults = {}, vmexits = {}, overflow = {};
+  std::optional<PageSize> pages = {};
+  std::optional<Warmth> tlb = {}, cache = {};
+  std::optional<PrefetchCondition> prefetch = {};
+  std::optional<Switch> speclockmap = {}, smi_freeze = {};
+
+  // As a plan spells it; `value` must outlive this object. False if the condition does not take it.
+  bool set(Condition condition, std::string_view value);
+  void clear(Condition condition);
+  // In lower case. Empty for a condition that is not set.
+  Text<100> spelling(Condition condition) const;
+
+  bool has(Condition condition) const { return !spelling(condition).empty(); }
   uint64_t page_bytes() const;
   bool operator==(const Conditions&) const = default;
-
- private:
-  std::array<std::string_view, kConditionCount> values_{};
 };
 
 // As in a plan, in lower case.
@@ -68,7 +88,7 @@ class Sweep {
   // Takes the other's values for each condition that it names.
   Status override_with(const Sweep& other);
 
-  size_t variants() const;
+  uint64_t variants() const;
   Conditions variant(size_t index) const;
 
   friend void put(Sink& sink, const Sweep& sweep);

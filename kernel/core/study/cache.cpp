@@ -1,178 +1,178 @@
-// Why do N lines give more than N replacements? The first program of the study touches N lines, its
-// parameter. A program with no parameter touches none, and shows the measuring code's own. Any other is
-// another order.
+// Why do N lines give more than N replacements? N is a program's parameter, and the first program with each
+// N is the one that is explained. Any other with that N is another order. A program with no parameter touches
+// no lines, and shows the measuring code's own.
 #include <utility>
 
-#include "kernel/core/study/fit.h"
-#include "kernel/core/study/studies.h"
+#include "kernel/core/results/summary.h"
+#include "kernel/core/study/context.h"
 
 namespace barecount {
 namespace {
 
-constexpr size_t kMostBars = 12;
-
-struct Setup {
-  enum class Order : uint8_t { First, Other, NoLines };
-
-  Order order;
-  std::string_view prefetch;
-  uint64_t page_bytes;
-  bool warm_tlb = false;
-};
-
-// Calls `visit` with each value and how often it occurs, lowest first. Returns how many values are left over.
-template <class Visit>
-size_t for_each_bar(std::span<const int64_t> values, Visit visit) {
-  size_t left = values.size();
-  std::optional<int64_t> last;
-  for (size_t bars = 0; bars < kMostBars && left != 0; ++bars) {
+void show_histogram(const StudyContext& context, const CountRecord& count) {
+  const Integers samples = count.figures()->samples;
+  auto text = Sentence::of(count.benchmark.label, " with ", count.conditions, ':');
+  FixedVector<IntegerPair, 12> bars;
+  int64_t left = std::ssize(samples);
+  while (left != 0 && !bars.full()) {
     int64_t next = INT64_MAX;
-    for (const int64_t value : values) next = value > last ? std::min(next, value) : next;
-    const auto times = std::count(values.begin(), values.end(), next);
-    visit(next, static_cast<int64_t>(times));
-    left -= static_cast<size_t>(times);
-    last = next;
+    for (const int64_t value : samples)
+      next = bars.empty() || value > bars.back()[0] ? std::min(next, value) : next;
+    bars.push_back({next, std::ranges::count(samples, next)});
+    print(text, ' ', next, " x", bars.back()[1]);
+    left -= bars.back()[1];
   }
-  return left;
+  if (left != 0) print(text, ", and ", left, " higher");
+  context.conclude(
+      {.event = count.event, .study = Study::Cache, .benchmark = count.benchmark.label, .histogram = bars},
+      text,
+      Sentence::of("histogram of ", count.event.label, " in ", samples.size(), " samples, with ",
+                   Grouped{static_cast<int64_t>(*parameter_of(count))}, " lines"));
 }
 
-class CacheStudy {
+// The conditions that the study does not change.
+Conditions other_conditions(const CountRecord& count) {
+  Conditions conditions = count.conditions;
+  for (const Condition varied : {Condition::Prefetch, Condition::Pages, Condition::Tlb})
+    conditions.clear(varied);
+  return conditions;
+}
+
+// One event at one size.
+class CacheSurplus {
  public:
-  CacheStudy(const Inquiry& inquiry, const Benchmark& first, const Count& count, int64_t lines)
-      : inquiry_(inquiry), first_(first), count_(count), lines_(lines) {}
+  CacheSurplus(const StudyContext& context, Counts counts, const CountRecord& first)
+      : context_(context),
+        counts_(counts),
+        first_(first),
+        lines_(static_cast<int64_t>(*parameter_of(first))) {}
 
-  void show_histograms() const {
-    inquiry_.observations.for_each(Study::Cache, [&](const Benchmark& benchmark) {
-      const Count* const count = measured_count(benchmark, count_.item);
-      if (!count || order_of(benchmark) == Setup::Order::NoLines) return;
-      auto text = Sentence::of(benchmark.run.label, " with ", benchmark.conditions, ':');
-      const size_t rest = for_each_bar(
-          count->samples, [&](int64_t value, int64_t times) { print(text, ' ', value, " x", times); });
-      if (rest != 0) print(text, ", and ", rest, " higher");
-      inquiry_.finding(
-          Study::Cache, count, text,
-          Sentence::of("histogram of ", event_label(count->item), " in ", count->samples.size(), " samples"),
-          [&](RecordWriter& record) {
-            record.field("benchmark", benchmark.run.label);
-            record.array("histogram", [&] {
-              for_each_bar(count->samples, [&](int64_t value, int64_t times) {
-                record.field({}, std::array{value, times});
-              });
-            });
-          });
-    });
-  }
-
-  // Removes one cause at a time, so that the parts add up to the surplus.
-  void account() const {
-    const bool has_control = median_of({Setup::Order::First, "on", kPageBytes}) &&
-                             median_of({Setup::Order::First, "off", kPageBytes});
-    const Setup start{Setup::Order::First, has_control ? "on" : "", kPageBytes};
+  void conclude() const {
+    const bool has_control = median_of({Order::First, kOn}) && median_of({Order::First, kOff});
+    Setup start{Order::First, has_control ? std::optional{kOn} : std::nullopt};
     const auto whole = median_of(start);
     if (!whole) return;
+    account(start, *whole);
 
-    Setup setup = start;
-    int64_t left = *whole;
+    start.order = Order::Other;
+    const auto shuffled = median_of(start);
+    if (!shuffled) return;
+    context_.conclude(
+        {.event = first_.event, .study = Study::Cache},
+        Sentence::of("Shuffling the lines, with nothing else changed, ",
+                     *shuffled > *whole ? "adds " : "removes ",
+                     Grouped{*shuffled > *whole ? *shuffled - *whole : *whole - *shuffled}, '.'),
+        Sentence::of("median ", Grouped{*shuffled}, " against ", Grouped{*whole}, " in order, of ",
+                     first_.figures()->samples.size(), " samples of ", Grouped{lines_}, " lines"));
+  }
+
+ private:
+  static constexpr PrefetchSetting kOn = PrefetchSetting::all(true), kOff = PrefetchSetting::all(false);
+  enum class Order : uint8_t { First, Other, NoLines };
+
+  struct Setup {
+    Order order;
+    std::optional<PrefetchSetting> prefetch;
+    PageSize pages = PageSize::Size4K;
+    bool warm_tlb = false;
+
+    bool operator==(const Setup&) const = default;
+  };
+
+  // Removes one cause at a time, so that the parts add up to the surplus.
+  void account(Setup setup, int64_t whole) const {
+    const bool has_control = setup.prefetch.has_value();
+    int64_t left = whole;
     const auto remove = [&](const Setup& next) -> std::optional<int64_t> {
       const auto after = median_of(next);
       if (!after) return std::nullopt;
       setup = next;
       return std::exchange(left, *after) - *after;
     };
-    const auto prefetching = has_control ? remove({setup.order, "off", setup.page_bytes}) : std::nullopt;
-    const auto walks = remove({setup.order, setup.prefetch, bytes_per_entry(2)});
-    const auto last_walks = remove({setup.order, setup.prefetch, setup.page_bytes, true});
-    const auto own = median_of({Setup::Order::NoLines, setup.prefetch, setup.page_bytes, setup.warm_tlb});
-    const int64_t unexplained = left - own.value_or(0) - lines_;
+    SurplusCauses causes;
+    if (has_control) causes.prefetching = remove({setup.order, kOff});
+    const auto walks = remove({setup.order, setup.prefetch, PageSize::Size2M});
+    const auto last_walks = remove({setup.order, setup.prefetch, setup.pages, true});
+    if (walks || last_walks) causes.page_walks = walks.value_or(0) + last_walks.value_or(0);
+    causes.own = median_of({Order::NoLines, setup.prefetch, setup.pages, setup.warm_tlb});
+    const int64_t surplus = whole - lines_, unexplained = left - causes.own.value_or(0) - lines_;
 
-    auto text = Sentence::of(Grouped{lines_}, " lines give ", Grouped{*whole}, ' ', event_label(count_.item),
-                             ". Of the surplus of ", Grouped{*whole - lines_}, ',');
-    if (prefetching) print(text, " turning the prefetchers off removes ", Grouped{*prefetching}, ',');
+    auto text = Sentence::of(Grouped{lines_}, " lines give ", Grouped{whole}, ' ', first_.event.label,
+                             ". Of the surplus of ", Grouped{surplus}, ',');
+    if (causes.prefetching)
+      print(text, " turning the prefetchers off removes ", Grouped{*causes.prefetching}, ',');
     if (walks) print(text, " 2 MiB pages (fewer page walks) remove ", Grouped{*walks}, ',');
     if (last_walks) print(text, " a warm TLB (no page walks) removes ", Grouped{*last_walks}, ',');
-    if (own) print(text, " the measuring code accounts for ", Grouped{*own}, ',');
+    if (causes.own) print(text, " the measuring code accounts for ", Grouped{*causes.own}, ',');
     print(text, " which leaves ", Grouped{unexplained}, " unexplained.");
-    inquiry_.finding(Study::Cache, &count_, text,
-                     Sentence::of("medians of ", count_.samples.size(), " samples",
-                                  has_control ? "" : "; the prefetchers could not be turned off",
-                                  inquiry_.counters.pmu->smi_source().empty()
-                                      ? "; SMIs cannot be counted, and may be in the rest"
-                                      : "; no sample holds an SMI"),
-                     [&](RecordWriter& record) {
-                       record.field("lines", lines_);
-                       record.field("surplus", *whole - lines_);
-                       record.object("causes", [&] {
-                         record.field("prefetching", prefetching);
-                         if (walks || last_walks)
-                           record.field("page-walks", walks.value_or(0) + last_walks.value_or(0));
-                         record.field("own", own);
-                       });
-                       record.field("unexplained", unexplained);
-                     });
-
-    const auto shuffled = median_of({Setup::Order::Other, start.prefetch, start.page_bytes});
-    if (!shuffled) return;
-    inquiry_.finding(Study::Cache, &count_,
-                     Sentence::of("Shuffling the lines, with nothing else changed, ",
-                                  *shuffled > *whole ? "adds " : "removes ",
-                                  Grouped{*shuffled > *whole ? *shuffled - *whole : *whole - *shuffled}, '.'),
-                     Sentence::of("median ", Grouped{*shuffled}, " against ", Grouped{*whole},
-                                  " in order, of ", count_.samples.size(), " samples"));
+    auto evidence = Sentence::of("medians of ", first_.figures()->samples.size(), " samples");
+    if (const Conditions others = other_conditions(first_); others != Conditions{})
+      print(evidence, " with ", others);
+    print(evidence, has_control ? "" : "; the prefetchers could not be turned off",
+          context_.pmu.smi_source.empty() ? "; SMIs cannot be counted, and may be in the rest"
+                                          : "; no sample holds an SMI");
+    context_.conclude({.event = first_.event,
+                       .study = Study::Cache,
+                       .lines = lines_,
+                       .surplus = surplus,
+                       .unexplained = unexplained,
+                       .causes = causes},
+                      text, evidence);
   }
 
- private:
-  Setup::Order order_of(const Benchmark& benchmark) const {
-    if (benchmark.run.program.view() == first_.run.program.view()) return Setup::Order::First;
-    return benchmark.program->notes.parameter() ? Setup::Order::Other : Setup::Order::NoLines;
-  }
-
-  std::optional<int64_t> median_of(const Setup& setup) const {
-    std::optional<int64_t> found;
-    inquiry_.observations.for_each(Study::Cache, [&](const Benchmark& benchmark) {
-      const Count* const count = measured_count(benchmark, count_.item);
-      if (count && order_of(benchmark) == setup.order &&
-          benchmark.in_effect.is(Condition::Prefetch, setup.prefetch) &&
-          benchmark.in_effect.page_bytes() == setup.page_bytes &&
-          benchmark.in_effect.is(Condition::Tlb, "warm") == setup.warm_tlb) {
-        found = median(count->samples);
+  std::optional<int64_t> median_of(const Setup& wanted) const {
+    for (const CountRecord* count : counts_) {
+      const auto lines = parameter_of(*count);
+      const Conditions& conditions = count->conditions;
+      const Setup setup{!lines                         ? Order::NoLines
+                        : is_same_code(*count, first_) ? Order::First
+                                                       : Order::Other,
+                        conditions.prefetch ? std::optional{conditions.prefetch->setting} : std::nullopt,
+                        conditions.pages.value_or(PageSize::Size4K), conditions.tlb == Warmth::Warm};
+      if (setup == wanted && (!lines || lines == parameter_of(first_)) &&
+          other_conditions(*count) == other_conditions(first_)) {
+        return median(count->figures()->samples);
       }
-    });
-    return found;
+    }
+    return std::nullopt;
   }
 
-  const Inquiry& inquiry_;
-  const Benchmark& first_;
-  const Count& count_;
+  const StudyContext& context_;
+  Counts counts_;
+  const CountRecord& first_;
   int64_t lines_;
 };
 
 // Each touched line should raise these once. A code with no portable name may be such an event too.
-bool counts_lines(const Count& count) {
-  const std::string_view meaning = name_of(count.event->plus.meaning);
-  return meaning == "l1d-replacements" || meaning == "l1d-load-misses" || meaning.empty();
+bool counts_lines(const CountRecord& count) {
+  const std::optional<Portable> meaning = count.event.meaning;
+  return count.study == Study::Cache && has_samples(count) && !count.event.minus_code &&
+         (!meaning || meaning == Portable::L1dReplacements || meaning == Portable::L1dLoadMisses);
 }
 
 }  // namespace
 
-void conclude_cache(const Inquiry& inquiry) {
-  const Benchmark* const first = inquiry.observations.first(Study::Cache);
-  const auto lines = first && first->program ? first->program->notes.parameter() : std::nullopt;
-  if (!lines) return;
-  FixedVector<std::string_view, kMaxEvents> studied;
-  inquiry.observations.for_each(Study::Cache, [&](const Benchmark& benchmark) {
-    for (const Count& count : benchmark.counts) {
-      if (count.samples.empty() || !counts_lines(count) ||
-          std::find(studied.begin(), studied.end(), count.item) != studied.end())
-        continue;
-      const CacheStudy study{inquiry, *first, count, static_cast<int64_t>(lines->value)};
-      if (studied.empty()) study.show_histograms();
-      study.account();
-      studied.push_back(count.item);
+Status conclude_cache(const StudyContext& context) {
+  const Counts counts = TRY(context.select(counts_lines));
+  for_each_event(counts, [&](Counts of_event) {
+    for (const CountRecord* count : of_event) {
+      if (of_event[0] == counts[0] && parameter_of(*count)) show_histogram(context, *count);
     }
+    const auto is_same_size = [](const CountRecord& left, const CountRecord& right) {
+      return parameter_of(left) == parameter_of(right) && other_conditions(left) == other_conditions(right);
+    };
+    for_each_distinct(of_event, is_same_size, [&](const CountRecord& first) {
+      if (parameter_of(first)) CacheSurplus{context, of_event, first}.conclude();
+    });
   });
-  if (studied.empty())
-    inquiry.finding(Study::Cache, nullptr,
-                    "The surplus cannot be explained here: no event that counts L1D lines was measured.");
+
+  bool was_asked = false;
+  context.for_each<CountRecord>([&](const CountRecord& count) { was_asked |= count.study == Study::Cache; });
+  if (was_asked && counts.empty()) {
+    context.conclude({.study = Study::Cache},
+                     "The surplus cannot be explained here: no event that counts L1D lines was measured.");
+  }
+  return Done{};
 }
 
 }  // namespace barecount

@@ -1,203 +1,223 @@
 // What one interrupt, fault, page walk, system call, VM exit or SMI adds to each event.
-#include "kernel/core/engine/count_table.h"
-#include "kernel/core/study/doses.h"
-#include "kernel/core/study/studies.h"
+#include "kernel/core/study/dose_response.h"
 
 namespace barecount {
 namespace {
 
-using Kind = Series::Kind;
-
 constexpr size_t kMostPointsInRecord = 64;
 
-struct Cause {
-  Series series;
-  std::string_view name;  // In an effect record. Empty for a cause that only has findings.
+struct CauseStudy {
+  DoseSource source;
+  std::optional<Cause> effect;  // As an effect record names it. Nothing for one that only has findings.
   std::string_view one, many;
 };
 
-constexpr Cause kCauses[] = {
-    {{Study::Interrupts, Kind::Interrupts}, "interrupts", "interrupt", "interrupts"},
-    {{Study::Faults, Kind::Faults}, "faults", "page fault", "page faults"},
-    {{Study::PageWalks, Kind::PageWalks}, "page-walks", "page walk", "page walks"},
-    {{Study::Syscalls, Kind::Int80Calls}, "syscalls", "int 0x80 call", "int 0x80 calls"},
-    {{Study::Syscalls, Kind::SyscallCalls}, "syscalls", "SYSCALL call", "SYSCALL calls"},
-    {{Study::VmExits, Kind::VmExits}, "vmexits", "VM exit by CPUID", "VM exits by CPUID"},
-    {{Study::Rep, Kind::Interrupts}, "", "interrupt in a rep", "interrupts in a rep"},
-    {{Study::Rep, Kind::Faults}, "", "page fault in a rep", "page faults in a rep"},
-    {{Study::Smis, Kind::Smis}, "smis", "SMI", "SMIs"},
+constexpr CauseStudy kCauseStudies[] = {
+    {{Study::Interrupts, Cause::Interrupts}, Cause::Interrupts, "interrupt", "interrupts"},
+    {{Study::Faults, Cause::Faults}, Cause::Faults, "page fault", "page faults"},
+    {{Study::PageWalks, Cause::PageWalks}, Cause::PageWalks, "page walk", "page walks"},
+    {{Study::Syscalls, Cause::Int80Calls}, Cause::Syscalls, "int 0x80 call", "int 0x80 calls"},
+    {{Study::Syscalls, Cause::SyscallCalls}, Cause::Syscalls, "SYSCALL call", "SYSCALL calls"},
+    {{Study::VmExits, Cause::VmExits}, Cause::VmExits, "VM exit by CPUID", "VM exits by CPUID"},
+    {{Study::Rep, Cause::Interrupts}, {}, "interrupt in a rep", "interrupts in a rep"},
+    {{Study::Rep, Cause::Faults}, {}, "page fault in a rep", "page faults in a rep"},
+    {{Study::Smis, Cause::Smis}, Cause::Smis, "SMI", "SMIs"},
 };
 
-bool has_effects(Study study) {
-  return std::any_of(std::begin(kCauses), std::end(kCauses),
-                     [&](const Cause& cause) { return cause.series.study == study; });
-}
-
-void put_perf_name(Sink& sink, const CounterEvent& event) {
+void put_perf_name(Sink& sink, Hex code, std::optional<Rings> rings) {
   const auto digits =
-      event.code <= 0xFFFF ? Text<18>::of("0x", HexDigits{event.code, 4}) : Text<18>::of(Hex{event.code});
-  print(sink, 'r', digits.view().substr(2),
-        event.rings == Rings::User     ? ":u"
-        : event.rings == Rings::Kernel ? ":k"
-                                       : "");
+      code.value <= 0xFFFF ? Text<18>::of("0x", HexDigits{code.value, 4}) : Text<18>::of(code);
+  print(sink, 'r', digits.view().substr(2), rings && rings != Rings::Both ? modifier_for(*rings) : "");
 }
 
-class EventStudy {
+class EventEffects {
  public:
-  EventStudy(const Inquiry& inquiry, const Count& count, std::span<Point> room)
-      : inquiry_(inquiry), count_(count), label_(event_label(count.item)), room_(room) {}
+  EventEffects(const StudyContext& context, Counts counts, std::span<Point> room)
+      : context_(context), counts_(counts), event_(counts[0]->event), room_(room) {}
 
   void conclude() {
-    for (const Cause& cause : kCauses) {
-      if (inquiry_.observations.first(cause.series.study)) examine(cause);
+    for (const CauseStudy& study : kCauseStudies) {
+      std::optional<bool> moves = given_effect(study);
+      for_each_series(study.source, [&](const CountRecord& first) {
+        if (const auto moved = examine(study, first)) moves = moves.value_or(false) || *moved;
+      });
+      if (!moves || study.source.study == Study::Smis) continue;
+      Sentence& list = *moves ? moved_by_ : unmoved_by_;
+      print(list, list.empty() ? "" : ", ", study.many);
+      if (study.effect == Cause::Interrupts || study.effect == Cause::Faults) ++main_causes_tested_;
     }
-    recommend();
+    if (main_causes_tested_ == 2) recommend();
   }
 
  private:
-  std::optional<Line> line_for(Series series) {
-    return fit_line(gather(inquiry_.observations, series, count_.item, room_).points);
+  // Calls `visit` with the first count of each set that differs only in the dose.
+  template <class Visit>
+  void for_each_series(DoseSource source, Visit visit) const {
+    const auto is_alike = [&](const CountRecord& left, const CountRecord& right) {
+      return right.study != source.study || differ_only_in_dose(source, left, right);
+    };
+    for_each_distinct(counts_, is_alike, [&](const CountRecord& first) {
+      if (first.study == source.study) visit(first);
+    });
   }
 
-  void examine(const Cause& cause) {
+  std::optional<Line> line_for(const CountRecord& first, DoseSource source) const {
+    return fit_line(gather_doses(counts_, first, source, room_).points);
+  }
+
+  std::optional<Thousandths> first_slope(DoseSource source) const {
+    std::optional<Line> line;
+    for_each_series(source, [&](const CountRecord& first) { line = line ? line : line_for(first, source); });
+    return line ? std::optional{line->slope} : std::nullopt;
+  }
+
+  std::optional<bool> given_effect(const CauseStudy& study) const {
+    std::optional<bool> moves;
+    context_.for_each<EffectRecord>([&](const EffectRecord& effect) {
+      if (effect.event.label != event_.label || effect.cause != study.effect) return;
+      const auto per = !effect.by_gate                           ? effect.per
+                       : study.source.cause == Cause::Int80Calls ? effect.by_gate->int80
+                                                                 : effect.by_gate->syscall;
+      if (per && !(effect.includes_own_work == true && per->value != 0))
+        moves = per->value != 0 || !effect.exact;
+    });
+    return moves;
+  }
+
+  // Whether the cause moves the count. Nothing where these counts cannot tell.
+  std::optional<bool> examine(const CauseStudy& study, const CountRecord& first) {
     // An interrupt that arrives before the program has moved may not count on silicon.
-    Series series = cause.series;
-    const auto by_arrival = line_for(series);
-    if (series.kind == Kind::Interrupts && by_arrival && !by_arrival->exact) {
-      const auto by_progress = line_for({series.study, Kind::InterruptsAfterProgress});
-      if (by_progress && by_progress->exact) series.kind = Kind::InterruptsAfterProgress;
+    DoseSource source = study.source;
+    if (const auto by_arrival = line_for(first, source);
+        source.cause == Cause::Interrupts && by_arrival && !by_arrival->exact) {
+      const auto by_progress = line_for(first, {source.study, source.cause, true});
+      source.after_progress = by_progress && by_progress->exact;
     }
-    const Gathered gathered = gather(inquiry_.observations, series, count_.item, room_);
-    const std::optional<Line> line = fit_line(gathered.points);
-    if (!line) return note_too_few(cause, gathered);
-
-    const bool is_first_gate = series.kind != Kind::SyscallCalls || !has_call_effect_;
-    tell(cause, series, gathered, *line);
-    if (!cause.name.empty() && is_first_gate) write_effect(cause, gathered, *line);
-    if (series.study == Study::Smis || (gathered.holds_own_work && line->exact)) return;
-    Sentence& list = line->flat ? unmoved_by_ : moved_by_;
-    print(list, list.empty() ? "" : ", ", cause.many);
-    if (series.study == Study::Interrupts || series.study == Study::Faults) ++main_causes_tested_;
+    const DoseResponse response = gather_doses(counts_, first, source, room_);
+    const std::optional<Line> line = fit_line(response.points);
+    const bool holds_exit_loop =
+        line && !line->flat && response.holds_own_work && source.cause == Cause::VmExits;
+    if (!line || holds_exit_loop) {
+      // A cause that this machine could not give has its reason in the counts.
+      if (std::ranges::all_of(response.points, [](const Point& point) { return point.dose == 0; })) return {};
+      context_.conclude(
+          {.event = event_, .study = source.study},
+          Sentence::of("The effect of ", study.many, " on ", event_.label, " was not measured."),
+          line ? Sentence::of("the loop that gives the exits raises it too, by an unknown amount")
+               : Sentence::of("fewer than three different doses were delivered in ", response.points.size(),
+                              " samples of ", first.program));
+      return {};
+    }
+    tell(study, source, first, response, *line);
+    if (study.effect && !std::exchange(has_effect_[*study.effect], true))
+      write_effect(study, first, *line, source);
+    if (response.holds_own_work && !line->flat) return {};
+    return !line->flat;
   }
 
-  // A cause that this machine could not give has its reason in the counts.
-  void note_too_few(const Cause& cause, const Gathered& gathered) {
-    const bool any_dose = std::any_of(gathered.points.begin(), gathered.points.end(),
-                                      [](const Point& point) { return point.dose != 0; });
-    if (!any_dose) return;
-    inquiry_.finding(cause.series.study, &count_,
-                     Sentence::of("The effect of ", cause.many, " on ", label_, " was not measured."),
-                     Sentence::of("fewer than three different doses were delivered in ",
-                                  gathered.points.size(), " samples"));
-  }
-
-  void tell(const Cause& cause, Series series, const Gathered& gathered, const Line& line) {
+  void tell(const CauseStudy& study, DoseSource source, const CountRecord& first,
+            const DoseResponse& response, const Line& line) const {
     Sentence text;
     if (line.flat) {
-      print(text, label_, " is not moved by ", cause.many, '.');
-    } else if (line.exact) {
-      print(text, "Each ", cause.one, " adds ", line.slope, " to ", label_,
-            gathered.holds_own_work ? ", with its own instructions." : ".");
+      print(text, event_.label, " is not moved by ", study.many, '.');
     } else {
-      print(text, "Each ", cause.one, " adds about ", line.slope, " to ", label_, ", but not exactly.");
+      print(text, "Each ", study.one, " adds ", line.exact ? "" : "about ", line.slope, " to ", event_.label,
+            response.holds_own_work ? ", with its own instructions" : "",
+            line.exact ? "." : ", but not exactly.");
     }
-    auto evidence =
-        Sentence::of(gathered.points.size(), " samples of ", gathered.benchmark->run.program, ", with ",
-                     Grouped{line.least_dose}, " to ", Grouped{line.most_dose}, ' ', cause.many,
-                     series.kind == Kind::InterruptsAfterProgress ? " after progress" : "",
-                     gathered.dose_is_computed ? " (the fewest possible, since none were counted)" : "",
-                     line.exact ? ", all on one line" : ", not on one line");
-    inquiry_.finding(series.study, &count_, text, evidence, [&](RecordWriter& record) {
-      record.field("per", line.slope);
-      record.field("exact", line.exact);
-    });
+    auto evidence = Sentence::of(response.points.size(), " samples of ", first.program);
+    if (first.region != kWholeProgram) print(evidence, ", region ", first.region);
+    print(evidence, ", with ", Grouped{line.least_dose}, " to ", Grouped{line.most_dose}, ' ', study.many,
+          source.after_progress ? " after progress" : "",
+          response.dose_is_computed ? " (the fewest possible, since none were counted)" : "",
+          line.exact ? ", all on one line" : ", not on one line");
+    context_.conclude({.event = event_, .study = source.study, .per = line.slope, .exact = line.exact}, text,
+                      evidence);
   }
 
-  template <class Fill>
-  void effect(std::string_view cause, const Gathered& gathered, Thousandths per, bool exact, Fill fill) {
-    inquiry_.record("effect", &count_, [&](RecordWriter& record) {
-      record.field("cause", cause);
-      record.field("per", per);
-      record.field("exact", exact);
-      record.field("benchmark", gathered.benchmark->run.program);
-      record.field("samples", gathered.points.size());
-      fill(record);
-    });
+  void write_effect(const CauseStudy& study, const CountRecord& first, const Line& line,
+                    DoseSource source) const {
+    EffectRecord effect{context_.pmu.core, event_, *study.effect, line.slope, line.exact, first.program};
+    if (effect.cause == Cause::Syscalls) {
+      effect.by_gate = {first_slope({Study::Syscalls, Cause::Int80Calls}),
+                        first_slope({Study::Syscalls, Cause::SyscallCalls})};
+    }
+    const DoseResponse response = gather_doses(counts_, first, source, room_);
+    FixedVector<IntegerPair, kMostPointsInRecord> points;
+    const size_t stride = (response.points.size() + kMostPointsInRecord - 1) / kMostPointsInRecord;
+    for (size_t index = 0; index < response.points.size(); index += stride)
+      points.push_back({response.points[index].dose, response.points[index].count});
+    effect.samples = response.points.size();
+    effect.points = points;
+    if (response.holds_own_work) effect.includes_own_work = true;
+    context_.out.add(effect);
+
+    // What is left of the surplus at no calls is the entry's, unless markers left that outside.
+    if (effect.cause != Cause::Syscalls || response.holds_own_work || !line.intercept ||
+        first.region != kWholeProgram)
+      return;
+    context_.out.add(EffectRecord{effect.core, event_, Cause::Entry, Thousandths{*line.intercept * 1000},
+                                  true, effect.benchmark, effect.samples});
   }
 
-  void write_effect(const Cause& cause, const Gathered& gathered, const Line& line) {
-    const bool is_calls = cause.series.study == Study::Syscalls;
-    effect(cause.name, gathered, line.slope, line.exact, [&](RecordWriter& record) {
-      if (gathered.holds_own_work) record.field("includes_own_work", true);
-      const size_t stride = (gathered.points.size() + kMostPointsInRecord - 1) / kMostPointsInRecord;
-      record.array("points", [&] {
-        for (size_t index = 0; index < gathered.points.size(); index += stride) {
-          record.field({}, std::array{gathered.points[index].dose, gathered.points[index].count});
-        }
-      });
-      if (!is_calls) return;
-      record.object("by_gate", [&] {
-        if (const auto gate = line_for({Study::Syscalls, Kind::Int80Calls}))
-          record.field("int80", gate->slope);
-        if (const auto gate = line_for({Study::Syscalls, Kind::SyscallCalls}))
-          record.field("syscall", gate->slope);
-      });
-    });
-    has_call_effect_ = has_call_effect_ || is_calls;
-    // What is left of the surplus at no calls is the entry's.
-    if (is_calls && !gathered.holds_own_work && line.intercept)
-      effect("entry", gathered, {*line.intercept * 1000}, true, [](RecordWriter&) {});
-  }
-
-  void recommend() {
-    if (main_causes_tested_ < 2) return;
+  void recommend() const {
+    FindingRecord finding{.event = event_, .recommended = false};
     if (!moved_by_.empty()) {
-      return inquiry_.finding(Study::None, &count_, Sentence::of(label_, " is not deterministic here."),
-                              Sentence::of("moved by ", moved_by_),
-                              [](RecordWriter& record) { record.field("recommended", false); });
+      return context_.conclude(finding, Sentence::of(event_.label, " is not deterministic here."),
+                               Sentence::of("moved by ", moved_by_));
     }
-    Text<60> code;
-    put_perf_name(code, count_.event->plus);
-    if (count_.event->minus) {
-      put(code, " - ");
-      put_perf_name(code, *count_.event->minus);
+    const auto has_counted = [](const CountRecord* count) {
+      return std::ranges::any_of(count->figures()->samples, [](int64_t sample) { return sample != 0; });
+    };
+    if (std::ranges::none_of(counts_, has_counted)) {
+      return context_.conclude(finding,
+                               Sentence::of("Never counted: ", event_.label, " was 0 in every sample."),
+                               Sentence::of("nothing shows that it counts, or what would move it"));
     }
+    auto text = Sentence::of("Recommended: nothing moved ", event_.label, '.');
+    Text<60> perf;
     // perf lays out NetBurst's codes in another way than we do.
-    const bool suits_perf = inquiry_.counters.cpu.uarch != Uarch::NetBurst;
-    auto text = Sentence::of("Recommended: nothing moved ", label_, '.');
-    if (suits_perf) print(text, " For perf it is ", code, '.');
-    inquiry_.finding(Study::None, &count_, text, Sentence::of("unmoved by ", unmoved_by_),
-                     [&](RecordWriter& record) {
-                       record.field("recommended", true);
-                       if (suits_perf) record.field("perf", code);
-                     });
+    if (event_.code && !(context_.machine.vendor == "GenuineIntel" && context_.machine.family == 15U)) {
+      put_perf_name(perf, *event_.code, event_.rings);
+      if (event_.minus_code) put(perf, " - ");
+      if (event_.minus_code)
+        put_perf_name(perf, *event_.minus_code, event_.minus_rings ? event_.minus_rings : event_.rings);
+      print(text, " For perf it is ", perf, '.');
+    }
+    if (counts_[0]->speculative == true)
+      put(text,
+          " But it also counts speculative work, so mispredicted branches can move it in other programs.");
+    finding.recommended = true;
+    finding.perf = perf;
+    context_.conclude(finding, text, Sentence::of("unmoved by ", unmoved_by_));
   }
 
-  const Inquiry& inquiry_;
-  const Count& count_;
-  Text<200> label_;
+  const StudyContext& context_;
+  Counts counts_;
+  const EventFields& event_;
   std::span<Point> room_;
   Sentence moved_by_, unmoved_by_;
   unsigned main_causes_tested_ = 0;
-  bool has_call_effect_ = false;
+  EnumArray<Cause, bool> has_effect_;
 };
 
 }  // namespace
 
-void conclude_effects(const Inquiry& inquiry) {
-  Frames frames = inquiry.frames;
-  const auto room = take_array<Point>(frames, most_points(inquiry.observations));
-  if (!room.ok()) return inquiry.workshop.report.error(room.reason());
-
-  FixedVector<std::string_view, kMaxEvents> studied;
-  inquiry.observations.for_each([&](const Benchmark& benchmark) {
-    if (!has_effects(benchmark.run.settings.study)) return;
-    for (const Count& count : benchmark.counts) {
-      const bool is_new = std::find(studied.begin(), studied.end(), count.item) == studied.end();
-      if (is_new && !count.samples.empty() && studied.push_back(count.item))
-        EventStudy{inquiry, count, room.value()}.conclude();
-    }
+Status conclude_effects(const StudyContext& context) {
+  const Counts counts = TRY(context.select([](const CountRecord& count) {
+    const auto serves = [&](const CauseStudy& study) { return study.source.study == count.study; };
+    return has_samples(count) && std::ranges::any_of(kCauseStudies, serves);
+  }));
+  size_t most_points = 0;
+  for_each_event(counts, [&](Counts of_event) {
+    size_t points = 0;
+    for (const CountRecord* count : of_event)
+      points += count->figures()->samples.size() + count->figures()->disturbed.size();
+    most_points = std::max(most_points, points);
   });
+  const std::span<Point> room = TRY(context.scratch.take<Point>(most_points));
+  for_each_event(counts, [&](Counts of_event) { EventEffects{context, of_event, room}.conclude(); });
+  return Done{};
 }
 
 }  // namespace barecount

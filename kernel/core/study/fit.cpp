@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "kernel/core/results/summary.h"
+
 namespace barecount {
 namespace {
 
@@ -24,12 +26,6 @@ Point mean_of(std::span<const Point> points, int64_t least_dose, int64_t most_do
 }
 
 }  // namespace
-
-Thousandths ratio(int64_t amount, int64_t positive_divisor) {
-  const int64_t rest = amount % positive_divisor * 1000;
-  return {amount / positive_divisor * 1000 +
-          (rest + (rest < 0 ? -positive_divisor : positive_divisor) / 2) / positive_divisor};
-}
 
 std::optional<Line> fit_line(std::span<const Point> points) {
   if (points.empty()) return std::nullopt;
@@ -55,23 +51,6 @@ std::optional<Line> fit_line(std::span<const Point> points) {
   const Point upper = mean_of(points, high.dose - run / 3, high.dose, low);
   line.slope = ratio(upper.count - lower.count, upper.dose - lower.dose);
   return line;
-}
-
-// A search over the values, since there is no room to sort a copy.
-int64_t median(std::span<const int64_t> values) {
-  int64_t low = *std::min_element(values.begin(), values.end()),
-          high = *std::max_element(values.begin(), values.end());
-  while (low < high) {
-    const int64_t middle = low + (high - low) / 2;
-    const auto at_most =
-        std::count_if(values.begin(), values.end(), [&](int64_t value) { return value <= middle; });
-    if (static_cast<size_t>(at_most) > (values.size() - 1) / 2) {
-      high = middle;
-    } else {
-      low = middle + 1;
-    }
-  }
-  return low;
 }
 
 }  // namespace barecount

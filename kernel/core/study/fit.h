@@ -1,4 +1,4 @@
-// A straight line through counts at several doses, and other statistics, in integers.
+// A straight line through counts at several doses, in integers.
 #pragma once
 
 #include <cstdint>
@@ -24,11 +24,5 @@ struct Line {
 // Nothing with fewer than three different doses. Where the points scatter, the slope is that between the
 // means of the lowest and the highest third of the range of doses.
 std::optional<Line> fit_line(std::span<const Point> points);
-
-// Rounded to the nearest.
-Thousandths ratio(int64_t amount, int64_t positive_divisor);
-
-// The lower of the two middle ones. `values` must not be empty.
-int64_t median(std::span<const int64_t> values);
 
 }  // namespace barecount

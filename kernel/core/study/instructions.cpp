@@ -1,61 +1,72 @@
 // Which instructions miscount? Each benchmark holds copies of one kind, and its parameter is their number.
-#include "kernel/core/study/fit.h"
-#include "kernel/core/study/studies.h"
+#include "kernel/core/results/summary.h"
+#include "kernel/core/study/context.h"
 
 namespace barecount {
 namespace {
 
-void report_miscount(const Inquiry& inquiry, const Benchmark& benchmark, const Count& count) {
-  const auto parameter = benchmark.program->notes.parameter();
-  const int64_t copies = parameter && parameter->value != 0 ? static_cast<int64_t>(parameter->value) : 1;
-  const int64_t measured = median(count.samples), surplus = measured - *count.expected;
-  const bool exact = count.verdict == Verdict::Offset && surplus % copies == 0;
+void report_miscount(const StudyContext& context, const CountRecord& count) {
+  const Figures& figures = *count.figures();
+  const auto parameter = static_cast<int64_t>(parameter_of(count).value_or(1));
+  const int64_t copies = std::max<int64_t>(figures.copies.value_or(parameter), 1);
+  const int64_t measured = median(figures.samples), surplus = measured - *count.expected;
+  const bool exact = figures.verdict == Verdict::Offset && surplus % copies == 0;
   const Thousandths each = ratio(surplus, copies);
-  const std::string_view caveat = count.event->plus.caveat;
-  inquiry.finding(
-      Study::Instructions, &count,
-      Sentence::of(benchmark.run.label, ": each copy miscounts ", event_label(count.item), " by ",
-                   exact ? "" : "about ", surplus > 0 ? "+" : "", each, '.',
-                   caveat.empty() ? "" : " Here this event ", caveat, caveat.empty() ? "" : "."),
+  auto text = Sentence::of(count.benchmark.label, ": each copy miscounts ", count.event.label, " by ",
+                           exact ? "" : "about ", surplus > 0 ? "+" : "", each, '.');
+  if (!count.caveat.empty()) print(text, " Here this event ", count.caveat, '.');
+  context.conclude(
+      {.event = count.event,
+       .study = Study::Instructions,
+       .benchmark = count.benchmark.label,
+       .per = each,
+       .exact = exact},
+      text,
       Sentence::of(Grouped{measured}, " against ", Grouped{*count.expected}, " expected, with ",
-                   Grouped{copies}, " copies; ", count.samples.size(),
-                   count.verdict == Verdict::Offset ? " samples, all equal" : " samples, which vary"),
-      [&](RecordWriter& record) {
-        record.field("benchmark", benchmark.run.label);
-        record.field("per", each);
-        record.field("exact", exact);
-      });
+                   Grouped{copies}, " copies; ", figures.samples.size(),
+                   figures.verdict == Verdict::Offset ? " samples, all equal" : " samples, which vary"));
 }
 
-void summarise(const Inquiry& inquiry, const Count& event) {
+// What an interrupt, a fault, an exit or a cost that could not be subtracted adds is no miscount of a copy.
+bool holds_only_the_program(const CountRecord& count) {
+  const auto has_struck = [](const DoseSeries& dose) {
+    return std::ranges::any_of(dose.samples, [](int64_t amount) { return amount != 0; });
+  };
+  const Figures& figures = *count.figures();
+  return figures.verdict == Verdict::Exact ||
+         (!figures.cost_range && std::ranges::none_of(figures.doses, has_struck));
+}
+
+void conclude_classes(const StudyContext& context, Counts counts) {
   size_t checked = 0, wrong = 0, samples = 0;
-  inquiry.observations.for_each(Study::Instructions, [&](const Benchmark& benchmark) {
-    const Count* const count = measured_count(benchmark, event.item);
-    if (!count || !count->expected) return;
+  for (const CountRecord* count : counts) {
+    if (!holds_only_the_program(*count)) continue;
     ++checked;
-    samples += count->samples.size();
-    if (count->verdict == Verdict::Exact) return;
+    samples += count->figures()->samples.size();
+    if (count->figures()->verdict == Verdict::Exact) continue;
     ++wrong;
-    report_miscount(inquiry, benchmark, *count);
-  });
-  inquiry.finding(Study::Instructions, &event,
-                  Sentence::of(event_label(event.item), " is exact for ",
-                               wrong == 0 ? "every class that ran." : "every other class that ran."),
-                  Sentence::of(checked - wrong, " of ", checked, " counts equal their arithmetic, in ",
-                               samples, " samples"));
+    report_miscount(context, *count);
+  }
+  const std::string_view event = counts[0]->event.label;
+  const bool is_whole = checked == counts.size();
+  const auto text = checked == wrong
+                        ? Sentence::of(event, " was not found exact for any class.")
+                        : Sentence::of(event, " is exact for every ", wrong == 0 ? "" : "other ",
+                                       is_whole ? "class that ran." : "class that could be checked.");
+  auto evidence = Sentence::of(checked - wrong, " of ", checked, " counts equal their arithmetic, in ",
+                               samples, " samples");
+  if (!is_whole) print(evidence, "; ", counts.size() - checked, " more hold a dose, or a cost of ours");
+  context.conclude({.event = counts[0]->event, .study = Study::Instructions}, text, evidence);
 }
 
 }  // namespace
 
-void conclude_instructions(const Inquiry& inquiry) {
-  FixedVector<std::string_view, kMaxEvents> studied;
-  inquiry.observations.for_each(Study::Instructions, [&](const Benchmark& benchmark) {
-    for (const Count& count : benchmark.counts) {
-      const bool is_new = std::find(studied.begin(), studied.end(), count.item) == studied.end();
-      if (is_new && !count.samples.empty() && count.expected && studied.push_back(count.item))
-        summarise(inquiry, count);
-    }
-  });
+Status conclude_instructions(const StudyContext& context) {
+  const Counts counts = TRY(context.select([](const CountRecord& count) {
+    return count.study == Study::Instructions && count.expected && has_samples(count);
+  }));
+  for_each_event(counts, [&](Counts of_event) { conclude_classes(context, of_event); });
+  return Done{};
 }
 
 }  // namespace barecount

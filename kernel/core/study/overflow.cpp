@@ -1,56 +1,50 @@
 // Does an overflow interrupt always come, and how late? A replayer must stop before its target, so it arms
 // the interrupt early by the largest skid.
-#include "kernel/core/study/studies.h"
+#include "kernel/core/study/context.h"
 
 namespace barecount {
 namespace {
 
-struct Arrivals {
+void conclude_arrivals(const StudyContext& context, Counts counts) {
   int64_t due = 0, missed = 0;
   std::optional<int64_t> least_skid, most_skid;
-};
-
-Arrivals tally(const Observations& observations, std::string_view item) {
-  Arrivals arrivals;
-  observations.for_each(Study::Overflow, [&](const Benchmark& benchmark) {
-    const Count* const count = measured_count(benchmark, item);
-    const auto mark = benchmark.in_effect.number(Condition::Overflow);
-    for (size_t sample = 0; count && mark && sample < count->raw.size(); ++sample) {
-      const std::optional<int64_t> skid = count->doses[sample].skid;
-      if (!skid && count->raw[sample] <= static_cast<int64_t>(*mark)) continue;
-      ++arrivals.due;
-      arrivals.missed += skid ? 0 : 1;
-      if (!skid) continue;
-      arrivals.least_skid = std::min(arrivals.least_skid.value_or(*skid), *skid);
-      arrivals.most_skid = std::max(arrivals.most_skid.value_or(*skid), *skid);
+  for (const CountRecord* count : counts) {
+    const Figures& figures = *count->figures();
+    const auto mark = static_cast<int64_t>(*count->conditions.overflow);
+    const Integers skids = figures.skids.value_or(Integers{});
+    const int64_t passed = std::ranges::count_if(figures.raw, [&](int64_t raw) { return raw > mark; });
+    // A count that ends at its mark may raise the interrupt too.
+    due += std::max<int64_t>(passed, std::ssize(skids));
+    missed += std::max<int64_t>(passed - std::ssize(skids), 0);
+    for (const int64_t skid : skids) {
+      least_skid = std::min(least_skid.value_or(skid), skid);
+      most_skid = std::max(most_skid.value_or(skid), skid);
     }
-  });
-  return arrivals;
+  }
+  auto text = Sentence::of(counts[0]->event.label, ": ");
+  due == 0 ? print(text, "the count never reached its mark.")
+           : print(text, missed, " of ", due, " overflow interrupts were missed.");
+  auto evidence = Sentence::of(due, " samples passed their mark");
+  if (most_skid) {
+    print(text, " The largest skid was ", Grouped{*most_skid}, '.');
+    print(evidence, ", with skids from ", Grouped{*least_skid}, " to ", Grouped{*most_skid});
+  }
+  context.conclude({.event = counts[0]->event,
+                    .study = Study::Overflow,
+                    .due = due,
+                    .missed = missed,
+                    .largest_skid = most_skid},
+                   text, evidence);
 }
 
 }  // namespace
 
-void conclude_overflow(const Inquiry& inquiry) {
-  const Benchmark* const first = inquiry.observations.first(Study::Overflow);
-  if (!first) return;
-  for (const Count& count : first->counts) {
-    if (count.samples.empty()) continue;
-    const Arrivals arrivals = tally(inquiry.observations, count.item);
-    auto text = Sentence::of(event_label(count.item), ": ");
-    if (arrivals.due == 0) print(text, "the count never reached its mark.");
-    if (arrivals.due != 0)
-      print(text, arrivals.missed, " of ", arrivals.due, " overflow interrupts were missed.");
-    if (arrivals.most_skid) print(text, " The largest skid was ", Grouped{*arrivals.most_skid}, '.');
-    auto evidence = Sentence::of(arrivals.due, " samples passed their mark");
-    if (arrivals.most_skid)
-      print(evidence, ", with skids from ", Grouped{*arrivals.least_skid}, " to ",
-            Grouped{*arrivals.most_skid});
-    inquiry.finding(Study::Overflow, &count, text, evidence, [&](RecordWriter& record) {
-      record.field("due", arrivals.due);
-      record.field("missed", arrivals.missed);
-      record.field("largest_skid", arrivals.most_skid);
-    });
-  }
+Status conclude_overflow(const StudyContext& context) {
+  const Counts counts = TRY(context.select([](const CountRecord& count) {
+    return count.study == Study::Overflow && count.conditions.overflow && has_samples(count);
+  }));
+  for_each_event(counts, [&](Counts of_event) { conclude_arrivals(context, of_event); });
+  return Done{};
 }
 
 }  // namespace barecount

@@ -1,28 +1,63 @@
 #include "kernel/core/study/studies.h"
 
+#include "kernel/core/study/context.h"
+
 namespace barecount {
 
-void Inquiry::add_subject(RecordWriter& record, const Count* count) const {
-  record.field("core", counters.core);
-  record.field("core_type", core_type_name(counters.cpu.core_type));
-  if (!count) return;
-  record.field("event", event_label(count->item));
-  if (!count->event) return;
-  const ResolvedEvent& event = *count->event;
-  if (!event.minus) record.field("meaning", name_of(event.plus.meaning));
-  record.field("ring", ring_name(event.plus.rings));
-  record.field("code", Hex{event.plus.code});
-  if (event.minus) record.field("minus_code", Hex{event.minus->code});
+Result<Counts> StudyContext::select(bool (*is_wanted)(const CountRecord&)) const {
+  size_t size = 0;
+  for_each<CountRecord>([&](const CountRecord& count) { size += is_wanted(count) ? 1U : 0U; });
+  const auto waiting = TRY(scratch.take<const CountRecord*>(size));
+  const auto grouped = TRY(scratch.take<const CountRecord*>(size));
+  size = 0;
+  for_each<CountRecord>([&](const CountRecord& count) {
+    if (is_wanted(count)) waiting[size++] = &count;
+  });
+  for (size_t first = 0, placed = 0; first < size; ++first) {
+    if (!waiting[first]) continue;
+    const std::string_view event = waiting[first]->event.label;
+    for (const CountRecord*& count : waiting.subspan(first)) {
+      if (count && count->event.label == event) grouped[placed++] = std::exchange(count, nullptr);
+    }
+  }
+  return Counts{grouped};
 }
 
-void conclude_studies(const Inquiry& inquiry) {
-  conclude_smis(inquiry);
-  if (inquiry.counters.failure) return;
-  conclude_rings(inquiry);
-  conclude_instructions(inquiry);
-  conclude_cache(inquiry);
-  conclude_overflow(inquiry);
-  conclude_effects(inquiry);
+void StudyContext::conclude(FindingRecord finding, std::string_view text, Sentence evidence) const {
+  print(evidence, evidence.empty() ? "" : "; ", "source ",
+        machine.source ? name_of(*machine.source) : "unknown");
+  finding.core = pmu.core;
+  finding.text = text;
+  finding.evidence = evidence;
+  out.add(finding);
+}
+
+std::optional<uint64_t> parameter_of(const CountRecord& count) {
+  return count.benchmark.parameter ? std::optional{count.benchmark.parameter->value} : std::nullopt;
+}
+
+bool is_same_code(const CountRecord& left, const CountRecord& right) {
+  return left.program == right.program && left.benchmark.width == right.benchmark.width &&
+         left.region == right.region && std::ranges::equal(left.arguments, right.arguments);
+}
+
+Status conclude_studies(std::span<const AnyRecord* const> results, Arena& scratch, ResultSink& out) {
+  const MachineRecord* machine = nullptr;
+  const PmuRecord* pmu = nullptr;
+  for (const AnyRecord* result : results) {
+    if (!machine) machine = std::get_if<MachineRecord>(result);
+    if (!pmu) pmu = std::get_if<PmuRecord>(result);
+  }
+  if (!machine || !pmu) return Done{};
+
+  const StudyContext context{results, *machine, *pmu, scratch, out};
+  conclude_smis(context);
+  if (!pmu->reason.empty()) return Done{};
+  conclude_rings(context);
+  TRY(conclude_instructions(context));
+  TRY(conclude_cache(context));
+  TRY(conclude_overflow(context));
+  return conclude_effects(context);
 }
 
 }  // namespace barecount

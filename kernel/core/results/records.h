@@ -1,0 +1,560 @@
+// The records of a run. docs/results.md describes them.
+//
+// Each has one list of fields, `fields`, which every writer and reader walks: it calls `field` with each
+// name and member. An empty text, list or optional is left out. A record owns none of its texts and lists.
+#pragma once
+
+#include <span>
+#include <variant>
+
+#include "kernel/core/plan/conditions.h"
+#include "kernel/core/plan/parameters.h"
+#include "kernel/core/program/elf.h"
+#include "kernel/core/results/names.h"
+
+namespace barecount {
+
+inline constexpr unsigned kRecordFormat = 1;
+inline constexpr std::string_view kWholeProgram = "whole", kUnnamedRegion = "marked",
+                                  kCopiesRegion = "copies";
+
+using Integers = std::span<const int64_t>;
+using Texts = std::span<const std::string_view>;
+using IntegerPair = std::array<int64_t, 2>;
+
+// A JSON number that need not be whole, as it is written. The kernel has no floating point.
+struct Decimal {
+  std::string_view digits;
+};
+
+// ---- Groups of fields that several records have ----
+
+struct CoreFields {
+  std::optional<unsigned> number = {};
+  CoreType type = CoreType::Uniform;
+
+  static void fields(auto& self, auto& field) {
+    field("core", self.number);
+    field("core_type", self.type);
+  }
+};
+
+struct BenchmarkFields {
+  std::string_view label = {}, hash = {};
+  std::optional<Width> width = {};
+  std::optional<ParameterValue> parameter = {};
+
+  static void fields(auto& self, auto& field) {
+    field("benchmark", self.label);
+    field("hash", self.hash);
+    field("width", self.width);
+    field("parameters", self.parameter);
+  }
+};
+
+struct EventFields {
+  std::string_view label = {};
+  std::optional<Portable> meaning = {};
+  std::optional<Rings> rings = {};
+  std::optional<Hex> code = {}, minus_code = {};
+  std::optional<Rings> minus_rings = {};  // Where they are not the same.
+
+  static void fields(auto& self, auto& field) {
+    field("event", self.label);
+    field("meaning", self.meaning);
+    field("ring", self.rings);
+    field("code", self.code);
+    field("minus_code", self.minus_code);
+    field("minus_ring", self.minus_rings);
+  }
+};
+
+// ---- A count ----
+
+// How often one cause struck in each sample. A list of them is an object, whose keys are the causes.
+struct DoseSeries {
+  Cause cause = Cause::Entry;
+  Integers samples = {}, after_progress = {};
+  std::optional<Transition> gate = {};  // Of system calls under Linux.
+  std::string_view how = {};
+  std::optional<bool> bound = {};  // It may hold more than what struck the program.
+
+  static void fields(auto& self, auto& field) {
+    field("samples", self.samples);
+    field("after_progress", self.after_progress);
+    field("gate", self.gate);
+    field("how", self.how);
+    field("bound", self.bound);
+  }
+};
+
+struct DisturbedSample {
+  int64_t raw = 0;
+  uint32_t smis = 0, nmis = 0;
+
+  static void fields(auto& self, auto& field) {
+    field("raw", self.raw);
+    field("smis", self.smis);
+    field("nmis", self.nmis);
+  }
+};
+
+struct Figures {
+  Verdict verdict = Verdict::Repeatable;
+  Integers samples = {};
+  std::span<const Decimal> decimal_samples = {};  // In their place, for a time that another tool gave.
+  Integers raw = {}, baseline = {};
+  std::optional<int64_t> correction = {}, copies = {};
+  std::optional<Thousandths> per_copy = {};
+  std::optional<IntegerPair> cost_range = {};
+  std::span<const DoseSeries> doses = {};
+  std::optional<Integers> skids = {};
+  std::span<const DisturbedSample> disturbed = {};
+  std::optional<Decimal> running = {};
+  std::optional<int64_t> summed = {};
+  Integers invocations = {};
+
+  static void fields(auto& self, auto& field) {
+    field("samples", self.samples, self.decimal_samples);
+    field("status", self.verdict);
+    field("raw", self.raw);
+    field("correction", self.correction);
+    field("baseline", self.baseline);
+    field("copies", self.copies);
+    field("per_copy", self.per_copy);
+    field("cost_range", self.cost_range);
+    field("doses", self.doses);
+    field("skids", self.skids);
+    field("disturbed", self.disturbed);
+    field("running", self.running);
+    field("summed", self.summed);
+    field("invocations", self.invocations);
+  }
+
+  const DoseSeries* dose(Cause cause) const {
+    const auto found = std::ranges::find(doses, cause, &DoseSeries::cause);
+    return found == doses.end() ? nullptr : &*found;
+  }
+};
+
+// A number that could not be taken has no place here. It is written with an empty `samples`.
+struct Refusal {
+  RefusalKind kind = RefusalKind::Failed;
+  std::string_view reason = {};
+
+  static void fields(auto& self, auto& field) {
+    field("status", self.kind);
+    field("reason", self.reason);
+  }
+};
+
+// `status` tells a reader which.
+using CountOutcome = std::variant<Refusal, Figures>;
+
+// One that is not the image's, such as the cgroup of an imported count.
+struct OtherCondition {
+  std::string_view name, value;
+};
+
+struct CountRecord {
+  static constexpr std::string_view kType = "count";
+  BenchmarkFields benchmark = {};
+  std::string_view program = {};  // The file behind the label, for a study.
+  Texts arguments = {};
+  std::string_view region = {};
+  CoreFields core = {};
+  Conditions conditions = {};
+  std::span<const OtherCondition> other_conditions = {};
+  std::optional<Conditions> conditions_asked = {};
+  std::optional<Study> study = {};
+  EventFields event = {};
+  std::optional<bool> speculative = {};
+  std::string_view counter = {}, minus_counter = {}, caveat = {}, unit = {}, how = {};
+  std::optional<int64_t> expected = {}, disturbed_total = {};
+  CountOutcome outcome = {};
+
+  static void fields(auto& self, auto& field) {
+    BenchmarkFields::fields(self.benchmark, field);
+    field("program", self.program);
+    field("arguments", self.arguments);
+    field("region", self.region);
+    CoreFields::fields(self.core, field);
+    field("conditions", self.conditions, self.other_conditions);
+    field("conditions_asked", self.conditions_asked);
+    field("study", self.study);
+    EventFields::fields(self.event, field);
+    field("speculative", self.speculative);
+    field("counter", self.counter);
+    field("minus_counter", self.minus_counter);
+    field("caveat", self.caveat);
+    field("unit", self.unit);
+    field("how", self.how);
+    field("expected", self.expected);
+    field("status", self.outcome);
+    field("disturbed_total", self.disturbed_total);
+  }
+
+  const Figures* figures() const { return std::get_if<Figures>(&outcome); }
+  const Refusal* refusal() const { return std::get_if<Refusal>(&outcome); }
+};
+
+// ---- The machine, and what was measured of it ----
+
+struct MachineRecord {
+  static constexpr std::string_view kType = "machine";
+  unsigned format = kRecordFormat;
+  std::optional<Source> source = {};
+  std::string_view tool = {}, cpu = {}, vendor = {};
+  std::optional<uint32_t> family = {}, model = {}, stepping = {};
+  std::optional<Hex> microcode = {};
+  std::string_view microarchitecture = {}, hypervisor = {}, kernel = {}, firmware = {}, apic = {},
+                   release = {};
+  std::optional<bool> boot_services = {}, nmi_watchdog = {}, smt = {};
+  std::optional<uint64_t> memory = {}, tsc_hz = {};
+  Texts options = {};  // The model's. The command adds them, since the kernel cannot know them.
+
+  static void fields(auto& self, auto& field) {
+    field("format", self.format);
+    field("source", self.source);
+    field("tool", self.tool);
+    field("cpu", self.cpu);
+    field("vendor", self.vendor);
+    field("family", self.family);
+    field("model", self.model);
+    field("stepping", self.stepping);
+    field("microcode", self.microcode);
+    field("microarchitecture", self.microarchitecture);
+    field("hypervisor", self.hypervisor);
+    field("kernel", self.kernel);
+    field("firmware", self.firmware);
+    field("boot_services", self.boot_services);
+    field("memory", self.memory);
+    field("apic", self.apic);
+    field("tsc_hz", self.tsc_hz);
+    field("release", self.release);
+    field("nmi_watchdog", self.nmi_watchdog);
+    field("smt", self.smt);
+    field("options", self.options);
+  }
+};
+
+struct PmuRecord {
+  static constexpr std::string_view kType = "pmu";
+  CoreFields core = {};
+  std::optional<uint32_t> apic_id = {};
+  std::string_view microarchitecture = {}, reason = {}, driver = {}, smi_source = {};
+  std::optional<Texts> counters = {};
+  Texts unproved = {}, notes = {};
+
+  static void fields(auto& self, auto& field) {
+    CoreFields::fields(self.core, field);
+    field("apic_id", self.apic_id);
+    field("microarchitecture", self.microarchitecture);
+    field("reason", self.reason);
+    field("driver", self.driver);
+    field("counters", self.counters);
+    field("unproved", self.unproved);
+    field("smi_source", self.smi_source);
+    field("notes", self.notes);
+  }
+};
+
+// The known loop's reading less the empty program's, so that the cost of entry cancels.
+struct ProofRecord {
+  static constexpr std::string_view kType = "proof";
+  CoreFields core = {};
+  std::string_view counter = {}, event = {}, reason = {};
+  std::optional<int64_t> expected = {}, measured = {};  // With nothing expected, the count must only grow.
+  bool passed = false;
+
+  static void fields(auto& self, auto& field) {
+    CoreFields::fields(self.core, field);
+    field("counter", self.counter);
+    field("event", self.event);
+    field("expected", self.expected);
+    field("measured", self.measured);
+    field("passed", self.passed);
+    field("reason", self.reason);
+  }
+};
+
+struct CalibrationRecord {
+  static constexpr std::string_view kType = "calibration";
+  CoreFields core = {};
+  EventFields event = {};  // Its label is its portable name.
+  std::string_view counter = {};
+  std::optional<Width> width = {};
+  Transition transition = Transition::Entry;
+  int64_t least = 0, most = 0;
+  bool exact = false;
+
+  static void fields(auto& self, auto& field) {
+    CoreFields::fields(self.core, field);
+    EventFields::fields(self.event, field);
+    field("counter", self.counter);
+    field("width", self.width);
+    field("cost", self.transition);
+    field("least", self.least);
+    field("most", self.most);
+    field("exact", self.exact);
+  }
+};
+
+// What known work in ring 3 and in ring 0 added to instructions under each filter, in the order of Rings.
+struct RingFilterRecord {
+  static constexpr std::string_view kType = "ring-filter";
+  CoreFields core = {};
+  IntegerPair work = {};
+  std::span<const IntegerPair> counted = {};
+  unsigned tries = 0;
+  std::string_view reason = {};
+
+  static void fields(auto& self, auto& field) {
+    CoreFields::fields(self.core, field);
+    field("work", self.work);
+    field("counted", self.counted);
+    field("tries", self.tries);
+    field("reason", self.reason);
+  }
+};
+
+// What a core saw while it did nothing but read the time-stamp counter.
+struct SmiWatchRecord {
+  static constexpr std::string_view kType = "smi-watch";
+  CoreFields core = {};
+  std::optional<int64_t> seconds = {}, smis = {}, gaps = {}, gap_microseconds = {};
+  std::optional<Thousandths> longest_gap_microseconds = {};
+  std::string_view reason = {};
+
+  static void fields(auto& self, auto& field) {
+    CoreFields::fields(self.core, field);
+    field("seconds", self.seconds);
+    field("smis", self.smis);
+    field("gaps", self.gaps);
+    field("gap_microseconds", self.gap_microseconds);
+    field("longest_gap_microseconds", self.longest_gap_microseconds);
+    field("reason", self.reason);
+  }
+};
+
+struct QuietRecord {
+  static constexpr std::string_view kType = "quiet";
+  unsigned usb_controllers = 0, usb_forced = 0, cores_halted = 0;
+
+  static void fields(auto& self, auto& field) {
+    field("usb_controllers", self.usb_controllers);
+    field("usb_forced", self.usb_forced);
+    field("cores_halted", self.cores_halted);
+  }
+};
+
+// ---- A program ----
+
+struct UnservedCallFields {
+  std::string_view name = {}, path = {};
+  std::optional<uint64_t> number = {};
+  uint64_t calls = 1;
+
+  static void fields(auto& self, auto& field) {
+    field("name", self.name);
+    field("number", self.number);
+    field("calls", self.calls);
+    field("path", self.path);
+  }
+};
+
+struct ProgramRecord {
+  static constexpr std::string_view kType = "program";
+  BenchmarkFields benchmark = {};
+  CoreFields core = {};
+  std::optional<bool> dynamic = {};
+  std::string_view command = {}, summary = {}, output = {}, reason = {};
+  std::optional<uint64_t> output_bytes = {};
+  std::span<const UnservedCallFields> unserved = {};
+  Texts notes = {};
+
+  static void fields(auto& self, auto& field) {
+    BenchmarkFields::fields(self.benchmark, field);
+    CoreFields::fields(self.core, field);
+    field("dynamic", self.dynamic);
+    field("command", self.command);
+    field("summary", self.summary);
+    field("output", self.output);
+    field("output_bytes", self.output_bytes);
+    field("unserved", self.unserved);
+    field("notes", self.notes);
+    field("reason", self.reason);
+  }
+};
+
+struct ReferenceRecord {
+  static constexpr std::string_view kType = "reference";
+  BenchmarkFields benchmark = {};
+  CoreFields core = {};
+  std::string_view region = {};
+  int64_t instructions = 0, rep_instructions = 0, rep_iterations = 0;
+
+  static void fields(auto& self, auto& field) {
+    BenchmarkFields::fields(self.benchmark, field);
+    CoreFields::fields(self.core, field);
+    field("region", self.region);
+    field("instructions", self.instructions);
+    field("rep_instructions", self.rep_instructions);
+    field("rep_iterations", self.rep_iterations);
+  }
+};
+
+// ---- What studies conclude ----
+
+struct GateEffects {
+  std::optional<Thousandths> int80 = {}, syscall = {};
+
+  static void fields(auto& self, auto& field) {
+    field("int80", self.int80);
+    field("syscall", self.syscall);
+  }
+};
+
+struct EffectRecord {
+  static constexpr std::string_view kType = "effect";
+  CoreFields core = {};
+  EventFields event = {};
+  Cause cause = Cause::Entry;
+  std::optional<Thousandths> per = {};
+  bool exact = false;
+  std::string_view benchmark = {};
+  std::optional<uint64_t> samples = {};
+  std::optional<bool> includes_own_work = {};
+  std::span<const IntegerPair> points = {};
+  std::optional<GateEffects> by_gate = {};
+
+  static void fields(auto& self, auto& field) {
+    CoreFields::fields(self.core, field);
+    EventFields::fields(self.event, field);
+    field("cause", self.cause);
+    field("per", self.per);
+    field("exact", self.exact);
+    field("benchmark", self.benchmark);
+    field("samples", self.samples);
+    field("includes_own_work", self.includes_own_work);
+    field("points", self.points);
+    field("by_gate", self.by_gate);
+  }
+};
+
+struct SurplusCauses {
+  std::optional<int64_t> prefetching = {}, page_walks = {}, own = {};
+
+  static void fields(auto& self, auto& field) {
+    field("prefetching", self.prefetching);
+    field("page-walks", self.page_walks);
+    field("own", self.own);
+  }
+};
+
+struct FindingRecord {
+  static constexpr std::string_view kType = "finding";
+  CoreFields core = {};
+  EventFields event = {};
+  Study study = Study::None;
+  std::string_view text = {}, evidence = {}, benchmark = {}, perf = {}, means = {};
+  std::optional<Thousandths> per = {}, per_second = {}, longest_gap_microseconds = {};
+  std::optional<bool> exact = {}, recommended = {}, passed = {};
+  std::span<const IntegerPair> histogram = {};
+  std::optional<int64_t> lines = {}, surplus = {}, unexplained = {};
+  std::optional<SurplusCauses> causes = {};
+  std::optional<int64_t> due = {}, missed = {}, largest_skid = {}, seconds = {}, smis = {}, gaps = {};
+
+  static void fields(auto& self, auto& field) {
+    CoreFields::fields(self.core, field);
+    EventFields::fields(self.event, field);
+    field("study", self.study);
+    field("text", self.text);
+    field("evidence", self.evidence);
+    field("benchmark", self.benchmark);
+    field("per", self.per);
+    field("exact", self.exact);
+    field("recommended", self.recommended);
+    field("perf", self.perf);
+    field("passed", self.passed);
+    field("histogram", self.histogram);
+    field("lines", self.lines);
+    field("surplus", self.surplus);
+    field("causes", self.causes);
+    field("unexplained", self.unexplained);
+    field("due", self.due);
+    field("missed", self.missed);
+    field("largest_skid", self.largest_skid);
+    field("means", self.means);
+    field("seconds", self.seconds);
+    field("smis", self.smis);
+    field("gaps", self.gaps);
+    field("per_second", self.per_second);
+    field("longest_gap_microseconds", self.longest_gap_microseconds);
+  }
+};
+
+// ---- The course of a run ----
+
+struct ErrorRecord {
+  static constexpr std::string_view kType = "error";
+  std::string_view text = {};
+  std::optional<unsigned> line = {};
+
+  static void fields(auto& self, auto& field) {
+    field("text", self.text);
+    field("line", self.line);
+  }
+};
+
+struct EndRecord {
+  static constexpr std::string_view kType = "end";
+  unsigned failed = 0;
+
+  static void fields(auto& self, auto& field) { field("failed", self.failed); }
+};
+
+// Passes and samples count from 1. While single-stepping there are steps in their place.
+struct ProgressRecord {
+  static constexpr std::string_view kType = "progress";
+  std::string_view benchmark = {}, events = {};
+  std::optional<uint64_t> steps = {}, pass = {}, passes = {}, sample = {}, samples = {};
+
+  static void fields(auto& self, auto& field) {
+    field("benchmark", self.benchmark);
+    field("events", self.events);
+    field("steps", self.steps);
+    field("pass", self.pass);
+    field("passes", self.passes);
+    field("sample", self.sample);
+    field("samples", self.samples);
+  }
+};
+
+struct SaveRecord {
+  static constexpr std::string_view kType = "save";
+  std::string_view file = {}, reason = {};
+  bool overflow = false;
+
+  static void fields(auto& self, auto& field) {
+    field("file", self.file);
+    field("reason", self.reason);
+    field("overflow", self.overflow);
+  }
+};
+
+using AnyRecord =
+    std::variant<MachineRecord, PmuRecord, ProofRecord, CalibrationRecord, RingFilterRecord, SmiWatchRecord,
+                 QuietRecord, ProgramRecord, ReferenceRecord, CountRecord, EffectRecord, FindingRecord,
+                 ErrorRecord, EndRecord, ProgressRecord, SaveRecord>;
+
+class ResultSink {
+ public:
+  // The record's texts and lists last only for the call.
+  virtual void add(const AnyRecord& record) = 0;
+
+ protected:
+  ~ResultSink() = default;
+};
+
+}  // namespace barecount

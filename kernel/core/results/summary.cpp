@@ -1,0 +1,56 @@
+#include "kernel/core/results/summary.h"
+
+#include <numeric>
+
+namespace barecount {
+
+// A search over the values, since there is no room to sort a copy.
+int64_t median(Integers values) {
+  auto [low, high] = std::ranges::minmax(values);
+  while (low < high) {
+    const int64_t middle = std::midpoint(low, high);
+    const auto at_most = std::ranges::count_if(values, [&](int64_t value) { return value <= middle; });
+    if (static_cast<size_t>(at_most) > (values.size() - 1) / 2) {
+      high = middle;
+    } else {
+      low = middle + 1;
+    }
+  }
+  return low;
+}
+
+Thousandths ratio(int64_t amount, int64_t positive_divisor) {
+  const int64_t rest = amount % positive_divisor * 1000;
+  return {amount / positive_divisor * 1000 +
+          (rest + (rest < 0 ? -positive_divisor : positive_divisor) / 2) / positive_divisor};
+}
+
+Verdict judge(Integers samples, std::optional<int64_t> expected) {
+  const auto [least, most] = std::ranges::minmax(samples);
+  if (least != most) return Verdict::Varies;
+  if (!expected) return Verdict::Repeatable;
+  return least == *expected ? Verdict::Exact : Verdict::Offset;
+}
+
+CountSummary summarize(const CountRecord& count) {
+  CountSummary summary;
+  const Figures* const figures = count.figures();
+  if (!figures) {
+    summary.verdict = name_of(count.refusal()->kind);
+    return summary;
+  }
+  const bool is_single = figures->samples.size() + figures->decimal_samples.size() == 1;
+  summary.verdict =
+      is_single && figures->verdict == Verdict::Repeatable ? "one sample" : name_of(figures->verdict);
+  if (figures->samples.empty()) return summary;
+
+  summary.measured = median(figures->samples);
+  if (int64_t surplus = 0;
+      count.expected && !__builtin_sub_overflow(*summary.measured, *count.expected, &surplus))
+    summary.difference = surplus;
+  if (const auto [least, most] = std::ranges::minmax(figures->samples); least != most)
+    summary.spread = {least, most};
+  return summary;
+}
+
+}  // namespace barecount

@@ -1,0 +1,24 @@
+// What a table shows of a count. The screen and the command both take it from here.
+#pragma once
+
+#include "kernel/core/results/records.h"
+
+namespace barecount {
+
+// The lower of the two middle ones. `values` must not be empty.
+int64_t median(Integers values);
+// Rounded to the nearest.
+Thousandths ratio(int64_t amount, int64_t positive_divisor);
+
+Verdict judge(Integers samples, std::optional<int64_t> expected);
+
+struct CountSummary {
+  std::optional<int64_t> measured;    // The median.
+  std::optional<int64_t> difference;  // From what is expected.
+  std::optional<IntegerPair> spread;  // The least and the most, where they differ.
+  std::string_view verdict;           // The status, unless that claims more than one sample can show.
+};
+
+CountSummary summarize(const CountRecord& count);
+
+}  // namespace barecount
