@@ -3,68 +3,129 @@
 namespace barecount {
 namespace {
 
-constexpr size_t kRepeats = 5;
+constexpr size_t kAgreeingRuns = 5, kMostRuns = 25;
+
+// The readings of one counter on one calibration program.
+class CalibrationRuns {
+ public:
+  void add(int64_t reading) { readings_.push_back(reading); }
+
+  // A stray run, such as one with a hypervisor's interrupt in it, is outvoted by five equal ones after it.
+  // Strays add, so two lower readings show that those five are strays themselves.
+  bool agree() const {
+    if (readings_.size() < kAgreeingRuns) return false;
+    const int64_t last = readings_[readings_.size() - 1];
+    return static_cast<size_t>(std::ranges::count(Integers{readings_}.last(kAgreeingRuns), last)) == kAgreeingRuns &&
+           std::ranges::count_if(readings_, [&](int64_t reading) { return reading < last; }) < 2;
+  }
+
+  // Where the program's own count is not known, the only cost that can be exact is 0.
+  bool is_settled(bool is_stated) const {
+    return agree() || (!is_stated && readings_.size() >= kAgreeingRuns && std::ranges::min(readings_) != 0);
+  }
+
+  Integers evidence() const { return Integers{readings_}.last(agree() ? kAgreeingRuns : readings_.size()); }
+
+ private:
+  FixedVector<int64_t, kMostRuns> readings_;
+};
+
+// A hypervisor can filter out an event, which then reads 0 on a counter that has passed its proof.
+Status check_events_count(const EngineContext& context, const Pass& pass, Width width, PassCalibration& found) {
+  const Program& loop = context.known.of(width).proof;
+  const Readings readings = TRY(take_known(context, {loop}));
+  for (size_t index = 0; index < pass.counters.size(); ++index) {
+    const CounterEvent& event = pass.counters[index].event;
+    const bool must_count =
+        stated_count(loop, event) > 0 || event.meaning == Portable::Cycles || event.meaning == Portable::Uops;
+    found[index].counts = !must_count || readings[index] != 0;
+  }
+  return Done{};
+}
+
+Cost cost_from(Integers readings, std::optional<int64_t> stated, Transition transition, const Calibration& known) {
+  if (transition == Transition::Entry) return cost_per_transition(readings, stated, {}, 1);
+  if (transition == Transition::Int80 || transition == Transition::Syscall)
+    return cost_per_transition(readings, stated, *known.costs[Transition::Entry], kCalibrationCalls);
+  // All that an empty region reads is its markers'. But in an event that is not known to count retired work,
+  // they may cost more or less in another program.
+  Cost cost = cost_per_transition(readings, 0, {}, kCalibrationCalls);
+  cost.exact = cost.exact && (stated || cost.most == 0);
+  return cost;
+}
+
+void report_cost(const EngineContext& context, const Assignment& assignment, Width width, Transition transition, Cost cost) {
+  const CounterEvent& event = assignment.event;
+  const auto counter = context.description().pmu->counter_name(assignment.counter);
+  context.results.add(CalibrationRecord{context.description().core,
+                                        {.label = name_of(event.meaning), .rings = event.rings, .code = Hex{event.code}},
+                                        context.policy().chooses_counters ? counter.view() : "",
+                                        width, transition, cost.least, cost.most, cost.exact});
+}
+
+// Returns the counters whose cost another try would not improve, as bits in the order of the pass.
+Result<uint32_t> measure_cost(const EngineContext& context, const Pass& pass, Width width, Transition transition,
+                              PassCalibration& found) {
+  const Program& program = context.known.of(width).transitions[transition];
+  std::array<CalibrationRuns, kMaxCountersInPass> runs;
+  uint32_t wanted = 0, settled = 0;
+  for (size_t index = 0; index < pass.counters.size(); ++index) wanted |= found[index].costs[transition] ? 0 : 1U << index;
+  for (size_t tries = 0; tries < kMostRuns && settled != wanted; ++tries) {
+    const Readings readings = TRY(take_known(context, {program}));
+    for (size_t index = 0; index < pass.counters.size(); ++index) {
+      if (!((wanted & ~settled) >> index & 1)) continue;
+      runs[index].add(readings[index]);
+      if (runs[index].is_settled(stated_count(program, pass.counters[index].event).has_value())) settled |= 1U << index;
+    }
+  }
+  for (size_t index = 0; index < pass.counters.size(); ++index) {
+    if (!(wanted >> index & 1)) continue;
+    const auto stated = stated_count(program, pass.counters[index].event);
+    const Cost cost = cost_from(runs[index].evidence(), stated, transition, found[index]);
+    found[index].costs[transition] = cost;
+    if (stated && !cost.exact) settled &= ~(1U << index);
+    if (found[index].counts != false) report_cost(context, pass.counters[index], width, transition, cost);
+  }
+  return settled;
+}
 
 }  // namespace
 
-Cost Calibration::cost_of(const Dose& dose) const {
-  Cost total;
-  for (const Crossing crossing : kCrossings) {
-    if (dose.crossings[crossing] != 0) total = total + *costs[crossing] * dose.crossings[crossing];
-  }
-  return total;
+Calibrator::Key Calibrator::key_for(const Assignment& assignment, const Workload& workload) {
+  const Conditions& conditions = workload.conditions;
+  return {assignment, workload.program.width,
+          conditions.prefetch ? std::optional{conditions.prefetch->setting} : std::nullopt, conditions.speclockmap,
+          conditions.smi_freeze};
 }
 
-Status Calibrator::prepare(Sampler& sampler, Pass pass, Width width, const Dose& dose) {
-  if (remembered_.size() > 3 * kMaxCountersInPass) remembered_.clear();
-  for (const Crossing crossing : kCrossings) {
-    const auto lacks = [&](const Assignment& assignment) { return !find(assignment, width).costs[crossing]; };
-    const bool needed = crossing == Crossing::Entry || dose.crossings[crossing] != 0;
-    if (!needed || std::none_of(pass.begin(), pass.end(), lacks)) continue;
-    if (crossing == Crossing::Entry) TRY(check_events_count(sampler, pass, width));
-    TRY(measure(sampler, pass, width, crossing));
+Calibration& Calibrator::remembered(const Key& key) {
+  for (Entry& entry : cache_) {
+    if (entry.key == key) return entry.calibration;
   }
-  return Done{};
+  if (cache_.full()) cache_.clear();
+  cache_.push_back({key, {}});
+  return cache_.back().calibration;
 }
 
-Calibration& Calibrator::find(const Assignment& assignment, Width width) {
-  for (Calibration& calibration : remembered_) {
-    if (calibration.assignment == assignment && calibration.width == width) return calibration;
-  }
-  remembered_.push_back({assignment, width, true, {}});
-  return remembered_.back();
-}
+Status Calibrator::calibrate(const EngineContext& context, const Pass& pass, const Workload& workload,
+                             TransitionSet needed, PassCalibration& found) {
+  const Width width = workload.program.width;
+  const size_t size = pass.counters.size();
+  const auto memory_of = [&](size_t index) -> Calibration& { return remembered(key_for(pass.counters[index], workload)); };
+  for (size_t index = 0; index < size; ++index) found[index] = memory_of(index);
 
-// A hypervisor can filter out an event, which then reads 0 on a counter that has passed its proof.
-Status Calibrator::check_events_count(Sampler& sampler, Pass pass, Width width) {
-  const Program& loop = known_.of(width).proof;
-  const Readings sample = TRY(sampler.take_known({loop}, pass));
-  for (size_t index = 0; index < pass.size(); ++index) {
-    const CounterEvent& event = pass[index].event;
-    const bool must_count =
-        stated_count(loop, event) > 0 || event.meaning == Portable::Cycles || event.meaning == Portable::Uops;
-    find(pass[index], width).counts = !must_count || sample[index] != 0;
+  const auto is_unchecked = [](const Calibration& calibration) { return !calibration.counts; };
+  if (context.policy().chooses_counters && std::any_of(found.begin(), found.begin() + size, is_unchecked)) {
+    TRY(check_events_count(context, pass, width, found));
+    for (size_t index = 0; index < size; ++index) memory_of(index).counts = found[index].counts;
   }
-  return Done{};
-}
-
-Status Calibrator::measure(Sampler& sampler, Pass pass, Width width, Crossing crossing) {
-  const Program& program = known_.of(width).crossings[crossing];
-  std::array<std::array<int64_t, kRepeats>, kMaxCountersInPass> readings{};
-  for (size_t repeat = 0; repeat < kRepeats; ++repeat) {
-    const Readings sample = TRY(sampler.take_known({program}, pass));
-    for (size_t index = 0; index < pass.size(); ++index) readings[index][repeat] = sample[index];
-  }
-  for (size_t index = 0; index < pass.size(); ++index) {
-    Calibration& calibration = find(pass[index], width);
-    if (calibration.costs[crossing]) continue;
-    const auto stated = stated_count(program, pass[index].event);
-    // The entry lies outside a marked region.
-    const bool is_call = crossing == Crossing::Int80 || crossing == Crossing::Syscall;
-    calibration.costs[crossing] =
-        cost_per_crossing(readings[index], stated, is_call ? *calibration.costs[Crossing::Entry] : Cost{},
-                          crossing == Crossing::Entry ? 1 : kCalibrationCalls);
-    if (calibration.counts) observer_.calibrated(calibration, crossing);
+  needed[Transition::Entry] = context.policy().subtracts_entry_and_calls;
+  for (const Transition transition : kEvery<Transition>) {
+    if (!needed[transition]) continue;
+    const uint32_t settled = TRY(measure_cost(context, pass, width, transition, found));
+    for (size_t index = 0; index < size; ++index) {
+      if (settled >> index & 1) memory_of(index).costs[transition] = found[index].costs[transition];
+    }
   }
   return Done{};
 }

@@ -3,46 +3,46 @@
 #pragma once
 
 #include "kernel/core/engine/cost.h"
-#include "kernel/core/engine/known_programs.h"
-#include "kernel/machine/sampling/sampler.h"
+#include "kernel/core/engine/sampler.h"
 
 namespace barecount {
 
 struct Calibration {
-  Assignment assignment;
-  Width width = Width::Bits64;
-  bool counts = true;  // False if it read 0 on a loop that is known to raise it.
-  PerCrossing<std::optional<Cost>> costs;
-
-  // Every crossing in `dose` must have been calibrated.
-  Cost cost_of(const Dose& dose) const;
+  std::optional<bool> counts;  // False if it read 0 on a loop that is known to raise it.
+  EnumArray<Transition, std::optional<Cost>> costs;
 };
 
-class CalibrationObserver {
- public:
-  virtual void calibrated(const Calibration& calibration, Crossing crossing) = 0;
-
- protected:
-  ~CalibrationObserver() = default;
-};
+// In the order of the pass's counters.
+using PassCalibration = std::array<Calibration, kMaxCountersInPass>;
+using TransitionSet = EnumArray<Transition, bool>;
 
 class Calibrator {
  public:
-  Calibrator(const KnownPrograms& known, CalibrationObserver& observer)
-      : known_(known), observer_(observer) {}
-
-  // Measures, unless it already has, what `dose` needs. The PMU must be programmed for `pass`.
-  Status prepare(Sampler& sampler, Pass pass, Width width, const Dose& dose);
-  // Valid from prepare() to the next prepare().
-  Calibration& find(const Assignment& assignment, Width width);
+  // Fills `found` with the cost of each needed transition. The source must be programmed for `pass`.
+  Status calibrate(const EngineContext& context, const Pass& pass, const Workload& workload, TransitionSet needed,
+                   PassCalibration& found);
 
  private:
-  Status check_events_count(Sampler& sampler, Pass pass, Width width);
-  Status measure(Sampler& sampler, Pass pass, Width width, Crossing crossing);
+  // All that a cost depends on.
+  struct Key {
+    Assignment assignment;
+    Width width = Width::Bits64;
+    std::optional<PrefetchSetting> prefetch;
+    std::optional<Switch> speclockmap, smi_freeze;
 
-  const KnownPrograms& known_;
-  CalibrationObserver& observer_;
-  FixedVector<Calibration, 4 * kMaxCountersInPass> remembered_;
+    bool operator==(const Key&) const = default;
+  };
+
+  struct Entry {
+    Key key;
+    Calibration calibration;
+  };
+
+  static Key key_for(const Assignment& assignment, const Workload& workload);
+  Calibration& remembered(const Key& key);
+
+  // Only saves time: a pass works on its own copy, so it does not matter what has been forgotten.
+  FixedVector<Entry, 4 * kMaxCountersInPass> cache_;
 };
 
 }  // namespace barecount

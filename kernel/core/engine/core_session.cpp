@@ -1,77 +1,120 @@
 #include "kernel/core/engine/core_session.h"
 
-#include "kernel/core/engine/benchmark_runner.h"
+#include <bit>
+
+#include "kernel/core/engine/benchmark_records.h"
 #include "kernel/core/engine/proof.h"
+#include "kernel/core/engine/smi_watch.h"
 #include "kernel/core/study/studies.h"
 
 namespace barecount {
 
-CoreSession::CoreSession(const Workshop& workshop, const Core& core)
-    : workshop_(workshop), core_(core), frames_(workshop.frames), calibrator_(workshop.known, *this) {
-  counters_.core = core.number;
-  counters_.apic_id = core.apic_id;
-  counters_.cpu = core.cpu;
-  const Result<Pmu*> detected = slot_.detect(core.io, counters_.cpu);
-  if (detected.ok()) counters_.pmu = detected.value();
-  const Status proved = detected.ok() ? prove_counters() : detected.failure();
-  if (!proved.ok()) counters_.failure = proved.failure();
-  workshop_.report.counters(counters_);
+CoreSession::CoreSession(const PlanContext& plan, SampleSource& source, Arena& arena) : plan_(plan), arena_(arena) {
+  const Status opened = open(source);
+  if (!opened.ok()) context_.reset();
+  report(opened);
 }
 
-Status CoreSession::prove_counters() {
-  Pmu& pmu = *counters_.pmu;
-  Sampler sampler{core_.ring3, pmu, frames_};
-  Reason first_failure;
-  for (unsigned counter = 0; counter < 64; ++counter) {
-    const CounterMask bit = CounterMask{1} << counter;
-    if (!(pmu.description().counters & bit)) continue;
-    const std::optional<Proof> proof = prove_counter(sampler, workshop_.known, counter);
-    if (!proof) {
-      counters_.unproved |= bit;
-      continue;
+Status CoreSession::open(SampleSource& source) {
+  core_ = TRY(arena_.take<CoreState>(1)).data();
+  context_.emplace(EngineContext{source, plan_.known, arena_, *this, plan_.observer, TRY(arena_.take<Sample>(1)).front()});
+  const SourceDescription& description = source.description();
+  core_->failure = description.failure;
+  core_->usable = description.usable;
+  PmuRecord record{description.core, description.apic_id, description.microarchitecture};
+  if (description.policy.chooses_counters && !description.failure) {
+    const ProvedCounters counters = TRY(prove_counters(*context_));
+    if (counters.proved == 0) {
+      core_->failure = fail("no PMU that works: ", counters.first_failure, ", and no other counter passed its proof. ",
+                            plan_.machine.hypervisor.empty()
+                                ? "Look in the firmware's setup for a feature that uses the counters, and report this CPU"
+                                : "Give the guest a working PMU, or boot the image on hardware");
+    } else {
+      core_->usable = source.watch_smis(counters.proved) | counters.unproved;
     }
-    workshop_.report.proof(counters_, *proof);
-    if (!proof->failure) counters_.proved |= bit;
-    if (proof->failure && first_failure.empty()) first_failure = proof->failure->reason;
+    record.counters = TRY(counter_names(counters.proved));
+    record.unproved = TRY(counter_names(counters.unproved));
+    record.smi_source = description.pmu->smi_source();
   }
-  if (counters_.proved == 0) {
-    return fail("no PMU that works: ", first_failure, ", and no other counter passed its proof. ",
-                counters_.cpu.hypervisor.empty()
-                    ? "Look in the firmware's setup for a feature that uses the counters, and report this CPU"
-                    : "Give the guest a working PMU, or boot the image on hardware");
-  }
-  counters_.usable = pmu.watch_smis(counters_.proved) | counters_.unproved;
+  if (core_->failure) record.reason = core_->failure->reason;
+  record.driver = description.driver;
+  record.notes = description.notes;
+  add(record);
   return Done{};
+}
+
+Result<Texts> CoreSession::counter_names(CounterMask counters) {
+  const std::span<std::string_view> names = TRY(arena_.take<std::string_view>(static_cast<size_t>(std::popcount(counters))));
+  for (std::string_view& name : names) {
+    name = *TRY(arena_.keep(context_->description().pmu->counter_name(static_cast<unsigned>(std::countr_zero(counters)))));
+    counters &= counters - 1;
+  }
+  return Texts{names};
 }
 
 void CoreSession::measure(const Run& run) {
-  const Result<Sweep> sweep = Sweep::parse(run.settings.conditions);
-  Status status = sweep.ok() ? Status{Done{}} : sweep.failure();
-  for (size_t index = 0; status.ok() && index < sweep.value().variants(); ++index) {
-    status = measure_variant(run, sweep.value().variant(index));
-  }
-  if (!status.ok()) workshop_.report.error(status.reason(), run.line);
+  const Result<EventList> items = parse_event_list(run.settings.events);
+  items.ok() ? measure(run, items.value()) : report(items.failure(), run.line);
 }
 
-Status CoreSession::measure_variant(const Run& run, const Conditions& conditions) {
-  if (!transcript_) transcript_ = TRY(take_array<Transcript>(frames_, 1)).data();
-  Frames frames = frames_;
-  Observation& observation = TRY(take_array<Observation>(frames, 1)).front();
-  observation.run = run;
-  const Bench bench{workshop_, core_, counters_, calibrator_, *transcript_};
-  const std::optional<Benchmark> measured =
-      BenchmarkRunner{bench, observation.run, conditions, frames}.measure();
-  if (!measured || run.settings.study == Study::None) return Done{};
-  observation.benchmark.emplace(*measured);
-  observations_.add(observation);
-  frames_ = frames;
+void CoreSession::measure(const Run& run, Texts items) {
+  if (!context_) return;
+  report(measure_variants(run, items), run.line);
+  report(measure_machine(run.settings), run.line);
+}
+
+Status CoreSession::measure_variants(const Run& run, Texts items) {
+  const auto measure_variant = [&](const Conditions& conditions) -> Status {
+    const Run& kept_run = *TRY(arena_.keep(run));
+    return report_benchmark(*context_, TRY(run_benchmark(*context_, *core_, kept_run, items, conditions)), core_->transcript);
+  };
+  const Sweep sweep = TRY(Sweep::parse(run.settings.conditions));
+  for (size_t index = 0; index < sweep.variants(); ++index) {
+    arena_.checkpoint();
+    const Status measured = measure_variant(sweep.variant(index));
+    if (run.settings.study == Study::None) arena_.roll_back();
+    TRY(measured);
+  }
   return Done{};
 }
 
-void CoreSession::conclude() { conclude_studies({workshop_, core_, counters_, frames_, observations_}); }
+// Two studies need more than their runs' counts.
+Status CoreSession::measure_machine(const Settings& settings) {
+  constexpr uint64_t kDefaultSeconds = 5;
+  if (settings.study == Study::Smis) {
+    const uint64_t seconds = find_parameter(settings.parameters, kSecondsParameter).value_or(kDefaultSeconds);
+    if (std::exchange(watched_seconds_, seconds) != seconds) add(watch_for_smis(*context_, seconds));
+  }
+  if (settings.study != Study::Rings || core_->failure || std::exchange(has_tested_rings_, true)) return Done{};
+  return test_ring_filter(*context_, core_->usable);
+}
 
-void CoreSession::calibrated(const Calibration& calibration, Crossing crossing) {
-  workshop_.report.calibration(counters_, calibration, crossing);
+void CoreSession::add(const AnyRecord& record) {
+  plan_.results.add(record);
+  if (!is_studied(record)) return;
+  const Result<KeptRecord*> kept = arena_.keep(KeptRecord{record, last_kept_});
+  if (kept.ok()) {
+    last_kept_ = kept.value();
+  } else {
+    kept_all_ = kept.failure();
+  }
+}
+
+void CoreSession::conclude() { report(conclude_kept()); }
+
+Status CoreSession::conclude_kept() {
+  TRY(kept_all_);
+  size_t size = 1;
+  for (const KeptRecord* kept = last_kept_; kept; kept = kept->earlier) ++size;
+  const std::span<const AnyRecord*> results = TRY(arena_.take<const AnyRecord*>(size));
+  for (const KeptRecord* kept = last_kept_; kept; kept = kept->earlier) results[--size] = &kept->record;
+  const AnyRecord machine{plan_.machine};
+  results.front() = &machine;
+  return conclude_studies(results, arena_, plan_.results);
+}
+
+void CoreSession::report(const Status& status, std::optional<unsigned> line) {
+  if (!status.ok()) plan_.results.add(ErrorRecord{status.reason(), line});
 }
 
 }  // namespace barecount

@@ -1,34 +1,51 @@
 // Everything that one core does: it proves its counters, measures its benchmarks, and concludes its studies.
 #pragma once
 
-#include "kernel/core/engine/calibration.h"
-#include "kernel/core/engine/core_counters.h"
-#include "kernel/core/engine/workshop.h"
-#include "kernel/core/pmu/detect.h"
-#include "kernel/core/study/observations.h"
+#include "kernel/core/engine/benchmark_runner.h"
 
 namespace barecount {
 
-class CoreSession final : CalibrationObserver {
+// What all cores share.
+struct PlanContext {
+  const MachineRecord& machine;
+  const KnownPrograms& known;
+  ResultSink& results;
+  ProgressObserver& observer;
+};
+
+// Whatever goes wrong becomes a record.
+class CoreSession final : ResultSink {
  public:
-  CoreSession(const Workshop& workshop, const Core& core);
+  CoreSession(const PlanContext& plan, SampleSource& source, Arena& arena);
+  CoreSession(const CoreSession&) = delete;
 
   void measure(const Run& run);
+  // With these in place of the run's own events.
+  void measure(const Run& run, Texts items);
   void conclude();
 
  private:
-  Status prove_counters();
-  Status measure_variant(const Run& run, const Conditions& conditions);
-  void calibrated(const Calibration& calibration, Crossing crossing) override;
+  struct KeptRecord {
+    AnyRecord record;
+    const KeptRecord* earlier = nullptr;
+  };
 
-  const Workshop& workshop_;
-  const Core& core_;
-  Frames frames_;  // Less what the studies keep.
-  PmuSlot slot_;
-  CoreCounters counters_;
-  Calibrator calibrator_;
-  Transcript* transcript_ = nullptr;
-  Observations observations_;
+  Status open(SampleSource& source);
+  Result<Texts> counter_names(CounterMask counters);
+  Status measure_variants(const Run& run, Texts items);
+  Status measure_machine(const Settings& settings);
+  Status conclude_kept();
+  void add(const AnyRecord& record) override;
+  void report(const Status& status, std::optional<unsigned> line = {});
+
+  const PlanContext& plan_;
+  Arena& arena_;
+  std::optional<EngineContext> context_;
+  CoreState* core_ = nullptr;
+  const KeptRecord* last_kept_ = nullptr;  // The records that studies need.
+  Status kept_all_ = Done{};
+  bool has_tested_rings_ = false;
+  std::optional<uint64_t> watched_seconds_;
 };
 
 }  // namespace barecount

@@ -1,24 +1,20 @@
 #include "kernel/core/engine/cost.h"
 
-#include <algorithm>
-
 namespace barecount {
 namespace {
 
-int64_t divide_down(int64_t value, int64_t divisor) {
-  return value / divisor - (value % divisor < 0 ? 1 : 0);
-}
+int64_t divide_down(int64_t value, int64_t divisor) { return value / divisor - (value % divisor < 0 ? 1 : 0); }
 
 }  // namespace
 
-Cost cost_per_crossing(std::span<const int64_t> readings, std::optional<int64_t> stated, Cost other,
-                       int64_t crossings) {
-  const auto [least, most] = std::minmax_element(readings.begin(), readings.end());
-  const Cost all = Cost{*least - stated.value_or(0), *most - stated.value_or(0)} - other;
-  Cost one{divide_down(all.least, crossings), -divide_down(-all.most, crossings)};
-  // A reading of 0 holds no work of the program's, stated or not.
-  one.exact = all.exact && one.least == one.most && (stated || *most == 0);
-  return one;
+Cost cost_per_transition(std::span<const int64_t> readings, std::optional<int64_t> own_work, Cost other,
+                         int64_t transitions) {
+  const auto [least, most] = std::ranges::minmax(readings);
+  // Any part of the reading may then be the program's, unless there is none.
+  if (!own_work) return {0, -divide_down(-most, transitions), most == 0};
+  const Cost all = Cost{least - *own_work, most - *own_work} - other;
+  const int64_t each_least = divide_down(all.least, transitions), each_most = -divide_down(-all.most, transitions);
+  return {each_least, each_most, all.exact && each_least == each_most};
 }
 
 }  // namespace barecount

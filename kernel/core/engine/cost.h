@@ -1,6 +1,7 @@
-// What crossings into ring 3 add to a reading.
+// What transitions into ring 3 add to a reading.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -17,12 +18,13 @@ struct Cost {
 constexpr Cost operator+(Cost a, Cost b) { return {a.least + b.least, a.most + b.most, a.exact && b.exact}; }
 constexpr Cost operator-(Cost a, Cost b) { return {a.least - b.most, a.most - b.least, a.exact && b.exact}; }
 constexpr Cost operator*(Cost cost, int64_t times) {
-  return {cost.least * times, cost.most * times, cost.exact || times == 0};
+  const int64_t one_end = cost.least * times, other_end = cost.most * times;
+  return {std::min(one_end, other_end), std::max(one_end, other_end), cost.exact || times == 0};
 }
 
-// The cost of one of `crossings` crossings, from readings of a program whose own count is `stated`. `other`
-// is what the readings are known to hold besides.
-Cost cost_per_crossing(std::span<const int64_t> readings, std::optional<int64_t> stated, Cost other,
-                       int64_t crossings);
+// The cost of one of `transitions` transitions, from readings of a program whose own count is `own_work`.
+// `other` is what the readings are known to hold besides.
+Cost cost_per_transition(std::span<const int64_t> readings, std::optional<int64_t> own_work, Cost other,
+                         int64_t transitions);
 
 }  // namespace barecount

@@ -1,147 +1,256 @@
 #include "kernel/core/engine/pass_runner.h"
 
-#include "kernel/core/events/names.h"
+#include "kernel/core/engine/snippet_regions.h"
+#include "kernel/core/events/term.h"
+#include "kernel/core/results/summary.h"
 
 namespace barecount {
 namespace {
 
-// Under a second on any CPU above 1 GHz. A line on a slow serial port takes longer than a short sample.
+// A second at most. A line on a slow serial port takes longer than a short sample.
 constexpr uint64_t kTicksBetweenProgress = 1'000'000'000;
+constexpr size_t kSpareDisturbedSamples = 64;
 
 }  // namespace
 
-PassRunner::PassRunner(Sampler& sampler, Calibrator& calibrator, Reporter& report, CountTable& table,
-                       const ProgressPoint& progress)
-    : sampler_(sampler), calibrator_(calibrator), report_(report), table_(table), progress_(progress) {
-  for (size_t event = 0; event < table.events(); ++event) {
-    const Count& count = table.region(0)[event];
-    if (!count.placement || count.placement->pass != progress.pass) continue;
-    Member member{event, assign(count.placement->counter, count.event->plus), std::nullopt};
-    if (count.event->minus) member.minus = assign(count.placement->minus_counter, *count.event->minus);
-    print(progress_.events, members_.empty() ? "" : ",", event_label(count.item));
-    members_.push_back(member);
+PassRunner::PassRunner(const EngineContext& context, Calibrator& calibrator, BenchmarkState& benchmark,
+                       const ProgressPoint& point)
+    : context_(context), calibrator_(calibrator), benchmark_(benchmark), samples_(benchmark.samples), point_(point) {
+  const std::span<EventRow> rows = benchmark.table.rows();
+  for (size_t index = 0; index < rows.size(); ++index) {
+    const EventRow& row = rows[index];
+    if (row.refusal || row.placement->pass != point.pass) continue;
+    print(point_.events, members_.empty() ? "" : ",", row.label);
+    members_.push_back({index, 0, std::nullopt});
+    if (row.software) continue;
+    members_.back().plus = assign(row.placement->counter, row.event->plus);
+    if (row.event->minus) members_.back().minus = assign(row.placement->minus_counter, *row.event->minus);
   }
+  for (Member& member : members_) {
+    if (!rows[member.row].software) continue;
+    member.plus = pass_.size();
+    pass_.software_events.push_back(rows[member.row].item);
+  }
+  pass_.overflow_at = benchmark.workload.conditions.overflow;
 }
 
 // Two spellings of one event may share a counter.
 size_t PassRunner::assign(unsigned counter, const CounterEvent& event) {
-  for (size_t index = 0; index < assignments_.size(); ++index) {
-    if (assignments_[index].counter == counter) return index;
+  for (size_t index = 0; index < pass_.counters.size(); ++index) {
+    if (pass_.counters[index].counter == counter) return index;
   }
-  assignments_.push_back({counter, event});
-  return assignments_.size() - 1;
+  pass_.counters.push_back({counter, event});
+  return pass_.counters.size() - 1;
 }
 
-std::optional<Failure> PassRunner::run(const Trial& trial, const Program* exits, PassGuard& guard) {
-  const std::optional<Failure> skipped = guard.before_pass(progress_);
-  const Status taken = skipped ? *skipped : take_samples(trial, exits);
-  if (program_failure_) return program_failure_;
+std::optional<Failure> PassRunner::run() {
+  Status status = take_samples();
+  if (refusal_ || benchmark_.program_failure) return refusal_;
+  if (status.ok()) status = calibrate();
+  if (status.ok()) status = fill_cells();
   for (const Member& member : members_) {
-    if (!taken.ok()) table_.refuse(member.event, Verdict::Failed, taken.reason());
-    for (size_t region = 0; taken.ok() && region < table_.regions(); ++region) {
-      Count& count = table_.region(region)[member.event];
-      count.doses = doses_.subspan(region * table_.samples(), table_.samples());
-      correct(member, count, trial.program.width, region == 0 ? exits : nullptr);
-    }
+    if (!status.ok()) benchmark_.table.rows()[member.row].refuse(RefusalKind::Failed, status.reason());
+    for (size_t region = 0; region < benchmark_.table.regions().size(); ++region)
+      benchmark_.table.cell(region, member.row).disturbed_total = static_cast<int64_t>(disturbed_total_);
   }
   return std::nullopt;
 }
 
-Status PassRunner::take_samples(Trial trial, const Program* exits) {
-  Pmu& pmu = sampler_.pmu();
-  const auto overflow_at = trial.conditions.number(Condition::Overflow);
-  TRY(pmu.program(pass()));
-  if (overflow_at) TRY(pmu.interrupt_at(assignments_[0].counter, *overflow_at));
-  for (progress_.sample = 0; progress_.sample < table_.samples(); ++progress_.sample) {
-    const Sample& sample = *TRY(sampler_.take(trial, pass(), this));
-    program_failure_ = sample.program_failure;
-    if (program_failure_) return Done{};
-    trial.transcript = nullptr;
-    TRY(keep(sample));
-    if (exits) TRY(add_exits(*exits));
+Status PassRunner::take_samples() {
+  TRY(context_.observer.before_pass(point_));
+  TRY(context_.source.program(pass_));
+  const Sample& sample = context_.sample;
+  for (point_.sample = 0; point_.sample < samples_; ++point_.sample) {
+    const Status taken = take_undisturbed(context_, benchmark_.workload, this);
+    benchmark_.workload.transcript = nullptr;
+    TRY(taken);
+    benchmark_.program_failure = sample.program_failure;
+    refusal_ = sample.refusal;
+    if (!sample.has_figures()) return Done{};
+    TRY(keep_sample());
+    if (sample.regions[0].fast_record != 0 && !benchmark_.fast_regions_were_traced) {
+      if (const Status traced = benchmark_.trace(context_, Trace::FastMarkers); !traced.ok()) {
+        benchmark_.program_failure = traced.failure();
+        return Done{};
+      }
+    }
+    if (benchmark_.exit_loop) TRY(add_exits());
   }
-  if (overflow_at) TRY(pmu.program(pass()));
-  for (const Dose& dose : doses_) TRY(calibrator_.prepare(sampler_, pass(), trial.program.width, dose));
-  return pmu.verify_selects();
+  return Done{};
 }
 
-Status PassRunner::keep(const Sample& sample) {
-  TRY(table_.match(sample));
-  if (doses_.empty()) doses_ = TRY(table_.take_doses());
-  for (size_t index = 0; index < table_.regions(); ++index) {
+std::span<int64_t> PassRunner::readings(size_t region, size_t position) const {
+  return readings_.subspan((region * pass_.size() + position) * samples_, samples_);
+}
+
+Status PassRunner::make_room() {
+  Arena& arena = context_.arena;
+  const size_t regions = benchmark_.table.regions().size();
+  readings_ = TRY(arena.take<int64_t>((regions + (benchmark_.exit_loop ? 1 : 0)) * pass_.size() * samples_));
+  gates_ = TRY(arena.take<std::optional<Transition>>(regions));
+  doses_ = TRY(arena.take<Dose>(regions * samples_));
+  known_doses_ = context_.sample.known_doses;
+  return Done{};
+}
+
+Status PassRunner::keep_sample() {
+  TRY(benchmark_.admit(context_));
+  if (doses_.empty()) TRY(make_room());
+  const Sample& sample = context_.sample;
+  for (const Cause cause : kEvery<Cause>) {
+    if (!sample.known_doses[cause]) known_doses_[cause].reset();
+  }
+  for (size_t index = 0; index < sample.regions.size(); ++index) {
     const Region& region = sample.regions[index];
-    doses_[index * table_.samples() + progress_.sample] = region.dose;
-    for (const Member& member : members_) {
-      table_.region(index)[member.event].raw[progress_.sample] = member.reading(region.readings);
-    }
+    doses(index)[point_.sample] = region.dose;
+    gates_[index] = region.gate;
+    for (size_t position = 0; position < pass_.size(); ++position)
+      readings(index, position)[point_.sample] = region.readings[position];
   }
   return Done{};
 }
 
 // Nothing can make a user's program leave the guest, so the exits come from a loop of ours that follows it.
-Status PassRunner::add_exits(const Program& exits) {
-  const Readings readings = TRY(sampler_.take_known({exits}, pass()));
-  for (const Member& member : members_)
-    table_.region(0)[member.event].raw[progress_.sample] += member.reading(readings);
-  Dose& dose = doses_[progress_.sample];
-  ++dose.crossings[Crossing::Entry];
-  dose.vmexits = static_cast<int64_t>(exits.notes.parameter()->value);
+// They go to each region, since each is a count of its own.
+Status PassRunner::add_exits() {
+  const Readings loop = TRY(take_known(context_, {*benchmark_.exit_loop}));
+  const size_t regions = benchmark_.table.regions().size();
+  for (size_t region = benchmark_.workload.program.notes.copies() ? kTwiceRegion : 0; region <= regions; ++region) {
+    for (size_t position = 0; position < pass_.size(); ++position) readings(region, position)[point_.sample] += loop[position];
+    if (region < regions)
+      doses(region)[point_.sample].causes[Cause::VmExits] = static_cast<int64_t>(*benchmark_.workload.conditions.vmexits);
+  }
   return Done{};
 }
 
-void PassRunner::correct(const Member& member, Count& count, Width width, const Program* exits) {
-  const Calibration& plus = calibrator_.find(assignments_[member.plus], width);
-  const Calibration& minus = calibrator_.find(assignments_[member.minus.value_or(member.plus)], width);
-  if (!plus.counts || !minus.counts) {
-    return count.refuse(Verdict::Unsupported,
-                        "it reads 0 on a known loop, so this machine does not count it");
+Status PassRunner::calibrate() {
+  if (std::exchange(pass_.overflow_at, std::nullopt)) TRY(context_.source.program(pass_));
+  for (const Transition transition : kEvery<Transition>) {
+    const bool is_marker = transition == Transition::Marker || transition == Transition::FastMarker;
+    subtracted_[transition] = (is_marker || context_.policy().subtracts_entry_and_calls) &&
+                              std::ranges::any_of(doses_, [&](const Dose& dose) { return dose.transitions[transition] != 0; });
   }
-  const std::optional<int64_t> exit_loop = exits ? stated_count(*exits, *count.event) : 0;
-  const auto cost_of = [&](const Dose& dose) {
-    return plus.cost_of(dose) - (member.minus ? minus.cost_of(dose) : Cost{}) +
-           Cost{exit_loop.value_or(0), exit_loop.value_or(0), exit_loop.has_value()};
+  TRY(calibrator_.calibrate(context_, pass_, benchmark_.workload, subtracted_, calibration_));
+  return context_.source.verify_pass();
+}
+
+Status PassRunner::fill_cells() {
+  for (size_t region = 0; region < benchmark_.table.regions().size(); ++region) {
+    const std::span<const DoseSeries> series = TRY(dose_series(region));
+    for (const Member& member : members_) TRY(fill_cell(member, region, series));
+  }
+  return Done{};
+}
+
+TermReadings PassRunner::term(size_t region, size_t position, std::string_view spelling) const {
+  TermReadings term{readings(region, position)};
+  if (position >= pass_.counters.size()) return term;
+  term.calibration = &calibration_[position];
+  const Result<Term> parsed = parse_term(spelling);
+  term.is_portable_name = parsed.ok() && parsed.value().kind == Term::Kind::Portable;
+  if (doses(region)[0].causes[Cause::VmExits] != 0) {
+    term.exit_loop = readings(benchmark_.table.regions().size(), position);
+    term.exit_loop_work = stated_count(*benchmark_.exit_loop, pass_.counters[position].event);
+  }
+  return term;
+}
+
+Status PassRunner::fill_cell(const Member& member, size_t region, std::span<const DoseSeries> doses_of_region) {
+  CountTable& table = benchmark_.table;
+  EventRow& row = table.rows()[member.row];
+  const ItemText spelling = row.software ? ItemText{} : TRY(split_difference(row.item));
+  const auto copies = region == kCopiesRegionIndex ? benchmark_.workload.program.notes.copies() : std::nullopt;
+  EventReadings event{term(region, member.plus, spelling.plus), std::nullopt, doses(region), copies.has_value()};
+  if (member.minus) event.minus = term(region, *member.minus, *spelling.minus);
+  for (const TermReadings& each : {event.plus, event.minus.value_or(event.plus)}) {
+    if (each.calibration && each.calibration->counts == false)
+      row.refuse(RefusalKind::Unsupported, "it reads 0 on a known loop, so this machine does not count it");
+  }
+  if (row.refusal) return Done{};
+
+  CountCell& cell = table.cell(region, member.row);
+  TRY(correct(event, subtracted_, context_.arena, cell));
+  auto* const figures = std::get_if<Figures>(&cell.outcome);
+  if (!figures) return Done{};
+  figures->doses = doses_of_region;
+  figures->disturbed = TRY(disturbed_samples(member, copies ? kTwiceRegion : region));
+  if (benchmark_.workload.conditions.overflow) {
+    const std::span<int64_t> skids = TRY(context_.arena.take<int64_t>(samples_));
+    size_t size = 0;
+    for (const Dose& dose : doses(region)) {
+      if (dose.skid) skids[size++] = *dose.skid;
+    }
+    figures->skids = skids.first(size);
+  }
+  if (!copies) return Done{};
+
+  const auto* const once = std::get_if<Figures>(&table.cell(kOnceRegion, member.row).outcome);
+  const auto* const twice = std::get_if<Figures>(&table.cell(kTwiceRegion, member.row).outcome);
+  if (!once || !twice) {
+    cell.outcome = table.cell(once ? kTwiceRegion : kOnceRegion, member.row).outcome;
+    return Done{};
+  }
+  figures->raw = twice->raw;
+  figures->baseline = once->raw;
+  figures->copies = static_cast<int64_t>(*copies);
+  figures->per_copy = ratio(median(figures->samples), *figures->copies);
+  if (figures->correction == 0) figures->correction.reset();
+  return Done{};
+}
+
+Result<std::span<const DoseSeries>> PassRunner::dose_series(size_t region) const {
+  const auto column = [&](auto amount_in) -> Result<Integers> {
+    const std::span<int64_t> amounts = TRY(context_.arena.take<int64_t>(samples_));
+    std::ranges::transform(doses(region), amounts.begin(), amount_in);
+    return Integers{amounts};
   };
-  Cost range = cost_of(count.doses.front());
-  for (const Dose& dose : count.doses) {
-    const Cost cost = cost_of(dose);
-    range = {std::min(range.least, cost.least), std::max(range.most, cost.most), range.exact && cost.exact};
+  FixedVector<DoseSeries, kEvery<Cause>.size()> all;
+  for (const Cause cause : kEvery<Cause>) {
+    const bool is_calls = cause == Cause::Int80Calls || cause == Cause::SyscallCalls;
+    const bool is_ours = is_calls ? benchmark_.reports_call_doses : cause == Cause::VmExits && benchmark_.workload.conditions.vmexits;
+    if ((!known_doses_[cause] && !is_ours) || (cause == Cause::Syscalls && !gates_[region])) continue;
+    const DoseOrigin origin = known_doses_[cause].value_or(DoseOrigin{});
+    DoseSeries series{.cause = cause, .how = origin.how, .bound = origin.bound};
+    series.samples = TRY(column([&](const Dose& dose) {
+      return !is_calls ? dose.causes[cause] : dose.transitions[cause == Cause::Int80Calls ? Transition::Int80 : Transition::Syscall];
+    }));
+    if (cause == Cause::Syscalls) series.gate = gates_[region];
+    // Only a source that raises the interrupts itself sees where the program stood.
+    if (cause == Cause::Interrupts && origin.how.empty()) series.after_progress = TRY(column(&Dose::interrupts_after_progress));
+    all.push_back(series);
   }
-  // A code that leaves out some of the stated work, as Intel's taken branches leave out system calls, is made
-  // up to its portable name's meaning. Asked for as a code, it reads what it reads.
-  if (range.exact && range.least < 0 && !find_portable(count.item.substr(0, count.item.find(':')))) {
-    std::copy(count.raw.begin(), count.raw.end(), count.samples.begin());
-    count.expected.reset();
-    count.correction = 0;
-    count.verdict = judge(count.samples, count.expected);
-    return;
+  const std::span<DoseSeries> kept = TRY(context_.arena.take<DoseSeries>(all.size()));
+  std::ranges::copy(all, kept.begin());
+  return std::span<const DoseSeries>{kept};
+}
+
+Result<std::span<const DisturbedSample>> PassRunner::disturbed_samples(const Member& member, size_t region) const {
+  const std::span<DisturbedSample> samples = TRY(context_.arena.take<DisturbedSample>(std::min(disturbed_total_, set_aside_.size())));
+  for (size_t index = 0; index < samples.size(); ++index) {
+    const SetAside& aside = set_aside_[index];
+    const Integers of_region = aside.readings.subspan(region * pass_.size());
+    samples[index] = {of_region[member.plus] - (member.minus ? of_region[*member.minus] : 0), aside.smis, aside.nmis};
   }
-  for (size_t index = 0; index < count.doses.size(); ++index) {
-    count.samples[index] = count.raw[index] - (range.exact ? cost_of(count.doses[index]).least : 0);
-  }
-  if (!range.exact) count.cost_range = range;
-  if (!range.exact || range.least == range.most) count.correction = range.exact ? range.least : 0;
-  count.verdict = judge(count.samples, count.expected);
+  return std::span<const DisturbedSample>{samples};
 }
 
 void PassRunner::before_attempt() {
-  const uint64_t now = sampler_.core().ticks();
-  if (last_progress_ && now - *last_progress_ < kTicksBetweenProgress) return;
-  report_.progress(progress_);
-  last_progress_ = sampler_.core().ticks();
+  if (last_progress_ && context_.source.ticks() - *last_progress_ < kTicksBetweenProgress) return;
+  context_.observer.progress(point_);
+  last_progress_ = context_.source.ticks();
 }
 
-Status PassRunner::disturbed(const Sample& sample) {
-  TRY(table_.match(sample));
-  for (size_t region = 0; region < table_.regions(); ++region) {
-    for (const Member& member : members_) {
-      Count& count = table_.region(region)[member.event];
-      if (count.disturbed_total < count.disturbed_storage.size()) {
-        count.disturbed_storage[count.disturbed_total] = {member.reading(sample.regions[region].readings),
-                                                          sample.smis, sample.nmis};
-      }
-      ++count.disturbed_total;
-    }
+Status PassRunner::disturbed() {
+  TRY(benchmark_.admit(context_));
+  if (set_aside_.empty()) set_aside_ = TRY(context_.arena.take<SetAside>(samples_ + kSpareDisturbedSamples));
+  const Sample& sample = context_.sample;
+  if (disturbed_total_ < set_aside_.size()) {
+    const std::span<int64_t> kept = TRY(context_.arena.take<int64_t>(sample.regions.size() * pass_.size()));
+    for (size_t region = 0; region < sample.regions.size(); ++region)
+      std::copy_n(sample.regions[region].readings.begin(), pass_.size(), &kept[region * pass_.size()]);
+    set_aside_[disturbed_total_] = {kept, sample.smis, sample.nmis};
   }
+  ++disturbed_total_;
   return Done{};
 }
 

@@ -1,53 +1,68 @@
-// Takes the samples of one pass, and turns them into counts.
+// Takes the samples of one pass, and fills its events' cells.
 #pragma once
 
-#include "kernel/core/engine/calibration.h"
-#include "kernel/core/engine/count_table.h"
-#include "kernel/core/engine/pass_guard.h"
-#include "kernel/machine/report/report.h"
+#include "kernel/core/engine/benchmark_state.h"
+#include "kernel/core/engine/correction.h"
 
 namespace barecount {
 
 class PassRunner final : SampleObserver {
  public:
-  PassRunner(Sampler& sampler, Calibrator& calibrator, Reporter& report, CountTable& table,
-             const ProgressPoint& progress);
+  PassRunner(const EngineContext& context, Calibrator& calibrator, BenchmarkState& benchmark, const ProgressPoint& point);
 
-  // `exits` is the program of the vmexits condition, if that is in effect. Gives each count of the pass its
-  // verdict, unless the program itself fails, which is returned.
-  std::optional<Failure> run(const Trial& trial, const Program* exits, PassGuard& guard);
+  // Gives each event of the pass its figures or its refusal, unless the program itself fails. Returns the
+  // source's reason if that refuses the pass, which then leaves its events as they were.
+  std::optional<Failure> run();
 
  private:
   struct Member {
-    size_t event;
-    size_t plus;  // Positions in the pass.
+    size_t row;
+    size_t plus;  // Positions in the readings.
     std::optional<size_t> minus;
-
-    int64_t reading(const Readings& readings) const {
-      return readings[plus] - (minus ? readings[*minus] : 0);
-    }
   };
 
   size_t assign(unsigned counter, const CounterEvent& event);
-  Pass pass() const { return {assignments_.begin(), assignments_.size()}; }
-  Status take_samples(Trial trial, const Program* exits);
-  Status keep(const Sample& sample);
-  Status add_exits(const Program& exits);
-  void correct(const Member& member, Count& count, Width width, const Program* exits);
+  Status take_samples();
+  Status make_room();
+  Status keep_sample();
+  Status add_exits();
+  Status calibrate();
+  Status fill_cells();
+  Status fill_cell(const Member& member, size_t region, std::span<const DoseSeries> doses);
+  TermReadings term(size_t region, size_t position, std::string_view spelling) const;
+  Result<std::span<const DoseSeries>> dose_series(size_t region) const;
+  Result<std::span<const DisturbedSample>> disturbed_samples(const Member& member, size_t region) const;
+
+  std::span<int64_t> readings(size_t region, size_t position) const;
+  std::span<Dose> doses(size_t region) const { return doses_.subspan(region * samples_, samples_); }
 
   void before_attempt() override;
-  Status disturbed(const Sample& sample) override;
+  Status disturbed() override;
 
-  Sampler& sampler_;
+  const EngineContext& context_;
   Calibrator& calibrator_;
-  Reporter& report_;
-  CountTable& table_;
-  std::span<Dose> doses_;  // Each region's, one after the other.
-  ProgressPoint progress_;
+  BenchmarkState& benchmark_;
+  const size_t samples_;
+  ProgressPoint point_;
   std::optional<uint64_t> last_progress_;
-  FixedVector<Assignment, kMaxCountersInPass> assignments_;
+  Pass pass_;
   FixedVector<Member, kMaxEvents> members_;
-  std::optional<Failure> program_failure_;
+  PassCalibration calibration_;
+  TransitionSet subtracted_;
+  std::optional<Failure> refusal_;
+
+  // Each region's, one after the other. The exit loop's readings follow as if they were a region's.
+  std::span<int64_t> readings_;
+  std::span<Dose> doses_;
+  std::span<std::optional<Transition>> gates_;
+  EnumArray<Cause, std::optional<DoseOrigin>> known_doses_;
+
+  struct SetAside {
+    std::span<const int64_t> readings;  // Each region's, one after the other.
+    uint32_t smis, nmis;
+  };
+  std::span<SetAside> set_aside_;
+  size_t disturbed_total_ = 0;
 };
 
 }  // namespace barecount

@@ -1,50 +1,109 @@
 #include "kernel/core/engine/proof.h"
 
+#include <bit>
+
 namespace barecount {
 namespace {
 
 // An interrupt that cannot be seen, such as a hypervisor's, only ever adds: so the least reading counts.
-constexpr unsigned kTries = 5;
+constexpr unsigned kProofTries = 5, kRingTries = 3;
+constexpr uint32_t kKernelTurns = 10'000;  // Of two instructions each.
 
-Status run_proof(Sampler& sampler, const KnownPrograms::OfWidth& programs, const Assignment& assignment,
-                 Proof& proof) {
-  const Program& empty = programs.crossings[Crossing::Entry];
-  const auto in_loop = stated_count(programs.proof, assignment.event);
-  const auto in_empty = stated_count(empty, assignment.event);
+const KnownPrograms::OfWidth& widest_programs(const EngineContext& context) {
+  return context.known.of(context.description().widest);
+}
+
+Status run_proof(const EngineContext& context, const Assignment& assignment, ProofRecord& proof) {
+  const Program &loop = widest_programs(context).proof, &empty = widest_programs(context).transitions[Transition::Entry];
+  const auto in_loop = stated_count(loop, assignment.event), in_empty = stated_count(empty, assignment.event);
   if (in_loop && in_empty && assignment.event.caveat.empty()) proof.expected = *in_loop - *in_empty;
 
-  const Pass pass{&assignment, 1};
-  TRY(sampler.pmu().program(pass));
+  Pass pass;
+  pass.counters.push_back(assignment);
+  TRY(context.source.program(pass));
   int64_t least_empty = INT64_MAX, least_loop = INT64_MAX;
-  for (unsigned tries = 0; tries < kTries; ++tries) {
-    least_empty = std::min(least_empty, TRY(sampler.take_known({empty}, pass))[0]);
-    least_loop = std::min(least_loop, TRY(sampler.take_known({programs.proof}, pass))[0]);
+  for (unsigned tries = 0; tries < kProofTries && least_loop != 0; ++tries) {
+    least_empty = std::min(least_empty, TRY(take_known(context, {empty}))[0]);
+    least_loop = std::min(least_loop, TRY(take_known(context, {loop}))[0]);
     proof.measured = least_loop - least_empty;
     if (proof.expected ? proof.measured == proof.expected : proof.measured > 0) return Done{};
-    if (least_loop == 0) break;
   }
-  Failure failure = fail(sampler.pmu().counter_name(assignment.counter), " counted ",
-                         Grouped{*proof.measured}, ' ', proof.event, " on a known loop");
+  Failure failure = fail(proof.counter, " counted ", Grouped{*proof.measured}, ' ', proof.event, " on a known loop");
   if (proof.expected) print(failure.reason, " of ", Grouped{*proof.expected});
   return failure;
 }
 
-}  // namespace
-
-std::optional<Proof> prove_counter(Sampler& sampler, const KnownPrograms& known, unsigned counter) {
-  for (const std::string_view name :
-       {"instructions", "branches", "conditional-branches", "cycles", "ref-cycles"}) {
-    const Result<ResolvedEvent> event = sampler.pmu().resolve(name);
-    if (!event.ok() || !(event.value().plus.counters >> counter & 1)) continue;
-    Proof proof;
-    proof.counter = counter;
-    proof.event = name;
-    const Status passed =
-        run_proof(sampler, known.of(sampler.core().widest()), {counter, event.value().plus}, proof);
-    if (!passed.ok()) proof.failure = passed.failure();
-    return proof;
+std::optional<CounterEvent> event_for_proof(const Pmu& pmu, unsigned counter, std::string_view& name) {
+  using enum Portable;
+  for (const Portable candidate : {Instructions, Branches, Conditional, Cycles, RefCycles}) {
+    name = name_of(candidate);
+    const Result<ResolvedEvent> event = pmu.resolve(name);
+    if (event.ok() && (event.value().plus.counters >> counter & 1)) return event.value().plus;
   }
   return std::nullopt;
+}
+
+Result<int64_t> least_reading(const EngineContext& context, const Program& program, uint32_t kernel_turns) {
+  int64_t least = INT64_MAX;
+  for (unsigned tries = 0; tries < kRingTries; ++tries)
+    least = std::min(least, TRY(take_known(context, {.program = program, .kernel_turns = kernel_turns}))[0]);
+  return least;
+}
+
+// The kernel's own path is the same in all three runs, and so cancels.
+Result<IntegerPair> count_known_work(const EngineContext& context, CounterMask usable, Rings rings) {
+  const CounterEvent event = TRY(context.description().pmu->resolve(Text<16>::of("instructions", modifier_for(rings)))).plus;
+  if ((event.counters & usable) == 0) return fail("no counter is free for it");
+  Pass pass;
+  pass.counters.push_back({static_cast<unsigned>(std::countr_zero(event.counters & usable)), event});
+  TRY(context.source.program(pass));
+  const Program& empty = widest_programs(context).transitions[Transition::Entry];
+  const int64_t base = TRY(least_reading(context, empty, 1));
+  const int64_t with_loop = TRY(least_reading(context, widest_programs(context).proof, 1));
+  return IntegerPair{with_loop - base, TRY(least_reading(context, empty, 1 + kKernelTurns)) - base};
+}
+
+}  // namespace
+
+Result<ProvedCounters> prove_counters(const EngineContext& context) {
+  const SourceDescription& description = context.description();
+  ProvedCounters counters;
+  for (CounterMask left = description.usable; left != 0; left &= left - 1) {
+    const auto counter = static_cast<unsigned>(std::countr_zero(left));
+    const CounterMask bit = CounterMask{1} << counter;
+    ProofRecord proof{description.core, *TRY(context.arena.keep(description.pmu->counter_name(counter)))};
+    const auto event = event_for_proof(*description.pmu, counter, proof.event);
+    if (!event) {
+      counters.unproved |= bit;
+      continue;
+    }
+    const Status passed = run_proof(context, {counter, *event}, proof);
+    proof.passed = passed.ok();
+    if (proof.passed) counters.proved |= bit;
+    if (!proof.passed) proof.reason = *TRY(context.arena.keep(passed.failure().reason));
+    if (counters.first_failure.empty()) put(counters.first_failure, proof.reason);
+    context.results.add(proof);
+  }
+  return counters;
+}
+
+Status test_ring_filter(const EngineContext& context, CounterMask usable) {
+  const KnownPrograms::OfWidth& known = widest_programs(context);
+  const uint64_t in_program =
+      *known.proof.expected("instructions") - *known.transitions[Transition::Entry].expected("instructions");
+  const std::span<IntegerPair> counted = TRY(context.arena.take<IntegerPair>(kEvery<Rings>.size()));
+  RingFilterRecord test{context.description().core, {static_cast<int64_t>(in_program), 2 * int64_t{kKernelTurns}}, counted, kRingTries};
+  for (const Rings rings : kEvery<Rings>) {
+    const Result<IntegerPair> work = count_known_work(context, usable, rings);
+    if (!work.ok()) {
+      test.counted = {};
+      test.reason = *TRY(context.arena.keep(work.failure().reason));
+      break;
+    }
+    counted[static_cast<size_t>(rings)] = work.value();
+  }
+  context.results.add(test);
+  return Done{};
 }
 
 }  // namespace barecount

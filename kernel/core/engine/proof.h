@@ -1,23 +1,18 @@
-// No counter is believed until it has counted a known loop.
+// No counter is believed until it has counted a known loop, and no ring filter until it has counted known work.
 #pragma once
 
-#include <optional>
-
-#include "kernel/core/engine/known_programs.h"
-#include "kernel/machine/sampling/sampler.h"
+#include "kernel/core/engine/sampler.h"
 
 namespace barecount {
 
-// The loop's reading less the empty program's, so that the cost of entry cancels.
-struct Proof {
-  unsigned counter = 0;
-  std::string_view event;
-  std::optional<int64_t> expected;  // Without one, the count must only grow.
-  std::optional<int64_t> measured;
-  std::optional<Failure> failure;
+struct ProvedCounters {
+  CounterMask proved = 0;
+  CounterMask unproved = 0;  // They take no event that the known loop raises.
+  Reason first_failure;
 };
 
-// Nothing for a counter that takes no event which the loop is known to raise.
-std::optional<Proof> prove_counter(Sampler& sampler, const KnownPrograms& known, unsigned counter);
+// Writes a record for each proof. The records' texts are in the arena.
+Result<ProvedCounters> prove_counters(const EngineContext& context);
+Status test_ring_filter(const EngineContext& context, CounterMask usable);
 
 }  // namespace barecount

@@ -67,6 +67,7 @@ struct Program {
   unsigned header_count = 0, header_size = 0;
   std::optional<bool> executable_stack;  // From PT_GNU_STACK.
   Notes notes;
+  bool dynamic = false;  // Only Linux runs such a program, and only its file and width are known.
 
   std::optional<uint64_t> expected(std::string_view event) const { return notes.expected(event); }
   std::string_view summary() const { return notes.summary(); }

@@ -10,6 +10,7 @@
 namespace barecount {
 
 inline constexpr size_t kMaxOutputBytes = size_t{64} << 10;
+inline constexpr size_t kMaxUnservedCalls = 64;
 
 struct UnservedCall {
   Width abi = Width::Bits64;
@@ -21,17 +22,20 @@ struct UnservedCall {
 struct Transcript {
   Text<kMaxOutputBytes> output;
   uint64_t output_bytes = 0;  // All that it wrote, kept or not.
-  FixedVector<UnservedCall, 64> unserved;
+  FixedVector<UnservedCall, kMaxUnservedCalls> unserved;
   uint64_t unlisted_calls = 0;  // Unserved calls past that list's end.
-  bool ran_out_of_memory = false;
-  bool used_a_file = false;
-  bool read_the_clock = false;
+  FixedVector<std::string_view, 12> notes;  // What may make its counts differ from those on another source.
 
   void clear() {
     output.clear();
     unserved.clear();
     output_bytes = unlisted_calls = 0;
-    ran_out_of_memory = used_a_file = read_the_clock = false;
+    notes.clear();
+  }
+
+  // `text` must outlive this object.
+  void note(std::string_view text) {
+    if (std::ranges::find(notes, text) == notes.end()) notes.push_back(text);
   }
 
   void note_unserved(Width abi, uint64_t number, std::string_view path) {

@@ -41,7 +41,7 @@ CountSummary summarize(const CountRecord& count) {
   }
   const bool is_single = figures->samples.size() + figures->decimal_samples.size() == 1;
   summary.verdict =
-      is_single && figures->verdict == Verdict::Repeatable ? "one sample" : name_of(figures->verdict);
+      is_single && figures->verdict == Verdict::Repeatable ? kOneSample : name_of(figures->verdict);
   if (figures->samples.empty()) return summary;
 
   summary.measured = median(figures->samples);

@@ -12,11 +12,14 @@ Thousandths ratio(int64_t amount, int64_t positive_divisor);
 
 Verdict judge(Integers samples, std::optional<int64_t> expected);
 
+// One sample with nothing expected cannot show that it repeats, though its record says `repeatable`.
+inline constexpr std::string_view kOneSample = "one sample";
+
 struct CountSummary {
   std::optional<int64_t> measured;    // The median.
   std::optional<int64_t> difference;  // From what is expected.
   std::optional<IntegerPair> spread;  // The least and the most, where they differ.
-  std::string_view verdict;           // The status, unless that claims more than one sample can show.
+  std::string_view verdict;           // The status, or kOneSample.
 };
 
 CountSummary summarize(const CountRecord& count);

@@ -21,61 +21,61 @@ std::optional<int64_t> forced_walks(const CountRecord& count) {
   return static_cast<int64_t>(round_up(*pages * kPageBytes, page_bytes) / page_bytes);
 }
 
-std::optional<int64_t> dose_in(const CountRecord& count, size_t sample, DoseSource source) {
-  if (source.cause == Cause::Smis) return 0;
-  const DoseSeries* const dose = count.figures()->dose(source.cause);
-  const Integers amounts = !dose ? Integers{} : source.after_progress ? dose->after_progress : dose->samples;
+std::optional<int64_t> dose_in(const CountRecord& count, size_t sample, DoseKind kind) {
+  if (kind.cause == Cause::Smis) return 0;
+  const DoseSeries* const dose = count.figures()->dose(kind.cause);
+  const Integers amounts = !dose ? Integers{} : kind.after_progress ? dose->after_progress : dose->samples;
   if (sample >= amounts.size()) return std::nullopt;
-  const Cause other_gate = source.cause == Cause::Int80Calls ? Cause::SyscallCalls : Cause::Int80Calls;
-  if (is_call(source.cause) && has_dose(count, other_gate)) return std::nullopt;
+  const Cause other_gate = kind.cause == Cause::Int80Calls ? Cause::SyscallCalls : Cause::Int80Calls;
+  if (is_call(kind.cause) && has_dose(count, other_gate)) return std::nullopt;
   return amounts[sample];
 }
 
 }  // namespace
 
-bool differ_only_in_dose(DoseSource source, const CountRecord& left, const CountRecord& right) {
+bool differ_only_in_dose(DoseKind kind, const CountRecord& left, const CountRecord& right) {
   const auto undosed = [&](Conditions conditions) {
-    if (source.cause == Cause::Interrupts) conditions.interrupts.reset();
-    if (source.cause == Cause::Faults) conditions.faults.reset();
-    if (source.cause == Cause::VmExits) conditions.vmexits.reset();
-    if (source.cause == Cause::PageWalks) conditions.pages.reset();
-    if (source.cause == Cause::PageWalks) conditions.tlb.reset();
+    if (kind.cause == Cause::Interrupts) conditions.interrupts.reset();
+    if (kind.cause == Cause::Faults) conditions.faults.reset();
+    if (kind.cause == Cause::VmExits) conditions.vmexits.reset();
+    if (kind.cause == Cause::PageWalks) conditions.pages.reset();
+    if (kind.cause == Cause::PageWalks) conditions.tlb.reset();
     return conditions;
   };
   if (left.study != right.study || undosed(left.conditions) != undosed(right.conditions)) return false;
   // The number of calls is the program's own doing, through its parameter or its arguments.
-  if (is_call(source.cause)) return left.program == right.program && left.region == right.region;
+  if (is_call(kind.cause)) return left.program == right.program && left.region == right.region;
   return is_same_code(left, right) && parameter_of(left) == parameter_of(right);
 }
 
-DoseResponse gather_doses(Counts counts, const CountRecord& first, DoseSource source, std::span<Point> room) {
-  const auto belongs = [&](const CountRecord* count) { return differ_only_in_dose(source, first, *count); };
+DoseResponse gather_doses(Counts counts, const CountRecord& first, DoseKind kind, std::span<Point> room) {
+  const auto belongs = [&](const CountRecord* count) { return differ_only_in_dose(kind, first, *count); };
   const auto is_dosed = [&](const CountRecord* count) {
-    return belongs(count) && has_dose(*count, source.cause);
+    return belongs(count) && has_dose(*count, kind.cause);
   };
   const auto lacks_expected = [&](const CountRecord* count) { return belongs(count) && !count->expected; };
   DoseResponse response;
-  response.dose_is_computed = source.cause == Cause::PageWalks && std::ranges::none_of(counts, is_dosed);
-  response.holds_own_work = is_call(source.cause) && std::ranges::any_of(counts, lacks_expected);
+  response.dose_is_computed = kind.cause == Cause::PageWalks && std::ranges::none_of(counts, is_dosed);
+  response.holds_own_work = is_call(kind.cause) && std::ranges::any_of(counts, lacks_expected);
   size_t used = 0;
   for (const CountRecord* count : counts) {
     // SMIs are counted around the whole program, and so may have missed a region.
-    if (!belongs(count) || (source.cause == Cause::Smis && count->region != kWholeProgram)) continue;
+    if (!belongs(count) || (kind.cause == Cause::Smis && count->region != kWholeProgram)) continue;
     const Figures& figures = *count->figures();
     // Calibration has taken the calls out of the net counts, and a disturbed sample has only its reading.
     const Integers values =
-        is_call(source.cause) || source.cause == Cause::Smis ? figures.raw : figures.samples;
-    const int64_t own_work = is_call(source.cause) && !response.holds_own_work ? *count->expected : 0;
+        is_call(kind.cause) || kind.cause == Cause::Smis ? figures.raw : figures.samples;
+    const int64_t own_work = is_call(kind.cause) && !response.holds_own_work ? *count->expected : 0;
     for (size_t sample = 0; sample < std::min(values.size(), figures.samples.size()); ++sample) {
-      const auto dose = response.dose_is_computed ? forced_walks(*count) : dose_in(*count, sample, source);
+      const auto dose = response.dose_is_computed ? forced_walks(*count) : dose_in(*count, sample, kind);
       const int64_t baseline =
-          is_call(source.cause) && sample < figures.baseline.size() ? figures.baseline[sample] : 0;
+          is_call(kind.cause) && sample < figures.baseline.size() ? figures.baseline[sample] : 0;
       if (dose) room[used++] = {*dose, values[sample] - baseline - own_work};
     }
     for (const DisturbedSample& hit : figures.disturbed) {
-      if (source.cause == Cause::Smis && hit.nmis == 0) room[used++] = {hit.smis, hit.raw};
+      if (kind.cause == Cause::Smis && hit.nmis == 0) room[used++] = {hit.smis, hit.raw};
     }
-    if (source.cause == Cause::VmExits && figures.cost_range && is_dosed(count))
+    if (kind.cause == Cause::VmExits && figures.cost_range && is_dosed(count))
       response.holds_own_work = true;
   }
   response.points = room.first(used);

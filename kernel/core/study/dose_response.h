@@ -7,7 +7,7 @@
 namespace barecount {
 
 // Which dose, in the runs of which study.
-struct DoseSource {
+struct DoseKind {
   Study study;
   Cause cause;
   bool after_progress = false;  // Only the interrupts before which the program had moved.
@@ -20,9 +20,9 @@ struct DoseResponse {
 };
 
 // Whether two counts differ in nothing but the dose, so that their samples belong on one line.
-bool differ_only_in_dose(DoseSource source, const CountRecord& left, const CountRecord& right);
+bool differ_only_in_dose(DoseKind kind, const CountRecord& left, const CountRecord& right);
 
 // From those of one event's `counts` that differ from `first` only in the dose. `room` holds their samples.
-DoseResponse gather_doses(Counts counts, const CountRecord& first, DoseSource source, std::span<Point> room);
+DoseResponse gather_doses(Counts counts, const CountRecord& first, DoseKind kind, std::span<Point> room);
 
 }  // namespace barecount

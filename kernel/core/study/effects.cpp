@@ -7,7 +7,7 @@ namespace {
 constexpr size_t kMostPointsInRecord = 64;
 
 struct CauseStudy {
-  DoseSource source;
+  DoseKind kind;
   std::optional<Cause> effect;  // As an effect record names it. Nothing for one that only has findings.
   std::string_view one, many;
 };
@@ -38,10 +38,10 @@ class EventEffects {
   void conclude() {
     for (const CauseStudy& study : kCauseStudies) {
       std::optional<bool> moves = given_effect(study);
-      for_each_series(study.source, [&](const CountRecord& first) {
+      for_each_series(study.kind, [&](const CountRecord& first) {
         if (const auto moved = examine(study, first)) moves = moves.value_or(false) || *moved;
       });
-      if (!moves || study.source.study == Study::Smis) continue;
+      if (!moves || study.kind.study == Study::Smis) continue;
       Sentence& list = *moves ? moved_by_ : unmoved_by_;
       print(list, list.empty() ? "" : ", ", study.many);
       if (study.effect == Cause::Interrupts || study.effect == Cause::Faults) ++main_causes_tested_;
@@ -52,22 +52,22 @@ class EventEffects {
  private:
   // Calls `visit` with the first count of each set that differs only in the dose.
   template <class Visit>
-  void for_each_series(DoseSource source, Visit visit) const {
+  void for_each_series(DoseKind kind, Visit visit) const {
     const auto is_alike = [&](const CountRecord& left, const CountRecord& right) {
-      return right.study != source.study || differ_only_in_dose(source, left, right);
+      return right.study != kind.study || differ_only_in_dose(kind, left, right);
     };
     for_each_distinct(counts_, is_alike, [&](const CountRecord& first) {
-      if (first.study == source.study) visit(first);
+      if (first.study == kind.study) visit(first);
     });
   }
 
-  std::optional<Line> line_for(const CountRecord& first, DoseSource source) const {
-    return fit_line(gather_doses(counts_, first, source, room_).points);
+  std::optional<Line> line_for(const CountRecord& first, DoseKind kind) const {
+    return fit_line(gather_doses(counts_, first, kind, room_).points);
   }
 
-  std::optional<Thousandths> first_slope(DoseSource source) const {
+  std::optional<Thousandths> first_slope(DoseKind kind) const {
     std::optional<Line> line;
-    for_each_series(source, [&](const CountRecord& first) { line = line ? line : line_for(first, source); });
+    for_each_series(kind, [&](const CountRecord& first) { line = line ? line : line_for(first, kind); });
     return line ? std::optional{line->slope} : std::nullopt;
   }
 
@@ -76,7 +76,7 @@ class EventEffects {
     context_.for_each<EffectRecord>([&](const EffectRecord& effect) {
       if (effect.event.label != event_.label || effect.cause != study.effect) return;
       const auto per = !effect.by_gate                           ? effect.per
-                       : study.source.cause == Cause::Int80Calls ? effect.by_gate->int80
+                       : study.kind.cause == Cause::Int80Calls ? effect.by_gate->int80
                                                                  : effect.by_gate->syscall;
       if (per && !(effect.includes_own_work == true && per->value != 0))
         moves = per->value != 0 || !effect.exact;
@@ -87,35 +87,35 @@ class EventEffects {
   // Whether the cause moves the count. Nothing where these counts cannot tell.
   std::optional<bool> examine(const CauseStudy& study, const CountRecord& first) {
     // An interrupt that arrives before the program has moved may not count on silicon.
-    DoseSource source = study.source;
-    if (const auto by_arrival = line_for(first, source);
-        source.cause == Cause::Interrupts && by_arrival && !by_arrival->exact) {
-      const auto by_progress = line_for(first, {source.study, source.cause, true});
-      source.after_progress = by_progress && by_progress->exact;
+    DoseKind kind = study.kind;
+    if (const auto by_arrival = line_for(first, kind);
+        kind.cause == Cause::Interrupts && by_arrival && !by_arrival->exact) {
+      const auto by_progress = line_for(first, {kind.study, kind.cause, true});
+      kind.after_progress = by_progress && by_progress->exact;
     }
-    const DoseResponse response = gather_doses(counts_, first, source, room_);
+    const DoseResponse response = gather_doses(counts_, first, kind, room_);
     const std::optional<Line> line = fit_line(response.points);
     const bool holds_exit_loop =
-        line && !line->flat && response.holds_own_work && source.cause == Cause::VmExits;
+        line && !line->flat && response.holds_own_work && kind.cause == Cause::VmExits;
     if (!line || holds_exit_loop) {
       // A cause that this machine could not give has its reason in the counts.
       if (std::ranges::all_of(response.points, [](const Point& point) { return point.dose == 0; })) return {};
       context_.conclude(
-          {.event = event_, .study = source.study},
+          {.event = event_, .study = kind.study},
           Sentence::of("The effect of ", study.many, " on ", event_.label, " was not measured."),
           line ? Sentence::of("the loop that gives the exits raises it too, by an unknown amount")
                : Sentence::of("fewer than three different doses were delivered in ", response.points.size(),
                               " samples of ", first.program));
       return {};
     }
-    tell(study, source, first, response, *line);
+    tell(study, kind, first, response, *line);
     if (study.effect && !std::exchange(has_effect_[*study.effect], true))
-      write_effect(study, first, *line, source);
+      write_effect(study, first, *line, kind);
     if (response.holds_own_work && !line->flat) return {};
     return !line->flat;
   }
 
-  void tell(const CauseStudy& study, DoseSource source, const CountRecord& first,
+  void tell(const CauseStudy& study, DoseKind kind, const CountRecord& first,
             const DoseResponse& response, const Line& line) const {
     Sentence text;
     if (line.flat) {
@@ -128,21 +128,21 @@ class EventEffects {
     auto evidence = Sentence::of(response.points.size(), " samples of ", first.program);
     if (first.region != kWholeProgram) print(evidence, ", region ", first.region);
     print(evidence, ", with ", Grouped{line.least_dose}, " to ", Grouped{line.most_dose}, ' ', study.many,
-          source.after_progress ? " after progress" : "",
+          kind.after_progress ? " after progress" : "",
           response.dose_is_computed ? " (the fewest possible, since none were counted)" : "",
           line.exact ? ", all on one line" : ", not on one line");
-    context_.conclude({.event = event_, .study = source.study, .per = line.slope, .exact = line.exact}, text,
+    context_.conclude({.event = event_, .study = kind.study, .per = line.slope, .exact = line.exact}, text,
                       evidence);
   }
 
   void write_effect(const CauseStudy& study, const CountRecord& first, const Line& line,
-                    DoseSource source) const {
+                    DoseKind kind) const {
     EffectRecord effect{context_.pmu.core, event_, *study.effect, line.slope, line.exact, first.program};
     if (effect.cause == Cause::Syscalls) {
       effect.by_gate = {first_slope({Study::Syscalls, Cause::Int80Calls}),
                         first_slope({Study::Syscalls, Cause::SyscallCalls})};
     }
-    const DoseResponse response = gather_doses(counts_, first, source, room_);
+    const DoseResponse response = gather_doses(counts_, first, kind, room_);
     FixedVector<IntegerPair, kMostPointsInRecord> points;
     const size_t stride = (response.points.size() + kMostPointsInRecord - 1) / kMostPointsInRecord;
     for (size_t index = 0; index < response.points.size(); index += stride)
@@ -205,7 +205,7 @@ class EventEffects {
 
 Status conclude_effects(const StudyContext& context) {
   const Counts counts = TRY(context.select([](const CountRecord& count) {
-    const auto serves = [&](const CauseStudy& study) { return study.source.study == count.study; };
+    const auto serves = [&](const CauseStudy& study) { return study.kind.study == count.study; };
     return has_samples(count) && std::ranges::any_of(kCauseStudies, serves);
   }));
   size_t most_points = 0;

@@ -41,6 +41,12 @@ bool is_same_code(const CountRecord& left, const CountRecord& right) {
          left.region == right.region && std::ranges::equal(left.arguments, right.arguments);
 }
 
+bool is_studied(const AnyRecord& record) {
+  if (const auto* const count = std::get_if<CountRecord>(&record)) return count->study.has_value();
+  return std::holds_alternative<PmuRecord>(record) || std::holds_alternative<ProofRecord>(record) ||
+         std::holds_alternative<RingFilterRecord>(record) || std::holds_alternative<SmiWatchRecord>(record);
+}
+
 Status conclude_studies(std::span<const AnyRecord* const> results, Arena& scratch, ResultSink& out) {
   const MachineRecord* machine = nullptr;
   const PmuRecord* pmu = nullptr;

@@ -7,6 +7,9 @@
 
 namespace barecount {
 
+// Whether any study reads such a record of a core.
+bool is_studied(const AnyRecord& record);
+
 // `results` are the run's machine record and then one core's records, in the order in which they were
 // written. An effect among them stands for a cause whose counts are not. Gives `out` effects and findings,
 // and fails only when `scratch` runs out.

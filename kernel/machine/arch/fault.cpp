@@ -20,7 +20,7 @@ Outputs& report_once(std::string_view reason) {
   Outputs* const outputs = std::exchange(fault_outputs, nullptr);
   if (!outputs) halt();
   write_control<3>(kernel_page_tables);
-  outputs->report().finding(0, "");
+  outputs->report().table().paragraph("");
   outputs->report().error(reason);
   return *outputs;
 }

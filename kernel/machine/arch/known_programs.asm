@@ -1,4 +1,4 @@
-; The calibration programs, in the order in which known_programs.cpp takes them.
+; The calibration programs, in the order in which KnownPrograms::load takes them.
 %macro FILE 2
         dq      %%end - %%file
   %%file:
@@ -9,8 +9,6 @@
 
 %macro FILES 2-* ; the width, then the names
   %assign width %1
-  global known_files_%1
-  known_files_%1:
   %rep %0 - 1
     %rotate 1
         FILE    width, %1
@@ -18,5 +16,7 @@
 %endmacro
 
 section .rodata align=8
+global known_program_files
+known_program_files:
 FILES 32, proof, exits, entry, int80, marker, fast
 FILES 64, proof, exits, entry, int80, syscall, marker, fast

@@ -1,12 +1,14 @@
 // From the entry code to the plan: IDT and screen, memory, silence, measure, save, show.
+#include "kernel/core/results/machine.h"
 #include "kernel/machine/arch/boot_memory.h"
 #include "kernel/machine/arch/descriptors.h"
 #include "kernel/machine/arch/fault.h"
-#include "kernel/machine/arch/known_programs.h"
 #include "kernel/machine/arch/processor.h"
 #include "kernel/machine/arch/quiet.h"
 #include "kernel/machine/arch/stick.h"
 #include "kernel/machine/platform/tick_rate.h"
+
+extern "C" const uint64_t known_program_files[];
 
 namespace barecount {
 
@@ -37,8 +39,13 @@ extern "C" [[noreturn]] void kernel_main(uintptr_t info_address, uintptr_t load_
   Firmware firmware{apic, memory.uefi()};
   if (memory.uefi()) outputs.draw_through(firmware, *memory.uefi(), frames);
   Processor processor{io, cpu, apic};
-  report.machine({cpu, processor.widest(), info.is_uefi(), info.has_boot_services(), frames.free_bytes(),
-                  apic.mode(), ticks_per_second});
+  MachineRecord machine = machine_record(cpu, processor.widest());
+  machine.firmware = info.is_uefi() ? "uefi" : "bios";
+  machine.boot_services = info.has_boot_services();
+  machine.memory = frames.free_bytes();
+  machine.apic = apic.mode();
+  machine.tsc_hz = ticks_per_second;
+  report.add(machine);
 
   const Core boot_core{0, apic.id(), cpu, io, processor};
   MachineCores cores{boot_core, apic, info.has_option("onecore") ? Bytes{} : acpi.find("APIC"), map,
@@ -53,9 +60,10 @@ extern "C" [[noreturn]] void kernel_main(uintptr_t info_address, uintptr_t load_
   }
 
   if (!files.warning().empty()) report.error(files.warning());
+  static KnownPrograms known;
+  if (!known.load(known_program_files).ok()) stop("the kernel's file is damaged: write the image again");
   if (has_plan.ok()) {
-    run_plan({Modules{files.plan_and_programs()}, known_programs(), frames, report, stick, ticks_per_second},
-             stick);
+    run_plan({machine, known, report, stick}, Modules{files.plan_and_programs()}, frames, stick);
   } else {
     report.error(has_plan.reason());
   }

@@ -39,7 +39,7 @@ Outputs::Outputs(Board& board, KernelMap& map)
       serial_(board, map),
       people_(serial_, first_lines),
       records_(serial_, first_records),
-      report_(people_, records_, run_, this) {}
+      report_(people_, records_, run_) {}
 
 void Outputs::open_screen(const std::optional<Framebuffer>& mode, CpuIo& io) {
   if (mode && TextDisplay::can_use(*mode)) {
@@ -66,8 +66,7 @@ void Outputs::configure(const BootSettings& settings, Bytes spcr) {
   serial_.open(settings, spcr);
   serial_.write("\nbarecount\n");  // The firmware may have left a line open.
   if (settings.serial && serial_.place() != settings.serial) {
-    report_.finding(
-        0, Reason::of("The plan's serial port, ", Hex{settings.serial->address}, ", does not answer."));
+    report_.table().paragraph(Reason::of("The plan's serial port, ", Hex{settings.serial->address}, ", does not answer."));
   }
   show_status("Taking memory, and timing the clock");
 }
@@ -98,13 +97,14 @@ void Outputs::finish_with(Stick& stick, std::optional<uint64_t> ticks_per_second
 void Outputs::show_status(std::string_view status) { console_.follow(people_.buffer.text(), status); }
 
 void Outputs::show_pass(const ProgressPoint& pass) {
+  report_.table().flush();
   show_status(Text<kScreenColumns>::of(pass.benchmark, ", pass ", pass.pass + 1, '/', pass.passes,
                                        ", sample ", pass.sample + 1, '/', pass.samples, ": ", pass.events));
 }
 
-void Outputs::progress(const ProgressPoint& progress) {
-  Records{serial_, run_}.progress(progress);
-  show_pass(progress);
+void Outputs::progress(const ProgressPoint& point) {
+  put_frame(serial_, run_, 0, point.record());
+  show_pass(point);
 }
 
 void Outputs::present() {
@@ -115,6 +115,7 @@ void Outputs::present() {
 
 // Returns where the table ends and the summary begins.
 size_t Outputs::end_report() {
+  report_.table().flush();
   people_.buffer.open_reserve();
   records_.buffer.open_reserve();
   const size_t table_bytes = people_.buffer.text().size();
@@ -127,20 +128,17 @@ size_t Outputs::end_report() {
 // Like progress, its record is no result. A host that waits for the save ends QEMU when it arrives.
 bool Outputs::save() {
   const Result<std::string_view> file = stick_ ? stick_->save_results() : fail("the kernel has stopped");
-  TableWriter table{people_};
+  TableWriter& table = report_.table();
   if (file.ok()) {
-    table.paragraph(0, Reason::of("Saved in ", file.value(), ". You can turn the machine off."), Tone::Good);
+    table.paragraph(Reason::of("Saved in ", file.value(), ". You can turn the machine off."), Tone::Good);
   } else {
-    table.paragraph(0, Text<400>::of("Not saved: ", file.reason(), '.'), Tone::Doubt);
+    table.paragraph(Text<400>::of("Not saved: ", file.reason(), '.'), Tone::Doubt);
   }
   if (records_.buffer.has_overflowed()) {
-    table.paragraph(0, "The results overflowed: the stick and the QR codes lack the last. Split the plan.",
+    table.paragraph("The results overflowed: the stick and the QR codes lack the last. Split the plan.",
                     Tone::Bad);
   }
-  RecordWriter record{serial_, run_, 0, "save"};
-  record.field("file", file.ok() ? file.value() : std::string_view{});
-  record.field("reason", file.reason());
-  record.field("overflow", records_.buffer.has_overflowed());
+  put_frame(serial_, run_, 0, SaveRecord{file.ok() ? file.value() : "", file.reason(), records_.buffer.has_overflowed()});
   return file.ok();
 }
 

@@ -1,11 +1,12 @@
 // Where the report goes: at once to the serial port, and onto buffers for the screen and the stick.
 #pragma once
 
+#include "kernel/core/engine/progress.h"
 #include "kernel/machine/arch/kernel_map.h"
 #include "kernel/machine/arch/uefi.h"
 #include "kernel/machine/platform/uart.h"
 #include "kernel/machine/report/line_buffer.h"
-#include "kernel/machine/report/report.h"
+#include "kernel/machine/report/reporter.h"
 #include "kernel/machine/screen/console.h"
 #include "kernel/machine/screen/pixel_display.h"
 #include "kernel/machine/screen/text_display.h"
@@ -15,7 +16,7 @@ namespace barecount {
 class Firmware;
 class Stick;
 
-class Outputs final : ProgressWatcher {
+class Outputs {
  public:
   Outputs(Board& board, KernelMap& map);
 
@@ -32,6 +33,7 @@ class Outputs final : ProgressWatcher {
 
   void show_status(std::string_view status);
   void show_pass(const ProgressPoint& pass);
+  void progress(const ProgressPoint& point);
   // Needed only after draw_through, and calls the firmware then.
   void present();
 
@@ -52,7 +54,6 @@ class Outputs final : ProgressWatcher {
     LineBuffer buffer;
   };
 
-  void progress(const ProgressPoint& progress) override;
   void attach_pixels(const Framebuffer& mode, uint8_t* pixels);
   size_t end_report();
   bool save();

@@ -11,12 +11,9 @@ void make_quiet(Board& board, PhysicalMemory& memory, Cores& cores, Reporter& re
   } nothing;
   unsigned halted = 0;
   for (unsigned number = 1; number < cores.count(); ++number) halted += cores.visit(number, nothing).ok();
-  report.finding(0, Reason::of("Quiet. USB controllers taken: ", usb.controllers, ", by force: ", usb.forced,
+  report.table().paragraph(Reason::of("Quiet. USB controllers taken: ", usb.controllers, ", by force: ", usb.forced,
                                ". Other cores halted: ", halted, " of ", cores.count() - 1, '.'));
-  RecordWriter record = report.record("quiet");
-  record.field("usb_controllers", usb.controllers);
-  record.field("usb_forced", usb.forced);
-  record.field("cores_halted", halted);
+  report.add(QuietRecord{usb.controllers, usb.forced, halted});
 }
 
 }  // namespace barecount

@@ -1,7 +1,8 @@
 // The menu's quiet entry: it stops what the firmware leaves running, at the price of the stick.
 #pragma once
 
-#include "kernel/core/engine/plan_runner.h"
+#include "kernel/machine/sampling/plan_runner.h"
+#include "kernel/machine/report/reporter.h"
 #include "kernel/machine/platform/board.h"
 #include "kernel/machine/platform/physical.h"
 

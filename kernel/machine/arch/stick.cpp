@@ -36,26 +36,25 @@ Stick::Stick(const BootFiles& files, const Result<StickFile*>& medium, const Cpu
   }
 }
 
-std::optional<Failure> Stick::before_pass(const ProgressPoint& pass) {
+Status Stick::before_pass(const ProgressPoint& pass) {
   outputs_.show_pass(pass);
   return before(attempt_at(pass));
 }
 
 Status Stick::visit(unsigned number, CoreTask& task) {
   outputs_.show_status(Text<kScreenColumns>::of("Starting core ", number, ", and proving its counters"));
-  if (const auto skipped = before(number == 0 ? std::nullopt : std::optional{attempt_to_start(number)}))
-    return *skipped;
+  TRY(before(number == 0 ? std::nullopt : std::optional{attempt_to_start(number)}));
   return cores_.visit(number, task);
 }
 
 // A failure to save does not stop the run. The writer keeps it for the end.
-std::optional<Failure> Stick::before(const std::optional<Attempt>& attempt) {
+Status Stick::before(const std::optional<Attempt>& attempt) {
   if (auto hang = attempt ? find_hang(files_.used_slot_headers(), setup_, *attempt) : std::nullopt)
-    return hang;
-  if (files_.settings().saving != Saving::EachPass) return std::nullopt;
+    return *hang;
+  if (files_.settings().saving != Saving::EachPass) return Done{};
   outputs_.present();
   static_cast<void>(save(attempt));
-  return std::nullopt;
+  return Done{};
 }
 
 Status Stick::save(const std::optional<Attempt>& attempt) {

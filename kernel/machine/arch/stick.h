@@ -22,12 +22,13 @@ class BootMedium {
   std::optional<FatFile> fat_file_;
 };
 
-class Stick final : public PassGuard, public Cores {
+class Stick final : public ProgressObserver, public Cores {
  public:
   Stick(const BootFiles& files, const Result<StickFile*>& medium, const CpuIdentity& cpu, Firmware& firmware,
         Outputs& outputs, Cores& cores);
 
-  std::optional<Failure> before_pass(const ProgressPoint& pass) override;
+  Status before_pass(const ProgressPoint& pass) override;
+  void progress(const ProgressPoint& point) override { outputs_.progress(point); }
 
   // Starting a core can hang a machine too.
   unsigned count() const override { return cores_.count(); }
@@ -37,7 +38,7 @@ class Stick final : public PassGuard, public Cores {
   Result<std::string_view> save_results();
 
  private:
-  std::optional<Failure> before(const std::optional<Attempt>& attempt);
+  Status before(const std::optional<Attempt>& attempt);
   Status save(const std::optional<Attempt>& attempt);
 
   const BootFiles& files_;

@@ -12,7 +12,7 @@ constexpr uint64_t kMostVectors = 1024;             // UIO_MAXIOV
 constexpr uint64_t kClockStartSeconds = 1'000'000'000;
 
 int64_t no_such_file(ProcessState& process) {
-  if (process.transcript) process.transcript->used_a_file = true;
+  process.note(kNoFilesNote);
   return -EBADF;
 }
 
@@ -47,7 +47,7 @@ bool store_word(ProcessState& process, Width abi, uint64_t address, uint64_t wor
 
 // Each reading is a millisecond after the last, so that a program which waits for the clock ends.
 uint64_t read_milliseconds(ProcessState& process) {
-  if (process.transcript) process.transcript->read_the_clock = true;
+  process.note("it read the clock, which here starts at a fixed time and gains 1 ms a reading");
   return kClockStartSeconds * 1000 + process.clock_readings++;
 }
 

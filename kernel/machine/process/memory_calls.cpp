@@ -60,7 +60,7 @@ int64_t serve_mmap(const SystemCall& call, ProcessState& process) {
 int64_t serve_mmap2(const SystemCall& call, ProcessState& process) {
   const uint64_t length = call.arguments[1], flags = call.arguments[3];
   if (!(flags & MAP_ANONYMOUS)) {
-    if (process.transcript) process.transcript->used_a_file = true;
+    process.note(kNoFilesNote);
     return -EBADF;
   }
   if (length == 0 || ((flags & MAP_TYPE) != MAP_PRIVATE && (flags & MAP_TYPE) != MAP_SHARED)) return -EINVAL;

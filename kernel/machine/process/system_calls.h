@@ -29,7 +29,13 @@ struct ProcessState {
   Transcript* transcript;  // May be null.
   uint64_t clock_readings = 0, random_words = 0;
   unsigned thread_slots_used = 0;
+
+  void note(std::string_view text) const {
+    if (transcript) transcript->note(text);
+  }
 };
+
+inline constexpr std::string_view kNoFilesNote = "a call got EBADF: only standard output and standard error are open";
 
 struct CallOutcome {
   enum class Action : uint8_t { Return, Exit, StartMarker, EndMarker, Deadlock };

@@ -1,10 +1,9 @@
 #include "kernel/machine/report/table.h"
 
-#include <bit>
 #include <utility>
 
-#include "kernel/core/program/call_names.h"
-#include "kernel/core/study/fit.h"
+#include "kernel/core/results/machine.h"
+#include "kernel/core/results/summary.h"
 
 namespace barecount {
 namespace {
@@ -30,159 +29,172 @@ void put_toned(Sink& out, std::string_view text, Tone tone) {
 }
 
 Tone tone_of(Verdict verdict) {
-  switch (verdict) {
-    case Verdict::Exact: return Tone::Good;
-    case Verdict::Repeatable: return Tone::Note;
-    case Verdict::Offset:
-    case Verdict::Varies: return Tone::Doubt;
-    case Verdict::Failed: return Tone::Bad;
-    default: return Tone::Plain;
-  }
+  return verdict == Verdict::Exact ? Tone::Good : verdict == Verdict::Repeatable ? Tone::Note : Tone::Doubt;
 }
+
+Tone tone_of(RefusalKind kind) { return kind == RefusalKind::Failed ? Tone::Bad : Tone::Plain; }
 
 void put_right(Sink& out, std::string_view text, size_t width) {
   put_spaces(out, std::max(width, text.size() + 1) - text.size());
   put(out, text);
 }
 
-}  // namespace
-
-void TableWriter::paragraph(size_t indent, std::string_view text, Tone tone) {
+void put_paragraph(Sink& out, size_t indent, std::string_view text, Tone tone) {
   const size_t room = kColumns - indent;
   do {
     const size_t space = text.size() <= room ? text.size() : text.rfind(' ', room);
-    const std::string_view line =
-        text.substr(0, space == std::string_view::npos || space == 0 ? room : space);
-    put_spaces(out_, indent);
-    put_toned(out_, line, tone);
-    put(out_, '\n');
+    const std::string_view line = text.substr(0, space == std::string_view::npos || space == 0 ? room : space);
+    put_spaces(out, indent);
+    put_toned(out, line, tone);
+    put(out, '\n');
     text = trim(text.substr(line.size()));
   } while (!text.empty());
 }
 
-void TableWriter::machine(const Machine& machine) {
-  const CpuIdentity& cpu = machine.cpu;
-  put(source_, cpu.source);
-  say(Tone::Strong, cpu.brand.empty() ? cpu.vendor.view() : cpu.brand.view(), ": family ", Hex{cpu.family},
-      ", model ", Hex{cpu.model}, ", stepping ", cpu.stepping);
-  say(0, "Source: ", cpu.source, cpu.hypervisor.empty() ? "" : " under ", cpu.hypervisor, ". ",
-      machine.uefi ? "UEFI, " : "BIOS, ", width_name(machine.kernel), " kernel, ", machine.memory_bytes >> 20,
-      " MiB free.");
-}
+void say(Sink& out, size_t indent, const auto&... parts) { put_paragraph(out, indent, Text<640>::of(parts...), Tone::Plain); }
+void say(Sink& out, Tone tone, const auto&... parts) { put_paragraph(out, 0, Text<640>::of(parts...), tone); }
 
-void TableWriter::proof(const Proof& proof) {
-  if (proof.failure) say(Tone::Doubt, "Not used: ", proof.failure->reason);
-}
-
-void TableWriter::counters(const CoreCounters& counters) {
-  if (counters.failure) return say(Tone::Bad, "Core ", counters.core, ": ", counters.failure->reason);
-  const std::string_view type = core_type_name(counters.cpu.core_type);
-  const std::string_view smis = counters.pmu->smi_source();
-  say(0, "Core ", counters.core, type.empty() ? "" : ", ", type, ": ", counters.pmu->description().driver,
-      ", ", std::popcount(counters.proved), " counters proved. ",
-      smis.empty() ? "This CPU cannot count SMIs, so a sample may hold one." : "SMIs are counted by ", smis,
-      smis.empty() ? "" : ".");
-  for (const Reason& note : counters.pmu->description().notes) say(2, note);
-  row("event", "expected", "measured", "difference", "verdict", Tone::Plain);
-}
-
-void TableWriter::benchmark(const CoreCounters& counters, const Benchmark& benchmark) {
-  const Run& run = benchmark.run;
-  if (const Region* const stepped = benchmark.reference) {
-    say(0, run.label, ", ", stepped->name, ": single-stepping found ", Grouped{stepped->readings[0]},
-        " instructions, with ", Grouped{stepped->dose.rep_iterations}, " rep iterations apart");
-  }
-  for (const Count& each : benchmark.counts)
-    ++verdicts_[static_cast<size_t>(each.verdict.value_or(Verdict::Failed))];
-  if (counters.failure && !benchmark.failure) return say(0, run.label, ": not run");
-  const std::string_view region = benchmark.counts.front().region;
-  const bool marked = region != kWholeProgram;
-  if (benchmark.failure) {
-    say(Tone::Bad, run.label, " failed: ", benchmark.failure->reason);
-  } else {
-    say(Tone::Strong, run.label, " (", width_name(benchmark.program->width), marked ? ", region " : "",
-        marked ? region : "", "): ", counters.cpu.source, ", ", run.settings.samples,
-        run.settings.samples == 1 ? " sample" : " samples");
-    if (!benchmark.conditions.empty())
-      say(2, "with ", benchmark.conditions, benchmark.delivered.empty() ? "" : ": ", benchmark.delivered);
-    for (const Count& each : benchmark.counts) count(each);
-  }
-  if (benchmark.transcript) transcript(*benchmark.transcript);
-}
-
-void TableWriter::row(std::string_view event, std::string_view expected, std::string_view measured,
-                      std::string_view difference, std::string_view verdict, Tone tone) {
+void put_row(Sink& out, std::string_view event, std::string_view expected, std::string_view measured,
+             std::string_view difference, std::string_view verdict, Tone tone) {
   constexpr size_t kEventColumns = 22;
-  if (event.size() > kEventColumns) {
-    say(2, event);
-    event = {};
-  }
-  put_spaces(out_, 2);
-  put_harmless(out_, event);
-  put_spaces(out_, kEventColumns - event.size());
-  put_right(out_, expected, 15);
-  put_right(out_, measured, 15);
-  put_right(out_, difference, 12);
-  put_spaces(out_, 2);
-  put_toned(out_, verdict, tone);
-  put(out_, '\n');
+  if (event.size() > kEventColumns) say(out, 2, std::exchange(event, {}));
+  put_spaces(out, 2);
+  put_harmless(out, event);
+  put_spaces(out, kEventColumns - event.size());
+  put_right(out, expected, 15);
+  put_right(out, measured, 15);
+  put_right(out, difference, 12);
+  put_spaces(out, 2);
+  put_toned(out, verdict, tone);
+  put(out, '\n');
 }
 
-void TableWriter::count(const Count& count) {
-  const auto [least, most] = std::minmax_element(count.samples.begin(), count.samples.end());
-  Cell expected, measured, difference;
-  if (count.expected) put(expected, Grouped{*count.expected});
-  if (!count.samples.empty()) put(measured, Grouped{*least});
-  if (count.expected && !count.samples.empty()) {
-    const auto surplus =
-        static_cast<int64_t>(static_cast<uint64_t>(*least) - static_cast<uint64_t>(*count.expected));
-    print(difference, surplus > 0 ? "+" : "", Grouped{surplus});
-  }
-  row(event_label(count.item), expected, measured, difference, verdict_name(*count.verdict),
-      tone_of(*count.verdict));
-
-  if (!count.reason.empty()) say(4, count.reason);
-  if (count.verdict == Verdict::Varies) say(4, "from ", Grouped{*least}, " to ", Grouped{*most});
-  if (!count.samples.empty() && !count.event->plus.caveat.empty()) say(4, count.event->plus.caveat);
-  if (count.copies)
-    say(4, ratio(median(count.samples), *count.copies), " per copy, of ", Grouped{*count.copies});
-  if (count.cost_range) {
-    say(4, "raw: entry and calls add ", Grouped{count.cost_range->least}, " to ",
-        Grouped{count.cost_range->most});
-  }
-  if (count.disturbed_total != 0) say(4, count.disturbed_total, " disturbed samples were set aside");
+Cell cell_of(std::optional<int64_t> number, std::string_view plus = {}) {
+  return number ? Cell::of(number > 0 ? plus : "", Grouped{*number}) : Cell{};
 }
 
-void TableWriter::transcript(const Transcript& transcript) {
-  for (const UnservedCall& call : transcript.unserved) {
-    say(2, "system call ", call.number, " (", system_call_name(call.abi, call.number),
-        ") got ENOSYS; calls: ", call.calls);
-  }
-  for_each_note(transcript, [&](std::string_view note) { say(2, note); });
-  std::string_view output = transcript.output;
-  for (size_t shown = 0; !output.empty() && shown < kOutputLinesShown; ++shown) {
-    say(2, "| ", take_until(output, "\n").substr(0, kColumns - 4));
-  }
-  if (!output.empty()) say(2, "| ... ", transcript.output_bytes, " bytes in all");
+}  // namespace
+
+void TableWriter::add(const AnyRecord& record) {
+  if (!std::holds_alternative<CountRecord>(record) && !std::holds_alternative<ReferenceRecord>(record)) flush();
+  std::visit([this](const auto& typed) { show(typed); }, record);
 }
 
-void TableWriter::error(std::string_view text, std::optional<unsigned> line) {
-  if (line) return say(Tone::Bad, "plan.txt, line ", *line, ": ", text);
-  say(Tone::Bad, "Error: ", text);
+void TableWriter::paragraph(std::string_view text, Tone tone) {
+  flush();
+  put_paragraph(out_, 0, text, tone);
 }
 
-void TableWriter::end(unsigned failures) {
+void TableWriter::flush() {
+  const std::string_view lines = below_rows_;
+  put(out_, lines.substr(0, lines.rfind('\n') + 1));
+  below_rows_.clear();
+}
+
+void TableWriter::show(const MachineRecord& machine) {
+  source_ = name_of(*machine.source);
+  say(out_, Tone::Strong, machine.cpu, ": family ", Hex{*machine.family}, ", model ", Hex{*machine.model},
+      ", stepping ", *machine.stepping);
+  say(out_, 0, "Source: ", source_, machine.hypervisor.empty() ? "" : " under ", machine.hypervisor, ". ",
+      machine.firmware == "uefi" ? "UEFI, " : "BIOS, ", machine.kernel, " kernel, ", *machine.memory >> 20, " MiB free.");
+}
+
+void TableWriter::show(const ProofRecord& proof) {
+  if (!proof.passed) say(out_, Tone::Doubt, "Not used: ", proof.reason);
+}
+
+void TableWriter::show(const PmuRecord& pmu) {
+  core_can_count_ = pmu.reason.empty();
+  if (!core_can_count_) return say(out_, Tone::Bad, "Core ", *pmu.core.number, ": ", pmu.reason);
+  const std::string_view type = name_of(pmu.core.type), smis = pmu.smi_source;
+  say(out_, 0, "Core ", *pmu.core.number, type.empty() ? "" : ", ", type, ": ", pmu.driver, ", ", pmu.counters->size(),
+      " counters proved. ", smis.empty() ? "This CPU cannot count SMIs, so a sample may hold one" : "SMIs are counted by ",
+      smis, '.');
+  for (const std::string_view note : pmu.notes) say(out_, 2, note);
+  put_row(out_, "event", "expected", "measured", "difference", "verdict", Tone::Plain);
+}
+
+void TableWriter::show(const ProgramRecord& program) {
+  region_.clear();
+  program_has_failed_ = !program.reason.empty();
+  if (program_has_failed_) say(out_, Tone::Bad, program.benchmark.label, " failed: ", program.reason);
+  if (!program_has_failed_ && !core_can_count_) say(out_, 0, program.benchmark.label, ": not run");
+
+  for (const std::string_view note : program.notes) say(below_rows_, 2, note);
+  std::string_view output = program.output;
+  for (size_t shown = 0; !output.empty() && shown < kOutputLinesShown; ++shown)
+    say(below_rows_, 2, "| ", take_until(output, "\n").substr(0, kColumns - 4));
+  if (!output.empty()) say(below_rows_, 2, "| ... ", *program.output_bytes, " bytes in all");
+  for (const UnservedCallFields& call : program.unserved)
+    say(below_rows_, 2, "system call ", *call.number, " (", call.name, ") got ENOSYS; calls: ", call.calls);
+}
+
+void TableWriter::show(const ReferenceRecord& reference) {
+  say(out_, 0, reference.benchmark.label, ", ", reference.region, ": single-stepping found ",
+      Grouped{reference.instructions}, " instructions, with ", Grouped{reference.rep_iterations}, " rep iterations apart");
+}
+
+void TableWriter::show_heading(const CountRecord& count) {
+  region_ = Text<kMaxRegionNameBytes>::of(count.region);
+  auto heading = Text<400>::of(count.benchmark.label, " (", width_name(*count.benchmark.width));
+  if (count.region != kWholeProgram) print(heading, ", region ", count.region);
+  print(heading, "): ", source_);
+  if (const Figures* const figures = count.figures())
+    print(heading, ", ", figures->samples.size(), figures->samples.size() == 1 ? " sample" : " samples");
+  say(out_, Tone::Strong, heading);
+  if (count.conditions != Conditions{}) say(out_, 2, "with ", count.conditions);
+}
+
+void TableWriter::show(const CountRecord& count) {
+  const Figures* const figures = count.figures();
+  const CountSummary summary = summarize(count);
+  ++(!figures ? refusals_[count.refusal()->kind] : summary.verdict == kOneSample ? single_samples_ : verdicts_[figures->verdict]);
+  if (program_has_failed_ || !core_can_count_) return;
+  if (count.region != region_.view()) show_heading(count);
+  put_row(out_, count.event.label, cell_of(count.expected), cell_of(summary.measured), cell_of(summary.difference, "+"),
+          summary.verdict, figures ? tone_of(figures->verdict) : tone_of(count.refusal()->kind));
+  if (summary.spread) say(out_, 4, "median of ", Grouped{(*summary.spread)[0]}, " to ", Grouped{(*summary.spread)[1]});
+  figures ? show_remarks(count, *figures) : say(out_, 4, count.refusal()->reason);
+  if (count.disturbed_total) say(out_, 4, *count.disturbed_total, " disturbed samples were set aside");
+}
+
+void TableWriter::show_remarks(const CountRecord& count, const Figures& figures) {
+  if (!count.caveat.empty()) say(out_, 4, count.caveat);
+  if (figures.copies) say(out_, 4, *figures.per_copy, " per copy, of ", Grouped{*figures.copies});
+  if (const auto& range = figures.cost_range)
+    say(out_, 4, "raw: entry and calls add ", Grouped{(*range)[0]}, " to ", Grouped{(*range)[1]});
+  for (const Cause cause : {Cause::Interrupts, Cause::Faults, Cause::VmExits}) {
+    const DoseSeries* const dose = figures.dose(cause);
+    if (!dose) continue;
+    const auto [least, most] = std::ranges::minmax(dose->samples);
+    say(out_, 4, name_of(cause), ": ", least == most ? Cell{} : Cell::of(Grouped{least}, " to "), Grouped{most});
+  }
+}
+
+void TableWriter::show(const FindingRecord& finding) {
+  say(out_, 0, finding.text);
+  say(out_, 4, finding.evidence);
+}
+
+void TableWriter::show(const ErrorRecord& error) {
+  if (error.line) return say(out_, Tone::Bad, "plan.txt, line ", *error.line, ": ", error.text);
+  say(out_, Tone::Bad, "Error: ", error.text);
+}
+
+void TableWriter::show(const EndRecord& end) {
   put(out_, '\n');
   bool has_counts = false;
-  for (size_t index = 0; index < verdicts_.size(); ++index) {
-    if (verdicts_[index] == 0) continue;
-    const auto verdict = static_cast<Verdict>(index);
+  const auto tally = [&](unsigned counts, std::string_view verdict, Tone tone) {
+    if (counts == 0) return;
     std::exchange(has_counts, true) ? put(out_, ", ") : print(out_, "Counts (", source_, "): ");
-    put_toned(out_, Cell::of(verdicts_[index], ' ', verdict_name(verdict)), tone_of(verdict));
-  }
+    put_toned(out_, Cell::of(counts, ' ', verdict), tone);
+  };
+  for (const Verdict verdict : kEvery<Verdict>) tally(verdicts_[verdict], name_of(verdict), tone_of(verdict));
+  tally(single_samples_, "of one sample", Tone::Note);
+  for (const RefusalKind kind : kEvery<RefusalKind>) tally(refusals_[kind], name_of(kind), tone_of(kind));
   if (has_counts) put(out_, '\n');
-  if (failures == 0) return say(Tone::Strong, "Finished.");
-  say(Tone::Bad, "Finished, with ", failures, failures == 1 ? " failure." : " failures.");
+  if (end.failed == 0) return say(out_, Tone::Strong, "Finished.");
+  say(out_, Tone::Bad, "Finished, with ", end.failed, end.failed == 1 ? " failure." : " failures.");
 }
 
 }  // namespace barecount

@@ -1,45 +1,44 @@
 // The report for people, in 80 columns.
 #pragma once
 
-#include "kernel/core/engine/benchmark.h"
-#include "kernel/core/engine/core_counters.h"
-#include "kernel/core/engine/proof.h"
-#include "kernel/machine/report/facts.h"
+#include "kernel/core/program/markers.h"
+#include "kernel/core/results/records.h"
 #include "kernel/machine/report/tone.h"
 
 namespace barecount {
 
-class TableWriter {
+class TableWriter final : public ResultSink {
  public:
   explicit TableWriter(Sink& out) : out_(out) {}
 
-  void machine(const Machine& machine);
-  void proof(const Proof& proof);
-  void counters(const CoreCounters& counters);
-  void benchmark(const CoreCounters& counters, const Benchmark& benchmark);
-  void error(std::string_view text, std::optional<unsigned> line);
-  void end(unsigned failures);
-  void paragraph(size_t indent, std::string_view text, Tone tone = Tone::Plain);
+  void add(const AnyRecord& record) override;
+  void paragraph(std::string_view text, Tone tone = Tone::Plain);
+  // Prints what belongs below the last benchmark's rows.
+  void flush();
 
  private:
-  template <class... Parts>
-  void say(size_t indent, const Parts&... parts) {
-    paragraph(indent, Text<640>::of(parts...));
-  }
+  void show(const MachineRecord& machine);
+  void show(const ProofRecord& proof);
+  void show(const PmuRecord& pmu);
+  void show(const ProgramRecord& program);
+  void show(const ReferenceRecord& reference);
+  void show(const CountRecord& count);
+  void show(const FindingRecord& finding);
+  void show(const ErrorRecord& error);
+  void show(const EndRecord& end);
+  void show(const auto& /*other*/) {}
 
-  template <class... Parts>
-  void say(Tone tone, const Parts&... parts) {
-    paragraph(0, Text<640>::of(parts...), tone);
-  }
-
-  void row(std::string_view event, std::string_view expected, std::string_view measured,
-           std::string_view difference, std::string_view verdict, Tone tone);
-  void count(const Count& count);
-  void transcript(const Transcript& transcript);
+  void show_heading(const CountRecord& count);
+  void show_remarks(const CountRecord& count, const Figures& figures);
 
   Sink& out_;
-  Text<16> source_;
-  std::array<unsigned, 6> verdicts_{};
+  std::string_view source_;
+  bool core_can_count_ = true, program_has_failed_ = false;
+  Text<kMaxRegionNameBytes> region_;  // Of the last heading.
+  Text<4096> below_rows_;
+  EnumArray<Verdict, unsigned> verdicts_;
+  unsigned single_samples_ = 0;
+  EnumArray<RefusalKind, unsigned> refusals_;
 };
 
 }  // namespace barecount

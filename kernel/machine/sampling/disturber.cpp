@@ -8,35 +8,25 @@ constexpr uint64_t kFirstPeriodTicks = 100'000, kLongestPeriodTicks = 64 * kFirs
 constexpr unsigned kLineBytes = 32;  // The smallest, on P6.
 constexpr uint64_t kWarmStackBytes = 4 * kPageBytes;
 
-uint64_t faults_wanted(const Conditions& conditions) {
-  return conditions.is(Condition::Faults, "all") ? UINT64_MAX
-                                                 : conditions.number(Condition::Faults).value_or(0);
-}
-
 }  // namespace
 
-PagePolicy page_policy(const Conditions& conditions) {
-  return {conditions.page_bytes(), faults_wanted(conditions) != 0};
-}
-
-Disturber::Disturber(Ring3& core, AddressSpace& memory, const Trial& trial)
-    : core_(core),
+Disturber::Disturber(AddressSpace& memory, const Workload& workload, const SampleMachine& machine)
+    : core_(machine.core),
       memory_(memory),
-      conditions_(trial.conditions),
-      in_guest_(trial.in_guest),
+      conditions_(workload.conditions),
+      in_guest_(machine.is_guest),
       period_(kFirstPeriodTicks) {
-  if (trial.timeout_seconds != 0) deadline_ = core.ticks() + trial.timeout_seconds * trial.ticks_per_second;
-  start_again();
+  if (workload.timeout_seconds != 0) deadline_ = core_.ticks() + workload.timeout_seconds * machine.ticks_per_second;
 }
 
 bool Disturber::needs_interrupts() const {
-  return (interrupts_left_ != 0 || deadline_ || conditions_.has(Condition::Overflow)) && core_.has_timer();
+  return (conditions_.interrupts > 0U || deadline_ || conditions_.overflow) && core_.has_timer();
 }
 
 // Which pages a program will touch is not known, so all are deferred until enough of them have faulted.
-void Disturber::start_again() {
-  interrupts_left_ = conditions_.number(Condition::Interrupts).value_or(0);
-  faults_left_ = faults_wanted(conditions_);
+void Disturber::start_doses() {
+  interrupts_left_ = conditions_.interrupts.value_or(0);
+  faults_left_ = conditions_.faults.value_or(0);
   memory_.tables().defer_untouched(faults_left_ != 0);
 }
 
@@ -60,14 +50,14 @@ void Disturber::for_each_page(Visit visit) {
 
 // Touching warms both, and each flush leaves the other alone, so the flushes come last.
 void Disturber::before_window() {
-  const bool warms_cache = conditions_.is(Condition::Cache, "warm"),
-             cools_cache = conditions_.is(Condition::Cache, "cold");
-  if (warms_cache || conditions_.is(Condition::Tlb, "warm")) {
+  const bool warms_cache = conditions_.cache == Warmth::Warm,
+             cools_cache = conditions_.cache == Warmth::Cold;
+  if (warms_cache || conditions_.tlb == Warmth::Warm) {
     for_each_page([&](Range page) { core_.touch(page, warms_cache ? kLineBytes : unsigned{kPageBytes}); });
   }
   // KVM skips a guest's WBINVD.
   if (cools_cache && in_guest_) for_each_page([&](Range page) { core_.flush_lines(page); });
-  if (conditions_.is(Condition::Tlb, "cold")) core_.drop_translations({0, memory_.end()});
+  if (conditions_.tlb == Warmth::Cold) core_.drop_translations({0, memory_.end()});
   if (cools_cache) core_.flush_caches();
 }
 

@@ -6,18 +6,24 @@
 
 namespace barecount {
 
-PagePolicy page_policy(const Conditions& conditions);
+// What every run of a program on one core works with.
+struct SampleMachine {
+  Ring3& core;
+  const Frames& frames;
+  uint64_t ticks_per_second;
+  bool is_guest;
+};
 
 class Disturber {
  public:
-  Disturber(Ring3& core, AddressSpace& memory, const Trial& trial);
+  Disturber(AddressSpace& memory, const Workload& workload, const SampleMachine& machine);
 
   bool needs_interrupts() const;
   bool is_out_of_time() const { return deadline_ && core_.ticks() >= *deadline_; }
 
   void before_window();
-  // The doses begin anew, since a first start marker has dropped what came before it.
-  void start_again();
+  // The doses begin, or begin anew.
+  void start_doses();
   void before_resume(bool window_is_open);
 
   void timer_fired(const Trap& trap, bool window_is_open);

@@ -8,20 +8,19 @@ namespace {
 
 class Execution final : StackMemory {
  public:
-  Execution(const Trial& trial, Ring3& core, AddressSpace& memory, Meter& meter, Sample& sample)
-      : trial_(trial),
-        core_(core),
+  Execution(const Workload& workload, const SampleMachine& machine, AddressSpace& memory, Meter& meter, Sample& sample)
+      : workload_(workload),
+        core_(machine.core),
         memory_(memory),
         meter_(meter),
         sample_(sample),
-        process_{memory, core, trial.transcript},
-        disturber_(core, memory, trial),
-        window_(meter, disturber_, memory, sample) {}
+        process_{memory, core_, workload.transcript},
+        disturber_(memory, workload, machine),
+        window_(meter, disturber_, memory, workload.program, sample) {}
 
   Status run() {
-    const StackContents invocation{trial_.program, trial_.name, trial_.arguments,
-                                   core_.hardware_capabilities()};
-    core_.prepare({trial_.program.width, memory_.tables().root(), trial_.program.entry,
+    const StackContents invocation{workload_.program, workload_.name, workload_.arguments, core_.hardware_capabilities()};
+    core_.prepare({workload_.program.width, memory_.tables().root(), workload_.program.entry,
                    write_initial_stack(invocation, memory_.end(), *this), disturber_.needs_interrupts(),
                    meter_.single_steps()});
     const Status ran = run_to_end();
@@ -35,14 +34,14 @@ class Execution final : StackMemory {
 
   Status run_to_end() {
     TRY(window_.open_whole());
-    if (trial_.kernel_turns != 0) core_.spin(trial_.kernel_turns);
+    if (workload_.kernel_turns != 0) core_.spin(workload_.kernel_turns);
     while (!has_exited_ && !sample_.program_failure) {
       disturber_.before_resume(window_.is_open());
       const Trap trap = core_.resume();
       if (!meter_.take(trap, memory_, window_)) TRY(serve(trap));
       if (!has_exited_ && !sample_.program_failure && disturber_.is_out_of_time()) {
         sample_.program_failure =
-            fail("it was still running at the time limit of ", trial_.timeout_seconds, " s, at instruction ",
+            fail("it was still running at the time limit of ", workload_.timeout_seconds, " s, at instruction ",
                  Hex{trap.exception.instruction}, ": raise --timeout if it needs longer");
       }
     }
@@ -53,12 +52,9 @@ class Execution final : StackMemory {
     if (trap.kind == Trap::Kind::SystemCall) return serve_call(trap.call);
     if (trap.kind == Trap::Kind::Timer) {
       disturber_.timer_fired(trap, window_.is_open());
-      window_.change_open_doses([&](Dose& dose) {
-        ++dose.interrupts;
-        dose.interrupts_after_progress += trap.made_progress ? 1 : 0;
-      });
+      window_.note_interrupt(trap);
     } else if (disturber_.serve_fault(trap.exception, window_.is_open())) {
-      window_.change_open_doses([](Dose& dose) { ++dose.faults; });
+      window_.change_open_regions([](Region& region) { ++region.dose.causes[Cause::Faults]; });
     } else {
       sample_.program_failure = fail(trap.exception);
     }
@@ -75,7 +71,7 @@ class Execution final : StackMemory {
       case CallOutcome::Action::Deadlock:
         sample_.program_failure = fail("it waits in futex for another thread, and the image runs only one");
         return Done{};
-      case CallOutcome::Action::StartMarker: TRY(window_.start_marker(call, trial_.program.width)); break;
+      case CallOutcome::Action::StartMarker: TRY(window_.start_marker(call)); break;
       case CallOutcome::Action::EndMarker: TRY(window_.end_marker()); break;
       case CallOutcome::Action::Return: break;
     }
@@ -84,7 +80,7 @@ class Execution final : StackMemory {
     return Done{};
   }
 
-  const Trial& trial_;
+  const Workload& workload_;
   Ring3& core_;
   AddressSpace& memory_;
   Meter& meter_;
@@ -97,16 +93,16 @@ class Execution final : StackMemory {
 
 }  // namespace
 
-Status execute(const Trial& trial, Ring3& core, const Frames& frames, Meter& meter, Sample& sample) {
-  sample.regions.clear();
-  sample.program_failure.reset();
-  AddressSpace memory{frames, core.paging(), page_policy(trial.conditions)};
-  if (const Status loaded = memory.load(trial.program); !loaded.ok()) {
+Status execute(const Workload& workload, const SampleMachine& machine, Meter& meter, Sample& sample) {
+  sample.clear();
+  AddressSpace memory{machine.frames, machine.core.paging(), {workload.conditions.page_bytes()}};
+  if (const Status loaded = memory.load(workload.program); !loaded.ok()) {
     sample.program_failure = loaded.failure();
     return Done{};
   }
-  Status ran = Execution{trial, core, memory, meter, sample}.run();
-  if (trial.transcript) trial.transcript->ran_out_of_memory = memory.ran_out_of_memory();
+  Status ran = Execution{workload, machine, memory, meter, sample}.run();
+  if (workload.transcript && memory.ran_out_of_memory())
+    workload.transcript->note("a call got ENOMEM, because this machine's memory ran out");
   return ran;
 }
 

@@ -1,11 +1,12 @@
 // Loads a program afresh, and serves its traps until it ends.
 #pragma once
 
+#include "kernel/machine/sampling/disturber.h"
 #include "kernel/machine/sampling/meter.h"
 
 namespace barecount {
 
 // Fills sample.regions, or sample.program_failure. A failure that is returned is the machine's.
-Status execute(const Trial& trial, Ring3& core, const Frames& frames, Meter& meter, Sample& sample);
+Status execute(const Workload& workload, const SampleMachine& machine, Meter& meter, Sample& sample);
 
 }  // namespace barecount

@@ -3,7 +3,7 @@
 
 #include "kernel/core/cpu/identity.h"
 #include "kernel/core/plan/boot_files.h"
-#include "kernel/machine/report/facts.h"
+#include "kernel/core/engine/progress.h"
 #include "kernel/machine/save/slot_format.h"
 
 namespace barecount {

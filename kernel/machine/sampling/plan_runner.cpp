@@ -1,4 +1,6 @@
-#include "kernel/core/engine/plan_runner.h"
+#include "kernel/machine/sampling/plan_runner.h"
+
+#include "kernel/machine/memory/frames_arena.h"
 
 #include "kernel/core/plan/run_labels.h"
 
@@ -9,7 +11,7 @@ using Kind = CoreChoice::Kind;
 
 class PlanRunner final : CoreTask {
  public:
-  PlanRunner(const Workshop& workshop, std::string_view plan) : workshop_(workshop), plan_(plan) {}
+  PlanRunner(const PlanContext& context, const Modules& modules, const Frames& frames, std::string_view plan) : context_(context), modules_(modules), frames_(frames), plan_(plan) {}
 
   void run(Cores& cores) {
     report_mistakes();
@@ -17,12 +19,14 @@ class PlanRunner final : CoreTask {
       if (number != 0 && !any_run([&](const CoreChoice& choice) { return may_want(choice, number); }))
         continue;
       if (const Status visited = cores.visit(number, *this); !visited.ok())
-        workshop_.report.error(visited.reason());
+        error(visited.reason());
     }
     report_missing_cores(cores.count());
   }
 
  private:
+  void error(std::string_view text, std::optional<unsigned> line = {}) const { context_.results.add(ErrorRecord{text, line}); }
+
   template <class Visit>
   void for_each_run(Visit visit) const {
     PlanReader reader{plan_};
@@ -43,9 +47,9 @@ class PlanRunner final : CoreTask {
     bool is_empty = true;
     while (const auto step = reader.next()) {
       is_empty = false;
-      if (!step->run.ok()) workshop_.report.error(step->run.reason(), step->line);
+      if (!step->run.ok()) error(step->run.reason(), step->line);
     }
-    if (is_empty) workshop_.report.error("the plan has no run line: add one, such as 'run loop'");
+    if (is_empty) error("the plan has no run line: add one, such as 'run loop'");
   }
 
   // A core's type can only be read on that core.
@@ -71,9 +75,11 @@ class PlanRunner final : CoreTask {
     if (core.cpu.core_type == CoreType::Efficient && !first_efficient_) first_efficient_ = core.number;
     if (!any_run([&](const CoreChoice& choice) { return wants(choice, core.number); })) return;
 
-    CoreSession session{workshop_, core};
+    FramesArena arena{frames_};
+    ImageSource source{core, modules_, arena.unused_frames(), context_.machine.tsc_hz, context_.observer};
+    CoreSession session{context_, source, arena};
     for_each_run([&](Run run, unsigned) {
-      labels_.assign(run, workshop_.modules);
+      labels_.assign(run, modules_);
       if (wants(run.settings.core, core.number)) session.measure(run);
     });
     session.conclude();
@@ -91,11 +97,13 @@ class PlanRunner final : CoreTask {
         print(why, "an efficient core of a hybrid CPU, and this machine has none");
       }
       if (!why.empty())
-        workshop_.report.error(Reason::of(run.label, " was to run on ", why, ": choose boot or all"), line);
+        error(Reason::of(run.label, " was to run on ", why, ": choose boot or all"), line);
     });
   }
 
-  const Workshop& workshop_;
+  const PlanContext& context_;
+  const Modules& modules_;
+  const Frames& frames_;
   std::string_view plan_;
   RunLabels labels_;
   bool is_hybrid_ = false;
@@ -104,10 +112,10 @@ class PlanRunner final : CoreTask {
 
 }  // namespace
 
-void run_plan(const Workshop& workshop, Cores& cores) {
-  const Result<std::string_view> plan = workshop.modules.plan();
-  if (!plan.ok()) return workshop.report.error(plan.reason());
-  PlanRunner{workshop, plan.value()}.run(cores);
+void run_plan(const PlanContext& context, const Modules& modules, const Frames& frames, Cores& cores) {
+  const Result<std::string_view> plan = modules.plan();
+  if (!plan.ok()) return context.results.add(ErrorRecord{plan.reason()});
+  PlanRunner{context, modules, frames, plan.value()}.run(cores);
 }
 
 }  // namespace barecount

@@ -1,7 +1,9 @@
 // Takes the plan through the cores that it names, one core at a time.
 #pragma once
 
+#include "kernel/core/plan/modules.h"
 #include "kernel/core/engine/core_session.h"
+#include "kernel/machine/sampling/image_source.h"
 
 namespace barecount {
 
@@ -23,6 +25,6 @@ class Cores {
   ~Cores() = default;
 };
 
-void run_plan(const Workshop& workshop, Cores& cores);
+void run_plan(const PlanContext& context, const Modules& modules, const Frames& frames, Cores& cores);
 
 }  // namespace barecount

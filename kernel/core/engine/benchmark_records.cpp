@@ -1,0 +1,135 @@
+#include "kernel/core/engine/benchmark_records.h"
+
+#include "kernel/core/base/checksums.h"
+#include "kernel/core/base/words.h"
+#include "kernel/core/engine/snippet_regions.h"
+#include "kernel/core/program/call_names.h"
+#include "kernel/core/results/summary.h"
+
+namespace barecount {
+namespace {
+
+Result<Texts> split_arguments(Arena& arena, std::string_view quoted) {
+  struct Letters final : Sink {
+    void write(std::string_view text) override { end = std::ranges::copy(text, end).out; }
+    char* end = nullptr;
+  } letters;
+  letters.end = TRY(arena.take<char>(quoted.size())).data();
+  const std::span<std::string_view> words = TRY(arena.take<std::string_view>((quoted.size() + 1) / 2));
+  size_t count = 0;
+  for (; !quoted.empty(); ++count) {
+    const char* const start = letters.end;
+    words[count] = {start, TRY(take_word(quoted, letters))};
+  }
+  return Texts{words.first(count)};
+}
+
+void report_program(const EngineContext& context, const BenchmarkResult& result, const BenchmarkFields& benchmark,
+                    const Transcript& transcript) {
+  FixedVector<UnservedCallFields, kMaxUnservedCalls> unserved;
+  for (const UnservedCall& call : transcript.unserved)
+    unserved.push_back({system_call_name(call.abi, call.number), call.path, call.number, call.calls});
+  auto notes = transcript.notes;
+  const auto unlisted = Reason::of(transcript.unlisted_calls, " more calls got ENOSYS");
+  if (transcript.unlisted_calls != 0) notes.push_back(unlisted);
+
+  ProgramRecord record{.benchmark = benchmark, .core = context.description().core, .output = transcript.output,
+                       .unserved = unserved, .notes = notes};
+  if (result.program) record.summary = result.program->summary();
+  if (result.program && result.program->dynamic) record.dynamic = true;
+  if (transcript.output_bytes != 0) record.output_bytes = transcript.output_bytes;
+  if (result.failure) record.reason = result.failure->reason;
+  context.results.add(record);
+}
+
+void describe_event(CountRecord& count, const EventRow& row) {
+  count.event.label = row.label;
+  count.counter = row.counter;
+  count.minus_counter = row.minus_counter;
+  if (row.software) {
+    count.event.rings = row.software->rings;
+    count.unit = row.software->unit;
+    count.how = row.software->how;
+    count.caveat = row.software->caveat;
+  }
+  if (!row.event) return;
+  const auto& [plus, minus] = *row.event;
+  count.event = {row.label, minus ? std::nullopt : plus.meaning, plus.rings, Hex{plus.code}};
+  if (minus) count.event.minus_code = Hex{minus->code};
+  if (minus && minus->rings != plus.rings) count.event.minus_rings = minus->rings;
+  count.caveat = plus.caveat.empty() && minus ? minus->caveat : plus.caveat;
+  if (plus.speculative || (minus && minus->speculative)) count.speculative = true;
+}
+
+std::optional<int64_t> expected_count(const BenchmarkResult& result, const EventRow& row, size_t region) {
+  if (!result.program) return std::nullopt;
+  // An event that this CPU lacks is expected all the same.
+  const ResolvedEvent event = row.event.value_or(ResolvedEvent{{.meaning = find_portable(row.item)}, std::nullopt});
+  // What a program states is one figure, which cannot be that of several regions.
+  if (const auto stated = stated_count(*result.program, event); stated && result.table.regions().size() <= 1) return stated;
+  const bool is_stepped = !event.minus && event.plus.meaning == Portable::Instructions && event.plus.rings == Rings::User;
+  return is_stepped && !result.references.empty() ? std::optional{result.references[region].instructions} : std::nullopt;
+}
+
+Status add_page_walks(Arena& arena, const BenchmarkResult& result, size_t region, Figures& figures) {
+  const size_t row = result.table.rows().size() - 1;
+  const auto* const walks = std::get_if<Figures>(&result.table.cell(region, row).outcome);
+  if (!walks || result.table.rows()[row].refusal) return Done{};
+  const std::span<DoseSeries> doses = TRY(arena.take<DoseSeries>(figures.doses.size() + 1));
+  *std::ranges::copy(figures.doses, doses.begin()).out = {Cause::PageWalks, walks->copies ? walks->samples : walks->raw};
+  figures.doses = doses;
+  return Done{};
+}
+
+// `count` has all that the region's counts share.
+Status report_count(const EngineContext& context, const BenchmarkResult& result, CountRecord count, size_t region, size_t index) {
+  const EventRow& row = result.table.rows()[index];
+  const CountCell cell = result.table.regions().empty() ? CountCell{} : result.table.cell(region, index);
+  describe_event(count, row);
+  if (!cell.lacks_stated_work) count.expected = expected_count(result, row, region);
+  if (cell.disturbed_total != 0) count.disturbed_total = cell.disturbed_total;
+  count.outcome = row.refusal ? Refusal{*row.refusal, row.reason} : cell.outcome;
+  if (auto* const figures = std::get_if<Figures>(&count.outcome)) {
+    figures->verdict = judge(figures->samples, count.expected);
+    if (result.counts_walks) TRY(add_page_walks(context.arena, result, region, *figures));
+  }
+  context.results.add(count);
+  return Done{};
+}
+
+}  // namespace
+
+Status report_benchmark(const EngineContext& context, const BenchmarkResult& result, const Transcript& transcript) {
+  const Run& run = result.run;
+  CountRecord count{.benchmark = {run.label}, .core = context.description().core, .conditions = result.in_effect};
+  count.arguments = TRY(split_arguments(context.arena, run.arguments));
+  if (result.asked != result.in_effect) count.conditions_asked = result.asked;
+  if (run.settings.study != Study::None) {
+    count.study = run.settings.study;
+    count.program = run.program;
+  }
+  if (const Program* const program = result.program) {
+    count.benchmark.hash = *TRY(context.arena.keep(sha256(program->file)));
+    count.benchmark.width = program->width;
+    if (const auto parameter = program->notes.parameter()) count.benchmark.parameter = {parameter->name, parameter->value};
+  }
+  report_program(context, result, count.benchmark, transcript);
+
+  const std::span<const RegionName> regions = result.table.regions();
+  const bool has_only_copies = !regions.empty() && result.program->notes.copies() && !context.policy().reports_snippet_regions;
+  for (size_t region = has_only_copies ? kCopiesRegionIndex : 0; region < std::max<size_t>(regions.size(), 1); ++region) {
+    count.region = regions.empty() ? kWholeProgram : regions[region].view();
+    if (!result.references.empty()) {
+      ReferenceRecord reference = result.references[region];
+      reference.benchmark = count.benchmark;
+      reference.core = count.core;
+      reference.region = count.region;
+      context.results.add(reference);
+    }
+    for (size_t row = 0; row + (result.counts_walks ? 1 : 0) < result.table.rows().size(); ++row)
+      TRY(report_count(context, result, count, region, row));
+  }
+  return Done{};
+}
+
+}  // namespace barecount

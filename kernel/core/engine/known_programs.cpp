@@ -1,0 +1,37 @@
+#include "kernel/core/engine/known_programs.h"
+
+#include <utility>
+
+namespace barecount {
+
+// Each file follows its size, and starts at a multiple of 8 bytes.
+Status KnownPrograms::load(const uint64_t* files) {
+  const auto take_program = [&] {
+    const auto size = static_cast<size_t>(*files++);
+    return parse_program({reinterpret_cast<const uint8_t*>(std::exchange(files, files + (size + 7) / 8)), size});
+  };
+  for (OfWidth* const programs : {&bits32, &bits64}) {
+    programs->proof = TRY(take_program());
+    programs->exits = TRY(take_program());
+    for (const Transition transition : kEvery<Transition>) {
+      if (transition != Transition::Syscall || programs == &bits64)
+        programs->transitions[transition] = TRY(take_program());
+    }
+  }
+  return Done{};
+}
+
+std::optional<int64_t> stated_count(const Program& program, const CounterEvent& event) {
+  if (!event.meaning || event.rings != Rings::User) return std::nullopt;
+  const auto count = program.expected(name_of(event.meaning));
+  return count ? std::optional{static_cast<int64_t>(*count)} : std::nullopt;
+}
+
+std::optional<int64_t> stated_count(const Program& program, const ResolvedEvent& event) {
+  const auto plus = stated_count(program, event.plus);
+  const auto minus = event.minus ? stated_count(program, *event.minus) : 0;
+  if (!plus || !minus) return std::nullopt;
+  return static_cast<int64_t>(static_cast<uint64_t>(*plus) - static_cast<uint64_t>(*minus));
+}
+
+}  // namespace barecount

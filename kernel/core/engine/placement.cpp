@@ -1,0 +1,84 @@
+#include "kernel/core/engine/placement.h"
+
+namespace barecount {
+namespace {
+
+Status resolve_row(SampleSource& source, EventRow& row, const std::optional<Failure>& no_counters) {
+  if (const auto software = source.software_event(row.item)) {
+    row.software = TRY(*software);
+    return Done{};
+  }
+  const Pmu* const pmu = source.description().pmu;
+  const Result<ResolvedEvent> event = pmu ? pmu->resolve(row.item) : *no_counters;
+  if (event.ok()) row.event = event.value();
+  if (no_counters) return *no_counters;
+  TRY(source.accepts(TRY(event).plus));
+  return row.event->minus ? source.accepts(*row.event->minus) : Done{};
+}
+
+bool needs_counter(const EventRow& row) { return !row.refusal && !row.software && !row.placement; }
+
+// Places the rows that still need a counter in passes from `first_pass` on. Returns the number of those.
+Result<unsigned> schedule_rows(const EngineContext& context, CounterMask counters, std::span<EventRow> rows, unsigned first_pass) {
+  const auto size = static_cast<size_t>(std::ranges::count_if(rows, needs_counter));
+  if (size == 0) return 0U;
+  const std::span<ResolvedEvent> events = TRY(context.arena.take<ResolvedEvent>(size));
+  const auto placements = TRY(context.arena.take<std::optional<Placement>>(size));
+  size_t next = 0;
+  for (const EventRow& row : rows) {
+    if (needs_counter(row)) events[next++] = *row.event;
+  }
+  const Pmu& pmu = *context.description().pmu;
+  const unsigned passes = schedule(pmu, counters, events, placements);
+  next = 0;
+  for (EventRow& row : rows) {
+    if (!needs_counter(row) || !(row.placement = placements[next++])) continue;
+    row.placement->pass += first_pass;
+    if (!context.policy().chooses_counters) continue;
+    row.counter = pmu.counter_name(row.placement->counter);
+    if (row.event->minus) row.minus_counter = pmu.counter_name(row.placement->minus_counter);
+  }
+  return passes;
+}
+
+}  // namespace
+
+void resolve_rows(SampleSource& source, std::span<EventRow> rows, const std::optional<Failure>& no_counters) {
+  for (EventRow& row : rows) {
+    if (const Status resolved = resolve_row(source, row, no_counters); !resolved.ok())
+      row.refuse(RefusalKind::Unsupported, resolved.reason());
+  }
+}
+
+Result<unsigned> place_rows(const EngineContext& context, CounterMask usable, std::span<EventRow> rows, bool one_by_one) {
+  unsigned passes = 0;
+  for (size_t index = 0; one_by_one && index < rows.size(); ++index) {
+    if (needs_counter(rows[index]) && rows[index].event->minus)
+      rows[index].refuse(RefusalKind::Unsupported, "a difference has no counter that could overflow");
+    passes += TRY(schedule_rows(context, usable, rows.subspan(index, 1), passes));
+  }
+  for (const CounterMask counters : {usable & ~context.description().reserved, usable})
+    passes += TRY(schedule_rows(context, counters, rows, passes));
+
+  unsigned software_events = 0;
+  for (EventRow& row : rows) {
+    if (needs_counter(row))
+      row.refuse(RefusalKind::Unsupported, "it fits on none of the counters that are free and passed their proof");
+    if (!row.software) continue;
+    row.placement = {.pass = software_events++ / unsigned{kMaxSoftwareEventsInPass}};
+    passes = std::max(passes, row.placement->pass + 1);
+  }
+  return passes;
+}
+
+void split_pass(std::span<EventRow> rows, unsigned pass, unsigned& passes, std::string_view why) {
+  const auto is_member = [&](const EventRow& row) { return !row.refusal && row.placement->pass == pass; };
+  const bool is_alone = std::ranges::count_if(rows, is_member) == 1;
+  for (EventRow& row : rows) {
+    if (!is_member(row)) continue;
+    if (is_alone) return row.refuse(RefusalKind::Unsupported, why);
+    row.placement->pass = passes++;
+  }
+}
+
+}  // namespace barecount

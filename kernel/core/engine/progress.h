@@ -1,0 +1,33 @@
+// What the engine tells the rest of the program between samples, outside any window.
+#pragma once
+
+#include "kernel/core/results/records.h"
+
+namespace barecount {
+
+struct ProgressPoint {
+  std::string_view benchmark;
+  unsigned core = 0;
+  unsigned line = 0;  // In the plan.
+  Text<120> conditions = {}, events = {};
+  unsigned pass = 0, passes = 1;  // Passes and samples count from 0.
+  size_t sample = 0, samples = 1;
+  std::optional<uint64_t> steps = {};  // In place of those, during a trace.
+
+  ProgressRecord record() const {
+    if (steps) return {benchmark, events, steps};
+    return {benchmark, events, std::nullopt, pass + 1, passes, sample + 1, samples};
+  }
+};
+
+class ProgressObserver {
+ public:
+  // Comes before the counters are programmed. A failure is the reason to skip the pass.
+  virtual Status before_pass(const ProgressPoint& /*pass*/) { return Done{}; }
+  virtual void progress(const ProgressPoint& point) = 0;
+
+ protected:
+  ~ProgressObserver() = default;
+};
+
+}  // namespace barecount

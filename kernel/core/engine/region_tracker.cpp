@@ -1,0 +1,75 @@
+#include "kernel/core/engine/region_tracker.h"
+
+#include <utility>
+
+namespace barecount {
+
+MarkerKind marker_kind(const SystemCall& call, Width program_width) {
+  const auto kind = call.abi == program_width ? static_cast<uint32_t>(call.arguments[1]) : 0;
+  return kind == kFastMarker ? MarkerKind::Fast : kind == kNamedMarker ? MarkerKind::Named : MarkerKind::Unnamed;
+}
+
+Status RegionTracker::open(Region& region) {
+  open_ = &region;
+  ++region.openings;
+  return meter_.start(region);
+}
+
+Status RegionTracker::close() { return open_ ? meter_.stop(*std::exchange(open_, nullptr)) : Done{}; }
+
+Status RegionTracker::open_whole() {
+  sample_.regions.push_back({});
+  Region& whole = sample_.regions.back();
+  put(whole.name, kWholeProgram);
+  whole.dose.transitions[Transition::Entry] = 1;
+  return open(whole);
+}
+
+Region* RegionTracker::find_or_add(std::string_view name, size_t room) {
+  if (name.empty() || name.size() > kMaxRegionNameBytes || name == kWholeProgram)
+    misuse("a region's name must have 1 to ", kMaxRegionNameBytes, " bytes, and not be '", kWholeProgram, "'");
+  if (sample_.program_failure) return nullptr;
+  for (Region& region : sample_.regions) {
+    if (region.name.view() == name) return &region;
+  }
+  if (sample_.regions.size() >= room) {
+    misuse("it has more than ", kMaxRegions, " regions: give some of them one name");
+    return nullptr;
+  }
+  sample_.regions.push_back({});
+  put(sample_.regions.back().name, name);
+  return &sample_.regions.back();
+}
+
+Status RegionTracker::start_marker(std::optional<std::string_view> name) {
+  // The first start marker drops what was counted before it.
+  if (!std::exchange(has_start_marker_, true)) {
+    TRY(close());
+    sample_.regions.clear();
+  }
+  if (open_ && (name || open_is_named_)) {
+    misuse("region '", name.value_or(kUnnamedRegion), "' begins inside '", open_->name,
+           "', and regions do not nest: end one first");
+  }
+  Region* const region = open_ ? nullptr : find_or_add(name.value_or(kUnnamedRegion));
+  if (!region) return Done{};
+  open_is_named_ = returns_from_named_marker_ = name.has_value();
+  return open(*region);
+}
+
+Status RegionTracker::end_marker() {
+  if (!has_start_marker_) sample_.regions[0].name = RegionName::of(kUnnamedRegion);
+  return close();
+}
+
+Transition RegionTracker::return_from(const SystemCall& call) {
+  if (std::exchange(returns_from_named_marker_, false)) return Transition::Marker;
+  return call.abi == Width::Bits32 ? Transition::Int80 : Transition::Syscall;
+}
+
+Status RegionTracker::finish() {
+  if (open_ && open_is_named_) misuse("region '", open_->name, "' never ended: add BARECOUNT_END");
+  return close();
+}
+
+}  // namespace barecount

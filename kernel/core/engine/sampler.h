@@ -1,0 +1,41 @@
+// Takes samples until one is free of SMIs and NMIs.
+#pragma once
+
+#include "kernel/core/base/arena.h"
+#include "kernel/core/engine/known_programs.h"
+#include "kernel/core/engine/progress.h"
+#include "kernel/core/engine/sample_source.h"
+
+namespace barecount {
+
+// What all of the engine works with on one core.
+struct EngineContext {
+  SampleSource& source;
+  const KnownPrograms& known;
+  Arena& arena;
+  ResultSink& results;
+  ProgressObserver& observer;
+  Sample& sample;  // The last one taken. It is too large for a stack.
+
+  const SourceDescription& description() const { return source.description(); }
+  const SourcePolicy& policy() const { return source.description().policy; }
+};
+
+class SampleObserver {
+ public:
+  virtual void before_attempt() = 0;
+  virtual Status disturbed() = 0;
+
+ protected:
+  ~SampleObserver() = default;
+};
+
+inline constexpr unsigned kMaxAttemptsInARow = 32;
+
+// Fills context.sample.
+Status take_undisturbed(const EngineContext& context, Workload workload, SampleObserver* observer = nullptr);
+
+// For a program of our own, which has one region and must not fail.
+Result<Readings> take_known(const EngineContext& context, const Workload& workload);
+
+}  // namespace barecount

@@ -1,0 +1,24 @@
+// The part of a machine record that CPUID gives.
+#pragma once
+
+#include "kernel/core/results/records.h"
+
+namespace barecount {
+
+constexpr std::string_view width_name(Width width) { return width == Width::Bits64 ? "x86-64" : "i386"; }
+
+// Its texts point into `cpu`.
+inline MachineRecord machine_record(const CpuIdentity& cpu, Width kernel) {
+  return {.source = enumerator_named<Source>(cpu.source),
+          .cpu = cpu.brand.empty() ? cpu.vendor.view() : cpu.brand.view(),
+          .vendor = cpu.vendor,
+          .family = cpu.family,
+          .model = cpu.model,
+          .stepping = cpu.stepping,
+          .microcode = cpu.microcode ? std::optional{Hex{*cpu.microcode}} : std::nullopt,
+          .microarchitecture = cpu.microarchitecture,
+          .hypervisor = cpu.hypervisor,
+          .kernel = width_name(kernel)};
+}
+
+}  // namespace barecount

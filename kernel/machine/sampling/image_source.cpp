@@ -1,0 +1,186 @@
+#include "kernel/machine/sampling/image_source.h"
+
+#include "kernel/core/cpu/features.h"
+#include "kernel/machine/sampling/trace.h"
+#include "kernel/machine/sampling/execution.h"
+#include "kernel/machine/sampling/window.h"
+
+namespace barecount {
+namespace {
+
+// With no measured rate, a time limit assumes the fastest counter there is, and so is never too short.
+constexpr uint64_t kMostTicksPerSecond = 6'000'000'000;
+
+class PmuMeter final : public Meter {
+ public:
+  // A program that reads a counter itself gets the one at `offered` in the pass.
+  PmuMeter(Ring3& core, Pmu& pmu, const Pass& pass, size_t offered)
+      : core_(core), pmu_(pmu), pass_(pass.counters), offered_(offered), overflow_at_(pass.overflow_at) {}
+
+  Status start() override {
+    if (overflow_at_) core_.unmask_overflow();
+    started_at_ = core_.ticks();
+    return pmu_.start_from_zero();
+  }
+
+  Status stop_and_add(Readings& readings) override {
+    TRY(pmu_.stop());
+    const uint64_t ticks = core_.ticks() - started_at_;
+    for (size_t index = 0; index < pass_.size(); ++index) {
+      readings[index] += static_cast<int64_t>(TRY(pmu_.read(pass_[index].counter)));
+      TRY(check_no_wrap(pass_[index].counter, ticks));
+    }
+    return Done{};
+  }
+
+  uint32_t open_to_program() override {
+    constexpr uint32_t kFixedCounterType = 0x4000'0000;
+    core_.allow_rdpmc();
+    const unsigned counter = pass_[offered_].counter;
+    return counter < kFirstFixedCounter ? counter : kFixedCounterType | (counter - kFirstFixedCounter);
+  }
+
+  bool take(const Trap& trap, const AddressSpace&, Window& window) override {
+    if (trap.kind != Trap::Kind::Overflow) return false;
+    const Result<uint64_t> count = pmu_.read(pass_.front().counter);
+    window.note_interrupt(trap);
+    window.change_open_regions([&](Region& region) {
+      if (count.ok() && overflow_at_ && !region.dose.skid) region.dose.skid = static_cast<int64_t>(count.value() - *overflow_at_);
+    });
+    return true;
+  }
+
+  bool single_steps() const override { return false; }
+
+ private:
+  // Where the PMU has no overflow flag, time is the only evidence. Cores with 40-bit counters and no flag
+  // retire three instructions a tick at most; later ones are wider, and outrun their time-stamp counter.
+  Status check_no_wrap(unsigned counter, uint64_t ticks) {
+    const unsigned width = std::min(pmu_.width(counter), 63U);
+    const uint64_t capacity = uint64_t{1} << width;
+    if (ticks < capacity / 256) return Done{};
+    const std::optional<bool> flag = overflow_at_ ? std::nullopt : pmu_.overflowed(counter);
+    const uint64_t most_per_tick = width <= 40 ? 4 : 16;
+    if (!flag.value_or(ticks >= capacity / most_per_tick)) return Done{};
+    return fail("the ", width, "-bit counter ", pmu_.counter_name(counter),
+                flag ? " wrapped" : " may have wrapped", ": make the program shorter");
+  }
+
+  Ring3& core_;
+  Pmu& pmu_;
+  std::span<const Assignment> pass_;
+  size_t offered_;
+  std::optional<uint64_t> overflow_at_;
+  uint64_t started_at_ = 0;
+};
+
+}  // namespace
+
+ImageSource::ImageSource(const Core& core, const Modules& modules, const Frames& frames,
+                         std::optional<uint64_t> ticks_per_second, ProgressObserver& observer)
+    : core_(core),
+      modules_(modules),
+      observer_(observer),
+      machine_{core.ring3, frames, ticks_per_second.value_or(kMostTicksPerSecond), !core.cpu.hypervisor.empty()},
+      description_{.core = {core.number, core.cpu.core_type},
+                   .apic_id = core.apic_id,
+                   .microarchitecture = core.cpu.microarchitecture,
+                   .widest = core.ring3.widest(),
+                   .ticks_per_second = ticks_per_second} {
+  const Result<Pmu*> detected = slot_.detect(core.io, core.cpu);
+  if (!detected.ok()) {
+    description_.failure = detected.failure();
+    return;
+  }
+  description_.pmu = pmu_ = detected.value();
+  description_.driver = pmu_->description().driver;
+  description_.usable = pmu_->description().counters;
+  copy_notes();
+}
+
+void ImageSource::copy_notes() {
+  description_.notes.clear();
+  for (const Reason& note : pmu_->description().notes) description_.notes.push_back(note);
+}
+
+CounterMask ImageSource::watch_smis(CounterMask proved) {
+  const CounterMask left = pmu_->watch_smis(proved);
+  copy_notes();
+  return left;
+}
+
+bool ImageSource::has_feature(std::string_view name) { return barecount::has_feature(core_.io, core_.cpu, name); }
+
+Status ImageSource::give(Condition condition, const Workload& workload) {
+  const Conditions& asked = workload.conditions;
+  Controls& controls = controls_ ? *controls_ : controls_.emplace(core_.io, core_.cpu);
+  switch (condition) {
+    case Condition::Interrupts:
+    case Condition::Overflow:
+      if ((condition == Condition::Overflow || asked.interrupts != 0U) && !core_.ring3.has_timer())
+        return fail("this CPU has no local APIC, or the firmware has turned it off");
+      return Done{};
+    case Condition::VmExits: return machine_.is_guest ? Status{Done{}} : fail("this machine is not a guest");
+    case Condition::Pages: return check_pages(workload);
+    case Condition::Prefetch: return controls.set_prefetchers(asked.prefetch->setting);
+    case Condition::SpecLockMap: return controls.set_lock_speculation(asked.speclockmap == Switch::On);
+    case Condition::SmiFreeze: return controls.set_smi_freeze(asked.smi_freeze == Switch::On);
+    default: return Done{};
+  }
+}
+
+Status ImageSource::check_pages(const Workload& workload) const {
+  const Paging& paging = core_.ring3.paging();
+  if (workload.conditions.pages == PageSize::Size4K) return Done{};
+  if (workload.conditions.pages == PageSize::Size1G && !paging.gigabyte_pages) return fail("this CPU or kernel has no 1 GiB pages");
+  AddressSpace memory{machine_.frames, paging, {workload.conditions.page_bytes()}};
+  if (memory.load(workload.program).ok()) return Done{};
+  return fail("this machine's memory has too few free blocks of that size");
+}
+
+Status ImageSource::program(const Pass& pass) {
+  pass_ = &pass;
+  TRY(pmu_->program(pass.counters));
+  return pass.overflow_at ? pmu_->interrupt_at(pass.counters[0].counter, *pass.overflow_at) : Done{};
+}
+
+Status ImageSource::take(const Workload& workload, Sample& sample) {
+  const Conditions& conditions = workload.conditions;
+  PmuMeter meter{core_.ring3, *pmu_, *pass_, 0};
+  TRY(execute(workload, machine_, meter, sample));
+  if (sample.program_failure) return Done{};
+  if (conditions.overflow && std::ranges::any_of(sample.regions, [](const Region& region) { return region.openings != 1; }))
+    return fail("the overflow condition needs regions that are entered once, and are not fast");
+  if (sample.regions[0].fast_record != 0 && pass_->size() > 1) TRY(take_other_fast_readings(workload, sample));
+  if (conditions.interrupts || conditions.overflow) sample.known_doses[Cause::Interrupts].emplace();
+  if (conditions.faults) sample.known_doses[Cause::Faults].emplace();
+  return Done{};
+}
+
+// A fast region reads one counter, so a program that has them runs once for each.
+Status ImageSource::take_other_fast_readings(Workload workload, Sample& sample) {
+  if (workload.conditions.interrupts || workload.conditions.faults)
+    return fail("fast regions take each event from another run, with another dose: count one event at a time");
+  workload.transcript = nullptr;
+  const auto first = sample.regions;
+  std::array<std::array<int64_t, kMaxCountersInPass>, kMaxRegions> readings;
+  for (size_t offered = 0; offered < pass_->size(); ++offered) {
+    PmuMeter meter{core_.ring3, *pmu_, *pass_, offered};
+    if (offered != 0) TRY(execute(workload, machine_, meter, sample));
+    if (sample.program_failure) return Done{};
+    const auto is_same = [](const Region& left, const Region& right) {
+      return left.fast_record == right.fast_record && left.dose.transitions.values == right.dose.transitions.values;
+    };
+    if (!std::ranges::equal(first, sample.regions, is_same)) return fail("its regions differ from run to run");
+    for (size_t region = 0; region < first.size(); ++region) readings[region][offered] = sample.regions[region].readings[0];
+  }
+  for (size_t region = 0; region < first.size(); ++region)
+    std::copy_n(readings[region].begin(), pass_->size(), sample.regions[region].readings.begin());
+  return Done{};
+}
+
+Status ImageSource::trace(Trace trace, const Workload& workload, Sample& sample) {
+  return run_traced(workload, machine_, trace == Trace::Instructions, observer_, sample);
+}
+
+}  // namespace barecount
