@@ -52,7 +52,7 @@ struct Software {
   Reading (*parse)(std::string_view);
 };
 
-constexpr std::string_view kOfTask = "/proc/PID/";
+constexpr std::string_view kDuration = "duration_time", kOfTask = "/proc/PID/";
 constexpr Software kSoftware[] = {
     {"page-faults", "faults", Kind::UserMode, PERF_COUNT_SW_PAGE_FAULTS, "/proc/PID/stat", all_faults},
     {"minor-faults", "", Kind::UserMode, PERF_COUNT_SW_PAGE_FAULTS_MIN, "/proc/PID/stat", minor_faults},
@@ -68,46 +68,53 @@ constexpr Software kSoftware[] = {
     {"system_time", "", Kind::Time, std::nullopt, "/proc/PID/stat", ticks_as_nanoseconds<15>},
 };
 
-std::optional<Gauge> from_perf(const PerfEvent& event, pid_t task, std::string_view how) {
+Failure refused() { return fail("perf_event_open refuses it, and /proc does not have it"); }
+
+Result<Gauge> from_perf(const PerfEvent& event, pid_t task, std::string_view how) {
   const auto descriptor = std::make_shared<Descriptor>(open_event(event, task));
-  if (!descriptor->is_open()) return std::nullopt;
+  if (!descriptor->is_open()) return refused();
   return Gauge{[descriptor] { return read_event(*descriptor); }, how};
 }
 
-std::optional<Gauge> from_file(const std::string& path, const std::function<Reading(std::string_view)>& parse,
+Result<Gauge> from_file(const std::string& path, const std::function<Reading(std::string_view)>& parse,
                                std::string_view how) {
-  if (!parse(file_text(path))) return std::nullopt;
-  const auto read = [path, parse] {
+  if (!parse(file_text(path))) return refused();
+  const auto read = [path, parse]() -> Result<int64_t> {
     const Reading reading = parse(file_text(path));
-    if (!reading) throw RunError{"cannot read " + path};
+    if (!reading) return fail("cannot read ", path);
     return static_cast<int64_t>(*reading);
   };
   return Gauge{read, how};
 }
 
-std::optional<Gauge> open_gauge(const Software& event, pid_t task) {
-  std::optional<Gauge> gauge;
+Result<Gauge> open_gauge(const Software& event, pid_t task) {
   // The scheduler's events happen in ring 0, so in user mode they would always read 0.
   const bool with_kernel = event.kind == Kind::Scheduler;
-  if (event.config)
-    gauge = from_perf({PERF_TYPE_SOFTWARE, *event.config, with_kernel}, task, "Linux's software event");
-  if (gauge && event.kind == Kind::UserMode) gauge->ring = "user";
-  if (!gauge && event.parse) {
-    gauge =
-        from_file(sentence("/proc/", task, '/', event.file.substr(kOfTask.size())), event.parse, event.file);
-    // /proc adds the faults that system calls take on the program's behalf.
-    if (gauge) gauge->bound = event.kind == Kind::UserMode;
-  }
-  if (gauge && event.kind == Kind::Time) gauge->unit = "ns";
-  if (gauge && event.parse == switches) gauge->per_stop = 1;
+  const Result<Gauge> counted =
+      event.config ? from_perf({PERF_TYPE_SOFTWARE, *event.config, with_kernel}, task, "Linux's software event") : refused();
+  if (!counted.ok() && !event.parse) return refused();
+  Gauge gauge = counted.ok() ? counted.value()
+                             : TRY(from_file(as_string("/proc/", task, '/', event.file.substr(kOfTask.size())), event.parse, event.file));
+  if (counted.ok() && event.kind == Kind::UserMode) gauge.rings = Rings::User;
+  // /proc adds the faults that system calls take on the program's behalf.
+  gauge.bound = !counted.ok() && event.kind == Kind::UserMode;
+  if (event.kind == Kind::Time) gauge.unit = "ns";
+  if (event.parse == switches) gauge.per_stop = 1;
   return gauge;
+}
+
+const Software* find_software(std::string_view name) {
+  const Software* const found = std::ranges::find_if(kSoftware, [&](const Software& known) {
+    return equal_ignoring_case(name, known.name) || (!name.empty() && equal_ignoring_case(name, known.alias));
+  });
+  return found == std::end(kSoftware) ? nullptr : found;
 }
 
 // The heading names the online cores. ERR and MIS are not given by core.
 Reading interrupts_of(unsigned cpu, std::string_view table) {
   std::string_view heading = take_until(table, "\n");
   size_t column = 1;
-  for (const std::string name = sentence("CPU", cpu); next_word(heading) != name; ++column) {
+  for (const std::string name = as_string("CPU", cpu); next_word(heading) != name; ++column) {
     if (heading.empty()) return std::nullopt;
   }
   uint64_t total = 0;
@@ -120,35 +127,34 @@ Reading interrupts_of(unsigned cpu, std::string_view table) {
 
 }  // namespace
 
-std::optional<Gauge> software_gauge(std::string_view event, pid_t task) {
+bool is_software_event(std::string_view event) {
   const std::string_view name = take_until(event, ":");
-  for (const Software& known : kSoftware) {
-    if (equal_ignoring_case(name, known.name) || equal_ignoring_case(name, known.alias))
-      return open_gauge(known, task);
-  }
-  if (!equal_ignoring_case(name, "duration_time")) return std::nullopt;
+  return find_software(name) != nullptr || equal_ignoring_case(name, kDuration);
+}
+
+Result<Gauge> software_gauge(std::string_view event, pid_t task) {
+  if (const Software* const known = find_software(take_until(event, ":"))) return open_gauge(*known, task);
   const auto now = [] {
     return std::chrono::nanoseconds{std::chrono::steady_clock::now().time_since_epoch()}.count();
   };
   return Gauge{.read = now, .how = "the monotonic clock", .unit = "ns"};
 }
 
-std::optional<Gauge> interrupt_gauge(unsigned cpu) {
+Result<Gauge> interrupt_gauge(unsigned cpu) {
   constexpr const char* kFile = "/proc/interrupts";
-  auto gauge = from_file(
-      kFile, [cpu](std::string_view table) { return interrupts_of(cpu, table); }, kFile);
-  if (gauge) gauge->bound = true;
+  Gauge gauge = TRY(from_file(kFile, [cpu](std::string_view table) { return interrupts_of(cpu, table); }, kFile));
+  gauge.bound = true;
   return gauge;
 }
 
-std::optional<Gauge> system_call_gauge(pid_t task) {
+Result<Gauge> system_call_gauge(pid_t task) {
   static const Reading id = parse_number(file_line("/sys/kernel/tracing/events/raw_syscalls/sys_exit/id"));
-  if (!id) return std::nullopt;
+  if (!id) return refused();
   const PerfEvent event{PERF_TYPE_TRACEPOINT, *id, true};
   // Closing a tracepoint's last event waits for every core, so one stays open.
   static const Descriptor keeper = open_event(event, 0);
-  auto gauge = from_perf(event, task, "the tracepoint raw_syscalls:sys_exit");
-  if (gauge) gauge->per_entry = 1;
+  Gauge gauge = TRY(from_perf(event, task, "the tracepoint raw_syscalls:sys_exit"));
+  gauge.per_entry = 1;
   return gauge;
 }
 

@@ -1,14 +1,20 @@
 // The runner: carries out a plan under the Linux that started it. It is static, so that it needs nothing else
 // in an initramfs. host/linux/request.h gives its arguments.
 #include <sched.h>
+#include <sys/utsname.h>
 
 #include <csignal>
 #include <cstdio>
 #include <cstring>
 
+#include "host/linux/runner/linux_source.h"
 #include "host/linux/runner/output.h"
 #include "host/linux/runner/system.h"
-#include "kernel/core/plan/run_labels.h"
+#include "host/system/heap_arena.h"
+#include "kernel/core/engine/core_session.h"
+#include "kernel/core/results/machine.h"
+
+extern "C" const uint64_t known_program_files[];
 
 namespace barecount::under_linux {
 namespace {
@@ -27,28 +33,49 @@ std::vector<RecordedLeaf> read_leaves(const std::string& folder) {
   return leaves;
 }
 
+MachineRecord describe_machine(const CpuIdentity& cpu, const utsname& system) {
+  const bool on_model = cpu.source == "model";
+  const auto microcode = on_model ? std::nullopt : number_after(file_text("/proc/cpuinfo"), "\nmicrocode");
+  MachineRecord machine = machine_record(cpu, Width::Bits64);
+  machine.source = on_model ? Source::LinuxOnModel : Source::Linux;
+  machine.microcode = microcode ? std::optional{Hex{*microcode}} : std::nullopt;
+  machine.release = system.release;
+  machine.nmi_watchdog = nmi_watchdog_is_on();
+  machine.smt = smt_is_on();
+  return machine;
+}
+
+struct MeasuredCore {
+  MeasuredCore(const PlanContext& plan, const Processor& processor, const std::string& folder)
+      : source(processor, folder + "/programs"), session(plan, source, arena) {}
+
+  LinuxSource source;
+  HeapArena arena;
+  CoreSession session;
+};
+
 class Runner {
  public:
   explicit Runner(Request request) : request_(std::move(request)), leaves_(read_leaves(request_.folder)) {}
 
   void run() {
-    const Processor& first = processor(allowed_cores().front());
-    if (first.cpu.source == "model") take_turns_strictly();
-    output_.machine(first);
+    checked(known_.load(known_program_files));
+    uname(&system_);
+    machine_ = describe_machine(processor(allowed_cores().front()).cpu, system_);
+    if (machine_.source == Source::LinuxOnModel) take_turns_strictly();
+    RecordWriter& records = output_.records();
+    records.add(machine_);
     const std::string plan = file_text(request_.folder + '/' + kPlanFile);
     PlanReader reader{plan};
-    RunLabels labels;
     while (const std::optional<Step> step = reader.next()) {
-      Run run = checked(step->run);
+      const Run run = checked(step->run);
       try {
-        const Subject subject{request_.folder, run};
-        labels.assign(run, subject.program ? subject.program->notes : Notes{});
-        for (const unsigned core : cores_for(run.settings.core)) measure(subject, processor(core));
+        for (const unsigned core : cores_for(run.settings.core)) measure(run, processor(core));
       } catch (const RunError& error) {
-        output_.error(sentence(run.label, ": ", error.what()));
+        records.add(ErrorRecord{as_string(run.label, ": ", error.what())});
       }
     }
-    output_.end();
+    records.add(EndRecord{records.failures()});
   }
 
  private:
@@ -72,28 +99,32 @@ class Runner {
         return {core};
       }
     }
-    if (choice.kind == Numbered) throw RunError{sentence("Linux gives this process no core ", choice.number)};
-    throw RunError{sentence("Linux gives this process no ", choice.kind == Performance ? "P" : "E",
+    if (choice.kind == Numbered) throw RunError{as_string("Linux gives this process no core ", choice.number)};
+    throw RunError{as_string("Linux gives this process no ", choice.kind == Performance ? "P" : "E",
                             "-core of a hybrid CPU")};
   }
 
-  void measure(const Subject& subject, Processor& core) {
-    if (announced_.insert(core.number).second) output_.pmu(core);
+  void measure(const Run& run, const Processor& core) {
+    std::vector<std::string_view> items;
+    if (!request_.software_only) {
+      for (const std::string_view item : checked(parse_event_list(run.settings.events))) items.push_back(item);
+    }
+    const bool nothing_else = core.description.failure && request_.software_events.empty();
+    for (std::string_view rest = nothing_else ? kDefaultSoftwareEvents : request_.software_events; !rest.empty();)
+      items.push_back(take_item(rest));
     core.keep_away();
-    const Settings& settings = subject.run.settings;
-    const Launch launch{subject, core.number, core.hardware_capabilities, settings.timeout_seconds};
-    const bool nothing_else = core.why_no_counts && request_.software_events.empty();
-    Measurement measurement{core, launch, request_.software_only ? "" : settings.events,
-                            nothing_else ? kDefaultSoftwareEvents : request_.software_events};
-    measurement.run([this](const ProgressPoint& progress) { output_.progress(progress); });
-    output_.results(measurement);
+    cores_.try_emplace(core.number, plan_, core, request_.folder).first->second.session.measure(run, items);
   }
 
   Request request_;
   std::vector<RecordedLeaf> leaves_;
-  std::map<unsigned, Processor> processors_;
-  std::set<unsigned> announced_;
+  utsname system_{};
+  MachineRecord machine_;
+  KnownPrograms known_;
   Output output_;
+  const PlanContext plan_{machine_, known_, output_.records(), output_};
+  std::map<unsigned, Processor> processors_;
+  std::map<unsigned, MeasuredCore> cores_;
 };
 
 }  // namespace

@@ -19,18 +19,13 @@ struct PerfEvent {
 
 // Counts `task`, and the tasks that it starts, from now on. On failure it is closed, and errno is set.
 Descriptor open_event(const PerfEvent& event, pid_t task);
-int64_t read_event(const Descriptor& event);
+Result<int64_t> read_event(const Descriptor& event);
 
-// Linux refuses the events, or has no room for all of them at once.
-struct NoRoom : Unsupported {
-  using Unsupported::Unsupported;
-};
-
-// Hardware events that count together or not at all, and are never multiplexed. Throws NoRoom.
+// Hardware events that count together or not at all, and are never multiplexed.
 class Group {
  public:
-  Group(uint32_t pmu_type, std::span<const uint64_t> codes, pid_t task);
-  std::vector<int64_t> read() const;
+  static Result<Group> open(uint32_t pmu_type, std::span<const uint64_t> codes, pid_t task);
+  Result<std::vector<int64_t>> read() const;
 
  private:
   std::vector<Descriptor> events_;

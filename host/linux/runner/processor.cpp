@@ -8,7 +8,6 @@
 
 #include "host/linux/runner/perf_events.h"
 #include "kernel/core/cpu/bits.h"
-#include "kernel/core/pmu/schedule.h"
 
 namespace barecount::under_linux {
 namespace {
@@ -35,36 +34,36 @@ std::optional<bool> switch_in(const char* path) {
   return state.empty() ? std::nullopt : std::optional{state != "0"};
 }
 
-std::string no_pmu(const CpuIdentity& cpu) {
-  const std::string remedy = cpu.source == "vm" ? sentence("Turn on virtual performance counters in ",
+Failure no_pmu(const CpuIdentity& cpu) {
+  const std::string remedy = cpu.source == "vm" ? as_string("Turn on virtual performance counters in ",
                                                            cpu.hypervisor, ", or use a real PC")
                                                 : "`dmesg | grep 'Performance Events'` says why";
-  return sentence("no PMU: Linux has found no hardware counters. ", remedy, "; ", kTryTheModel);
+  return fail("no PMU: Linux has found no hardware counters. ", remedy, "; ", kTryTheModel);
 }
 
-std::string refusal(int error) {
+Failure refusal(int error) {
   if (error != EACCES && error != EPERM)
-    return sentence("perf_event_open fails: ", std::strerror(error), "; ", kTryTheModel);
+    return fail("perf_event_open fails: ", std::strerror(error), "; ", kTryTheModel);
   const std::string level = file_line("/proc/sys/kernel/perf_event_paranoid");
   if (parse_digits(level, 10) > 2U) {
-    return sentence("no permission: kernel.perf_event_paranoid is ", level,
+    return fail("no permission: kernel.perf_event_paranoid is ", level,
                     ". Run `sudo sysctl kernel.perf_event_paranoid=2`; ", kTryTheModel);
   }
-  return sentence(
+  return fail(
       "no permission: a container or a security module forbids perf_event_open. Grant CAP_PERFMON; ",
       kTryTheModel);
 }
 
 }  // namespace
 
-CpuidLeaf PaperCpu::cpuid(uint32_t leaf, uint32_t subleaf) {
+CpuidLeaf UserModeCpu::cpuid(uint32_t leaf, uint32_t subleaf) {
   for (const RecordedLeaf& known : recorded_) {
     if (known.leaf == leaf && known.subleaf == subleaf) return known.value;
   }
   return run_cpuid(leaf, subleaf);
 }
 
-bool PaperCpu::write_msr(uint32_t msr, uint64_t value) {
+bool UserModeCpu::write_msr(uint32_t msr, uint64_t value) {
   msrs_[msr] = value;
   return true;
 }
@@ -72,52 +71,55 @@ bool PaperCpu::write_msr(uint32_t msr, uint64_t value) {
 Processor::Processor(unsigned linux_number, std::span<const RecordedLeaf> recorded)
     : number(linux_number), io(recorded) {
   run_on_cores([this](unsigned core) { return core == number; });
-  hardware_capabilities = run_cpuid(1, 0).edx;
   cpu = identify_cpu(io);
+  description = {.policy = {.subtracts_entry_and_calls = false, .chooses_counters = false, .traces_calls_first = true, .reports_snippet_regions = true},
+                 .core = {number, cpu.core_type},
+                 .microarchitecture = cpu.microarchitecture};
   const Result<Pmu*> driver = slot_.detect(io, cpu);
-  if (driver.ok()) pmu = driver.value();
-  why_no_counts = find_linux_pmu();
-  if (!why_no_counts && !pmu) why_no_counts = driver.reason();
-  if (why_no_counts) return;
-
-  usable_ = pmu->description().counters;
-  if (nmi_watchdog_is_on() == true) {
-    constexpr CounterMask kFixedCycles = bit(kFirstFixedCounter + 1);
-    usable_ &= ~((usable_ & kFixedCycles) != 0 ? kFixedCycles : std::bit_floor(usable_));
+  if (driver.ok()) description.pmu = driver.value();
+  if (const Status found = find_linux_pmu(); !found.ok() || !driver.ok()) {
+    description.failure = found.ok() ? driver.failure() : found.failure();
+    return;
   }
+  description.driver = driver_;
+  CounterMask& usable = description.usable = description.pmu->description().counters;
+  const bool has_watchdog = nmi_watchdog_is_on() == true;
+  constexpr CounterMask kFixedCycles = bit(kFirstFixedCounter + 1);
+  if (has_watchdog) usable &= ~((usable & kFixedCycles) != 0 ? kFixedCycles : std::bit_floor(usable));
   // The first Atom's event counts each interrupt twice.
-  if (const auto event = pmu->resolve("interrupts"); event.ok() && cpu.uarch != Uarch::Bonnell)
-    interrupts = event.value();
+  if (const auto event = description.pmu->resolve("interrupts"); event.ok() && cpu.uarch != Uarch::Bonnell) {
+    interrupts = event.value().plus.code;
+    description.reserved = std::bit_floor(usable & event.value().plus.counters);
+  } else {
+    description.notes.push_back("This CPU has no reliable interrupt event, so /proc/interrupts gives a bound.");
+  }
+  if (has_watchdog)
+    description.notes.push_back("The NMI watchdog holds a counter and raises NMIs: `sysctl kernel.nmi_watchdog=0` stops it.");
 }
 
-std::optional<std::string> Processor::find_linux_pmu() {
+Status Processor::find_linux_pmu() {
+  const Pmu* const pmu = description.pmu;
   const char* const own_name = cpu.core_type == CoreType::Efficient ? "cpu_atom" : "cpu_core";
   for (const char* name : {own_name, "cpu"}) {
-    const std::string folder = sentence("/sys/bus/event_source/devices/", name);
+    const std::string folder = as_string("/sys/bus/event_source/devices/", name);
     const auto type = parse_number(file_line(folder + "/type"));
     if (!type) continue;
     pmu_type = static_cast<uint32_t>(*type);
-    linux_driver = file_line(folder + "/caps/pmu_name");
+    const std::string driver = file_line(folder + "/caps/pmu_name");
+    driver_ = as_string("Linux's ", driver, driver.empty() ? "" : " ", "driver");
     if (!pmu && cpu.uarch == Uarch::NetBurst) {
-      return "Linux's NetBurst driver numbers events in a way of its own: count with `perf stat`, and "
-             "`barecount read` its output";
+      return fail("Linux's NetBurst driver numbers events in a way of its own: count with `perf stat`, and "
+             "`barecount read` its output");
     }
-    if (!pmu) return std::nullopt;
-    const Result<ResolvedEvent> trial = pmu->resolve("instructions");
-    if (!trial.ok()) return std::nullopt;
+    const Result<ResolvedEvent> trial = pmu ? pmu->resolve("instructions") : fail();
+    if (!trial.ok()) return Done{};
     const Descriptor own_instructions = open_event({pmu_type, trial.value().plus.code}, 0);
     if (!own_instructions.is_open()) return refusal(errno);
-    if (read_event(own_instructions) != 0) return std::nullopt;
-    return "no PMU that works: Linux's instruction counter stands still. Stop other users of perf, and look "
-           "in `dmesg` for refused MSRs";
+    if (TRY(read_event(own_instructions)) != 0) return Done{};
+    return fail("no PMU that works: Linux's instruction counter stands still. Stop other users of perf, and look "
+           "in `dmesg` for refused MSRs");
   }
   return no_pmu(cpu);
-}
-
-bool Processor::fits(std::span<const ResolvedEvent> events) const {
-  std::vector<std::optional<Placement>> placements(events.size());
-  return schedule(*pmu, usable_, events, placements) == 1 &&
-         std::ranges::all_of(placements, [](const auto& placement) { return placement.has_value(); });
 }
 
 void Processor::keep_away() const {

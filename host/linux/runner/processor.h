@@ -8,15 +8,16 @@
 #include <vector>
 
 #include "host/linux/request.h"
+#include "kernel/core/engine/sample_source.h"
 #include "kernel/core/pmu/detect.h"
 
 namespace barecount::under_linux {
 
 // Runs CPUID. The MSRs are Linux's, so these only keep what is written: enough for a driver to resolve and
 // place events.
-class PaperCpu final : public CpuIo {
+class UserModeCpu final : public CpuIo {
  public:
-  explicit PaperCpu(std::span<const RecordedLeaf> recorded) : recorded_(recorded) {}
+  explicit UserModeCpu(std::span<const RecordedLeaf> recorded) : recorded_(recorded) {}
 
   CpuidLeaf cpuid(uint32_t leaf, uint32_t subleaf) override;
   std::optional<uint64_t> read_msr(uint32_t msr) override { return msrs_[msr]; }
@@ -33,26 +34,21 @@ class Processor {
   Processor(unsigned linux_number, std::span<const RecordedLeaf> recorded);
   Processor(const Processor&) = delete;
 
-  // Whether Linux can count all of them at once.
-  bool fits(std::span<const ResolvedEvent> events) const;
   // Keeps the runner off this core, where there is another.
   void keep_away() const;
 
   unsigned number;
-  PaperCpu io;
+  UserModeCpu io;
   CpuIdentity cpu;
-  uint32_t hardware_capabilities = 0;
-  const Pmu* pmu = nullptr;                  // Resolves names, even where nothing can be counted.
-  std::optional<std::string> why_no_counts;  // The cause and the remedy.
-  uint32_t pmu_type = 0;                     // For perf_event_open.
-  std::string linux_driver;
-  std::optional<ResolvedEvent> interrupts;
+  SourceDescription description;
+  uint32_t pmu_type = 0;               // For perf_event_open.
+  std::optional<uint64_t> interrupts;  // The code of the event that counts them.
 
  private:
-  std::optional<std::string> find_linux_pmu();
+  Status find_linux_pmu();
 
   PmuSlot slot_;
-  CounterMask usable_ = 0;
+  std::string driver_;
 };
 
 // The cores that this process was given, by Linux's numbers.

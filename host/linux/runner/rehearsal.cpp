@@ -19,8 +19,8 @@ bool is_one_of(std::string_view name, std::initializer_list<std::string_view> na
 
 class Watcher {
  public:
-  Watcher(const Tracee& tracee, bool dynamic, Rehearsal& rehearsal)
-      : tracee_(tracee), dynamic_(dynamic), rehearsal_(rehearsal), transcript_(*rehearsal.transcript) {}
+  Watcher(const Tracee& tracee, Rehearsal& rehearsal, Transcript& transcript)
+      : tracee_(tracee), rehearsal_(rehearsal), transcript_(transcript) {}
 
   const Totals& returns() const { return returns_; }
 
@@ -28,8 +28,8 @@ class Watcher {
     if (stop.kind == Stop::Kind::Call) call_ = stop.call;
     // The first return is from exec, and is the entry.
     if (stop.kind == Stop::Kind::Return && call_) see_return(*call_, stop.value);
-    if (stop.kind == Stop::Kind::Signal && dynamic_) {
-      rehearsal_.notes.insert(
+    if (stop.kind == Stop::Kind::Signal && tracee_.program().dynamic) {
+      transcript_.note(
           "it took a signal, and the returns to ring 3 that a signal adds are in no dose");
     }
   }
@@ -45,13 +45,13 @@ class Watcher {
       transcript_.output_bytes += static_cast<uint64_t>(value);
       name == "write" ? keep_output(call.arguments[1], static_cast<uint64_t>(value)) : keep_vectors(call);
     } else if (is_one_of(name, {"clock_gettime", "clock_gettime64", "gettimeofday", "time"})) {
-      rehearsal_.notes.insert(
+      transcript_.note(
           "it read the clock, which the image fixes and Linux does not, so its work may differ");
     } else if (name == "getrandom") {
       see_random_bytes(call);
     } else if (is_one_of(name, {"clone", "clone3", "fork", "vfork"})) {
       rehearsal_.has_other_tasks = true;
-      rehearsal_.notes.insert(
+      transcript_.note(
           "it started threads or processes, which share its core and are counted with it");
     }
   }
@@ -59,7 +59,7 @@ class Watcher {
   void see_random_bytes(const SystemCall& call) {
     const bool like_glibc =
         draws_++ == 0 && call.arguments[1] == word_bytes(call.abi) && call.arguments[2] == GRND_NONBLOCK;
-    rehearsal_.notes.insert(
+    transcript_.note(
         like_glibc
             ? "it drew one random word, as glibc's malloc does, which is not the image's word"
             : "it drew random bytes, which the image fixes and Linux does not, so its work may differ");
@@ -91,7 +91,6 @@ class Watcher {
   }
 
   const Tracee& tracee_;
-  bool dynamic_;
   Rehearsal& rehearsal_;
   Transcript& transcript_;
   std::optional<SystemCall> call_;
@@ -101,29 +100,28 @@ class Watcher {
 
 }  // namespace
 
-void Rehearsal::run(const Launch& launch) {
-  const bool dynamic = launch.subject.is_dynamic();
-  if (dynamic) {
-    notes.insert(
+Result<Rehearsal> rehearse(Tracee& tracee, Transcript& transcript, Sample& sample) {
+  const Program& program = tracee.program();
+  if (program.dynamic) {
+    transcript.note(
         "it is dynamic, so it keeps Linux's stack, environment and vDSO and runs unfiltered: its counts hold "
-        "the "
-        "loader's work, and the image cannot repeat them");
+        "the loader's work, and the image cannot repeat them");
   }
-  Tracee tracee{launch};
-  Watcher watcher{tracee, dynamic, *this};
+  Rehearsal rehearsal;
+  Watcher watcher{tracee, rehearsal, transcript};
   const auto read = [&] { return watcher.returns(); };
   const auto see = [&](const Stop& stop) { watcher.see(stop); };
-  for (const RegionTotals& region : run_through(tracee, launch.subject.width, read, see)) {
+  for (const RegionTotals& region : TRY(run_through(tracee, sample, read, see))) {
     const int64_t narrow = region.totals[kInt80], wide = region.totals[kSyscall];
-    const bool by_int80 = narrow != 0 || (wide == 0 && launch.subject.width == Width::Bits32);
-    regions.push_back({region.name, narrow + wide, by_int80 ? "int80" : "syscall"});
+    const bool by_int80 = narrow != 0 || (wide == 0 && program.width == Width::Bits32);
+    rehearsal.regions.push_back({narrow + wide, by_int80 ? Transition::Int80 : Transition::Syscall});
     // The i386 vDSO has a gate of its own, which ptrace does not tell from int 0x80.
-    if (narrow != 0 && (wide != 0 || dynamic)) {
-      regions.back().gate.reset();
-      notes.insert(
-          "its system calls take more than one gate, and gates differ in cost, so they are in no dose");
+    if (narrow != 0 && (wide != 0 || program.dynamic)) {
+      rehearsal.regions.back().gate.reset();
+      transcript.note("its system calls take more than one gate, and gates differ in cost, so they are in no dose");
     }
   }
+  return rehearsal;
 }
 
 }  // namespace barecount::under_linux

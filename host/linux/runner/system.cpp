@@ -9,7 +9,7 @@
 namespace barecount::under_linux {
 
 void check_call(long result, std::string_view action) {
-  if (result < 0) throw RunError{sentence("cannot ", action, ": ", std::strerror(errno))};
+  if (result < 0) throw RunError{as_string("cannot ", action, ": ", std::strerror(errno))};
 }
 
 std::string file_text(const std::string& path) {

@@ -7,26 +7,10 @@
 #include <string_view>
 
 #include "host/errors.h"
+#include "host/system/string_sink.h"
 #include "kernel/core/base/result.h"
 
 namespace barecount::under_linux {
-
-// This machine cannot count the event or run the program. A RunError, by contrast, makes a count `failed`.
-struct Unsupported : RunError {
-  using RunError::RunError;
-};
-
-struct StringSink final : Sink {
-  void write(std::string_view more) override { text += more; }
-  std::string text;
-};
-
-template <class... Parts>
-std::string sentence(const Parts&... parts) {
-  StringSink sink;
-  print(sink, parts...);
-  return sink.text;
-}
 
 template <class T>
 T checked(const Result<T>& result) {

@@ -20,7 +20,8 @@
 
 #include "host/linux/runner/filter.h"
 #include "host/linux/runner/system.h"
-#include "kernel/core/program/call_names.h"
+#include "host/system/descriptor.h"
+#include "kernel/core/base/words.h"
 #include "kernel/core/program/initial_stack.h"
 #include "kernel/core/program/layout.h"
 
@@ -41,21 +42,21 @@ void set_alarm(Clock::duration wait) {
 }
 
 // What a child could not do before exec, in memory that it shares with us.
-struct Mishap {
+struct ChildError {
   const char* action;
   int error;
 };
 
-Mishap& mishap() {
+ChildError& child_error() {
   static void* const page =
-      mmap(nullptr, sizeof(Mishap), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+      mmap(nullptr, sizeof(ChildError), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
   check_call(page == MAP_FAILED ? -1 : 0, "map memory");
-  return *static_cast<Mishap*>(page);
+  return *static_cast<ChildError*>(page);
 }
 
 void require(long result, const char* action) {
   if (result >= 0) return;
-  mishap() = {action, errno};
+  child_error() = {action, errno};
   _exit(1);
 }
 
@@ -66,12 +67,33 @@ void open_standard_files() {
   close_range(STDERR_FILENO + 1, ~0U, CLOSE_RANGE_CLOEXEC);
 }
 
-[[noreturn]] void become(const Launch& launch, const Filter& filter) {
-  const Subject& subject = launch.subject;
-  std::vector<char*> arguments;
-  for (const std::string& argument : subject.arguments)
-    arguments.push_back(const_cast<char*>(argument.c_str()));
-  arguments.push_back(nullptr);
+// A static program's holds the very bytes that were hashed, and needs no permission to execute, as on the image.
+Descriptor open_executable(const Launch& launch) {
+  const Program& program = launch.workload.program;
+  Descriptor file{program.dynamic ? open(launch.path.c_str(), O_RDONLY | O_CLOEXEC) : memfd_create("barecount", MFD_CLOEXEC)};
+  check_call(file.number(), "open the program");
+  for (Bytes rest = program.file; !program.dynamic && !rest.empty();) {
+    const ssize_t written = write(file.number(), rest.data(), rest.size());
+    check_call(written, "copy the program");
+    rest = rest.subspan(static_cast<size_t>(written));
+  }
+  return file;
+}
+
+std::vector<std::string> argument_words(const Workload& workload) {
+  std::vector<std::string> words{std::string{workload.name}};
+  for (std::string_view rest = workload.arguments; !rest.empty();) {
+    StringSink word;
+    checked(take_word(rest, word));
+    words.push_back(word.text);
+  }
+  return words;
+}
+
+[[noreturn]] void become(const Launch& launch, int executable, std::vector<std::string>& words, const Filter& filter) {
+  const bool is_dynamic = launch.workload.program.dynamic;
+  std::vector<char*> arguments(words.size() + 1);
+  std::ranges::transform(words, arguments.begin(), [](std::string& word) { return word.data(); });
 
   open_standard_files();
   cpu_set_t cores{};
@@ -83,7 +105,7 @@ void open_standard_files() {
     require(sched_setparam(0, &priority), "lower its priority");
   }
   require(personality(ADDR_NO_RANDOMIZE), "turn address randomisation off, which a container may forbid");
-  if (rlimit stack{}; !subject.is_dynamic() && getrlimit(RLIMIT_STACK, &stack) == 0) {
+  if (rlimit stack{}; !is_dynamic && getrlimit(RLIMIT_STACK, &stack) == 0) {
     stack.rlim_cur = std::min<rlim_t>(kStackBytes, stack.rlim_max);
     require(setrlimit(RLIMIT_STACK, &stack), "set the size of its stack");
   }
@@ -95,17 +117,17 @@ void open_standard_files() {
   require(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0), "give up privileges");
   require(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program), "filter its system calls");
   char* no_environment[] = {nullptr};
-  execveat(subject.executable.number(), "", arguments.data(), subject.is_dynamic() ? environ : no_environment,
+  execveat(executable, "", arguments.data(), is_dynamic ? environ : no_environment,
            AT_EMPTY_PATH);
-  mishap() = {errno == ENOENT ? "find its dynamic loader" : "execute it", errno};
+  child_error() = {errno == ENOENT ? "find its dynamic loader" : "execute it", errno};
   _exit(1);
 }
 
 void check_ending(int status) {
   if (WIFSIGNALED(status)) {
-    throw RunError{sentence("it died of signal ", WTERMSIG(status), " (", strsignal(WTERMSIG(status)), ')')};
+    throw RunError{as_string("it died of signal ", WTERMSIG(status), " (", strsignal(WTERMSIG(status)), ')')};
   }
-  if (WEXITSTATUS(status) != 0) throw RunError{sentence("it exited with status ", WEXITSTATUS(status))};
+  if (WEXITSTATUS(status) != 0) throw RunError{as_string("it exited with status ", WEXITSTATUS(status))};
 }
 
 // The top of a stack, gathered so that one call can write it.
@@ -135,7 +157,7 @@ Tracee::Child::~Child() {
 
 Tracee::Tracee(const Launch& launch) : launch_(launch) {
   start();
-  if (!launch.subject.is_dynamic()) install_stack();
+  if (!program().dynamic) install_stack();
   struct sigaction on_alarm {};
   on_alarm.sa_handler = [](int) { alarm_rang = 1; };
   sigaction(SIGALRM, &on_alarm, nullptr);
@@ -144,11 +166,13 @@ Tracee::Tracee(const Launch& launch) : launch_(launch) {
 }
 
 void Tracee::start() {
-  const Filter& filter = launch_.subject.is_dynamic() ? marker_filter() : image_filter();
-  mishap() = {};
+  const Filter& filter = program().dynamic ? marker_filter() : image_filter();
+  const Descriptor executable = open_executable(launch_);
+  std::vector<std::string> words = argument_words(launch_.workload);
+  child_error() = {};
   child_.id = fork();
   check_call(child_.id, "start a process");
-  if (child_.id == 0) become(launch_, filter);
+  if (child_.id == 0) become(launch_, executable.number(), words, filter);
 
   int status = wait();
   if (WIFSTOPPED(status)) {
@@ -158,8 +182,8 @@ void Tracee::start() {
   }
   while (WIFSTOPPED(status) && status >> 16 != PTRACE_EVENT_EXEC) status = resume(false);
   if (!WIFSTOPPED(status)) {
-    if (!mishap().action) throw RunError{"Linux could not load it"};
-    throw RunError{sentence("cannot ", mishap().action, ": ", std::strerror(mishap().error))};
+    if (!child_error().action) throw RunError{"Linux could not load it"};
+    throw RunError{as_string("cannot ", child_error().action, ": ", std::strerror(child_error().error))};
   }
   // ptrace waits until the task has left its core, so that this switch lies before the window.
   check_call(ptrace(PTRACE_PEEKUSER, id(), offsetof(user, regs.cs), 0), "trace it");
@@ -169,17 +193,17 @@ void Tracee::install_stack() {
   user_regs_struct registers{};
   check_call(ptrace(PTRACE_GETREGS, id(), 0, &registers), "read its registers");
   // Linux chooses its own base for a position-independent program.
-  Program program = *launch_.subject.program;
+  Program program = launch_.workload.program;
   if (program.headers_address != 0) program.headers_address += registers.rip - program.entry;
   program.entry = registers.rip;
 
-  const Run& run = launch_.subject.run;
+  const Workload& workload = launch_.workload;
   StackImage stack{address_space_end(program.width)};
-  registers.rsp = write_initial_stack({program, run.name, run.arguments, launch_.hardware_capabilities},
+  registers.rsp = write_initial_stack({program, workload.name, workload.arguments, launch_.hardware_capabilities},
                                       stack.top, stack);
   // What Linux's own stack leaves below ours must read as zeros, as on the image.
   stack.bytes.insert(0, kPageBytes - stack.bytes.size() % kPageBytes + kPageBytes, '\0');
-  const Descriptor memory{open(sentence("/proc/", id(), "/mem").c_str(), O_WRONLY | O_CLOEXEC)};
+  const Descriptor memory{open(as_string("/proc/", id(), "/mem").c_str(), O_WRONLY | O_CLOEXEC)};
   check_call(memory.number(), "open its memory");
   const ssize_t written = pwrite(memory.number(), stack.bytes.data(), stack.bytes.size(),
                                  static_cast<off_t>(stack.top - stack.bytes.size()));
@@ -195,7 +219,7 @@ int Tracee::wait() {
       const Clock::duration left = deadline_->charge(Clock::duration::max());
       if (left <= Clock::duration::zero()) {
         throw RunError{
-            sentence("it was stopped after ", launch_.timeout_seconds, " s: raise --timeout if it does end")};
+            as_string("it was stopped after ", launch_.timeout_seconds, " s: raise --timeout if it does end")};
       }
       set_alarm(left + std::chrono::milliseconds{10});
     }

@@ -6,14 +6,15 @@
 #include <optional>
 #include <string>
 
-#include "host/linux/runner/subject.h"
 #include "host/system/deadline.h"
-#include "kernel/machine/process/system_calls.h"
+#include "kernel/core/engine/sample.h"
+#include "kernel/core/program/call_names.h"
 
 namespace barecount::under_linux {
 
 struct Launch {
-  const Subject& subject;
+  const Workload& workload;
+  const std::string& path;  // Of a dynamic program, which may look for libraries beside its file.
   unsigned cpu;
   uint32_t hardware_capabilities;  // For AT_HWCAP.
   unsigned timeout_seconds;
@@ -36,6 +37,7 @@ class Tracee {
   // Also throws when the program faults, runs out of time, or exits with a status other than 0.
   Stop run_to_stop(bool at_every_call);
 
+  const Program& program() const { return launch_.workload.program; }
   pid_t id() const { return child_.id; }
   // As much of it as can be read.
   std::string read(uint64_t address, size_t size) const;
@@ -53,7 +55,7 @@ class Tracee {
   int resume(bool at_every_call);
   Stop stop_in_call();
 
-  const Launch& launch_;
+  const Launch launch_;
   Child child_;
   std::optional<Deadline> deadline_;
   int pending_signal_ = 0;

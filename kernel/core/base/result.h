@@ -42,10 +42,13 @@ using Status = Result<Done>;
 
 }  // namespace barecount
 
-// Yields the value of a Result, or returns its failure from the enclosing function.
-#define TRY(expression)                      \
-  ({                                         \
-    auto tried = (expression);               \
-    if (!tried.ok()) return tried.failure(); \
-    std::move(tried.value());                \
+// Yields the value of a Result, or returns its failure from the enclosing function. Each use has a variable of
+// its own, so that they can nest.
+#define TRY(expression) TRY_NUMBERED(expression, __COUNTER__)
+#define TRY_NUMBERED(expression, number) TRY_IN(expression, number)
+#define TRY_IN(expression, number)                           \
+  ({                                                         \
+    auto tried##number = (expression);                       \
+    if (!tried##number.ok()) return tried##number.failure(); \
+    std::move(tried##number.value());                        \
   })

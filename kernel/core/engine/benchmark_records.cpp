@@ -54,7 +54,9 @@ void describe_event(CountRecord& count, const EventRow& row) {
   }
   if (!row.event) return;
   const auto& [plus, minus] = *row.event;
-  count.event = {row.label, minus ? std::nullopt : plus.meaning, plus.rings, Hex{plus.code}};
+  count.event.rings = plus.rings;
+  count.event.code = Hex{plus.code};
+  if (!minus) count.event.meaning = plus.meaning;
   if (minus) count.event.minus_code = Hex{minus->code};
   if (minus && minus->rings != plus.rings) count.event.minus_rings = minus->rings;
   count.caveat = plus.caveat.empty() && minus ? minus->caveat : plus.caveat;

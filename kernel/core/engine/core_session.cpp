@@ -71,9 +71,9 @@ Status CoreSession::measure_variants(const Run& run, Texts items) {
   const Sweep sweep = TRY(Sweep::parse(run.settings.conditions));
   for (size_t index = 0; index < sweep.variants(); ++index) {
     arena_.checkpoint();
-    const Status measured = measure_variant(sweep.variant(index));
+    Status measured = measure_variant(sweep.variant(index));
     if (run.settings.study == Study::None) arena_.roll_back();
-    TRY(measured);
+    if (!measured.ok()) return measured;
   }
   return Done{};
 }
@@ -96,14 +96,14 @@ void CoreSession::add(const AnyRecord& record) {
   if (kept.ok()) {
     last_kept_ = kept.value();
   } else {
-    kept_all_ = kept.failure();
+    not_kept_ = kept.failure();
   }
 }
 
 void CoreSession::conclude() { report(conclude_kept()); }
 
 Status CoreSession::conclude_kept() {
-  TRY(kept_all_);
+  if (not_kept_) return *not_kept_;
   size_t size = 1;
   for (const KeptRecord* kept = last_kept_; kept; kept = kept->earlier) ++size;
   const std::span<const AnyRecord*> results = TRY(arena_.take<const AnyRecord*>(size));

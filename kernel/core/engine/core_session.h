@@ -43,7 +43,7 @@ class CoreSession final : ResultSink {
   std::optional<EngineContext> context_;
   CoreState* core_ = nullptr;
   const KeptRecord* last_kept_ = nullptr;  // The records that studies need.
-  Status kept_all_ = Done{};
+  std::optional<Failure> not_kept_;
   bool has_tested_rings_ = false;
   std::optional<uint64_t> watched_seconds_;
 };

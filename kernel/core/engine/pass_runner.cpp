@@ -1,5 +1,7 @@
 #include "kernel/core/engine/pass_runner.h"
 
+#include <utility>
+
 #include "kernel/core/engine/snippet_regions.h"
 #include "kernel/core/events/term.h"
 #include "kernel/core/results/summary.h"
@@ -31,6 +33,7 @@ PassRunner::PassRunner(const EngineContext& context, Calibrator& calibrator, Ben
     member.plus = pass_.size();
     pass_.software_events.push_back(rows[member.row].item);
   }
+  pass_.can_be_split = members_.size() > 1;
   pass_.overflow_at = benchmark.workload.conditions.overflow;
 }
 
@@ -61,9 +64,9 @@ Status PassRunner::take_samples() {
   TRY(context_.source.program(pass_));
   const Sample& sample = context_.sample;
   for (point_.sample = 0; point_.sample < samples_; ++point_.sample) {
-    const Status taken = take_undisturbed(context_, benchmark_.workload, this);
+    Status taken = take_undisturbed(context_, benchmark_.workload, this);
     benchmark_.workload.transcript = nullptr;
-    TRY(taken);
+    if (!taken.ok()) return taken;
     benchmark_.program_failure = sample.program_failure;
     refusal_ = sample.refusal;
     if (!sample.has_figures()) return Done{};
@@ -98,7 +101,7 @@ Status PassRunner::keep_sample() {
   if (doses_.empty()) TRY(make_room());
   const Sample& sample = context_.sample;
   for (const Cause cause : kEvery<Cause>) {
-    if (!sample.known_doses[cause]) known_doses_[cause].reset();
+    if (sample.known_doses[cause] != known_doses_[cause]) known_doses_[cause].reset();
   }
   for (size_t index = 0; index < sample.regions.size(); ++index) {
     const Region& region = sample.regions[index];

@@ -5,14 +5,16 @@ namespace {
 
 Status resolve_row(SampleSource& source, EventRow& row, const std::optional<Failure>& no_counters) {
   if (const auto software = source.software_event(row.item)) {
-    row.software = TRY(*software);
+    if (!software->ok()) return software->failure();
+    row.software = software->value();
     return Done{};
   }
   const Pmu* const pmu = source.description().pmu;
   const Result<ResolvedEvent> event = pmu ? pmu->resolve(row.item) : *no_counters;
   if (event.ok()) row.event = event.value();
   if (no_counters) return *no_counters;
-  TRY(source.accepts(TRY(event).plus));
+  if (!event.ok()) return event.failure();
+  TRY(source.accepts(row.event->plus));
   return row.event->minus ? source.accepts(*row.event->minus) : Done{};
 }
 

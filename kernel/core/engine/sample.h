@@ -24,6 +24,7 @@ struct Pass {
   FixedVector<Assignment, kMaxCountersInPass> counters = {};
   FixedVector<std::string_view, kMaxSoftwareEventsInPass> software_events = {};
   std::optional<uint64_t> overflow_at = {};  // The first counter raises its interrupt at this count.
+  bool can_be_split = false;  // It holds more than one item of the event list.
 
   size_t size() const { return counters.size() + software_events.size(); }
 };
@@ -58,6 +59,8 @@ struct Region {
 struct DoseOrigin {
   std::string_view how = {};
   std::optional<bool> bound = {};
+
+  bool operator==(const DoseOrigin&) const = default;
 };
 
 struct Sample {

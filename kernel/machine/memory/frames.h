@@ -32,16 +32,6 @@ class Frames {
   // This keeps its list inside the freed memory, so do not copy a Frames after using it.
   void give_back(Range pages);
 
-  template <class T>
-  std::optional<std::span<T>> take_array(size_t count) {
-    if (count == 0) return std::span<T>{};
-    const auto block = take_block(page_ceiling(uint64_t{sizeof(T)} * count), kPageBytes);
-    if (!block) return std::nullopt;
-    T* const items = at<T>(*block);
-    for (size_t index = 0; index < count; ++index) new (items + index) T{};
-    return std::span<T>{items, count};
-  }
-
  private:
   Range unused_part(size_t index) const;
 

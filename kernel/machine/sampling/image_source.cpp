@@ -1,6 +1,5 @@
 #include "kernel/machine/sampling/image_source.h"
 
-#include "kernel/core/cpu/features.h"
 #include "kernel/machine/sampling/trace.h"
 #include "kernel/machine/sampling/execution.h"
 #include "kernel/machine/sampling/window.h"
@@ -108,8 +107,6 @@ CounterMask ImageSource::watch_smis(CounterMask proved) {
   copy_notes();
   return left;
 }
-
-bool ImageSource::has_feature(std::string_view name) { return barecount::has_feature(core_.io, core_.cpu, name); }
 
 Status ImageSource::give(Condition condition, const Workload& workload) {
   const Conditions& asked = workload.conditions;

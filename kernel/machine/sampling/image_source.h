@@ -26,7 +26,7 @@ class ImageSource final : public SampleSource {
 
   const SourceDescription& description() const override { return description_; }
   Result<Program> load(std::string_view name) override { return modules_.find_program(name, description_.widest); }
-  bool has_feature(std::string_view name) override;
+  bool has_feature(std::string_view name) override { return core_.cpu.features.has(name); }
 
   Status give(Condition condition, const Workload& workload) override;
   void undo_conditions() override { controls_.reset(); }

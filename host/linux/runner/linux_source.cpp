@@ -1,0 +1,177 @@
+#include "host/linux/runner/linux_source.h"
+
+#include <chrono>
+
+#include "host/linux/runner/gauges.h"
+#include "host/linux/runner/perf_events.h"
+#include "host/linux/runner/regions.h"
+
+namespace barecount::under_linux {
+namespace {
+
+constexpr unsigned kCalibrationTimeoutSeconds = 60;
+
+// The engine is built without exceptions, so none may leave this source.
+template <class Run>
+Status run_program(Sample& sample, Run run) {
+  try {
+    if (const Status counted = run(); !counted.ok()) sample.refusal = counted.failure();
+  } catch (const RunError& error) {
+    sample.program_failure = fail(error.what());
+  }
+  return Done{};
+}
+
+// Two spellings of one event share a counter.
+size_t find_or_add(std::vector<uint64_t>& codes, uint64_t code) {
+  const auto index = static_cast<size_t>(std::ranges::find(codes, code) - codes.begin());
+  if (index == codes.size()) codes.push_back(code);
+  return index;
+}
+
+// What one sample reads at each marker: the counters of `codes`, then the gauges.
+struct Instruments {
+  std::vector<uint64_t> codes;
+  std::vector<size_t> counters;  // The code of each of the pass's.
+  std::optional<size_t> interrupts;
+  std::vector<Gauge> gauges;  // The pass's software events, then the doses.
+  std::vector<Cause> dose_causes;
+
+  void add_dose(Cause cause, const Result<Gauge>& gauge, Sample& sample) {
+    if (!gauge.ok()) return;
+    gauges.push_back(gauge.value());
+    dose_causes.push_back(cause);
+    sample.known_doses[cause] = {gauge.value().how, gauge.value().bound};
+  }
+
+  void fill(Region& region, const RegionTotals& counted) const {
+    const int64_t entries = region.dose.causes[Cause::Entry] = region.dose.transitions[Transition::Entry];
+    size_t position = 0;
+    for (const size_t code : counters) region.readings[position++] = counted.totals[code];
+    if (interrupts) region.dose.causes[Cause::Interrupts] = counted.totals[*interrupts];
+    const size_t first_dose = gauges.size() - dose_causes.size();
+    for (size_t index = 0; index < gauges.size(); ++index) {
+      const Gauge& gauge = gauges[index];
+      (index < first_dose ? region.readings[position++] : region.dose.causes[dose_causes[index - first_dose]]) =
+          counted.totals[codes.size() + index] - gauge.per_entry * entries - gauge.per_stop * counted.stops;
+    }
+  }
+};
+
+}  // namespace
+
+Result<Program> LinuxSource::load(std::string_view name) {
+  path_ = as_string(programs_folder_, '/', name);
+  bytes_ = file_text(path_);
+  const ElfReader file = TRY(ElfReader::open(as_bytes(bytes_)));
+  if (!file.is_dynamic()) return parse_program(file.file);
+  Program program;
+  program.file = file.file;
+  program.width = file.width;
+  program.dynamic = true;
+  return program;
+}
+
+Status LinuxSource::accepts(const CounterEvent& event) const {
+  if (event.rings != Rings::User) return fail("under Linux only user mode is counted, since ring 0 holds the tracer's work");
+  if (event.tagger != 0) return fail("it needs a second, tagging event, which is not set up under Linux");
+  return Done{};
+}
+
+std::optional<Result<SoftwareEvent>> LinuxSource::software_event(std::string_view item) {
+  if (!is_software_event(item)) return std::nullopt;
+  const Result<Gauge> own = software_gauge(item, getpid());
+  if (!own.ok()) return own.failure();
+  const Gauge& gauge = own.value();
+  return SoftwareEvent{gauge.rings, gauge.unit, gauge.how, gauge.bound ? "from /proc, which adds the faults that system calls take" : ""};
+}
+
+Status LinuxSource::program(const Pass& pass) {
+  pass_ = &pass;
+  const auto takes_their_counter = [&](const Assignment& assignment) {
+    return (description().reserved >> assignment.counter & 1) && assignment.event.code != *processor_.interrupts;
+  };
+  counts_interrupts_ = processor_.interrupts && std::ranges::none_of(pass.counters, takes_their_counter);
+  return Done{};
+}
+
+Launch LinuxSource::launch(const Workload& workload) const {
+  return {workload, path_, processor_.number, processor_.cpu.features.words[k1Edx],
+          &workload.program == rehearsed_ ? workload.timeout_seconds : kCalibrationTimeoutSeconds};
+}
+
+Status LinuxSource::trace(Trace trace, const Workload& workload, Sample& sample) {
+  if (trace != Trace::SystemCalls) return fail("only the image single-steps a program");
+  rehearsed_ = &workload.program;
+  return run_program(sample, [&]() -> Status {
+    Tracee tracee{launch(workload)};
+    rehearsal_ = TRY(rehearse(tracee, *workload.transcript, sample));
+    return Done{};
+  });
+}
+
+Status LinuxSource::take(const Workload& workload, Sample& sample) {
+  TRY(run_program(sample, [&] { return count(workload, sample); }));
+  // Someone else holds counters, or Linux knows a constraint that we do not. The event matters more than the dose.
+  if (!sample.refusal || pass_->can_be_split || !std::exchange(counts_interrupts_, false)) return Done{};
+  sample.clear();
+  return take(workload, sample);
+}
+
+Status LinuxSource::count(const Workload& workload, Sample& sample) const {
+  Tracee tracee{launch(workload)};
+  const pid_t task = tracee.id();
+  Instruments instruments;
+  for (const Assignment& assignment : pass_->counters)
+    instruments.counters.push_back(find_or_add(instruments.codes, assignment.event.code));
+  for (const std::string_view item : pass_->software_events) instruments.gauges.push_back(TRY(software_gauge(item, task)));
+  sample.known_doses[Cause::Entry] = {"the return from exec", false};
+  if (counts_interrupts_) {
+    instruments.interrupts = find_or_add(instruments.codes, *processor_.interrupts);
+    sample.known_doses[Cause::Interrupts] = {"the CPU's event", false};
+  } else {
+    instruments.add_dose(Cause::Interrupts, interrupt_gauge(processor_.number), sample);
+  }
+  instruments.add_dose(Cause::Faults, software_gauge("page-faults", task), sample);
+  instruments.add_dose(Cause::ContextSwitches, software_gauge("context-switches", task), sample);
+  instruments.add_dose(Cause::Migrations, software_gauge("cpu-migrations", task), sample);
+  instruments.add_dose(Cause::Syscalls, system_call_gauge(task), sample);
+
+  const Group group = TRY(Group::open(processor_.pmu_type, instruments.codes, task));
+  const std::vector<RegionTotals> totals = TRY(run_through(tracee, sample, [&]() -> Result<Totals> {
+    Totals now = TRY(group.read());
+    for (const Gauge& gauge : instruments.gauges) now.push_back(TRY(gauge.read()));
+    return now;
+  }));
+  if (sample.program_failure) return Done{};
+  for (size_t index = 0; index < totals.size(); ++index) {
+    Region& region = sample.regions[index];
+    instruments.fill(region, totals[index]);
+    // The call that closes a window lies inside it.
+    for (size_t position = 0; position < pass_->counters.size(); ++position) {
+      if (pass_->counters[position].event.meaning == Portable::Instructions && region.readings[position] == 0)
+        return fail("the counter that Linux chose for it stands still");
+    }
+  }
+  if (&workload.program == rehearsed_ && totals.size() == rehearsal_.regions.size()) add_rehearsed_calls(sample);
+  return Done{};
+}
+
+// Only the rehearsal knows the gate. Where the tracepoint is out of reach, it gives the number too.
+void LinuxSource::add_rehearsed_calls(Sample& sample) const {
+  const bool takes_number = !sample.known_doses[Cause::Syscalls] && !rehearsal_.has_other_tasks;
+  if (takes_number) sample.known_doses[Cause::Syscalls] = {"a traced run before the samples", false};
+  for (size_t index = 0; index < sample.regions.size(); ++index) {
+    Region& region = sample.regions[index];
+    region.gate = rehearsal_.regions[index].gate;
+    int64_t& returns = region.dose.causes[Cause::Syscalls];
+    // The return from a named marker is part of that marker's calibrated cost.
+    returns = (takes_number ? rehearsal_.regions[index].returns : returns) - region.dose.transitions[Transition::Marker];
+  }
+}
+
+uint64_t LinuxSource::ticks() {
+  return static_cast<uint64_t>(std::chrono::nanoseconds{std::chrono::steady_clock::now().time_since_epoch()}.count());
+}
+
+}  // namespace barecount::under_linux

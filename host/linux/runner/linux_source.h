@@ -1,0 +1,42 @@
+// The runner's SampleSource: it runs programs under ptrace on one core, and counts them with perf_event_open.
+#pragma once
+
+#include <string>
+
+#include "host/linux/runner/processor.h"
+#include "host/linux/runner/rehearsal.h"
+
+namespace barecount::under_linux {
+
+class LinuxSource final : public SampleSource {
+ public:
+  LinuxSource(const Processor& processor, std::string programs_folder)
+      : processor_(processor), programs_folder_(std::move(programs_folder)) {}
+
+  const SourceDescription& description() const override { return processor_.description; }
+  Result<Program> load(std::string_view name) override;
+  bool has_feature(std::string_view name) override { return processor_.cpu.features.has(name); }
+
+  Status accepts(const CounterEvent& event) const override;
+  std::optional<Result<SoftwareEvent>> software_event(std::string_view item) override;
+  Status give(Condition, const Workload&) override { return fail("Linux sets its own conditions"); }
+
+  Status program(const Pass& pass) override;
+  Status take(const Workload& workload, Sample& sample) override;
+  Status trace(Trace trace, const Workload& workload, Sample& sample) override;
+  uint64_t ticks() override;
+
+ private:
+  Launch launch(const Workload& workload) const;
+  Status count(const Workload& workload, Sample& sample) const;
+  void add_rehearsed_calls(Sample& sample) const;
+
+  const Processor& processor_;
+  std::string programs_folder_, path_, bytes_;  // The last two are the loaded program's.
+  const Program* rehearsed_ = nullptr;          // Any other is a calibration program.
+  Rehearsal rehearsal_;
+  const Pass* pass_ = nullptr;
+  bool counts_interrupts_ = false;
+};
+
+}  // namespace barecount::under_linux
