@@ -77,7 +77,7 @@ Result<Gauge> from_perf(const PerfEvent& event, pid_t task, std::string_view how
 }
 
 Result<Gauge> from_file(const std::string& path, const std::function<Reading(std::string_view)>& parse,
-                               std::string_view how) {
+                        std::string_view how) {
   if (!parse(file_text(path))) return refused();
   const auto read = [path, parse]() -> Result<int64_t> {
     const Reading reading = parse(file_text(path));
@@ -90,11 +90,14 @@ Result<Gauge> from_file(const std::string& path, const std::function<Reading(std
 Result<Gauge> open_gauge(const Software& event, pid_t task) {
   // The scheduler's events happen in ring 0, so in user mode they would always read 0.
   const bool with_kernel = event.kind == Kind::Scheduler;
-  const Result<Gauge> counted =
-      event.config ? from_perf({PERF_TYPE_SOFTWARE, *event.config, with_kernel}, task, "Linux's software event") : refused();
+  const Result<Gauge> counted = event.config ? from_perf({PERF_TYPE_SOFTWARE, *event.config, with_kernel},
+                                                         task, "Linux's software event")
+                                             : refused();
   if (!counted.ok() && !event.parse) return refused();
-  Gauge gauge = counted.ok() ? counted.value()
-                             : TRY(from_file(as_string("/proc/", task, '/', event.file.substr(kOfTask.size())), event.parse, event.file));
+  Gauge gauge = counted.ok()
+                    ? counted.value()
+                    : TRY(from_file(as_string("/proc/", task, '/', event.file.substr(kOfTask.size())),
+                                    event.parse, event.file));
   if (counted.ok() && event.kind == Kind::UserMode) gauge.rings = Rings::User;
   // /proc adds the faults that system calls take on the program's behalf.
   gauge.bound = !counted.ok() && event.kind == Kind::UserMode;
@@ -142,7 +145,8 @@ Result<Gauge> software_gauge(std::string_view event, pid_t task) {
 
 Result<Gauge> interrupt_gauge(unsigned cpu) {
   constexpr const char* kFile = "/proc/interrupts";
-  Gauge gauge = TRY(from_file(kFile, [cpu](std::string_view table) { return interrupts_of(cpu, table); }, kFile));
+  Gauge gauge = TRY(from_file(
+      kFile, [cpu](std::string_view table) { return interrupts_of(cpu, table); }, kFile));
   gauge.bound = true;
   return gauge;
 }

@@ -52,7 +52,8 @@ struct Instruments {
     const size_t first_dose = gauges.size() - dose_causes.size();
     for (size_t index = 0; index < gauges.size(); ++index) {
       const Gauge& gauge = gauges[index];
-      (index < first_dose ? region.readings[position++] : region.dose.causes[dose_causes[index - first_dose]]) =
+      (index < first_dose ? region.readings[position++]
+                          : region.dose.causes[dose_causes[index - first_dose]]) =
           counted.totals[codes.size() + index] - gauge.per_entry * entries - gauge.per_stop * counted.stops;
     }
   }
@@ -73,7 +74,8 @@ Result<Program> LinuxSource::load(std::string_view name) {
 }
 
 Status LinuxSource::accepts(const CounterEvent& event) const {
-  if (event.rings != Rings::User) return fail("under Linux only user mode is counted, since ring 0 holds the tracer's work");
+  if (event.rings != Rings::User)
+    return fail("under Linux only user mode is counted, since ring 0 holds the tracer's work");
   if (event.tagger != 0) return fail("it needs a second, tagging event, which is not set up under Linux");
   return Done{};
 }
@@ -83,13 +85,15 @@ std::optional<Result<SoftwareEvent>> LinuxSource::software_event(std::string_vie
   const Result<Gauge> own = software_gauge(item, getpid());
   if (!own.ok()) return own.failure();
   const Gauge& gauge = own.value();
-  return SoftwareEvent{gauge.rings, gauge.unit, gauge.how, gauge.bound ? "from /proc, which adds the faults that system calls take" : ""};
+  return SoftwareEvent{gauge.rings, gauge.unit, gauge.how,
+                       gauge.bound ? "from /proc, which adds the faults that system calls take" : ""};
 }
 
 Status LinuxSource::program(const Pass& pass) {
   pass_ = &pass;
   const auto takes_their_counter = [&](const Assignment& assignment) {
-    return (description().reserved >> assignment.counter & 1) && assignment.event.code != *processor_.interrupts;
+    return (description().reserved >> assignment.counter & 1) &&
+           assignment.event.code != *processor_.interrupts;
   };
   counts_interrupts_ = processor_.interrupts && std::ranges::none_of(pass.counters, takes_their_counter);
   return Done{};
@@ -112,7 +116,8 @@ Status LinuxSource::trace(Trace trace, const Workload& workload, Sample& sample)
 
 Status LinuxSource::take(const Workload& workload, Sample& sample) {
   TRY(run_program(sample, [&] { return count(workload, sample); }));
-  // Someone else holds counters, or Linux knows a constraint that we do not. The event matters more than the dose.
+  // Someone else holds counters, or Linux knows a constraint that we do not. The event matters more than the
+  // dose.
   if (!sample.refusal || pass_->can_be_split || !std::exchange(counts_interrupts_, false)) return Done{};
   sample.clear();
   return take(workload, sample);
@@ -124,7 +129,8 @@ Status LinuxSource::count(const Workload& workload, Sample& sample) const {
   Instruments instruments;
   for (const Assignment& assignment : pass_->counters)
     instruments.counters.push_back(find_or_add(instruments.codes, assignment.event.code));
-  for (const std::string_view item : pass_->software_events) instruments.gauges.push_back(TRY(software_gauge(item, task)));
+  for (const std::string_view item : pass_->software_events)
+    instruments.gauges.push_back(TRY(software_gauge(item, task)));
   sample.known_doses[Cause::Entry] = {"the return from exec", false};
   if (counts_interrupts_) {
     instruments.interrupts = find_or_add(instruments.codes, *processor_.interrupts);
@@ -153,7 +159,8 @@ Status LinuxSource::count(const Workload& workload, Sample& sample) const {
         return fail("the counter that Linux chose for it stands still");
     }
   }
-  if (&workload.program == rehearsed_ && totals.size() == rehearsal_.regions.size()) add_rehearsed_calls(sample);
+  if (&workload.program == rehearsed_ && totals.size() == rehearsal_.regions.size())
+    add_rehearsed_calls(sample);
   return Done{};
 }
 
@@ -166,12 +173,14 @@ void LinuxSource::add_rehearsed_calls(Sample& sample) const {
     region.gate = rehearsal_.regions[index].gate;
     int64_t& returns = region.dose.causes[Cause::Syscalls];
     // The return from a named marker is part of that marker's calibrated cost.
-    returns = (takes_number ? rehearsal_.regions[index].returns : returns) - region.dose.transitions[Transition::Marker];
+    returns = (takes_number ? rehearsal_.regions[index].returns : returns) -
+              region.dose.transitions[Transition::Marker];
   }
 }
 
 uint64_t LinuxSource::ticks() {
-  return static_cast<uint64_t>(std::chrono::nanoseconds{std::chrono::steady_clock::now().time_since_epoch()}.count());
+  return static_cast<uint64_t>(
+      std::chrono::nanoseconds{std::chrono::steady_clock::now().time_since_epoch()}.count());
 }
 
 }  // namespace barecount::under_linux

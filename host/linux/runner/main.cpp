@@ -99,18 +99,21 @@ class Runner {
         return {core};
       }
     }
-    if (choice.kind == Numbered) throw RunError{as_string("Linux gives this process no core ", choice.number)};
+    if (choice.kind == Numbered)
+      throw RunError{as_string("Linux gives this process no core ", choice.number)};
     throw RunError{as_string("Linux gives this process no ", choice.kind == Performance ? "P" : "E",
-                            "-core of a hybrid CPU")};
+                             "-core of a hybrid CPU")};
   }
 
   void measure(const Run& run, const Processor& core) {
     std::vector<std::string_view> items;
     if (!request_.software_only) {
-      for (const std::string_view item : checked(parse_event_list(run.settings.events))) items.push_back(item);
+      for (const std::string_view item : checked(parse_event_list(run.settings.events)))
+        items.push_back(item);
     }
     const bool nothing_else = core.description.failure && request_.software_events.empty();
-    for (std::string_view rest = nothing_else ? kDefaultSoftwareEvents : request_.software_events; !rest.empty();)
+    for (std::string_view rest = nothing_else ? kDefaultSoftwareEvents : request_.software_events;
+         !rest.empty();)
       items.push_back(take_item(rest));
     core.keep_away();
     cores_.try_emplace(core.number, plan_, core, request_.folder).first->second.session.measure(run, items);

@@ -31,7 +31,8 @@ Descriptor open_event(const PerfEvent& event, pid_t task) {
 
 Result<int64_t> read_event(const Descriptor& event) {
   int64_t count = 0;
-  if (read(event.number(), &count, sizeof count) < 0) return fail("cannot read an event: ", std::strerror(errno));
+  if (read(event.number(), &count, sizeof count) < 0)
+    return fail("cannot read an event: ", std::strerror(errno));
   return count;
 }
 

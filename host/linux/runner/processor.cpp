@@ -36,7 +36,7 @@ std::optional<bool> switch_in(const char* path) {
 
 Failure no_pmu(const CpuIdentity& cpu) {
   const std::string remedy = cpu.source == "vm" ? as_string("Turn on virtual performance counters in ",
-                                                           cpu.hypervisor, ", or use a real PC")
+                                                            cpu.hypervisor, ", or use a real PC")
                                                 : "`dmesg | grep 'Performance Events'` says why";
   return fail("no PMU: Linux has found no hardware counters. ", remedy, "; ", kTryTheModel);
 }
@@ -47,11 +47,10 @@ Failure refusal(int error) {
   const std::string level = file_line("/proc/sys/kernel/perf_event_paranoid");
   if (parse_digits(level, 10) > 2U) {
     return fail("no permission: kernel.perf_event_paranoid is ", level,
-                    ". Run `sudo sysctl kernel.perf_event_paranoid=2`; ", kTryTheModel);
+                ". Run `sudo sysctl kernel.perf_event_paranoid=2`; ", kTryTheModel);
   }
-  return fail(
-      "no permission: a container or a security module forbids perf_event_open. Grant CAP_PERFMON; ",
-      kTryTheModel);
+  return fail("no permission: a container or a security module forbids perf_event_open. Grant CAP_PERFMON; ",
+              kTryTheModel);
 }
 
 }  // namespace
@@ -72,7 +71,10 @@ Processor::Processor(unsigned linux_number, std::span<const RecordedLeaf> record
     : number(linux_number), io(recorded) {
   run_on_cores([this](unsigned core) { return core == number; });
   cpu = identify_cpu(io);
-  description = {.policy = {.subtracts_entry_and_calls = false, .chooses_counters = false, .traces_calls_first = true, .reports_snippet_regions = true},
+  description = {.policy = {.subtracts_entry_and_calls = false,
+                            .chooses_counters = false,
+                            .traces_calls_first = true,
+                            .reports_snippet_regions = true},
                  .core = {number, cpu.core_type},
                  .microarchitecture = cpu.microarchitecture};
   const Result<Pmu*> driver = slot_.detect(io, cpu);
@@ -91,10 +93,12 @@ Processor::Processor(unsigned linux_number, std::span<const RecordedLeaf> record
     interrupts = event.value().plus.code;
     description.reserved = std::bit_floor(usable & event.value().plus.counters);
   } else {
-    description.notes.push_back("This CPU has no reliable interrupt event, so /proc/interrupts gives a bound.");
+    description.notes.push_back(
+        "This CPU has no reliable interrupt event, so /proc/interrupts gives a bound.");
   }
   if (has_watchdog)
-    description.notes.push_back("The NMI watchdog holds a counter and raises NMIs: `sysctl kernel.nmi_watchdog=0` stops it.");
+    description.notes.push_back(
+        "The NMI watchdog holds a counter and raises NMIs: `sysctl kernel.nmi_watchdog=0` stops it.");
 }
 
 Status Processor::find_linux_pmu() {
@@ -108,16 +112,18 @@ Status Processor::find_linux_pmu() {
     const std::string driver = file_line(folder + "/caps/pmu_name");
     driver_ = as_string("Linux's ", driver, driver.empty() ? "" : " ", "driver");
     if (!pmu && cpu.uarch == Uarch::NetBurst) {
-      return fail("Linux's NetBurst driver numbers events in a way of its own: count with `perf stat`, and "
-             "`barecount read` its output");
+      return fail(
+          "Linux's NetBurst driver numbers events in a way of its own: count with `perf stat`, and "
+          "`barecount read` its output");
     }
     const Result<ResolvedEvent> trial = pmu ? pmu->resolve("instructions") : fail();
     if (!trial.ok()) return Done{};
     const Descriptor own_instructions = open_event({pmu_type, trial.value().plus.code}, 0);
     if (!own_instructions.is_open()) return refusal(errno);
     if (TRY(read_event(own_instructions)) != 0) return Done{};
-    return fail("no PMU that works: Linux's instruction counter stands still. Stop other users of perf, and look "
-           "in `dmesg` for refused MSRs");
+    return fail(
+        "no PMU that works: Linux's instruction counter stands still. Stop other users of perf, and look "
+        "in `dmesg` for refused MSRs");
   }
   return no_pmu(cpu);
 }

@@ -11,7 +11,9 @@ class TotalsMeter final : public RegionMeter {
  public:
   TotalsMeter(const Sample& sample, const ReadTotals& read) : sample_(sample), read_(read) {}
 
-  RegionTotals& of(const Region& region) { return regions[static_cast<size_t>(&region - &sample_.regions[0])]; }
+  RegionTotals& of(const Region& region) {
+    return regions[static_cast<size_t>(&region - &sample_.regions[0])];
+  }
 
   Status start(Region& region) override {
     at_start_ = TRY(read_());
@@ -22,7 +24,8 @@ class TotalsMeter final : public RegionMeter {
 
   Status stop(Region& region) override {
     const Totals now = TRY(read_());
-    for (size_t index = 0; index < now.size(); ++index) of(region).totals[index] += now[index] - at_start_[index];
+    for (size_t index = 0; index < now.size(); ++index)
+      of(region).totals[index] += now[index] - at_start_[index];
     return Done{};
   }
 
@@ -38,8 +41,9 @@ Status follow_marker(const Tracee& tracee, const SystemCall& call, RegionTracker
   if (static_cast<uint32_t>(call.arguments[0]) != PR_TASK_PERF_EVENTS_ENABLE) return tracker.end_marker();
   const MarkerKind kind = marker_kind(call, tracee.program().width);
   if (kind == MarkerKind::Fast) {
-    return fail("a fast region reads a counter with RDPMC, and under Linux it cannot know which counter is its own: ",
-                "use BARECOUNT_BEGIN and BARECOUNT_END");
+    return fail(
+        "a fast region reads a counter with RDPMC, and under Linux it cannot know which counter is its own: ",
+        "use BARECOUNT_BEGIN and BARECOUNT_END");
   }
   if (kind == MarkerKind::Unnamed) return tracker.start_marker(std::nullopt);
   TRY(tracker.start_marker(tracee.read_string(call.arguments[2], kMaxRegionNameBytes + 1)));

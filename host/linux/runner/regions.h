@@ -20,7 +20,8 @@ struct RegionTotals {
 };
 
 // Gives `sample` its regions, with their entry and named markers, and returns their totals in the same order.
-// With an `observer`, the program stops at every system call as well. A failure means that it cannot be counted.
+// With an `observer`, the program stops at every system call as well. A failure means that it cannot be
+// counted.
 Result<std::vector<RegionTotals>> run_through(Tracee& tracee, Sample& sample, const ReadTotals& read,
                                               const std::function<void(const Stop&)>& observer = {});
 

@@ -29,8 +29,7 @@ class Watcher {
     // The first return is from exec, and is the entry.
     if (stop.kind == Stop::Kind::Return && call_) see_return(*call_, stop.value);
     if (stop.kind == Stop::Kind::Signal && tracee_.program().dynamic) {
-      transcript_.note(
-          "it took a signal, and the returns to ring 3 that a signal adds are in no dose");
+      transcript_.note("it took a signal, and the returns to ring 3 that a signal adds are in no dose");
     }
   }
 
@@ -45,14 +44,12 @@ class Watcher {
       transcript_.output_bytes += static_cast<uint64_t>(value);
       name == "write" ? keep_output(call.arguments[1], static_cast<uint64_t>(value)) : keep_vectors(call);
     } else if (is_one_of(name, {"clock_gettime", "clock_gettime64", "gettimeofday", "time"})) {
-      transcript_.note(
-          "it read the clock, which the image fixes and Linux does not, so its work may differ");
+      transcript_.note("it read the clock, which the image fixes and Linux does not, so its work may differ");
     } else if (name == "getrandom") {
       see_random_bytes(call);
     } else if (is_one_of(name, {"clone", "clone3", "fork", "vfork"})) {
       rehearsal_.has_other_tasks = true;
-      transcript_.note(
-          "it started threads or processes, which share its core and are counted with it");
+      transcript_.note("it started threads or processes, which share its core and are counted with it");
     }
   }
 
@@ -118,7 +115,8 @@ Result<Rehearsal> rehearse(Tracee& tracee, Transcript& transcript, Sample& sampl
     // The i386 vDSO has a gate of its own, which ptrace does not tell from int 0x80.
     if (narrow != 0 && (wide != 0 || program.dynamic)) {
       rehearsal.regions.back().gate.reset();
-      transcript.note("its system calls take more than one gate, and gates differ in cost, so they are in no dose");
+      transcript.note(
+          "its system calls take more than one gate, and gates differ in cost, so they are in no dose");
     }
   }
   return rehearsal;

@@ -67,10 +67,12 @@ void open_standard_files() {
   close_range(STDERR_FILENO + 1, ~0U, CLOSE_RANGE_CLOEXEC);
 }
 
-// A static program's holds the very bytes that were hashed, and needs no permission to execute, as on the image.
+// A static program's holds the very bytes that were hashed, and needs no permission to execute, as on the
+// image.
 Descriptor open_executable(const Launch& launch) {
   const Program& program = launch.workload.program;
-  Descriptor file{program.dynamic ? open(launch.path.c_str(), O_RDONLY | O_CLOEXEC) : memfd_create("barecount", MFD_CLOEXEC)};
+  Descriptor file{program.dynamic ? open(launch.path.c_str(), O_RDONLY | O_CLOEXEC)
+                                  : memfd_create("barecount", MFD_CLOEXEC)};
   check_call(file.number(), "open the program");
   for (Bytes rest = program.file; !program.dynamic && !rest.empty();) {
     const ssize_t written = write(file.number(), rest.data(), rest.size());
@@ -90,7 +92,8 @@ std::vector<std::string> argument_words(const Workload& workload) {
   return words;
 }
 
-[[noreturn]] void become(const Launch& launch, int executable, std::vector<std::string>& words, const Filter& filter) {
+[[noreturn]] void become(const Launch& launch, int executable, std::vector<std::string>& words,
+                         const Filter& filter) {
   const bool is_dynamic = launch.workload.program.dynamic;
   std::vector<char*> arguments(words.size() + 1);
   std::ranges::transform(words, arguments.begin(), [](std::string& word) { return word.data(); });
@@ -117,8 +120,7 @@ std::vector<std::string> argument_words(const Workload& workload) {
   require(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0), "give up privileges");
   require(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program), "filter its system calls");
   char* no_environment[] = {nullptr};
-  execveat(executable, "", arguments.data(), is_dynamic ? environ : no_environment,
-           AT_EMPTY_PATH);
+  execveat(executable, "", arguments.data(), is_dynamic ? environ : no_environment, AT_EMPTY_PATH);
   child_error() = {errno == ENOENT ? "find its dynamic loader" : "execute it", errno};
   _exit(1);
 }
@@ -199,8 +201,8 @@ void Tracee::install_stack() {
 
   const Workload& workload = launch_.workload;
   StackImage stack{address_space_end(program.width)};
-  registers.rsp = write_initial_stack({program, workload.name, workload.arguments, launch_.hardware_capabilities},
-                                      stack.top, stack);
+  registers.rsp = write_initial_stack(
+      {program, workload.name, workload.arguments, launch_.hardware_capabilities}, stack.top, stack);
   // What Linux's own stack leaves below ours must read as zeros, as on the image.
   stack.bytes.insert(0, kPageBytes - stack.bytes.size() % kPageBytes + kPageBytes, '\0');
   const Descriptor memory{open(as_string("/proc/", id(), "/mem").c_str(), O_WRONLY | O_CLOEXEC)};
@@ -218,8 +220,8 @@ int Tracee::wait() {
     if (alarm_rang && deadline_) {
       const Clock::duration left = deadline_->charge(Clock::duration::max());
       if (left <= Clock::duration::zero()) {
-        throw RunError{
-            as_string("it was stopped after ", launch_.timeout_seconds, " s: raise --timeout if it does end")};
+        throw RunError{as_string("it was stopped after ", launch_.timeout_seconds,
+                                 " s: raise --timeout if it does end")};
       }
       set_alarm(left + std::chrono::milliseconds{10});
     }

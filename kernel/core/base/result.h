@@ -42,8 +42,8 @@ using Status = Result<Done>;
 
 }  // namespace barecount
 
-// Yields the value of a Result, or returns its failure from the enclosing function. Each use has a variable of
-// its own, so that they can nest.
+// Yields the value of a Result, or returns its failure from the enclosing function. Each use has a variable
+// of its own, so that they can nest.
 #define TRY(expression) TRY_NUMBERED(expression, __COUNTER__)
 #define TRY_NUMBERED(expression, number) TRY_IN(expression, number)
 #define TRY_IN(expression, number)                           \

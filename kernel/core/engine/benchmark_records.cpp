@@ -24,8 +24,8 @@ Result<Texts> split_arguments(Arena& arena, std::string_view quoted) {
   return Texts{words.first(count)};
 }
 
-void report_program(const EngineContext& context, const BenchmarkResult& result, const BenchmarkFields& benchmark,
-                    const Transcript& transcript) {
+void report_program(const EngineContext& context, const BenchmarkResult& result,
+                    const BenchmarkFields& benchmark, const Transcript& transcript) {
   FixedVector<UnservedCallFields, kMaxUnservedCalls> unserved;
   for (const UnservedCall& call : transcript.unserved)
     unserved.push_back({system_call_name(call.abi, call.number), call.path, call.number, call.calls});
@@ -33,8 +33,11 @@ void report_program(const EngineContext& context, const BenchmarkResult& result,
   const auto unlisted = Reason::of(transcript.unlisted_calls, " more calls got ENOSYS");
   if (transcript.unlisted_calls != 0) notes.push_back(unlisted);
 
-  ProgramRecord record{.benchmark = benchmark, .core = context.description().core, .output = transcript.output,
-                       .unserved = unserved, .notes = notes};
+  ProgramRecord record{.benchmark = benchmark,
+                       .core = context.description().core,
+                       .output = transcript.output,
+                       .unserved = unserved,
+                       .notes = notes};
   if (result.program) record.summary = result.program->summary();
   if (result.program && result.program->dynamic) record.dynamic = true;
   if (transcript.output_bytes != 0) record.output_bytes = transcript.output_bytes;
@@ -66,11 +69,15 @@ void describe_event(CountRecord& count, const EventRow& row) {
 std::optional<int64_t> expected_count(const BenchmarkResult& result, const EventRow& row, size_t region) {
   if (!result.program) return std::nullopt;
   // An event that this CPU lacks is expected all the same.
-  const ResolvedEvent event = row.event.value_or(ResolvedEvent{{.meaning = find_portable(row.item)}, std::nullopt});
+  const ResolvedEvent event =
+      row.event.value_or(ResolvedEvent{{.meaning = find_portable(row.item)}, std::nullopt});
   // What a program states is one figure, which cannot be that of several regions.
-  if (const auto stated = stated_count(*result.program, event); stated && result.table.regions().size() <= 1) return stated;
-  const bool is_stepped = !event.minus && event.plus.meaning == Portable::Instructions && event.plus.rings == Rings::User;
-  return is_stepped && !result.references.empty() ? std::optional{result.references[region].instructions} : std::nullopt;
+  if (const auto stated = stated_count(*result.program, event); stated && result.table.regions().size() <= 1)
+    return stated;
+  const bool is_stepped =
+      !event.minus && event.plus.meaning == Portable::Instructions && event.plus.rings == Rings::User;
+  return is_stepped && !result.references.empty() ? std::optional{result.references[region].instructions}
+                                                  : std::nullopt;
 }
 
 Status add_page_walks(Arena& arena, const BenchmarkResult& result, size_t region, Figures& figures) {
@@ -78,13 +85,15 @@ Status add_page_walks(Arena& arena, const BenchmarkResult& result, size_t region
   const auto* const walks = std::get_if<Figures>(&result.table.cell(region, row).outcome);
   if (!walks || result.table.rows()[row].refusal) return Done{};
   const std::span<DoseSeries> doses = TRY(arena.take<DoseSeries>(figures.doses.size() + 1));
-  *std::ranges::copy(figures.doses, doses.begin()).out = {Cause::PageWalks, walks->copies ? walks->samples : walks->raw};
+  *std::ranges::copy(figures.doses, doses.begin()).out = {Cause::PageWalks,
+                                                          walks->copies ? walks->samples : walks->raw};
   figures.doses = doses;
   return Done{};
 }
 
 // `count` has all that the region's counts share.
-Status report_count(const EngineContext& context, const BenchmarkResult& result, CountRecord count, size_t region, size_t index) {
+Status report_count(const EngineContext& context, const BenchmarkResult& result, CountRecord count,
+                    size_t region, size_t index) {
   const EventRow& row = result.table.rows()[index];
   const CountCell cell = result.table.regions().empty() ? CountCell{} : result.table.cell(region, index);
   describe_event(count, row);
@@ -101,9 +110,11 @@ Status report_count(const EngineContext& context, const BenchmarkResult& result,
 
 }  // namespace
 
-Status report_benchmark(const EngineContext& context, const BenchmarkResult& result, const Transcript& transcript) {
+Status report_benchmark(const EngineContext& context, const BenchmarkResult& result,
+                        const Transcript& transcript) {
   const Run& run = result.run;
-  CountRecord count{.benchmark = {run.label}, .core = context.description().core, .conditions = result.in_effect};
+  CountRecord count{
+      .benchmark = {run.label}, .core = context.description().core, .conditions = result.in_effect};
   count.arguments = TRY(split_arguments(context.arena, run.arguments));
   if (result.asked != result.in_effect) count.conditions_asked = result.asked;
   if (run.settings.study != Study::None) {
@@ -113,13 +124,16 @@ Status report_benchmark(const EngineContext& context, const BenchmarkResult& res
   if (const Program* const program = result.program) {
     count.benchmark.hash = *TRY(context.arena.keep(sha256(program->file)));
     count.benchmark.width = program->width;
-    if (const auto parameter = program->notes.parameter()) count.benchmark.parameter = {parameter->name, parameter->value};
+    if (const auto parameter = program->notes.parameter())
+      count.benchmark.parameter = {parameter->name, parameter->value};
   }
   report_program(context, result, count.benchmark, transcript);
 
   const std::span<const RegionName> regions = result.table.regions();
-  const bool has_only_copies = !regions.empty() && result.program->notes.copies() && !context.policy().reports_snippet_regions;
-  for (size_t region = has_only_copies ? kCopiesRegionIndex : 0; region < std::max<size_t>(regions.size(), 1); ++region) {
+  const bool has_only_copies =
+      !regions.empty() && result.program->notes.copies() && !context.policy().reports_snippet_regions;
+  for (size_t region = has_only_copies ? kCopiesRegionIndex : 0; region < std::max<size_t>(regions.size(), 1);
+       ++region) {
     count.region = regions.empty() ? kWholeProgram : regions[region].view();
     if (!result.references.empty()) {
       ReferenceRecord reference = result.references[region];

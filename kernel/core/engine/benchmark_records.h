@@ -6,6 +6,7 @@
 namespace barecount {
 
 // The counts' texts and lists are in the arena.
-Status report_benchmark(const EngineContext& context, const BenchmarkResult& result, const Transcript& transcript);
+Status report_benchmark(const EngineContext& context, const BenchmarkResult& result,
+                        const Transcript& transcript);
 
 }  // namespace barecount

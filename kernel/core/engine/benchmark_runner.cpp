@@ -26,8 +26,14 @@ class BenchmarkRunner {
         core_(core),
         result_(result),
         settings_(result.run.settings),
-        state_{{*result.program, result.run.label, result.run.arguments, &core.transcript, {}, settings_.timeout_seconds},
-               result.table, settings_.samples} {
+        state_{{*result.program,
+                result.run.label,
+                result.run.arguments,
+                &core.transcript,
+                {},
+                settings_.timeout_seconds},
+               result.table,
+               settings_.samples} {
     state_.reports_call_doses = settings_.study == Study::Syscalls;
   }
 
@@ -56,7 +62,8 @@ class BenchmarkRunner {
   Status check_runnable() const {
     const Program& program = *result_.program;
     if (program.width > context_.description().widest)
-      return fail("an x86-64 program needs long mode, which this CPU or the i386 kernel lacks: build it with -m32");
+      return fail(
+          "an x86-64 program needs long mode, which this CPU or the i386 kernel lacks: build it with -m32");
     const std::string_view feature = program.notes.needed_feature();
     if (feature.empty() || context_.source.has_feature(feature)) return Done{};
     return fail("the program needs ", feature, ", which this CPU lacks");
@@ -93,10 +100,13 @@ class BenchmarkRunner {
     Status first = Done{};
     result_.in_effect = workload.conditions = result_.asked;
     for (const ConditionKind& kind : condition_kinds()) {
-      const Status given = result_.asked.has(kind.condition) ? context_.source.give(kind.condition, workload) : Done{};
+      const Status given =
+          result_.asked.has(kind.condition) ? context_.source.give(kind.condition, workload) : Done{};
       if (given.ok()) continue;
       result_.in_effect.clear(kind.condition);
-      if (first.ok()) first = fail(kind.name, '=', result_.asked.spelling(kind.condition), " cannot be given: ", given.reason());
+      if (first.ok())
+        first = fail(kind.name, '=', result_.asked.spelling(kind.condition),
+                     " cannot be given: ", given.reason());
     }
     return first;
   }
@@ -107,7 +117,8 @@ class BenchmarkRunner {
     place.samples = settings_.samples;
     place.passes = TRY(place_rows(context_, core_.usable, rows, result_.in_effect.overflow.has_value()));
     if (const uint64_t exits = result_.in_effect.vmexits.value_or(0); exits != 0)
-      state_.exit_loop = TRY(with_parameter(context_.arena, context_.known.of(result_.program->width).exits, exits));
+      state_.exit_loop =
+          TRY(with_parameter(context_.arena, context_.known.of(result_.program->width).exits, exits));
 
     for (; place.pass < place.passes; ++place.pass) {
       const std::optional<Failure> refusal = PassRunner{context_, core_.calibrator, state_, place}.run();
@@ -126,8 +137,8 @@ class BenchmarkRunner {
 
 }  // namespace
 
-Result<BenchmarkResult> run_benchmark(const EngineContext& context, CoreState& core, const Run& run, Texts items,
-                                      const Conditions& conditions) {
+Result<BenchmarkResult> run_benchmark(const EngineContext& context, CoreState& core, const Run& run,
+                                      Texts items, const Conditions& conditions) {
   const bool counts_walks = run.settings.study == Study::PageWalks;
   const std::span<EventRow> rows = TRY(context.arena.take<EventRow>(items.size() + (counts_walks ? 1 : 0)));
   for (size_t index = 0; index < rows.size(); ++index) {
@@ -135,7 +146,8 @@ Result<BenchmarkResult> run_benchmark(const EngineContext& context, CoreState& c
     rows[index].label = event_label(rows[index].item);
   }
   core.transcript.clear();
-  BenchmarkResult result{.run = run, .asked = conditions, .table = CountTable{rows}, .counts_walks = counts_walks};
+  BenchmarkResult result{
+      .run = run, .asked = conditions, .table = CountTable{rows}, .counts_walks = counts_walks};
   const Result<const Program*> program = load_program(context, run);
   if (program.ok()) result.program = program.value();
   const Status measured = program.ok() ? BenchmarkRunner{context, core, result}.run() : program.failure();
@@ -143,9 +155,11 @@ Result<BenchmarkResult> run_benchmark(const EngineContext& context, CoreState& c
 
   result.failure = measured.failure();
   // With no counters every row is unsupported already, and the failure would be lost.
-  const bool is_all_refused = std::ranges::all_of(rows, [](const EventRow& row) { return row.refusal.has_value(); });
+  const bool is_all_refused =
+      std::ranges::all_of(rows, [](const EventRow& row) { return row.refusal.has_value(); });
   for (EventRow& row : rows) {
-    if (is_all_refused || row.refusal != RefusalKind::Unsupported) row.refuse(RefusalKind::Failed, measured.reason());
+    if (is_all_refused || row.refusal != RefusalKind::Unsupported)
+      row.refuse(RefusalKind::Failed, measured.reason());
   }
   return result;
 }

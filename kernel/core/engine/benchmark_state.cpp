@@ -13,7 +13,8 @@ Status BenchmarkState::admit(const EngineContext& context) {
 
 Status BenchmarkState::trace(const EngineContext& context, Trace trace) {
   Sample& sample = context.sample;
-  Workload traced{workload.program, workload.name, workload.arguments, std::exchange(workload.transcript, nullptr)};
+  Workload traced{workload.program, workload.name, workload.arguments,
+                  std::exchange(workload.transcript, nullptr)};
   // The program has already ended in time, and takes longer when each of its markers traps.
   if (trace != Trace::FastMarkers) traced.timeout_seconds = workload.timeout_seconds;
   sample.clear();
@@ -24,7 +25,8 @@ Status BenchmarkState::trace(const EngineContext& context, Trace trace) {
   fast_regions_were_traced = true;
   for (const Region& region : sample.regions) {
     if (!region.was_reentered) continue;
-    return fail("fast region '", region.name, "' began again before it had ended, as in a recursion: mark only the outermost call");
+    return fail("fast region '", region.name,
+                "' began again before it had ended, as in a recursion: mark only the outermost call");
   }
   return admit(context);
 }

@@ -15,7 +15,8 @@ class CalibrationRuns {
   bool agree() const {
     if (readings_.size() < kAgreeingRuns) return false;
     const int64_t last = readings_[readings_.size() - 1];
-    return static_cast<size_t>(std::ranges::count(Integers{readings_}.last(kAgreeingRuns), last)) == kAgreeingRuns &&
+    return static_cast<size_t>(std::ranges::count(Integers{readings_}.last(kAgreeingRuns), last)) ==
+               kAgreeingRuns &&
            std::ranges::count_if(readings_, [&](int64_t reading) { return reading < last; }) < 2;
   }
 
@@ -31,7 +32,8 @@ class CalibrationRuns {
 };
 
 // A hypervisor can filter out an event, which then reads 0 on a counter that has passed its proof.
-Status check_events_count(const EngineContext& context, const Pass& pass, Width width, PassCalibration& found) {
+Status check_events_count(const EngineContext& context, const Pass& pass, Width width,
+                          PassCalibration& found) {
   const Program& loop = context.known.of(width).proof;
   const Readings readings = TRY(take_known(context, {loop}));
   for (size_t index = 0; index < pass.counters.size(); ++index) {
@@ -43,7 +45,8 @@ Status check_events_count(const EngineContext& context, const Pass& pass, Width 
   return Done{};
 }
 
-Cost cost_from(Integers readings, std::optional<int64_t> stated, Transition transition, const Calibration& known) {
+Cost cost_from(Integers readings, std::optional<int64_t> stated, Transition transition,
+               const Calibration& known) {
   if (transition == Transition::Entry) return cost_per_transition(readings, stated, {}, 1);
   if (transition == Transition::Int80 || transition == Transition::Syscall)
     return cost_per_transition(readings, stated, *known.costs[Transition::Entry], kCalibrationCalls);
@@ -54,28 +57,36 @@ Cost cost_from(Integers readings, std::optional<int64_t> stated, Transition tran
   return cost;
 }
 
-void report_cost(const EngineContext& context, const Assignment& assignment, Width width, Transition transition, Cost cost) {
+void report_cost(const EngineContext& context, const Assignment& assignment, Width width,
+                 Transition transition, Cost cost) {
   const CounterEvent& event = assignment.event;
   const auto counter = context.description().pmu->counter_name(assignment.counter);
-  context.results.add(CalibrationRecord{context.description().core,
-                                        {.label = name_of(event.meaning), .rings = event.rings, .code = Hex{event.code}},
-                                        context.policy().chooses_counters ? counter.view() : "",
-                                        width, transition, cost.least, cost.most, cost.exact});
+  context.results.add(
+      CalibrationRecord{context.description().core,
+                        {.label = name_of(event.meaning), .rings = event.rings, .code = Hex{event.code}},
+                        context.policy().chooses_counters ? counter.view() : "",
+                        width,
+                        transition,
+                        cost.least,
+                        cost.most,
+                        cost.exact});
 }
 
 // Returns the counters whose cost another try would not improve, as bits in the order of the pass.
-Result<uint32_t> measure_cost(const EngineContext& context, const Pass& pass, Width width, Transition transition,
-                              PassCalibration& found) {
+Result<uint32_t> measure_cost(const EngineContext& context, const Pass& pass, Width width,
+                              Transition transition, PassCalibration& found) {
   const Program& program = context.known.of(width).transitions[transition];
   std::array<CalibrationRuns, kMaxCountersInPass> runs;
   uint32_t wanted = 0, settled = 0;
-  for (size_t index = 0; index < pass.counters.size(); ++index) wanted |= found[index].costs[transition] ? 0 : 1U << index;
+  for (size_t index = 0; index < pass.counters.size(); ++index)
+    wanted |= found[index].costs[transition] ? 0 : 1U << index;
   for (size_t tries = 0; tries < kMostRuns && settled != wanted; ++tries) {
     const Readings readings = TRY(take_known(context, {program}));
     for (size_t index = 0; index < pass.counters.size(); ++index) {
       if (!((wanted & ~settled) >> index & 1)) continue;
       runs[index].add(readings[index]);
-      if (runs[index].is_settled(stated_count(program, pass.counters[index].event).has_value())) settled |= 1U << index;
+      if (runs[index].is_settled(stated_count(program, pass.counters[index].event).has_value()))
+        settled |= 1U << index;
     }
   }
   for (size_t index = 0; index < pass.counters.size(); ++index) {
@@ -94,8 +105,8 @@ Result<uint32_t> measure_cost(const EngineContext& context, const Pass& pass, Wi
 Calibrator::Key Calibrator::key_for(const Assignment& assignment, const Workload& workload) {
   const Conditions& conditions = workload.conditions;
   return {assignment, workload.program.width,
-          conditions.prefetch ? std::optional{conditions.prefetch->setting} : std::nullopt, conditions.speclockmap,
-          conditions.smi_freeze};
+          conditions.prefetch ? std::optional{conditions.prefetch->setting} : std::nullopt,
+          conditions.speclockmap, conditions.smi_freeze};
 }
 
 Calibration& Calibrator::remembered(const Key& key) {
@@ -111,7 +122,9 @@ Status Calibrator::calibrate(const EngineContext& context, const Pass& pass, con
                              TransitionSet needed, PassCalibration& found) {
   const Width width = workload.program.width;
   const size_t size = pass.counters.size();
-  const auto memory_of = [&](size_t index) -> Calibration& { return remembered(key_for(pass.counters[index], workload)); };
+  const auto memory_of = [&](size_t index) -> Calibration& {
+    return remembered(key_for(pass.counters[index], workload));
+  };
   for (size_t index = 0; index < size; ++index) found[index] = memory_of(index);
 
   const auto is_unchecked = [](const Calibration& calibration) { return !calibration.counts; };

@@ -19,8 +19,8 @@ using TransitionSet = EnumArray<Transition, bool>;
 class Calibrator {
  public:
   // Fills `found` with the cost of each needed transition. The source must be programmed for `pass`.
-  Status calibrate(const EngineContext& context, const Pass& pass, const Workload& workload, TransitionSet needed,
-                   PassCalibration& found);
+  Status calibrate(const EngineContext& context, const Pass& pass, const Workload& workload,
+                   TransitionSet needed, PassCalibration& found);
 
  private:
   // All that a cost depends on.

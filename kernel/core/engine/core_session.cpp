@@ -9,7 +9,8 @@
 
 namespace barecount {
 
-CoreSession::CoreSession(const PlanContext& plan, SampleSource& source, Arena& arena) : plan_(plan), arena_(arena) {
+CoreSession::CoreSession(const PlanContext& plan, SampleSource& source, Arena& arena)
+    : plan_(plan), arena_(arena) {
   const Status opened = open(source);
   if (!opened.ok()) context_.reset();
   report(opened);
@@ -17,7 +18,8 @@ CoreSession::CoreSession(const PlanContext& plan, SampleSource& source, Arena& a
 
 Status CoreSession::open(SampleSource& source) {
   core_ = TRY(arena_.take<CoreState>(1)).data();
-  context_.emplace(EngineContext{source, plan_.known, arena_, *this, plan_.observer, TRY(arena_.take<Sample>(1)).front()});
+  context_.emplace(
+      EngineContext{source, plan_.known, arena_, *this, plan_.observer, TRY(arena_.take<Sample>(1)).front()});
   const SourceDescription& description = source.description();
   core_->failure = description.failure;
   core_->usable = description.usable;
@@ -25,10 +27,11 @@ Status CoreSession::open(SampleSource& source) {
   if (description.policy.chooses_counters && !description.failure) {
     const ProvedCounters counters = TRY(prove_counters(*context_));
     if (counters.proved == 0) {
-      core_->failure = fail("no PMU that works: ", counters.first_failure, ", and no other counter passed its proof. ",
-                            plan_.machine.hypervisor.empty()
-                                ? "Look in the firmware's setup for a feature that uses the counters, and report this CPU"
-                                : "Give the guest a working PMU, or boot the image on hardware");
+      core_->failure =
+          fail("no PMU that works: ", counters.first_failure, ", and no other counter passed its proof. ",
+               plan_.machine.hypervisor.empty()
+                   ? "Look in the firmware's setup for a feature that uses the counters, and report this CPU"
+                   : "Give the guest a working PMU, or boot the image on hardware");
     } else {
       core_->usable = source.watch_smis(counters.proved) | counters.unproved;
     }
@@ -44,9 +47,11 @@ Status CoreSession::open(SampleSource& source) {
 }
 
 Result<Texts> CoreSession::counter_names(CounterMask counters) {
-  const std::span<std::string_view> names = TRY(arena_.take<std::string_view>(static_cast<size_t>(std::popcount(counters))));
+  const std::span<std::string_view> names =
+      TRY(arena_.take<std::string_view>(static_cast<size_t>(std::popcount(counters))));
   for (std::string_view& name : names) {
-    name = *TRY(arena_.keep(context_->description().pmu->counter_name(static_cast<unsigned>(std::countr_zero(counters)))));
+    name = *TRY(arena_.keep(
+        context_->description().pmu->counter_name(static_cast<unsigned>(std::countr_zero(counters)))));
     counters &= counters - 1;
   }
   return Texts{names};
@@ -66,7 +71,8 @@ void CoreSession::measure(const Run& run, Texts items) {
 Status CoreSession::measure_variants(const Run& run, Texts items) {
   const auto measure_variant = [&](const Conditions& conditions) -> Status {
     const Run& kept_run = *TRY(arena_.keep(run));
-    return report_benchmark(*context_, TRY(run_benchmark(*context_, *core_, kept_run, items, conditions)), core_->transcript);
+    return report_benchmark(*context_, TRY(run_benchmark(*context_, *core_, kept_run, items, conditions)),
+                            core_->transcript);
   };
   const Sweep sweep = TRY(Sweep::parse(run.settings.conditions));
   for (size_t index = 0; index < sweep.variants(); ++index) {
@@ -85,7 +91,8 @@ Status CoreSession::measure_machine(const Settings& settings) {
     const uint64_t seconds = find_parameter(settings.parameters, kSecondsParameter).value_or(kDefaultSeconds);
     if (std::exchange(watched_seconds_, seconds) != seconds) add(watch_for_smis(*context_, seconds));
   }
-  if (settings.study != Study::Rings || core_->failure || std::exchange(has_tested_rings_, true)) return Done{};
+  if (settings.study != Study::Rings || core_->failure || std::exchange(has_tested_rings_, true))
+    return Done{};
   return test_ring_filter(*context_, core_->usable);
 }
 

@@ -10,15 +10,16 @@ Cost exit_loop_cost(const TermReadings& term, size_t sample) {
   return {0, term.exit_loop[sample], term.exit_loop[sample] == 0};
 }
 
-Cost term_cost(const TermReadings& term, const EventReadings& event, size_t sample, const TransitionSet& subtracted,
-               CountCell& cell) {
+Cost term_cost(const TermReadings& term, const EventReadings& event, size_t sample,
+               const TransitionSet& subtracted, CountCell& cell) {
   if (!term.calibration) return {};
   Cost total = term.exit_loop.empty() ? Cost{} : exit_loop_cost(term, sample);
   for (const Transition transition : kEvery<Transition>) {
     const int64_t times = event.doses[sample].transitions[transition];
     if (times == 0 || !subtracted[transition]) continue;
     const Cost each = *term.calibration->costs[transition];
-    // Intel's taken-branch event skips system calls. For `taken-branches` we add them back; for `r20c4` we do not.
+    // Intel's taken-branch event skips system calls. For `taken-branches` we add them back; for `r20c4` we do
+    // not.
     const bool stays_as_read = each.exact && each.most < 0 && !term.is_portable_name;
     cell.lacks_stated_work |= stays_as_read;
     if (!stays_as_read) total = total + each * times;
@@ -30,7 +31,8 @@ Cost term_cost(const TermReadings& term, const EventReadings& event, size_t samp
 
 }  // namespace
 
-Status correct(const EventReadings& readings, const TransitionSet& subtracted, Arena& arena, CountCell& cell) {
+Status correct(const EventReadings& readings, const TransitionSet& subtracted, Arena& arena,
+               CountCell& cell) {
   const std::span<int64_t> raw = TRY(arena.take<int64_t>(readings.doses.size()));
   const std::span<int64_t> net = TRY(arena.take<int64_t>(readings.doses.size()));
   Cost range{INT64_MAX, INT64_MIN};
@@ -48,7 +50,8 @@ Status correct(const EventReadings& readings, const TransitionSet& subtracted, A
   }
   if (is_below_cost && !readings.is_region_difference) {
     cell.outcome = Refusal{RefusalKind::Failed,
-                           "it read less than the calibrated cost of its entry, calls and markers, so that cost does not hold here"};
+                           "it read less than the calibrated cost of its entry, calls and markers, so that "
+                           "cost does not hold here"};
     return Done{};
   }
   Figures figures{.samples = range.exact ? net : raw, .raw = raw};

@@ -8,7 +8,8 @@ namespace barecount {
 Status KnownPrograms::load(const uint64_t* files) {
   const auto take_program = [&] {
     const auto size = static_cast<size_t>(*files++);
-    return parse_program({reinterpret_cast<const uint8_t*>(std::exchange(files, files + (size + 7) / 8)), size});
+    return parse_program(
+        {reinterpret_cast<const uint8_t*>(std::exchange(files, files + (size + 7) / 8)), size});
   };
   for (OfWidth* const programs : {&bits32, &bits64}) {
     programs->proof = TRY(take_program());

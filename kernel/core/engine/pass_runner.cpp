@@ -17,7 +17,11 @@ constexpr size_t kSpareDisturbedSamples = 64;
 
 PassRunner::PassRunner(const EngineContext& context, Calibrator& calibrator, BenchmarkState& benchmark,
                        const ProgressPoint& point)
-    : context_(context), calibrator_(calibrator), benchmark_(benchmark), samples_(benchmark.samples), point_(point) {
+    : context_(context),
+      calibrator_(calibrator),
+      benchmark_(benchmark),
+      samples_(benchmark.samples),
+      point_(point) {
   const std::span<EventRow> rows = benchmark.table.rows();
   for (size_t index = 0; index < rows.size(); ++index) {
     const EventRow& row = rows[index];
@@ -118,10 +122,13 @@ Status PassRunner::keep_sample() {
 Status PassRunner::add_exits() {
   const Readings loop = TRY(take_known(context_, {*benchmark_.exit_loop}));
   const size_t regions = benchmark_.table.regions().size();
-  for (size_t region = benchmark_.workload.program.notes.copies() ? kTwiceRegion : 0; region <= regions; ++region) {
-    for (size_t position = 0; position < pass_.size(); ++position) readings(region, position)[point_.sample] += loop[position];
+  for (size_t region = benchmark_.workload.program.notes.copies() ? kTwiceRegion : 0; region <= regions;
+       ++region) {
+    for (size_t position = 0; position < pass_.size(); ++position)
+      readings(region, position)[point_.sample] += loop[position];
     if (region < regions)
-      doses(region)[point_.sample].causes[Cause::VmExits] = static_cast<int64_t>(*benchmark_.workload.conditions.vmexits);
+      doses(region)[point_.sample].causes[Cause::VmExits] =
+          static_cast<int64_t>(*benchmark_.workload.conditions.vmexits);
   }
   return Done{};
 }
@@ -130,8 +137,9 @@ Status PassRunner::calibrate() {
   if (std::exchange(pass_.overflow_at, std::nullopt)) TRY(context_.source.program(pass_));
   for (const Transition transition : kEvery<Transition>) {
     const bool is_marker = transition == Transition::Marker || transition == Transition::FastMarker;
-    subtracted_[transition] = (is_marker || context_.policy().subtracts_entry_and_calls) &&
-                              std::ranges::any_of(doses_, [&](const Dose& dose) { return dose.transitions[transition] != 0; });
+    subtracted_[transition] =
+        (is_marker || context_.policy().subtracts_entry_and_calls) &&
+        std::ranges::any_of(doses_, [&](const Dose& dose) { return dose.transitions[transition] != 0; });
   }
   TRY(calibrator_.calibrate(context_, pass_, benchmark_.workload, subtracted_, calibration_));
   return context_.source.verify_pass();
@@ -158,12 +166,15 @@ TermReadings PassRunner::term(size_t region, size_t position, std::string_view s
   return term;
 }
 
-Status PassRunner::fill_cell(const Member& member, size_t region, std::span<const DoseSeries> doses_of_region) {
+Status PassRunner::fill_cell(const Member& member, size_t region,
+                             std::span<const DoseSeries> doses_of_region) {
   CountTable& table = benchmark_.table;
   EventRow& row = table.rows()[member.row];
   const ItemText spelling = row.software ? ItemText{} : TRY(split_difference(row.item));
-  const auto copies = region == kCopiesRegionIndex ? benchmark_.workload.program.notes.copies() : std::nullopt;
-  EventReadings event{term(region, member.plus, spelling.plus), std::nullopt, doses(region), copies.has_value()};
+  const auto copies =
+      region == kCopiesRegionIndex ? benchmark_.workload.program.notes.copies() : std::nullopt;
+  EventReadings event{term(region, member.plus, spelling.plus), std::nullopt, doses(region),
+                      copies.has_value()};
   if (member.minus) event.minus = term(region, *member.minus, *spelling.minus);
   for (const TermReadings& each : {event.plus, event.minus.value_or(event.plus)}) {
     if (each.calibration && each.calibration->counts == false)
@@ -210,16 +221,20 @@ Result<std::span<const DoseSeries>> PassRunner::dose_series(size_t region) const
   FixedVector<DoseSeries, kEvery<Cause>.size()> all;
   for (const Cause cause : kEvery<Cause>) {
     const bool is_calls = cause == Cause::Int80Calls || cause == Cause::SyscallCalls;
-    const bool is_ours = is_calls ? benchmark_.reports_call_doses : cause == Cause::VmExits && benchmark_.workload.conditions.vmexits;
+    const bool is_ours = is_calls ? benchmark_.reports_call_doses
+                                  : cause == Cause::VmExits && benchmark_.workload.conditions.vmexits;
     if ((!known_doses_[cause] && !is_ours) || (cause == Cause::Syscalls && !gates_[region])) continue;
     const DoseOrigin origin = known_doses_[cause].value_or(DoseOrigin{});
     DoseSeries series{.cause = cause, .how = origin.how, .bound = origin.bound};
     series.samples = TRY(column([&](const Dose& dose) {
-      return !is_calls ? dose.causes[cause] : dose.transitions[cause == Cause::Int80Calls ? Transition::Int80 : Transition::Syscall];
+      return !is_calls
+                 ? dose.causes[cause]
+                 : dose.transitions[cause == Cause::Int80Calls ? Transition::Int80 : Transition::Syscall];
     }));
     if (cause == Cause::Syscalls) series.gate = gates_[region];
     // Only a source that raises the interrupts itself sees where the program stood.
-    if (cause == Cause::Interrupts && origin.how.empty()) series.after_progress = TRY(column(&Dose::interrupts_after_progress));
+    if (cause == Cause::Interrupts && origin.how.empty())
+      series.after_progress = TRY(column(&Dose::interrupts_after_progress));
     all.push_back(series);
   }
   const std::span<DoseSeries> kept = TRY(context_.arena.take<DoseSeries>(all.size()));
@@ -227,12 +242,15 @@ Result<std::span<const DoseSeries>> PassRunner::dose_series(size_t region) const
   return std::span<const DoseSeries>{kept};
 }
 
-Result<std::span<const DisturbedSample>> PassRunner::disturbed_samples(const Member& member, size_t region) const {
-  const std::span<DisturbedSample> samples = TRY(context_.arena.take<DisturbedSample>(std::min(disturbed_total_, set_aside_.size())));
+Result<std::span<const DisturbedSample>> PassRunner::disturbed_samples(const Member& member,
+                                                                       size_t region) const {
+  const std::span<DisturbedSample> samples =
+      TRY(context_.arena.take<DisturbedSample>(std::min(disturbed_total_, set_aside_.size())));
   for (size_t index = 0; index < samples.size(); ++index) {
     const SetAside& aside = set_aside_[index];
     const Integers of_region = aside.readings.subspan(region * pass_.size());
-    samples[index] = {of_region[member.plus] - (member.minus ? of_region[*member.minus] : 0), aside.smis, aside.nmis};
+    samples[index] = {of_region[member.plus] - (member.minus ? of_region[*member.minus] : 0), aside.smis,
+                      aside.nmis};
   }
   return std::span<const DisturbedSample>{samples};
 }

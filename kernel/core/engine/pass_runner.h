@@ -8,7 +8,8 @@ namespace barecount {
 
 class PassRunner final : SampleObserver {
  public:
-  PassRunner(const EngineContext& context, Calibrator& calibrator, BenchmarkState& benchmark, const ProgressPoint& point);
+  PassRunner(const EngineContext& context, Calibrator& calibrator, BenchmarkState& benchmark,
+             const ProgressPoint& point);
 
   // Gives each event of the pass its figures or its refusal, unless the program itself fails. Returns the
   // source's reason if that refuses the pass, which then leaves its events as they were.

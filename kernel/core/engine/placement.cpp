@@ -21,7 +21,8 @@ Status resolve_row(SampleSource& source, EventRow& row, const std::optional<Fail
 bool needs_counter(const EventRow& row) { return !row.refusal && !row.software && !row.placement; }
 
 // Places the rows that still need a counter in passes from `first_pass` on. Returns the number of those.
-Result<unsigned> schedule_rows(const EngineContext& context, CounterMask counters, std::span<EventRow> rows, unsigned first_pass) {
+Result<unsigned> schedule_rows(const EngineContext& context, CounterMask counters, std::span<EventRow> rows,
+                               unsigned first_pass) {
   const auto size = static_cast<size_t>(std::ranges::count_if(rows, needs_counter));
   if (size == 0) return 0U;
   const std::span<ResolvedEvent> events = TRY(context.arena.take<ResolvedEvent>(size));
@@ -52,7 +53,8 @@ void resolve_rows(SampleSource& source, std::span<EventRow> rows, const std::opt
   }
 }
 
-Result<unsigned> place_rows(const EngineContext& context, CounterMask usable, std::span<EventRow> rows, bool one_by_one) {
+Result<unsigned> place_rows(const EngineContext& context, CounterMask usable, std::span<EventRow> rows,
+                            bool one_by_one) {
   unsigned passes = 0;
   for (size_t index = 0; one_by_one && index < rows.size(); ++index) {
     if (needs_counter(rows[index]) && rows[index].event->minus)
@@ -65,7 +67,8 @@ Result<unsigned> place_rows(const EngineContext& context, CounterMask usable, st
   unsigned software_events = 0;
   for (EventRow& row : rows) {
     if (needs_counter(row))
-      row.refuse(RefusalKind::Unsupported, "it fits on none of the counters that are free and passed their proof");
+      row.refuse(RefusalKind::Unsupported,
+                 "it fits on none of the counters that are free and passed their proof");
     if (!row.software) continue;
     row.placement = {.pass = software_events++ / unsigned{kMaxSoftwareEventsInPass}};
     passes = std::max(passes, row.placement->pass + 1);

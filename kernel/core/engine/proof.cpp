@@ -14,7 +14,8 @@ const KnownPrograms::OfWidth& widest_programs(const EngineContext& context) {
 }
 
 Status run_proof(const EngineContext& context, const Assignment& assignment, ProofRecord& proof) {
-  const Program &loop = widest_programs(context).proof, &empty = widest_programs(context).transitions[Transition::Entry];
+  const Program &loop = widest_programs(context).proof,
+                &empty = widest_programs(context).transitions[Transition::Entry];
   const auto in_loop = stated_count(loop, assignment.event), in_empty = stated_count(empty, assignment.event);
   if (in_loop && in_empty && assignment.event.caveat.empty()) proof.expected = *in_loop - *in_empty;
 
@@ -28,7 +29,8 @@ Status run_proof(const EngineContext& context, const Assignment& assignment, Pro
     proof.measured = least_loop - least_empty;
     if (proof.expected ? proof.measured == proof.expected : proof.measured > 0) return Done{};
   }
-  Failure failure = fail(proof.counter, " counted ", Grouped{*proof.measured}, ' ', proof.event, " on a known loop");
+  Failure failure =
+      fail(proof.counter, " counted ", Grouped{*proof.measured}, ' ', proof.event, " on a known loop");
   if (proof.expected) print(failure.reason, " of ", Grouped{*proof.expected});
   return failure;
 }
@@ -52,7 +54,8 @@ Result<int64_t> least_reading(const EngineContext& context, const Program& progr
 
 // The kernel's own path is the same in all three runs, and so cancels.
 Result<IntegerPair> count_known_work(const EngineContext& context, CounterMask usable, Rings rings) {
-  const CounterEvent event = TRY(context.description().pmu->resolve(Text<16>::of("instructions", modifier_for(rings)))).plus;
+  const CounterEvent event =
+      TRY(context.description().pmu->resolve(Text<16>::of("instructions", modifier_for(rings)))).plus;
   if ((event.counters & usable) == 0) return fail("no counter is free for it");
   Pass pass;
   pass.counters.push_back({static_cast<unsigned>(std::countr_zero(event.counters & usable)), event});
@@ -92,7 +95,10 @@ Status test_ring_filter(const EngineContext& context, CounterMask usable) {
   const uint64_t in_program =
       *known.proof.expected("instructions") - *known.transitions[Transition::Entry].expected("instructions");
   const std::span<IntegerPair> counted = TRY(context.arena.take<IntegerPair>(kEvery<Rings>.size()));
-  RingFilterRecord test{context.description().core, {static_cast<int64_t>(in_program), 2 * int64_t{kKernelTurns}}, counted, kRingTries};
+  RingFilterRecord test{context.description().core,
+                        {static_cast<int64_t>(in_program), 2 * int64_t{kKernelTurns}},
+                        counted,
+                        kRingTries};
   for (const Rings rings : kEvery<Rings>) {
     const Result<IntegerPair> work = count_known_work(context, usable, rings);
     if (!work.ok()) {

@@ -1,4 +1,5 @@
-// No counter is believed until it has counted a known loop, and no ring filter until it has counted known work.
+// No counter is believed until it has counted a known loop, and no ring filter until it has counted known
+// work.
 #pragma once
 
 #include "kernel/core/engine/sampler.h"

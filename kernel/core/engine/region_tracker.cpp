@@ -6,7 +6,9 @@ namespace barecount {
 
 MarkerKind marker_kind(const SystemCall& call, Width program_width) {
   const auto kind = call.abi == program_width ? static_cast<uint32_t>(call.arguments[1]) : 0;
-  return kind == kFastMarker ? MarkerKind::Fast : kind == kNamedMarker ? MarkerKind::Named : MarkerKind::Unnamed;
+  return kind == kFastMarker    ? MarkerKind::Fast
+         : kind == kNamedMarker ? MarkerKind::Named
+                                : MarkerKind::Unnamed;
 }
 
 Status RegionTracker::open(Region& region) {
@@ -27,7 +29,8 @@ Status RegionTracker::open_whole() {
 
 Region* RegionTracker::find_or_add(std::string_view name, size_t room) {
   if (name.empty() || name.size() > kMaxRegionNameBytes || name == kWholeProgram)
-    misuse("a region's name must have 1 to ", kMaxRegionNameBytes, " bytes, and not be '", kWholeProgram, "'");
+    misuse("a region's name must have 1 to ", kMaxRegionNameBytes, " bytes, and not be '", kWholeProgram,
+           "'");
   if (sample_.program_failure) return nullptr;
   for (Region& region : sample_.regions) {
     if (region.name.view() == name) return &region;

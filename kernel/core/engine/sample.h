@@ -24,7 +24,7 @@ struct Pass {
   FixedVector<Assignment, kMaxCountersInPass> counters = {};
   FixedVector<std::string_view, kMaxSoftwareEventsInPass> software_events = {};
   std::optional<uint64_t> overflow_at = {};  // The first counter raises its interrupt at this count.
-  bool can_be_split = false;  // It holds more than one item of the event list.
+  bool can_be_split = false;                 // It holds more than one item of the event list.
 
   size_t size() const { return counters.size() + software_events.size(); }
 };

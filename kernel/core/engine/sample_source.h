@@ -22,7 +22,7 @@ struct SourceDescription {
   Width widest = Width::Bits64;
   std::optional<uint64_t> ticks_per_second = {};
 
-  const Pmu* pmu = nullptr;            // Resolves and places events, even where none can be counted.
+  const Pmu* pmu = nullptr;             // Resolves and places events, even where none can be counted.
   std::optional<Failure> failure = {};  // Why no counter can be used, and the remedy.
   CounterMask usable = 0;
   CounterMask reserved = 0;  // For the source's own doses, unless an event fits nowhere else.
@@ -52,7 +52,9 @@ class SampleSource {
 
   virtual Status accepts(const CounterEvent& /*event*/) const { return Done{}; }
   // Nothing for an item that is not one.
-  virtual std::optional<Result<SoftwareEvent>> software_event(std::string_view /*item*/) { return std::nullopt; }
+  virtual std::optional<Result<SoftwareEvent>> software_event(std::string_view /*item*/) {
+    return std::nullopt;
+  }
 
   // Says whether it can give the workload's value of that condition, and sets what lasts for all samples.
   virtual Status give(Condition condition, const Workload& workload) = 0;

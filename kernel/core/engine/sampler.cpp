@@ -17,16 +17,18 @@ Status take_undisturbed(const EngineContext& context, Workload workload, SampleO
     if (observer) TRY(observer->disturbed());
     workload.transcript = nullptr;
   }
-  return fail(sample.smis != 0 ? "SMIs" : "NMIs", " disturbed ", kMaxAttemptsInARow,
-              " samples in a row: make the program shorter, or turn off their source in the firmware's setup, "
-              "such as legacy USB support");
+  return fail(
+      sample.smis != 0 ? "SMIs" : "NMIs", " disturbed ", kMaxAttemptsInARow,
+      " samples in a row: make the program shorter, or turn off their source in the firmware's setup, "
+      "such as legacy USB support");
 }
 
 Result<Readings> take_known(const EngineContext& context, const Workload& workload) {
   TRY(take_undisturbed(context, workload));
   const Sample& sample = context.sample;
   if (sample.has_figures()) return sample.regions[0].readings;
-  return fail("a calibration program failed: ", (sample.refusal ? sample.refusal : sample.program_failure)->reason);
+  return fail("a calibration program failed: ",
+              (sample.refusal ? sample.refusal : sample.program_failure)->reason);
 }
 
 }  // namespace barecount

@@ -16,7 +16,8 @@ SmiWatchRecord watch_for_smis(const EngineContext& context, uint64_t seconds) {
   const uint64_t spell_ticks = rate / kSpellsPerSecond, gap_ticks = rate * kGapMicroseconds / 1'000'000;
   int64_t smis = 0, gaps = 0;
   uint64_t longest = 0;
-  ProgressPoint point{.benchmark = "watching for SMIs", .samples = static_cast<size_t>(seconds * kSpellsPerSecond)};
+  ProgressPoint point{.benchmark = "watching for SMIs",
+                      .samples = static_cast<size_t>(seconds * kSpellsPerSecond)};
   for (; point.sample < point.samples; ++point.sample) {
     context.observer.progress(point);
     const uint32_t smis_before = source.smi_count();
@@ -30,8 +31,12 @@ SmiWatchRecord watch_for_smis(const EngineContext& context, uint64_t seconds) {
     smis += source.smi_count() - smis_before;
   }
   const bool counts_smis = description.pmu && !description.pmu->smi_source().empty();
-  return {description.core, static_cast<int64_t>(seconds), counts_smis ? std::optional{smis} : std::nullopt, gaps,
-          kGapMicroseconds, ratio(static_cast<int64_t>(longest) * 1000, static_cast<int64_t>(rate / 1000))};
+  return {description.core,
+          static_cast<int64_t>(seconds),
+          counts_smis ? std::optional{smis} : std::nullopt,
+          gaps,
+          kGapMicroseconds,
+          ratio(static_cast<int64_t>(longest) * 1000, static_cast<int64_t>(rate / 1000))};
 }
 
 }  // namespace barecount

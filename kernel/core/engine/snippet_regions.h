@@ -14,8 +14,10 @@ inline Status add_copies_region(Sample& sample) {
   sample.regions.push_back(sample.regions[kTwiceRegion]);
   Region& copies = sample.regions.back();
   copies.name = RegionName::of(kCopiesRegion);
-  for (size_t index = 0; index < copies.readings.size(); ++index) copies.readings[index] -= once.readings[index];
-  for (const Transition each : kEvery<Transition>) copies.dose.transitions[each] -= once.dose.transitions[each];
+  for (size_t index = 0; index < copies.readings.size(); ++index)
+    copies.readings[index] -= once.readings[index];
+  for (const Transition each : kEvery<Transition>)
+    copies.dose.transitions[each] -= once.dose.transitions[each];
   for (const Cause cause : kEvery<Cause>) {
     // The difference of two amounts that are only bounded can be as large as either.
     const bool is_bound = sample.known_doses[cause] && sample.known_doses[cause]->bound == true;

@@ -26,8 +26,8 @@ struct CounterEvent {
   CounterMask counters = 0;
   Rings rings = Rings::User;
   std::optional<Portable> meaning = {};  // What this code counts on this CPU, if a portable event says it.
-  std::string_view caveat = {};  // Set where the code is only a near relative of that event.
-  bool speculative = false;         // It may count work that never retires.
+  std::string_view caveat = {};          // Set where the code is only a near relative of that event.
+  bool speculative = false;              // It may count work that never retires.
   uint64_t tagger = 0;  // NetBurst: the code of the event that marks the uops which this one counts.
 
   bool operator==(const CounterEvent&) const = default;

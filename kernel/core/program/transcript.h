@@ -23,7 +23,7 @@ struct Transcript {
   Text<kMaxOutputBytes> output;
   uint64_t output_bytes = 0;  // All that it wrote, kept or not.
   FixedVector<UnservedCall, kMaxUnservedCalls> unserved;
-  uint64_t unlisted_calls = 0;  // Unserved calls past that list's end.
+  uint64_t unlisted_calls = 0;              // Unserved calls past that list's end.
   FixedVector<std::string_view, 12> notes;  // What may make its counts differ from those on another source.
 
   void clear() {

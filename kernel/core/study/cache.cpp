@@ -75,8 +75,6 @@ class CacheSurplus {
     std::optional<PrefetchSetting> prefetch;
     PageSize pages = PageSize::Size4K;
     bool warm_tlb = false;
-
-    bool operator==(const Setup&) const = default;
   };
 
   // Removes one cause at a time, so that the parts add up to the surplus.
@@ -124,12 +122,15 @@ class CacheSurplus {
     for (const CountRecord* count : counts_) {
       const auto lines = parameter_of(*count);
       const Conditions& conditions = count->conditions;
-      const Setup setup{!lines                         ? Order::NoLines
-                        : is_same_code(*count, first_) ? Order::First
-                                                       : Order::Other,
-                        conditions.prefetch ? std::optional{conditions.prefetch->setting} : std::nullopt,
-                        conditions.pages.value_or(PageSize::Size4K), conditions.tlb == Warmth::Warm};
-      if (setup == wanted && (!lines || lines == parameter_of(first_)) &&
+      const Order order = !lines                         ? Order::NoLines
+                          : is_same_code(*count, first_) ? Order::First
+                                                         : Order::Other;
+      const bool has_setup =
+          order == wanted.order &&
+          (conditions.prefetch ? conditions.prefetch->setting == wanted.prefetch : !wanted.prefetch) &&
+          conditions.pages.value_or(PageSize::Size4K) == wanted.pages &&
+          (conditions.tlb == Warmth::Warm) == wanted.warm_tlb;
+      if (has_setup && (!lines || lines == parameter_of(first_)) &&
           other_conditions(*count) == other_conditions(first_)) {
         return median(count->figures()->samples);
       }

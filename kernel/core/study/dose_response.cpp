@@ -63,8 +63,7 @@ DoseResponse gather_doses(Counts counts, const CountRecord& first, DoseKind kind
     if (!belongs(count) || (kind.cause == Cause::Smis && count->region != kWholeProgram)) continue;
     const Figures& figures = *count->figures();
     // Calibration has taken the calls out of the net counts, and a disturbed sample has only its reading.
-    const Integers values =
-        is_call(kind.cause) || kind.cause == Cause::Smis ? figures.raw : figures.samples;
+    const Integers values = is_call(kind.cause) || kind.cause == Cause::Smis ? figures.raw : figures.samples;
     const int64_t own_work = is_call(kind.cause) && !response.holds_own_work ? *count->expected : 0;
     for (size_t sample = 0; sample < std::min(values.size(), figures.samples.size()); ++sample) {
       const auto dose = response.dose_is_computed ? forced_walks(*count) : dose_in(*count, sample, kind);
@@ -75,8 +74,7 @@ DoseResponse gather_doses(Counts counts, const CountRecord& first, DoseKind kind
     for (const DisturbedSample& hit : figures.disturbed) {
       if (kind.cause == Cause::Smis && hit.nmis == 0) room[used++] = {hit.smis, hit.raw};
     }
-    if (kind.cause == Cause::VmExits && figures.cost_range && is_dosed(count))
-      response.holds_own_work = true;
+    if (kind.cause == Cause::VmExits && figures.cost_range && is_dosed(count)) response.holds_own_work = true;
   }
   response.points = room.first(used);
   return response;

@@ -75,9 +75,9 @@ class EventEffects {
     std::optional<bool> moves;
     context_.for_each<EffectRecord>([&](const EffectRecord& effect) {
       if (effect.event.label != event_.label || effect.cause != study.effect) return;
-      const auto per = !effect.by_gate                           ? effect.per
+      const auto per = !effect.by_gate                         ? effect.per
                        : study.kind.cause == Cause::Int80Calls ? effect.by_gate->int80
-                                                                 : effect.by_gate->syscall;
+                                                               : effect.by_gate->syscall;
       if (per && !(effect.includes_own_work == true && per->value != 0))
         moves = per->value != 0 || !effect.exact;
     });
@@ -115,8 +115,8 @@ class EventEffects {
     return !line->flat;
   }
 
-  void tell(const CauseStudy& study, DoseKind kind, const CountRecord& first,
-            const DoseResponse& response, const Line& line) const {
+  void tell(const CauseStudy& study, DoseKind kind, const CountRecord& first, const DoseResponse& response,
+            const Line& line) const {
     Sentence text;
     if (line.flat) {
       print(text, event_.label, " is not moved by ", study.many, '.');

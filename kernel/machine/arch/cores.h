@@ -1,10 +1,10 @@
 // Wakes other cores, one at a time. The boot core sleeps meanwhile, and each core halts when it has finished.
 #pragma once
 
-#include "kernel/machine/sampling/plan_runner.h"
 #include "kernel/machine/arch/kernel_map.h"
 #include "kernel/machine/platform/acpi.h"
 #include "kernel/machine/platform/local_apic.h"
+#include "kernel/machine/sampling/plan_runner.h"
 
 namespace barecount {
 

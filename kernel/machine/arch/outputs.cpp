@@ -66,7 +66,8 @@ void Outputs::configure(const BootSettings& settings, Bytes spcr) {
   serial_.open(settings, spcr);
   serial_.write("\nbarecount\n");  // The firmware may have left a line open.
   if (settings.serial && serial_.place() != settings.serial) {
-    report_.table().paragraph(Reason::of("The plan's serial port, ", Hex{settings.serial->address}, ", does not answer."));
+    report_.table().paragraph(
+        Reason::of("The plan's serial port, ", Hex{settings.serial->address}, ", does not answer."));
   }
   show_status("Taking memory, and timing the clock");
 }
@@ -138,7 +139,8 @@ bool Outputs::save() {
     table.paragraph("The results overflowed: the stick and the QR codes lack the last. Split the plan.",
                     Tone::Bad);
   }
-  put_frame(serial_, run_, 0, SaveRecord{file.ok() ? file.value() : "", file.reason(), records_.buffer.has_overflowed()});
+  put_frame(serial_, run_, 0,
+            SaveRecord{file.ok() ? file.value() : "", file.reason(), records_.buffer.has_overflowed()});
   return file.ok();
 }
 

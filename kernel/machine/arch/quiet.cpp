@@ -11,8 +11,9 @@ void make_quiet(Board& board, PhysicalMemory& memory, Cores& cores, Reporter& re
   } nothing;
   unsigned halted = 0;
   for (unsigned number = 1; number < cores.count(); ++number) halted += cores.visit(number, nothing).ok();
-  report.table().paragraph(Reason::of("Quiet. USB controllers taken: ", usb.controllers, ", by force: ", usb.forced,
-                               ". Other cores halted: ", halted, " of ", cores.count() - 1, '.'));
+  report.table().paragraph(Reason::of("Quiet. USB controllers taken: ", usb.controllers,
+                                      ", by force: ", usb.forced, ". Other cores halted: ", halted, " of ",
+                                      cores.count() - 1, '.'));
   report.add(QuietRecord{usb.controllers, usb.forced, halted});
 }
 

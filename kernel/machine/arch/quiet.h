@@ -1,10 +1,10 @@
 // The menu's quiet entry: it stops what the firmware leaves running, at the price of the stick.
 #pragma once
 
-#include "kernel/machine/sampling/plan_runner.h"
-#include "kernel/machine/report/reporter.h"
 #include "kernel/machine/platform/board.h"
 #include "kernel/machine/platform/physical.h"
+#include "kernel/machine/report/reporter.h"
+#include "kernel/machine/sampling/plan_runner.h"
 
 namespace barecount {
 

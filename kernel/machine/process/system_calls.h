@@ -35,7 +35,8 @@ struct ProcessState {
   }
 };
 
-inline constexpr std::string_view kNoFilesNote = "a call got EBADF: only standard output and standard error are open";
+inline constexpr std::string_view kNoFilesNote =
+    "a call got EBADF: only standard output and standard error are open";
 
 struct CallOutcome {
   enum class Action : uint8_t { Return, Exit, StartMarker, EndMarker, Deadlock };

@@ -43,7 +43,8 @@ void put_paragraph(Sink& out, size_t indent, std::string_view text, Tone tone) {
   const size_t room = kColumns - indent;
   do {
     const size_t space = text.size() <= room ? text.size() : text.rfind(' ', room);
-    const std::string_view line = text.substr(0, space == std::string_view::npos || space == 0 ? room : space);
+    const std::string_view line =
+        text.substr(0, space == std::string_view::npos || space == 0 ? room : space);
     put_spaces(out, indent);
     put_toned(out, line, tone);
     put(out, '\n');
@@ -51,7 +52,9 @@ void put_paragraph(Sink& out, size_t indent, std::string_view text, Tone tone) {
   } while (!text.empty());
 }
 
-void say(Sink& out, size_t indent, const auto&... parts) { put_paragraph(out, indent, Text<640>::of(parts...), Tone::Plain); }
+void say(Sink& out, size_t indent, const auto&... parts) {
+  put_paragraph(out, indent, Text<640>::of(parts...), Tone::Plain);
+}
 void say(Sink& out, Tone tone, const auto&... parts) { put_paragraph(out, 0, Text<640>::of(parts...), tone); }
 
 void put_row(Sink& out, std::string_view event, std::string_view expected, std::string_view measured,
@@ -76,7 +79,8 @@ Cell cell_of(std::optional<int64_t> number, std::string_view plus = {}) {
 }  // namespace
 
 void TableWriter::add(const AnyRecord& record) {
-  if (!std::holds_alternative<CountRecord>(record) && !std::holds_alternative<ReferenceRecord>(record)) flush();
+  if (!std::holds_alternative<CountRecord>(record) && !std::holds_alternative<ReferenceRecord>(record))
+    flush();
   std::visit([this](const auto& typed) { show(typed); }, record);
 }
 
@@ -96,7 +100,8 @@ void TableWriter::show(const MachineRecord& machine) {
   say(out_, Tone::Strong, machine.cpu, ": family ", Hex{*machine.family}, ", model ", Hex{*machine.model},
       ", stepping ", *machine.stepping);
   say(out_, 0, "Source: ", source_, machine.hypervisor.empty() ? "" : " under ", machine.hypervisor, ". ",
-      machine.firmware == "uefi" ? "UEFI, " : "BIOS, ", machine.kernel, " kernel, ", *machine.memory >> 20, " MiB free.");
+      machine.firmware == "uefi" ? "UEFI, " : "BIOS, ", machine.kernel, " kernel, ", *machine.memory >> 20,
+      " MiB free.");
 }
 
 void TableWriter::show(const ProofRecord& proof) {
@@ -107,9 +112,10 @@ void TableWriter::show(const PmuRecord& pmu) {
   core_can_count_ = pmu.reason.empty();
   if (!core_can_count_) return say(out_, Tone::Bad, "Core ", *pmu.core.number, ": ", pmu.reason);
   const std::string_view type = name_of(pmu.core.type), smis = pmu.smi_source;
-  say(out_, 0, "Core ", *pmu.core.number, type.empty() ? "" : ", ", type, ": ", pmu.driver, ", ", pmu.counters->size(),
-      " counters proved. ", smis.empty() ? "This CPU cannot count SMIs, so a sample may hold one" : "SMIs are counted by ",
-      smis, '.');
+  say(out_, 0, "Core ", *pmu.core.number, type.empty() ? "" : ", ", type, ": ", pmu.driver, ", ",
+      pmu.counters->size(), " counters proved. ",
+      smis.empty() ? "This CPU cannot count SMIs, so a sample may hold one" : "SMIs are counted by ", smis,
+      '.');
   for (const std::string_view note : pmu.notes) say(out_, 2, note);
   put_row(out_, "event", "expected", "measured", "difference", "verdict", Tone::Plain);
 }
@@ -131,7 +137,8 @@ void TableWriter::show(const ProgramRecord& program) {
 
 void TableWriter::show(const ReferenceRecord& reference) {
   say(out_, 0, reference.benchmark.label, ", ", reference.region, ": single-stepping found ",
-      Grouped{reference.instructions}, " instructions, with ", Grouped{reference.rep_iterations}, " rep iterations apart");
+      Grouped{reference.instructions}, " instructions, with ", Grouped{reference.rep_iterations},
+      " rep iterations apart");
 }
 
 void TableWriter::show_heading(const CountRecord& count) {
@@ -148,12 +155,16 @@ void TableWriter::show_heading(const CountRecord& count) {
 void TableWriter::show(const CountRecord& count) {
   const Figures* const figures = count.figures();
   const CountSummary summary = summarize(count);
-  ++(!figures ? refusals_[count.refusal()->kind] : summary.verdict == kOneSample ? single_samples_ : verdicts_[figures->verdict]);
+  ++(!figures                        ? refusals_[count.refusal()->kind]
+     : summary.verdict == kOneSample ? single_samples_
+                                     : verdicts_[figures->verdict]);
   if (program_has_failed_ || !core_can_count_) return;
   if (count.region != region_.view()) show_heading(count);
-  put_row(out_, count.event.label, cell_of(count.expected), cell_of(summary.measured), cell_of(summary.difference, "+"),
-          summary.verdict, figures ? tone_of(figures->verdict) : tone_of(count.refusal()->kind));
-  if (summary.spread) say(out_, 4, "median of ", Grouped{(*summary.spread)[0]}, " to ", Grouped{(*summary.spread)[1]});
+  put_row(out_, count.event.label, cell_of(count.expected), cell_of(summary.measured),
+          cell_of(summary.difference, "+"), summary.verdict,
+          figures ? tone_of(figures->verdict) : tone_of(count.refusal()->kind));
+  if (summary.spread)
+    say(out_, 4, "median of ", Grouped{(*summary.spread)[0]}, " to ", Grouped{(*summary.spread)[1]});
   figures ? show_remarks(count, *figures) : say(out_, 4, count.refusal()->reason);
   if (count.disturbed_total) say(out_, 4, *count.disturbed_total, " disturbed samples were set aside");
 }
@@ -167,7 +178,8 @@ void TableWriter::show_remarks(const CountRecord& count, const Figures& figures)
     const DoseSeries* const dose = figures.dose(cause);
     if (!dose) continue;
     const auto [least, most] = std::ranges::minmax(dose->samples);
-    say(out_, 4, name_of(cause), ": ", least == most ? Cell{} : Cell::of(Grouped{least}, " to "), Grouped{most});
+    say(out_, 4, name_of(cause), ": ", least == most ? Cell{} : Cell::of(Grouped{least}, " to "),
+        Grouped{most});
   }
 }
 

@@ -16,7 +16,8 @@ Disturber::Disturber(AddressSpace& memory, const Workload& workload, const Sampl
       conditions_(workload.conditions),
       in_guest_(machine.is_guest),
       period_(kFirstPeriodTicks) {
-  if (workload.timeout_seconds != 0) deadline_ = core_.ticks() + workload.timeout_seconds * machine.ticks_per_second;
+  if (workload.timeout_seconds != 0)
+    deadline_ = core_.ticks() + workload.timeout_seconds * machine.ticks_per_second;
 }
 
 bool Disturber::needs_interrupts() const {
@@ -50,8 +51,7 @@ void Disturber::for_each_page(Visit visit) {
 
 // Touching warms both, and each flush leaves the other alone, so the flushes come last.
 void Disturber::before_window() {
-  const bool warms_cache = conditions_.cache == Warmth::Warm,
-             cools_cache = conditions_.cache == Warmth::Cold;
+  const bool warms_cache = conditions_.cache == Warmth::Warm, cools_cache = conditions_.cache == Warmth::Cold;
   if (warms_cache || conditions_.tlb == Warmth::Warm) {
     for_each_page([&](Range page) { core_.touch(page, warms_cache ? kLineBytes : unsigned{kPageBytes}); });
   }

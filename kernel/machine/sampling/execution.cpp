@@ -8,7 +8,8 @@ namespace {
 
 class Execution final : StackMemory {
  public:
-  Execution(const Workload& workload, const SampleMachine& machine, AddressSpace& memory, Meter& meter, Sample& sample)
+  Execution(const Workload& workload, const SampleMachine& machine, AddressSpace& memory, Meter& meter,
+            Sample& sample)
       : workload_(workload),
         core_(machine.core),
         memory_(memory),
@@ -19,7 +20,8 @@ class Execution final : StackMemory {
         window_(meter, disturber_, memory, workload.program, sample) {}
 
   Status run() {
-    const StackContents invocation{workload_.program, workload_.name, workload_.arguments, core_.hardware_capabilities()};
+    const Invocation invocation{workload_.program, workload_.name, workload_.arguments,
+                                core_.hardware_capabilities()};
     core_.prepare({workload_.program.width, memory_.tables().root(), workload_.program.entry,
                    write_initial_stack(invocation, memory_.end(), *this), disturber_.needs_interrupts(),
                    meter_.single_steps()});
@@ -40,9 +42,9 @@ class Execution final : StackMemory {
       const Trap trap = core_.resume();
       if (!meter_.take(trap, memory_, window_)) TRY(serve(trap));
       if (!has_exited_ && !sample_.program_failure && disturber_.is_out_of_time()) {
-        sample_.program_failure =
-            fail("it was still running at the time limit of ", workload_.timeout_seconds, " s, at instruction ",
-                 Hex{trap.exception.instruction}, ": raise --timeout if it needs longer");
+        sample_.program_failure = fail(
+            "it was still running at the time limit of ", workload_.timeout_seconds, " s, at instruction ",
+            Hex{trap.exception.instruction}, ": raise --timeout if it needs longer");
       }
     }
     return Done{};

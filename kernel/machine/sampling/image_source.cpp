@@ -1,7 +1,7 @@
 #include "kernel/machine/sampling/image_source.h"
 
-#include "kernel/machine/sampling/trace.h"
 #include "kernel/machine/sampling/execution.h"
+#include "kernel/machine/sampling/trace.h"
 #include "kernel/machine/sampling/window.h"
 
 namespace barecount {
@@ -44,7 +44,8 @@ class PmuMeter final : public Meter {
     const Result<uint64_t> count = pmu_.read(pass_.front().counter);
     window.note_interrupt(trap);
     window.change_open_regions([&](Region& region) {
-      if (count.ok() && overflow_at_ && !region.dose.skid) region.dose.skid = static_cast<int64_t>(count.value() - *overflow_at_);
+      if (count.ok() && overflow_at_ && !region.dose.skid)
+        region.dose.skid = static_cast<int64_t>(count.value() - *overflow_at_);
     });
     return true;
   }
@@ -80,7 +81,8 @@ ImageSource::ImageSource(const Core& core, const Modules& modules, const Frames&
     : core_(core),
       modules_(modules),
       observer_(observer),
-      machine_{core.ring3, frames, ticks_per_second.value_or(kMostTicksPerSecond), !core.cpu.hypervisor.empty()},
+      machine_{core.ring3, frames, ticks_per_second.value_or(kMostTicksPerSecond),
+               !core.cpu.hypervisor.empty()},
       description_{.core = {core.number, core.cpu.core_type},
                    .apic_id = core.apic_id,
                    .microarchitecture = core.cpu.microarchitecture,
@@ -129,7 +131,8 @@ Status ImageSource::give(Condition condition, const Workload& workload) {
 Status ImageSource::check_pages(const Workload& workload) const {
   const Paging& paging = core_.ring3.paging();
   if (workload.conditions.pages == PageSize::Size4K) return Done{};
-  if (workload.conditions.pages == PageSize::Size1G && !paging.gigabyte_pages) return fail("this CPU or kernel has no 1 GiB pages");
+  if (workload.conditions.pages == PageSize::Size1G && !paging.gigabyte_pages)
+    return fail("this CPU or kernel has no 1 GiB pages");
   AddressSpace memory{machine_.frames, paging, {workload.conditions.page_bytes()}};
   if (memory.load(workload.program).ok()) return Done{};
   return fail("this machine's memory has too few free blocks of that size");
@@ -146,9 +149,11 @@ Status ImageSource::take(const Workload& workload, Sample& sample) {
   PmuMeter meter{core_.ring3, *pmu_, *pass_, 0};
   TRY(execute(workload, machine_, meter, sample));
   if (sample.program_failure) return Done{};
-  if (conditions.overflow && std::ranges::any_of(sample.regions, [](const Region& region) { return region.openings != 1; }))
+  if (conditions.overflow &&
+      std::ranges::any_of(sample.regions, [](const Region& region) { return region.openings != 1; }))
     return fail("the overflow condition needs regions that are entered once, and are not fast");
-  if (sample.regions[0].fast_record != 0 && pass_->size() > 1) TRY(take_other_fast_readings(workload, sample));
+  if (sample.regions[0].fast_record != 0 && pass_->size() > 1)
+    TRY(take_other_fast_readings(workload, sample));
   if (conditions.interrupts || conditions.overflow) sample.known_doses[Cause::Interrupts].emplace();
   if (conditions.faults) sample.known_doses[Cause::Faults].emplace();
   return Done{};
@@ -157,7 +162,8 @@ Status ImageSource::take(const Workload& workload, Sample& sample) {
 // A fast region reads one counter, so a program that has them runs once for each.
 Status ImageSource::take_other_fast_readings(Workload workload, Sample& sample) {
   if (workload.conditions.interrupts || workload.conditions.faults)
-    return fail("fast regions take each event from another run, with another dose: count one event at a time");
+    return fail(
+        "fast regions take each event from another run, with another dose: count one event at a time");
   workload.transcript = nullptr;
   const auto first = sample.regions;
   std::array<std::array<int64_t, kMaxCountersInPass>, kMaxRegions> readings;
@@ -166,10 +172,13 @@ Status ImageSource::take_other_fast_readings(Workload workload, Sample& sample) 
     if (offered != 0) TRY(execute(workload, machine_, meter, sample));
     if (sample.program_failure) return Done{};
     const auto is_same = [](const Region& left, const Region& right) {
-      return left.fast_record == right.fast_record && left.dose.transitions.values == right.dose.transitions.values;
+      return left.fast_record == right.fast_record &&
+             left.dose.transitions.values == right.dose.transitions.values;
     };
-    if (!std::ranges::equal(first, sample.regions, is_same)) return fail("its regions differ from run to run");
-    for (size_t region = 0; region < first.size(); ++region) readings[region][offered] = sample.regions[region].readings[0];
+    if (!std::ranges::equal(first, sample.regions, is_same))
+      return fail("its regions differ from run to run");
+    for (size_t region = 0; region < first.size(); ++region)
+      readings[region][offered] = sample.regions[region].readings[0];
   }
   for (size_t region = 0; region < first.size(); ++region)
     std::copy_n(readings[region].begin(), pass_->size(), sample.regions[region].readings.begin());

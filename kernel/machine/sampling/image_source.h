@@ -25,7 +25,9 @@ class ImageSource final : public SampleSource {
               std::optional<uint64_t> ticks_per_second, ProgressObserver& observer);
 
   const SourceDescription& description() const override { return description_; }
-  Result<Program> load(std::string_view name) override { return modules_.find_program(name, description_.widest); }
+  Result<Program> load(std::string_view name) override {
+    return modules_.find_program(name, description_.widest);
+  }
   bool has_feature(std::string_view name) override { return core_.cpu.features.has(name); }
 
   Status give(Condition condition, const Workload& workload) override;

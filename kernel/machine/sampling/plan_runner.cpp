@@ -11,21 +11,23 @@ using Kind = CoreChoice::Kind;
 
 class PlanRunner final : CoreTask {
  public:
-  PlanRunner(const PlanContext& context, const Modules& modules, const Frames& frames, std::string_view plan) : context_(context), modules_(modules), frames_(frames), plan_(plan) {}
+  PlanRunner(const PlanContext& context, const Modules& modules, const Frames& frames, std::string_view plan)
+      : context_(context), modules_(modules), frames_(frames), plan_(plan) {}
 
   void run(Cores& cores) {
     report_mistakes();
     for (unsigned number = 0; number < cores.count(); ++number) {
       if (number != 0 && !any_run([&](const CoreChoice& choice) { return may_want(choice, number); }))
         continue;
-      if (const Status visited = cores.visit(number, *this); !visited.ok())
-        error(visited.reason());
+      if (const Status visited = cores.visit(number, *this); !visited.ok()) error(visited.reason());
     }
     report_missing_cores(cores.count());
   }
 
  private:
-  void error(std::string_view text, std::optional<unsigned> line = {}) const { context_.results.add(ErrorRecord{text, line}); }
+  void error(std::string_view text, std::optional<unsigned> line = {}) const {
+    context_.results.add(ErrorRecord{text, line});
+  }
 
   template <class Visit>
   void for_each_run(Visit visit) const {
@@ -96,8 +98,7 @@ class PlanRunner final : CoreTask {
       } else if (choice.kind == Kind::Efficient && !first_efficient_) {
         print(why, "an efficient core of a hybrid CPU, and this machine has none");
       }
-      if (!why.empty())
-        error(Reason::of(run.label, " was to run on ", why, ": choose boot or all"), line);
+      if (!why.empty()) error(Reason::of(run.label, " was to run on ", why, ": choose boot or all"), line);
     });
   }
 

@@ -1,8 +1,8 @@
 // Takes the plan through the cores that it names, one core at a time.
 #pragma once
 
-#include "kernel/core/plan/modules.h"
 #include "kernel/core/engine/core_session.h"
+#include "kernel/core/plan/modules.h"
 #include "kernel/machine/sampling/image_source.h"
 
 namespace barecount {

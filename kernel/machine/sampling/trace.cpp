@@ -46,19 +46,24 @@ TracedInstruction decode(const AddressSpace& memory, uint64_t address, Width wid
     repeats |= code[start] >= 0xF2;
     has_16_bit_address |= code[start] == 0x67 && width == Width::Bits32;
   }
-  const auto byte = [&](size_t index) -> uint8_t { return start + index < code.size() ? code[start + index] : 0; };
+  const auto byte = [&](size_t index) -> uint8_t {
+    return start + index < code.size() ? code[start + index] : 0;
+  };
   const auto with_operand = [&](size_t opcode_bytes) {
-    return start + opcode_bytes + operand_bytes(byte(opcode_bytes), byte(opcode_bytes + 1), has_16_bit_address);
+    return start + opcode_bytes +
+           operand_bytes(byte(opcode_bytes), byte(opcode_bytes + 1), has_16_bit_address);
   };
   const uint8_t opcode = byte(0);
-  if (repeats && opcode >= 0xA4 && opcode <= 0xAF && opcode != 0xA8 && opcode != 0xA9) return {RepeatedString};
-  if (opcode == 0x17 || (repeats && opcode == 0x90)) return {MayHoldTrapBack, start + 1};       // POP SS, PAUSE
+  if (repeats && opcode >= 0xA4 && opcode <= 0xAF && opcode != 0xA8 && opcode != 0xA9)
+    return {RepeatedString};
+  if (opcode == 0x17 || (repeats && opcode == 0x90)) return {MayHoldTrapBack, start + 1};    // POP SS, PAUSE
   if (opcode == 0x8E && (byte(1) >> 3 & 7) == 2) return {MayHoldTrapBack, with_operand(1)};  // MOV SS
   if (opcode != 0x0F) return {};
   if (byte(1) == 0x33) return {Rdpmc};
   if (byte(1) == 0xB2) return {MayHoldTrapBack, with_operand(2), (byte(2) >> 3 & 7) == 1};  // LSS
-  if (byte(1) == 0xA2 || byte(1) == 0x31) return {MayHoldTrapBack, start + 2, byte(1) == 0xA2};  // CPUID, RDTSC
-  if (byte(1) == 0x01 && byte(2) == 0xF9) return {MayHoldTrapBack, start + 3, true};             // RDTSCP
+  if (byte(1) == 0xA2 || byte(1) == 0x31)
+    return {MayHoldTrapBack, start + 2, byte(1) == 0xA2};                             // CPUID, RDTSC
+  if (byte(1) == 0x01 && byte(2) == 0xF9) return {MayHoldTrapBack, start + 3, true};  // RDTSCP
   return {};
 }
 
@@ -104,7 +109,8 @@ class TraceMeter final : public Meter {
       return true;
     }
     // A system call takes the place of its own single-step trap.
-    if (!single_steps_ || (trap.kind != Trap::Kind::Step && trap.kind != Trap::Kind::SystemCall)) return false;
+    if (!single_steps_ || (trap.kind != Trap::Kind::Step && trap.kind != Trap::Kind::SystemCall))
+      return false;
     const bool has_retired = kind != RepeatedString || trap.exception.instruction != address;
     instructions_ += has_retired ? 1 : 0;
     if (kind == RepeatedString) {
@@ -125,8 +131,9 @@ class TraceMeter final : public Meter {
       const TracedInstruction instruction = decode(memory, address, width_);
       const uint64_t next = address + instruction.length;
       ecx_is_explained |= instruction.writes_ecx;
-      const bool gave_it = trap.kind == Trap::Kind::Step ? trap.exception.instruction == next && ecx_is_explained
-                                                         : trap.exception.instruction == address;
+      const bool gave_it = trap.kind == Trap::Kind::Step
+                               ? trap.exception.instruction == next && ecx_is_explained
+                               : trap.exception.instruction == address;
       if (instruction.kind != TracedInstruction::Kind::MayHoldTrapBack || gave_it) return address;
       address = next;
     }

@@ -5,7 +5,8 @@
 namespace barecount {
 namespace {
 
-constexpr std::string_view kMixedMarkers = "it uses both fast regions and other markers: use one kind in a program";
+constexpr std::string_view kMixedMarkers =
+    "it uses both fast regions and other markers: use one kind in a program";
 
 }  // namespace
 
@@ -56,14 +57,16 @@ void Window::add_fast_region(uint64_t record) {
   const auto name = memory_.fetch_string<kMaxRegionNameBytes + 1>(record + sizeof(FastRegionRecord));
   Region* const region = tracker_.find_or_add(name, kMaxRegions + 1);
   if (!region) return;
-  if (!memory_.store_value(record, meter_.open_to_program())) tracker_.misuse("a fast region's record is not in writable memory");
+  if (!memory_.store_value(record, meter_.open_to_program()))
+    tracker_.misuse("a fast region's record is not in writable memory");
   if (region->fast_record != 0 && region->fast_record != record)
     tracker_.misuse("two fast regions are named '", name, "': rename one");
   region->fast_record = record;
 }
 
 uint32_t Window::depth_in(const Region& region) const {
-  const auto record = region.fast_record != 0 ? memory_.fetch<FastRegionRecord>(region.fast_record) : std::nullopt;
+  const auto record =
+      region.fast_record != 0 ? memory_.fetch<FastRegionRecord>(region.fast_record) : std::nullopt;
   return record ? record->begun - record->ended : 0;
 }
 

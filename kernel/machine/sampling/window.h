@@ -11,7 +11,12 @@ namespace barecount {
 class Window final : RegionMeter {
  public:
   Window(Meter& meter, Disturber& disturber, AddressSpace& memory, const Program& program, Sample& sample)
-      : meter_(meter), disturber_(disturber), memory_(memory), program_(program), sample_(sample), tracker_(*this, sample) {}
+      : meter_(meter),
+        disturber_(disturber),
+        memory_(memory),
+        program_(program),
+        sample_(sample),
+        tracker_(*this, sample) {}
 
   Status open_whole() { return tracker_.open_whole(); }
   Status start_marker(const SystemCall& call);

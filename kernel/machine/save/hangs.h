@@ -2,8 +2,8 @@
 #pragma once
 
 #include "kernel/core/cpu/identity.h"
-#include "kernel/core/plan/boot_files.h"
 #include "kernel/core/engine/progress.h"
+#include "kernel/core/plan/boot_files.h"
 #include "kernel/machine/save/slot_format.h"
 
 namespace barecount {
