@@ -22,21 +22,18 @@ TEST(Checksums, Sha256IsTheStandards) {
 
 TEST(RecordWriter, IsOneFramedLineWithZlibsChecksum) {
   StringSink line;
-  {
-    RecordWriter record{line, 0xABC, 7, "count"};
-    record.field("text", "a b~@;\"\\\n\xFF");
-    record.field("empty", "");
-    record.field("absent", std::optional<int>{});
-    record.field("samples", std::array<int64_t, 2>{INT64_MIN, INT64_MAX});
-    record.object("inner", [&] {
-      record.field("yes", true);
-      record.field("per", Thousandths{-50});
-    });
-    record.array("none", [] {});
-  }
+  const std::array<int64_t, 2> samples{INT64_MIN, INT64_MAX};
+  const DoseSeries dose{.cause = Cause::Faults, .bound = true};
+  put_frame(
+      line, 0xABC, 7,
+      CountRecord{
+          .benchmark = {"a b~@;\"\\\n\xFF"},
+          .outcome = Figures{
+              .samples = samples, .per_copy = Thousandths{-50}, .doses = {&dose, 1}, .skids = Integers{}}});
   const std::string body =
-      R"(@barecount/1/0000000000000abc/7/{"type":"count","text":"a~b\u007e\u0040\u003b\"\\\u000a\u00ff",)"
-      R"("samples":[-9223372036854775808,9223372036854775807],"inner":{"yes":true,"per":-0.05},"none":[]})";
+      R"(@barecount/1/0000000000000abc/7/{"type":"count","benchmark":"a~b\u007e\u0040\u003b\"\\\u000a\u00ff",)"
+      R"("conditions":{},"samples":[-9223372036854775808,9223372036854775807],"status":"repeatable",)"
+      R"("per_copy":-0.05,"doses":{"faults":{"bound":true}},"skids":[]})";
   const uLong crc = crc32(0, as_bytes(body).data(), static_cast<uInt>(body.size()));
   EXPECT_EQ(line.text, as_string(body, '/', HexDigits{crc, 8}, ";\n"));
 }

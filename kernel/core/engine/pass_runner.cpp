@@ -204,6 +204,14 @@ Status PassRunner::fill_cell(const Member& member, size_t region,
     cell.outcome = table.cell(once ? kTwiceRegion : kOnceRegion, member.row).outcome;
     return Done{};
   }
+  // More copies cannot do less. An event that is itself a difference can fall, though.
+  if (median(figures->samples) < 0 && !member.minus) {
+    const Reason why = Reason::of("twice the copies read less, ", Grouped{median(twice->raw)}, " against ",
+                                  Grouped{median(once->raw)},
+                                  ", so their share is below the noise: raise --loop or --unroll");
+    cell.outcome = Refusal{RefusalKind::Unsupported, *TRY(context_.arena.keep(why))};
+    return Done{};
+  }
   figures->raw = twice->raw;
   figures->baseline = once->raw;
   figures->copies = static_cast<int64_t>(*copies);

@@ -1,7 +1,8 @@
 // Calibration, verdicts and fits.
 #include <gtest/gtest.h>
 
-#include "kernel/core/engine/count.h"
+#include "kernel/core/engine/cost.h"
+#include "kernel/core/results/summary.h"
 #include "kernel/core/study/fit.h"
 
 namespace barecount {
@@ -11,16 +12,16 @@ using Numbers = std::vector<int64_t>;
 using Points = std::vector<Point>;
 
 TEST(Cost, IsExactOnlyIfItRepeatsAndDivides) {
-  EXPECT_EQ(cost_per_crossing(Numbers{4, 4, 4}, 3, {}, 1), (Cost{1, 1, true}));
-  EXPECT_EQ(cost_per_crossing(Numbers{4, 5, 4}, 3, {}, 1), (Cost{1, 2, false}));
-  EXPECT_EQ(cost_per_crossing(Numbers{37 + 1 + 32}, 37, {1, 1, true}, 16), (Cost{2, 2, true}));
-  EXPECT_EQ(cost_per_crossing(Numbers{37 + 1 + 33}, 37, {1, 1, true}, 16), (Cost{2, 3, false}));
-  EXPECT_EQ(cost_per_crossing(Numbers{37 + 1 + 32}, 37, {1, 1, false}, 16), (Cost{2, 2, false}));
+  EXPECT_EQ(cost_per_transition(Numbers{4, 4, 4}, 3, {}, 1), (Cost{1, 1, true}));
+  EXPECT_EQ(cost_per_transition(Numbers{4, 5, 4}, 3, {}, 1), (Cost{1, 2, false}));
+  EXPECT_EQ(cost_per_transition(Numbers{37 + 1 + 32}, 37, {1, 1, true}, 16), (Cost{2, 2, true}));
+  EXPECT_EQ(cost_per_transition(Numbers{37 + 1 + 33}, 37, {1, 1, true}, 16), (Cost{2, 3, false}));
+  EXPECT_EQ(cost_per_transition(Numbers{37 + 1 + 32}, 37, {1, 1, false}, 16), (Cost{2, 2, false}));
 }
 
 TEST(Cost, IsNotExactWhereTheProgramsOwnShareIsUnknown) {
-  EXPECT_EQ(cost_per_crossing(Numbers{9, 9}, std::nullopt, {}, 1), (Cost{9, 9, false}));
-  EXPECT_EQ(cost_per_crossing(Numbers{0, 0}, std::nullopt, {}, 1), (Cost{0, 0, true}));
+  EXPECT_EQ(cost_per_transition(Numbers{9, 9}, std::nullopt, {}, 1), (Cost{0, 9, false}));
+  EXPECT_EQ(cost_per_transition(Numbers{0, 0}, std::nullopt, {}, 1), (Cost{0, 0, true}));
 }
 
 TEST(Verdict, FollowsTheResultFormat) {
