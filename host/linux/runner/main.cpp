@@ -12,6 +12,7 @@
 #include "host/linux/runner/system.h"
 #include "host/system/heap_arena.h"
 #include "kernel/core/engine/core_session.h"
+#include "kernel/core/plan/run_labels.h"
 #include "kernel/core/results/machine.h"
 
 extern "C" const uint64_t known_program_files[];
@@ -47,7 +48,7 @@ MachineRecord describe_machine(const CpuIdentity& cpu, const utsname& system) {
 
 struct MeasuredCore {
   MeasuredCore(const PlanContext& plan, const Processor& processor, const std::string& folder)
-      : source(processor, folder + "/programs"), session(plan, source, arena) {}
+      : source(processor, folder), session(plan, source, arena) {}
 
   LinuxSource source;
   HeapArena arena;
@@ -67,8 +68,12 @@ class Runner {
     records.add(machine_);
     const std::string plan = file_text(request_.folder + '/' + kPlanFile);
     PlanReader reader{plan};
+    RunLabels labels;
     while (const std::optional<Step> step = reader.next()) {
-      const Run run = checked(step->run);
+      Run run = checked(step->run);
+      const std::string file = file_text(as_string(programs_, '/', run.program));
+      const Result<Program> program = parse_program(as_bytes(file));
+      labels.assign(run, program.ok() ? program.value().notes : Notes{});
       try {
         for (const unsigned core : cores_for(run.settings.core)) measure(run, processor(core));
       } catch (const RunError& error) {
@@ -116,10 +121,11 @@ class Runner {
          !rest.empty();)
       items.push_back(take_item(rest));
     core.keep_away();
-    cores_.try_emplace(core.number, plan_, core, request_.folder).first->second.session.measure(run, items);
+    cores_.try_emplace(core.number, plan_, core, programs_).first->second.session.measure(run, items);
   }
 
   Request request_;
+  std::string programs_ = request_.folder + "/programs";
   std::vector<RecordedLeaf> leaves_;
   utsname system_{};
   MachineRecord machine_;

@@ -27,7 +27,7 @@ class BenchmarkRunner {
         result_(result),
         settings_(result.run.settings),
         state_{{*result.program,
-                result.run.label,
+                result.run.name,
                 result.run.arguments,
                 &core.transcript,
                 {},

@@ -20,8 +20,8 @@ class Execution final : StackMemory {
         window_(meter, disturber_, memory, workload.program, sample) {}
 
   Status run() {
-    const Invocation invocation{workload_.program, workload_.name, workload_.arguments,
-                                core_.hardware_capabilities()};
+    const StackContents invocation{workload_.program, workload_.name, workload_.arguments,
+                                   core_.hardware_capabilities()};
     core_.prepare({workload_.program.width, memory_.tables().root(), workload_.program.entry,
                    write_initial_stack(invocation, memory_.end(), *this), disturber_.needs_interrupts(),
                    meter_.single_steps()});
