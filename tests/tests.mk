@@ -19,6 +19,10 @@ $(CHECKED)/%.pch: %.h | test-packages
 $(CHECKED)/tests/%.o: $(UNITS)/tests/%.cpp $(CHECKED)/tests/support/test_headers.pch | $(CALL_LISTS)
 	$(begin)
 	$(CHECKED_CXX) -include-pch $(CHECKED)/tests/support/test_headers.pch -MMD -MP -c -o $@ $<
+# Unoptimized, the scheduler's search would take a quarter of make check. A precompiled header fits only one -O level.
+$(CHECKED)/kernel/core/pmu.o: $(UNITS)/kernel/core/pmu.cpp | test-packages
+	$(begin)
+	$(CHECKED_CXX) -O1 -MMD -MP -c -o $@ $<
 $(CHECKED)/%.o: $(UNITS)/%.cpp $(CHECKED)/host/precompiled.pch | $(CALL_LISTS)
 	$(begin)
 	$(CHECKED_CXX) -include-pch $(CHECKED)/host/precompiled.pch -MMD -MP -c -o $@ $<

@@ -51,11 +51,23 @@ TEST(Benchmarks, MeetEveryCountThatTheyStateInBothWidths) {
   }
   const Results results = run_on("ideal", words);
   ASSERT_EQ(results.all("count").size(), 8 * (words.size() - 4)) << results.errors;
+  std::map<std::string, size_t> checked;
   for (const Record& count : results.all("count")) {
     if (count.text("event") == "fp-instructions" && count.text("status") == "unsupported") continue;
     if (count.text("event") != "instructions" && !count.has("expected")) continue;
     EXPECT_EQ(count.text("status"), "exact") << count.json();
+    ++checked[count.text("event")];
   }
+  // lines, lines_shuffled and no_lines, in two widths each, state only the first five events.
+  const size_t all = words.size() - 4, most = all - size_t{3} * 2;
+  EXPECT_EQ(checked, (decltype(checked){{"instructions", all},
+                                        {"branches", all},
+                                        {"conditional-branches", all},
+                                        {"loads", all},
+                                        {"stores", all},
+                                        {"taken-branches", most},
+                                        {"far-branches", most},
+                                        {"fp-instructions", most}}));
   EXPECT_EQ(results.program("loop").number("width"), 64);
   EXPECT_EQ(results.program("loop.i386").number("width"), 32);
 }
@@ -96,9 +108,6 @@ TEST_P(Published, LoadStore) {
 }
 
 TEST_P(Published, TenBillion) {
-  if (GetParam() != "skylake") {
-    SKIP_UNLESS_FULL();
-  }
   expect_figures("ten_billion", {{"instructions", 10'000'000'000},
                                  {"branches", 4'999'989'997},
                                  {"conditional-branches", 4'999'989'996}});
@@ -130,13 +139,15 @@ void expect_valgrind_agrees(const Path& file) {
 }
 
 TEST(Valgrind, AgreesOnTheInstructions) {
-  for (const Path& program : files_in(built_file("programs"))) {
+  const std::vector<Path> programs = files_in(built_file("programs"));
+  ASSERT_FALSE(programs.empty());
+  for (const Path& program : programs) {
     if (!is_huge(program)) expect_valgrind_agrees(program);
   }
 }
 
 TEST(Valgrind, AgreesOnTenBillion) {
-  SKIP_UNLESS_FULL();
+  if (std::getenv("BARECOUNT_CHECK")) GTEST_SKIP() << "slow: make test runs it";
   expect_valgrind_agrees(built_file("programs/ten_billion"));
 }
 

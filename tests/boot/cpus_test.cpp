@@ -2,11 +2,10 @@
 #include "tests/support/assemble.h"
 #include "tests/support/command.h"
 #include "tests/support/expect.h"
+#include "tests/support/samples.h"
 
 namespace barecount::testing {
 namespace {
-
-constexpr const char* kDumps = "../shared/samples/cpuid";
 
 void expect_exact_i386_counts(const std::string& cpu) {
   const TemporaryFolder folder;
@@ -25,8 +24,7 @@ TEST(Cpus, EveryProfileCountsAnI386ProgramExactly) {
 }
 
 TEST(Cpus, EveryDumpCountsAnI386ProgramExactly) {
-  if (files_in(kDumps).empty()) GTEST_SKIP() << "no dumps from `cpuid -1 -r` in " << kDumps;
-  for (const Path& dump : files_in(kDumps)) expect_exact_i386_counts(dump);
+  for (const Path& dump : sample_files("cpuid")) expect_exact_i386_counts(dump);
 }
 
 TEST(Cpus, TheK7SaysWhatItLacksAndCountsTheRest) {

@@ -38,7 +38,6 @@ TEST(Loaders, GrubChoosesTheI386KernelWithoutLongMode) {
 }
 
 TEST(Loaders, TheDirectOneTakesAsManyProgramsAsAnImage) {
-  SKIP_UNLESS_FULL();
   constexpr size_t kMostPrograms = 4096;
   const TemporaryFolder folder;
   const Path program = assemble(folder / "program", 64, "nop\nEXIT 0");

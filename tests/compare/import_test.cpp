@@ -2,6 +2,7 @@
 
 #include "host/import/lines.h"
 #include "tests/compare/fixtures.h"
+#include "tests/support/samples.h"
 
 namespace barecount::testing {
 namespace {
@@ -24,9 +25,8 @@ const Counts kCounts{{"task-clock:u", "[1500.25] repeatable"},
                      {"loads", "[] unsupported"},
                      {"stores", "[] unsupported"}};
 
-TEST(Import, ReadsTheSharedSamplesAsTheirTableSays) {
-  const Path folder = "../shared/samples/perf-stat";
-  if (!exists(folder)) GTEST_SKIP() << folder << " is absent";
+// What the files of a folder must give, by its expected.tsv.
+std::map<std::string, Counts> counts_expected_in(const Path& folder) {
   const std::map<std::string, std::string> statuses{{"scaled", "estimate"},
                                                     {"repeated", "estimate"},
                                                     {"not-supported", "unsupported"},
@@ -40,8 +40,17 @@ TEST(Import, ReadsTheSharedSamplesAsTheirTableSays) {
     expected[cells[0]][cells[1]] =
         '[' + value + "] " + (statuses.contains(cells[3]) ? statuses.at(cells[3]) : "repeatable");
   }
-  EXPECT_GE(expected.size(), 15U);
-  for (const auto& [file, counts] : expected) EXPECT_EQ(counts_in(read_text(folder / file)), counts) << file;
+  return expected;
+}
+
+TEST(Import, ReadsEachSampleAsItsTableSays) {
+  size_t checked = 0;
+  for (const Path& file : sample_files("perf-stat")) {
+    if (file.filename() == "expected.tsv" || file.filename() == "README.md") continue;
+    EXPECT_EQ(counts_in(read_text(file)), counts_expected_in(file.parent_path()).at(file.filename())) << file;
+    ++checked;
+  }
+  EXPECT_GE(checked, 6U);
 }
 
 TEST(Import, ReadsEachLocalesNumbers) {

@@ -7,6 +7,7 @@
 #include "host/model/features.h"
 #include "host/model/model.h"
 #include "host/system/files.h"
+#include "tests/support/samples.h"
 
 namespace barecount::model {
 namespace {
@@ -138,9 +139,8 @@ TEST(CpuidDump, ItsTextCannotAddQemuOptions) {
 }
 
 TEST(CpuidDump, EachRecordedCoreHasAPmu) {
-  const std::vector<Path> dumps = files_in("../shared/samples/cpuid");
-  if (dumps.empty()) GTEST_SKIP() << "../shared/samples/cpuid is missing";
-  for (const Path& dump : dumps) EXPECT_TRUE(simulated_cpu(find_profile(dump))->read_pmc(1)) << dump;
+  for (const Path& dump : testing::sample_files("cpuid"))
+    EXPECT_TRUE(simulated_cpu(find_profile(dump))->read_pmc(1)) << dump;
 }
 
 }  // namespace

@@ -1,9 +1,9 @@
-#include <filesystem>
 #include <fstream>
 
 #include "kernel/core/cpu/controls.h"
 #include "tests/pmu/expect.h"
 #include "tests/pmu/fake_cpu.h"
+#include "tests/support/samples.h"
 
 namespace barecount {
 namespace {
@@ -155,37 +155,41 @@ TEST(Detect, DrivesZhaoxinAndHygon) {
 }
 
 TEST(Identity, KnowsEachRecordedCpu) {
-  const std::filesystem::path folder = "../shared/samples/cpuid";
-  if (!std::filesystem::exists(folder)) GTEST_SKIP() << "no CPUID dumps in " << folder;
   const std::map<std::string, std::string_view> cores{{"alder-lake-ecore", "Gracemont"},
                                                       {"alder-lake-pcore", "Golden Cove"},
                                                       {"arrow-lake-ecore", "Skymont"},
                                                       {"arrow-lake-pcore", "Lion Cove"},
                                                       {"atom-diamondville", "Bonnell"},
                                                       {"core-duo-yonah", "Core Duo"},
+                                                      {"core2-merom", "Core 2"},
                                                       {"core2-yorkfield", "Core 2"},
                                                       {"goldmont", "Goldmont"},
+                                                      {"haswell", "Haswell"},
                                                       {"ice-lake", "Ice Lake"},
                                                       {"k7-barton", "K7"},
+                                                      {"k7-thoroughbred", "K7"},
                                                       {"k8-venice", "K8"},
                                                       {"meteor-lake-ecore", "Crestmont"},
                                                       {"meteor-lake-pcore", "Redwood Cove"},
                                                       {"nehalem-bloomfield", "Nehalem"},
                                                       {"pentium3-coppermine", "P6"},
+                                                      {"pentium4-cedar-mill", "NetBurst"},
                                                       {"pentium4-northwood", "NetBurst"},
                                                       {"pentium4-prescott", "NetBurst"},
                                                       {"phenom-agena", "Phenom (10h)"},
                                                       {"piledriver-vishera", "Bulldozer (15h)"},
+                                                      {"raptor-lake-ecore", "Gracemont"},
                                                       {"sandy-bridge", "Sandy Bridge"},
                                                       {"sapphire-rapids", "Golden Cove"},
                                                       {"skylake", "Skylake"},
                                                       {"zen2-matisse", "Zen 2"},
+                                                      {"zen3-cezanne", "Zen 3"},
                                                       {"zen3-vermeer", "Zen 3"},
                                                       {"zen4-raphael", "Zen 4"},
                                                       {"zen5-granite-ridge", "Zen 5"}};
-  for (const auto& [name, core] : cores) {
+  for (const Path& file : testing::sample_files("cpuid")) {
     FakeCpu cpu = pentium3();
-    std::ifstream dump{folder / (name + ".txt")};
+    std::ifstream dump{file};
     for (std::string line; std::getline(dump, line);) {
       uint32_t number = 0, subleaf = 0;
       CpuidLeaf leaf;
@@ -194,7 +198,7 @@ TEST(Identity, KnowsEachRecordedCpu) {
         cpu.leaf(number, subleaf) = leaf;
       }
     }
-    EXPECT_EQ(identify_cpu(cpu).microarchitecture, core) << name;
+    EXPECT_EQ(identify_cpu(cpu).microarchitecture, cores.at(file.stem())) << file;
   }
 }
 

@@ -24,7 +24,7 @@ std::string refusal(const std::string& option) {
 }
 
 std::string from_file(const std::string& text) {
-  const std::string path = testing::TempDir() + "events-" + std::to_string(getpid());
+  const std::string path = ::testing::TempDir() + "events-" + std::to_string(getpid());
   std::ofstream{path, std::ios::binary} << text;
   std::string result = refusal("@" + path);
   std::filesystem::remove(path);

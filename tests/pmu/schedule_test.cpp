@@ -8,6 +8,7 @@
 #include <bit>
 
 #include "tests/pmu/fake_cpu.h"
+#include "tests/support/expect.h"
 
 namespace barecount {
 namespace {
@@ -151,7 +152,7 @@ void for_all_problems(int cases, unsigned most_events,
 }
 
 TEST(Schedule, BreaksNoConstraintAndDropsNoEvent) {
-  for_all_problems(std::getenv("BARECOUNT_FULL") ? 200 : 25, kMaxEvents,
+  for_all_problems(testing::is_full_run() ? 200 : 60, kMaxEvents,
                    [](const Pmu& pmu, const Problem& problem) { checked_schedule(pmu, problem); });
 }
 

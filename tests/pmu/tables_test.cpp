@@ -127,7 +127,7 @@ TEST(Tables, AgreeWithLibpfm4) {
   for (const KnownCpu& cpu : known_cpus()) {
     if (std::ranges::count(native_tables(), cpu.native.name) != 0) tables.emplace(cpu.uarch, cpu.native.name);
   }
-  std::set<std::pair<Uarch, Portable>> checked;
+  std::set<std::pair<Uarch, Portable>> checked, overruled;
   for (const auto& [uarch, table] : tables) {
     for (const PortableName& name : portable_names()) {
       const TableEntry* entry = find_entry(uarch, name.event);
@@ -136,6 +136,7 @@ TEST(Tables, AgreeWithLibpfm4) {
       if (const auto other = kOverruled.find({uarch, name.event}); other != kOverruled.end()) {
         EXPECT_NE(*expected, other->second) << table << " now agrees on " << name.name;
         expected = other->second;
+        overruled.insert(other->first);
       } else {
         checked.emplace(uarch, name.event);
       }
@@ -161,6 +162,9 @@ TEST(Tables, AgreeWithLibpfm4) {
   }
   for (const auto& [uarch, table] : tables) EXPECT_TRUE(checked.contains({uarch, Instructions})) << table;
   EXPECT_GE(tables.size(), 40);
+  // A name that libpfm4 lacks is passed over, so a misspelt one would check nothing. Version 4.13 has these.
+  EXPECT_GE(checked.size(), 507);
+  EXPECT_EQ(overruled.size(), kOverruled.size());
 }
 
 TEST(Tables, NetBurstsTaggingEventsAgreeWithLibpfm4) {

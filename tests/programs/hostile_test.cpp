@@ -88,9 +88,17 @@ void expect_survival(const std::string& cpu, int width, const Words& machine) {
     const Record count = results.count(attack.name, "instructions");
     EXPECT_EQ(count.text("status"), attack.reason ? "failed" : "repeatable")
         << attack.name << ": " << count.text("reason");
-    EXPECT_TRUE(has(count.text("reason"), attack.reason ? attack.reason : "")) << attack.name;
+    EXPECT_TRUE(attack.reason ? bool{has(count.text("reason"), attack.reason)} : !count.has("reason"))
+        << count.json();
     expect_samples(results.count(std::string{"after_"} + attack.name, "instructions"), 11 + 3);
   }
+  // Those that end well ran to their ends. CALL is 6 instructions, EXPECT_ERROR 2 and EXIT 3.
+  expect_samples(results.count("wild", "instructions"), 5 * (6 + 2) + 3);
+  expect_samples(results.count("state", "instructions"), 10 + 6 + 3);
+  const int64_t mapping = results.count("mappings", "instructions").numbers("samples").at(0) - 3;
+  EXPECT_EQ(mapping % (6 + 2), 0);
+  EXPECT_GT(mapping / (6 + 2), 1) << "no mapping of 1 MiB was given";
+  EXPECT_LE(mapping / (6 + 2), 96) << "more was given than the machine has";
   EXPECT_EQ(results.program("output").text("output").empty(), false);
   EXPECT_TRUE(has(results.output, "memory ran out"));
 }

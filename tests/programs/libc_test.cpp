@@ -23,7 +23,6 @@ int main(int, char** argv) {
 }
 )";
 
-// The first throw sorts all of the unwinder's tables, which is too long to single-step in a test.
 constexpr const char* kThrower = R"(
 #include <cstdio>
 #include <stdexcept>
@@ -65,7 +64,7 @@ TEST(Libc, GivesOneCountThatTheReferenceMakesExact) {
   std::string plan = "events instructions\nreference on\nsamples 100\n";
   for (const Path program : programs) {
     plan += "run " + program.filename().string() + " -- 10\n";
-    if (!std::getenv("BARECOUNT_FULL")) plan += "samples 3\n";
+    if (!is_full_run()) plan += "samples 3\n";
   }
   write_file(folder / "all.plan", plan);
   const Results results = run_on("skylake", {folder / "all.plan", "--check"});
@@ -78,14 +77,20 @@ TEST(Libc, GivesOneCountThatTheReferenceMakesExact) {
   }
 }
 
-TEST(Libc, CatchesAnException) {
+void expect_exact_count_of_a_throw(const std::string& linking) {
   const TemporaryFolder folder;
   const Path program =
-      compile(folder / "thrower", {"x86_64-linux-gnu-g++", "-O2", "-static"}, kThrower, ".cpp");
-  const Results results = run_on("skylake", {program, "-e", "instructions", "--", "caught"});
-  EXPECT_EQ(results.count("thrower", "instructions").text("status"), "repeatable");
+      compile(folder / "thrower", {"x86_64-linux-gnu-g++", "-O2", linking}, kThrower, ".cpp");
+  const Results results = run_on("skylake", {program, "-e", "instructions", "--reference", "--", "caught"});
+  const Record count = results.count("thrower", "instructions");
+  EXPECT_EQ(count.text("status"), "exact");
+  expect_samples(count, reference_of(results, "thrower").number("instructions").value());
   EXPECT_EQ(results.program("thrower").text("output"), "caught\n");
 }
+
+// Without PIE, the first throw sorts all of the unwinder's tables: some 13 million instructions to step.
+TEST(Libc, CatchesAnException) { expect_exact_count_of_a_throw("-static"); }
+TEST(Libc, CatchesAnExceptionInAPie) { expect_exact_count_of_a_throw("-static-pie"); }
 
 TEST(Libc, RunsUnderTheI386Kernel) {
   const TemporaryFolder folder;

@@ -58,6 +58,11 @@ void stay_on(int core) {
   if (sched_setaffinity(0, sizeof only, &only) != 0) throw RunError{"cannot keep a command on one core"};
 }
 
+struct CountDown {
+  std::atomic<size_t>& count;
+  ~CountDown() { --count; }
+};
+
 }  // namespace
 
 std::vector<Usage> usage_side_by_side(const std::vector<Words>& commands) {
@@ -65,14 +70,12 @@ std::vector<Usage> usage_side_by_side(const std::vector<Words>& commands) {
   std::atomic<size_t> unfinished = commands.size();
   const auto repeat = [&](const Words& command) {
     std::vector<Usage> runs;
-    try {
+    {
+      const CountDown even_if_it_throws{unfinished};
       stay_on(core);
       runs.push_back(usage_of(command));
-    } catch (...) {
-      --unfinished;
-      throw;
     }
-    for (--unfinished; unfinished != 0;) runs.push_back(usage_of(command));
+    while (unfinished != 0) runs.push_back(usage_of(command));
     Usage mean{0, 0};
     for (const Usage& run : runs) {
       mean.cpu_seconds += run.cpu_seconds / static_cast<double>(runs.size());

@@ -58,7 +58,7 @@ TEST(Reading, PhotosOfA32BitUefiBootGiveTheRecordsOfItsSerialLog) {
   const Path album = stick.folder / "album";
   create_directory(album);
   const std::array<Camera, 4> cameras{{{0.7, 7, 0}, {1.3, -20, 0.15}, {1.1, 97, 0.3}, {0.9, 183, 0.05}}};
-  const size_t rounds = std::getenv("BARECOUNT_FULL") ? cameras.size() : 1;
+  const size_t rounds = is_full_run() ? cameras.size() : 1;
   for (size_t round = 0; round < rounds; ++round) {
     for (size_t page = 0; page < screenshots.size(); ++page) {
       photograph(screenshots[page], cameras[(page + round) % cameras.size()],
