@@ -14,8 +14,6 @@
 namespace barecount::model {
 namespace {
 
-constexpr size_t kRegisterBytes = offsetof(Registers, ss) + sizeof(Registers::ss);
-
 void wait_for_input(const Descriptor& socket, const std::stop_token& stop) {
   constexpr int kStopCheckMilliseconds = 50;
   pollfd request{.fd = socket.number(), .events = POLLIN, .revents = 0};
@@ -39,10 +37,6 @@ uint8_t hex_byte_at(const std::string& reply, size_t position) {
   const char* digits = reply.data() + position;
   if (std::from_chars(digits, digits + 2, value, 16).ptr != digits + 2) fail_on_reply(reply);
   return value;
-}
-
-void from_hex(const std::string& reply, size_t first_byte, std::span<std::byte> bytes) {
-  for (size_t i = 0; i < bytes.size(); ++i) bytes[i] = std::byte{hex_byte_at(reply, 2 * (first_byte + i))};
 }
 
 // A stop reply reads "T05thread:01;", with the signal and then the core, counted from 1. "watch:" may follow.
@@ -85,12 +79,6 @@ Descriptor GdbListener::accept(const std::stop_token& stop) const {
 Gdb::Gdb(const GdbListener& listener, const std::stop_token& stop)
     : stop_(stop), socket_(listener.accept(stop)) {}
 
-void Gdb::set_breakpoint(uint64_t address) { post(fmt::format("Z0,{:x},1", address)); }
-
-void Gdb::clear_breakpoint(uint64_t address) { post(fmt::format("z0,{:x},1", address)); }
-
-void Gdb::set_watchpoint(uint64_t address) { post(fmt::format("Z2,{:x},1", address)); }
-
 // Any byte stops a running guest, and one that has just stopped by itself ignores it.
 GuestStop Gdb::resume(const std::function<bool()>& should_stop) {
   send("c");
@@ -107,30 +95,15 @@ GuestStop Gdb::resume(const std::function<bool()>& should_stop) {
   return parse_stop(receive());
 }
 
-void Gdb::step(unsigned core) { parse_stop(ask(fmt::format("vCont;s:{:x}", core + 1))); }
-
-Registers Gdb::read_registers() {
-  Registers registers{};
-  from_hex(ask("g"), 0, std::as_writable_bytes(std::span{&registers, 1}).first(kRegisterBytes));
-  return registers;
+void Gdb::step(unsigned core) {
+  send(fmt::format("vCont;s:{:x}", core + 1));
+  parse_stop(receive());
 }
 
-PagingRegisters Gdb::read_paging_registers() {
-  constexpr size_t kOtherSelectorsAndBases = 4 * sizeof(uint32_t) + 3 * sizeof(uint64_t);
-  PagingRegisters registers{};
-  from_hex(ask("g"), kRegisterBytes + kOtherSelectorsAndBases,
-           std::as_writable_bytes(std::span{&registers, 1}));
-  return registers;
-}
-
-void Gdb::read_memory(uint64_t address, std::span<std::byte> bytes) {
-  from_hex(ask(fmt::format("m{:x},{:x}", address, bytes.size())), 0, bytes);
-}
-
-void Gdb::read_physical(uint64_t address, std::span<std::byte> bytes) {
-  post("Qqemu.PhyMemMode:1");
-  read_memory(address, bytes);
-  post("Qqemu.PhyMemMode:0");
+void Gdb::ask_for_bytes(const std::string& packet, std::span<std::byte> bytes) {
+  send(packet);
+  const std::string reply = receive();
+  for (size_t i = 0; i < bytes.size(); ++i) bytes[i] = std::byte{hex_byte_at(reply, 2 * i)};
 }
 
 void Gdb::write_registers(const Registers& registers) {
@@ -142,16 +115,16 @@ void Gdb::write_memory(uint64_t address, std::span<const std::byte> bytes) {
 }
 
 void Gdb::write_physical(uint64_t address, uint32_t value) {
-  post("Qqemu.PhyMemMode:1");
+  use_physical_addresses(true);
   write_memory(address, std::as_bytes(std::span{&value, 1}));
-  post("Qqemu.PhyMemMode:0");
+  use_physical_addresses(false);
 }
 
 // Each piece of the output is a packet: "O", then hexadecimal.
 std::string Gdb::monitor(const std::string& command) {
   std::string output;
-  for (std::string reply = ask("qRcmd," + to_hex(std::as_bytes(std::span{command}))); reply != "OK";
-       reply = receive()) {
+  send("qRcmd," + to_hex(std::as_bytes(std::span{command})));
+  for (std::string reply = receive(); reply != "OK"; reply = receive()) {
     if (!reply.starts_with('O')) fail_on_reply(reply);
     for (size_t i = 1; i < reply.size(); i += 2) output += static_cast<char>(hex_byte_at(reply, i));
   }
@@ -183,11 +156,6 @@ void Gdb::send(const std::string& packet) {
     if (reply.starts_with('W')) throw Disconnected{};
     if (reply != "OK") fail_on_reply(reply);
   }
-}
-
-std::string Gdb::ask(const std::string& packet) {
-  send(packet);
-  return receive();
 }
 
 std::string Gdb::receive() {

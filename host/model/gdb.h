@@ -1,6 +1,8 @@
 // A client for QEMU's GDB stub, with as few round trips as it allows.
 #pragma once
 
+#include <fmt/core.h>
+
 #include <cstdint>
 #include <filesystem>
 #include <functional>
@@ -13,13 +15,10 @@
 namespace barecount::model {
 
 // The start of the stub's register file, which has this layout in every CPU mode.
-struct Registers {
+struct [[gnu::packed]] Registers {
   uint64_t rax, rbx, rcx, rdx, rsi, rdi, rbp, rsp, r8_to_r15[8], rip;
-  uint32_t eflags, cs, ss;
-};
-
-struct PagingRegisters {
-  uint64_t cr0, cr2, cr3, cr4, cr8, efer;
+  uint32_t eflags, cs, ss, ds, es, fs, gs;
+  uint64_t segment_bases[3], cr0, cr2, cr3, cr4, cr8, efer;
 };
 
 struct GuestStop {
@@ -45,21 +44,29 @@ class Gdb {
  public:
   Gdb(const GdbListener& listener, const std::stop_token& stop);
 
-  void set_breakpoint(uint64_t address);
-  void clear_breakpoint(uint64_t address);
+  void set_breakpoint(uint64_t address) { post(fmt::format("Z0,{:x},1", address)); }
+  void clear_breakpoint(uint64_t address) { post(fmt::format("z0,{:x},1", address)); }
   // Stops the guest after each instruction that writes there.
-  void set_watchpoint(uint64_t address);
+  void set_watchpoint(uint64_t address) { post(fmt::format("Z2,{:x},1", address)); }
   // Runs all cores up to the next breakpoint or watchpoint, or until `should_stop`, which is asked every
   // millisecond, says so.
   GuestStop resume(const std::function<bool()>& should_stop = {});
   void step(unsigned core);
 
-  Registers read_registers();
+  Registers read_registers() { return ask_for<Registers>("g"); }
   void write_registers(const Registers& registers);
-  PagingRegisters read_paging_registers();
   // Of at most 2 KiB.
-  void read_memory(uint64_t address, std::span<std::byte> bytes);
-  void read_physical(uint64_t address, std::span<std::byte> bytes);
+  template <class T>
+  T read(uint64_t address) {
+    return ask_for<T>(fmt::format("m{:x},{:x}", address, sizeof(T)));
+  }
+  template <class T>
+  T read_physical(uint64_t address) {
+    use_physical_addresses(true);
+    const T value = read<T>(address);
+    use_physical_addresses(false);
+    return value;
+  }
   void write_memory(uint64_t address, std::span<const std::byte> bytes);
   void write_physical(uint64_t address, uint32_t value);
 
@@ -67,8 +74,15 @@ class Gdb {
   std::string monitor(const std::string& command);
 
  private:
+  template <class T>
+  T ask_for(const std::string& packet) {
+    T value;
+    ask_for_bytes(packet, std::as_writable_bytes(std::span{&value, 1}));
+    return value;
+  }
+  void ask_for_bytes(const std::string& packet, std::span<std::byte> bytes);
+  void use_physical_addresses(bool on) { post(fmt::format("Qqemu.PhyMemMode:{:d}", on)); }
   void post(const std::string& packet);
-  std::string ask(const std::string& packet);
   void flush();
   void send(const std::string& packet);
   std::string receive();

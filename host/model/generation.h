@@ -9,7 +9,8 @@
 
 namespace barecount::model {
 
-// `code` is as perf's rNNN takes it. No weights withdraw an event that the relative in libpfm4 has.
+// `code` is as perf's rNNN takes it. Empty weights remove an event that comes from a relative's libpfm4
+// table.
 struct ListedEvent {
   uint64_t code;
   Tally weights;

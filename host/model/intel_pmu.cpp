@@ -154,14 +154,14 @@ class SimulatedIntelPmu final : public SimulatedPmu {
   Activity selection(unsigned counter) const override {
     if (counter >= kFirstFixed) {
       const uint64_t rings = fixed_control(counter);
-      return in_rings(counter == kFirstFixed ? counts::kInstructions : kPulse, (rings & 2) != 0,
+      return in_rings(counter == kFirstFixed ? counts::kInstructions : kInPlaceOfCycles, (rings & 2) != 0,
                       (rings & 1) != 0);
     }
     const uint64_t select = selects_[counter];
     const bool taken_by_tsx =
         counter == 3 && tsx_takes_counter_3_ && (stored_.at(MSR_TSX_FORCE_ABORT) & 1) == 0;
     const bool wrong = taken_by_tsx || events_.is_misplaced(select, counter);
-    return in_rings(wrong ? kNonsense : events_.weights(select).value_or(Tally{}), select);
+    return in_rings(wrong ? kMisplaced : events_.weights(select).value_or(Tally{}), select);
   }
 
   Events events_;

@@ -11,14 +11,15 @@
 #include <string_view>
 #include <vector>
 
+#include "host/model/gdb.h"
 #include "host/model/profile.h"
 #include "host/system/library.h"
 #include "kernel/core/cpu/cpu_io.h"
 
 namespace barecount::model {
 
-class Gdb;
 class Session;
+struct SharedState;
 
 // Sets the breakpoints that one kind of guest needs, and answers them until QEMU goes.
 using BreakpointHandler = std::function<void(Gdb&, Session&)>;
@@ -31,7 +32,6 @@ class Model {
         const std::filesystem::path& work_folder);
   Model(Profile profile, const std::filesystem::path& plugin, BreakpointHandler handler,
         const std::filesystem::path& work_folder);
-  ~Model();
 
   // -accel, -cpu, -smp, -plugin, -S and the GDB stub. The stub connects to a socket that already listens.
   std::vector<std::string> qemu_arguments() const;
@@ -43,8 +43,15 @@ class Model {
   int64_t instructions() const;
 
  private:
-  struct State;
-  std::unique_ptr<State> state_;
+  struct Unmap {
+    void operator()(SharedState* shared) const;
+  };
+
+  Profile profile_;
+  std::filesystem::path plugin_, shared_path_, socket_path_;
+  BreakpointHandler handler_;
+  std::unique_ptr<SharedState, Unmap> shared_;
+  GdbListener listener_{socket_path_};
 };
 
 // One core's CPUID and registers with no QEMU behind them, so its counters stand still.

@@ -44,7 +44,7 @@ class NetburstPmu final : public SimulatedPmu {
       // Counter 12 counts instructions in both rings.
       stored_[static_cast<uint32_t>(Unit::Cru)] = 0x0400'060C;
       selects_[12] = kEitherThread | 4 << 13 | kCccrEnable;
-      load(12, kLeftOver);
+      load(12, kFirmwareCount);
     }
   }
 
@@ -68,7 +68,7 @@ class NetburstPmu final : public SimulatedPmu {
 
     const Escr counting = escr(choice->unit, choice->side);
     if (events_.is_cycles(choice->unit, counting))
-      return in_rings(kPulse, counting.user(), counting.kernel());
+      return in_rings(kInPlaceOfCycles, counting.user(), counting.kernel());
     Activity weights = in_rings(events_.weights(choice->unit, counting).value_or(Tally{}), counting.user(),
                                 counting.kernel());
     if (choice->unit != Unit::CruLate) return weights;

@@ -13,9 +13,9 @@ constexpr uint64_t kPresent = bit(0), kLargePage = bit(7), kFrame = low_bits(52)
 constexpr unsigned kSmallest = 12, kBitsInLevel = 9;
 
 uint64_t first_entry(Gdb& gdb, uint64_t table) {
-  std::array<uint64_t, 256> half{};  // As much as the stub reads at once.
-  for (const uint64_t address : {table, table + sizeof half}) {
-    gdb.read_physical(address, std::as_writable_bytes(std::span{half}));
+  using Half = std::array<uint64_t, 256>;  // As much as the stub reads at once.
+  for (const uint64_t address : {table, table + sizeof(Half)}) {
+    const auto half = gdb.read_physical<Half>(address);
     const auto* const used = std::ranges::find_if(half, [](uint64_t entry) { return entry != 0; });
     if (used != half.end()) return *used;
   }
@@ -26,7 +26,7 @@ uint64_t first_entry(Gdb& gdb, uint64_t table) {
 
 unsigned page_bits(Gdb& gdb) {
   constexpr uint64_t kPae = bit(5), kFiveLevels = bit(12), kLongMode = bit(10);
-  const PagingRegisters paging = gdb.read_paging_registers();
+  const Registers paging = gdb.read_registers();
   if ((paging.cr4 & kPae) == 0) return kSmallest;
   const unsigned levels = (paging.efer & kLongMode) == 0 ? 3 : (paging.cr4 & kFiveLevels) == 0 ? 4 : 5;
   uint64_t table = paging.cr3 & (levels == 3 ? ~low_bits(5) : kFrame);

@@ -33,7 +33,7 @@ void SimulatedPmu::leave_counter_0_running() {
   if (!has_counter(0)) return;
   selects_[0] = select_bit::kEnable | select_bit::kUser | select_bit::kKernel | 0xC0;
   global_enable_ |= bit(0);
-  load(0, kLeftOver);
+  load(0, kFirmwareCount);
 }
 
 Activity SimulatedPmu::weights(unsigned counter) const {
@@ -78,21 +78,21 @@ bool SimulatedPmu::is_counting() const {
   return std::ranges::any_of(counters_, [this](const auto& counter) { return is_running(counter.first); });
 }
 
-bool SimulatedPmu::is_counting_afresh() const {
+bool SimulatedPmu::is_in_proof() const {
   return std::ranges::any_of(
       counters_, [this](const auto& counter) { return moves(counter.first) && counter.second.windows < 2; });
 }
 
-void SimulatedPmu::require(Instrumentation& detail) const {
+void SimulatedPmu::require(Instrumentation& wanted) const {
   for (const auto& counter : counters_) {
     const Activity weight = weights(counter.first);
     const Tally either = weight.user + weight.kernel;
     // The caches are warmed or emptied before the counter starts.
-    detail.memory |= either.has_any(Work::DemandFill, Work::LoadWalk);
+    wanted.memory |= either.has_any(Work::DemandFill, Work::LoadWalk);
     if (!is_running(counter.first)) continue;
-    detail.kernel |= weight.kernel.has_any(Work::Instruction, Work::X87) ||
+    wanted.kernel |= weight.kernel.has_any(Work::Instruction, Work::X87) ||
                      weight.kernel.has_any(Work::X87Arithmetic, Work::X87Restore);
-    detail.taken |= either[Work::TakenConditional] != 0;
+    wanted.taken |= either[Work::TakenConditional] != 0;
   }
 }
 
@@ -115,7 +115,7 @@ std::unique_ptr<SimulatedPmu> make_pmu(const Cpuid& cpuid, const Options& option
   if (is_p6(signature) || (signature.is_intel() && field(cpuid.get(0xA).eax, 7, 0) != 0)) {
     return make_intel_pmu(cpuid, options);
   }
-  return SimulatedPmu::none();
+  return std::make_unique<SimulatedPmu>(signature, options);
 }
 
 }  // namespace barecount::model

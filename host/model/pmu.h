@@ -24,6 +24,9 @@ inline constexpr uint64_t kUser = bit(16), kKernel = bit(17), kInterrupt = bit(2
 
 class SimulatedPmu {
  public:
+  // By itself, this class is a CPU with no PMU.
+  SimulatedPmu(const Signature& signature, const Options& options)
+      : miscounts_(signature, options), dead_counter_(options.dead_counter) {}
   virtual ~SimulatedPmu() = default;
 
   // Nothing, or false, is #GP.
@@ -46,26 +49,19 @@ class SimulatedPmu {
   bool has_counter(unsigned counter) const { return counters_.contains(counter); }
   bool is_counting() const;
   // True if a counter is running in its first two windows, which is what its proof takes.
-  bool is_counting_afresh() const;
+  bool is_in_proof() const;
   // Switches on what the counters need.
-  void require(Instrumentation& detail) const;
-
-  static std::unique_ptr<SimulatedPmu> none() {
-    return std::unique_ptr<SimulatedPmu>{new SimulatedPmu{{}, {}}};
-  }
+  void require(Instrumentation& wanted) const;
 
  protected:
   // What a counter holds when firmware has left it running.
-  static constexpr uint64_t kLeftOver = 0x1234'5678;
-  // What an event reads where it does not belong. Silicon's answer is undefined; this one cannot pass for
-  // right.
-  static constexpr Tally kNonsense = Tally{}.add({Work::Instruction}, 3);
+  static constexpr uint64_t kFirmwareCount = 0x1234'5678;
+  // What an event reads where it does not belong. Silicon's answer is undefined. Three for each instruction
+  // is wrong for every event.
+  static constexpr Tally kMisplaced = Tally{}.add({Work::Instruction}, 3);
 
   // Cycles are not modelled, but a counter that can count nothing else must move, or it would seem dead.
-  static constexpr Tally kPulse{Work::Instruction};
-
-  SimulatedPmu(const Signature& signature, const Options& options)
-      : miscounts_(signature, options), dead_counter_(options.dead_counter) {}
+  static constexpr Tally kInPlaceOfCycles{Work::Instruction};
 
   // The ideal weights with which a counter counts each ring when it runs.
   virtual Activity selection(unsigned) const { return {}; }

@@ -1,15 +1,12 @@
 #include "host/model/session.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <map>
 #include <utility>
 
 #include "host/errors.h"
-#include "host/model/apic.h"
-#include "host/model/exceptions.h"
 #include "host/model/features.h"
+#include "host/model/interrupts.h"
 #include "host/model/page_size.h"
 
 namespace barecount::model {
@@ -42,14 +39,12 @@ void Session::run(const KernelMap& kernel) {
     const Registers registers = gdb_.read_registers();
     if (registers.rip == invalid_opcode) {
       answer_invalid_opcode(core, registers);
-      continue;
+    } else if (const auto access = accesses.find(registers.rip); access != accesses.end()) {
+      answer(core, access->second, registers);
+    } else {
+      throw RunError(fmt::format("the guest stopped at {:#x}, where the model set no breakpoint",
+                                 uint64_t{registers.rip}));
     }
-    const auto access = accesses.find(registers.rip);
-    if (access == accesses.end()) {
-      throw RunError(
-          fmt::format("the guest stopped at {:#x}, where the model set no breakpoint", registers.rip));
-    }
-    answer(core, access->second, registers);
   }
 }
 
@@ -69,15 +64,15 @@ unsigned Session::resume() {
     renew_translations();
     const auto resumed_at = std::chrono::steady_clock::now();
     Alarm& alarm = shared_.alarm;
-    const GuestStop stop = shared_.detail.alarm
-                               ? gdb_.resume([&] { return alarm.is_heard = alarm.is_due.load(); })
+    const GuestStop stop = shared_.wanted.alarm
+                               ? gdb_.resume([&] { return alarm.is_acknowledged = alarm.is_due.load(); })
                                : gdb_.resume();
     last_cause_ = stop.cause;
     // A stop that we asked for names any core.
     if (stop.cause != GuestStop::Cause::Request) last_core_ = stop.core;
     if (last_core_ >= cores_.size())
       throw RunError("QEMU has more cores than the model's profile; leave -smp alone");
-    settle(last_core_, std::chrono::steady_clock::now() - resumed_at);
+    credit_counters(last_core_, std::chrono::steady_clock::now() - resumed_at);
     if (stop.cause != GuestStop::Cause::Request) return last_core_;
   }
 }
@@ -85,38 +80,37 @@ unsigned Session::resume() {
 void Session::instruct_plugin() {
   const SimulatedCore& core = cores_[last_core_];
   // The total leaves out the boot, whose timing loops would make it vary.
-  shared_.detail = {.anything = options_.counting || core.pmu().is_counting_afresh(),
+  shared_.wanted = {.anything = options_.counting || core.pmu().is_in_proof(),
                     .kernel = options_.total && windows_ != 0};
-  core.pmu().require(shared_.detail);
-  if (shared_.detail.memory && core.pmu().is_counting()) shared_.page_bits = page_bits(gdb_);
+  core.pmu().require(shared_.wanted);
+  if (shared_.wanted.memory && core.pmu().is_counting()) shared_.page_bits = page_bits(gdb_);
   shared_.prefetches = core.prefetches();
 
   Alarm& alarm = shared_.alarm;
   const std::optional<SimulatedPmu::Overflow> next =
       kernel_.awaits_overflows ? core.pmu().next_overflow() : std::nullopt;
-  alarm.is_due = alarm.is_heard = false;
+  alarm.is_due = alarm.is_acknowledged = false;
   if (!next) return;
-  shared_.detail.alarm = next->weights;
-  alarm.at = settled_.user.weighted_by(next->weights) + next->events_left + options_.skid;
+  shared_.wanted.alarm = next->weights;
+  alarm.at = credited_.user.weighted_by(next->weights) + next->events_left + options_.skid;
 }
 
-// Loading a program again over many translated blocks is slower than translating the kernel again. And each
-// watchpoint leaves a dead block, whose memory only a drop gives back.
+// Each sample loads the program again and leaves dead blocks, whose memory only a drop gives back: about 0.5
+// MiB for a static C program. A lower limit makes a run no faster.
 void Session::renew_translations() {
-  constexpr uint64_t kMostOfUser = 256, kMostOfKernel = 16'384;
+  constexpr uint64_t kMostBlocks = 16'384;
   // Such a stop can be anywhere, and a step would pass over a breakpoint.
   if (last_cause_ == GuestStop::Cause::Request) return translated_for_.reset();
-  const bool is_changed = std::exchange(translated_for_, shared_.detail) != shared_.detail;
-  const bool are_many =
-      shared_.user_translations > kMostOfUser || shared_.kernel_translations > kMostOfKernel;
-  if (last_cause_ == GuestStop::Cause::Watchpoint && (is_changed || are_many)) gdb_.step(last_core_);
+  const bool is_changed = std::exchange(translated_for_, shared_.wanted) != shared_.wanted;
+  if (last_cause_ == GuestStop::Cause::Watchpoint && (is_changed || shared_.translations > kMostBlocks))
+    gdb_.step(last_core_);
 }
 
 // One core works at a time, so all that has retired since the last stop belongs to the core that stopped.
-void Session::settle(unsigned core, std::chrono::duration<double> time) {
+void Session::credit_counters(unsigned core, std::chrono::duration<double> time) {
   const Activity total{shared_.user.total(), shared_.kernel.total()};
-  Activity activity{total.user - settled_.user, total.kernel - settled_.kernel};
-  settled_ = total;
+  Activity activity{total.user - credited_.user, total.kernel - credited_.kernel};
+  credited_ = total;
 
   const SimulatedPmu& pmu = cores_[core].pmu();
   int64_t smis = smis_.draw(time);
@@ -139,70 +133,49 @@ void Session::deliver_overflow(unsigned core) {
 
 // The plugin has counted the RDPMC already, and must not count the IRET that goes back.
 void Session::answer_invalid_opcode(unsigned core, const Registers& registers) {
-  InvalidOpcode fault{gdb_, kernel_, registers};
-  if (!fault.is_rdpmc_in_ring_3()) return gdb_.step(core);
+  if (!is_rdpmc_in_ring_3(gdb_, kernel_, registers)) return gdb_.step(core);
   const std::optional<uint64_t> value = cores_[core].read_pmc(low_half(registers.rcx));
-  if (!value) return fault.make_general_protection();
-  shared_.next_iret_is_ours = true;
-  fault.complete_rdpmc(*value, shared_.last_iret);
-  if (!shared_.detail.kernel) return;
+  shared_.next_iret_is_ours = value.has_value();
+  finish_rdpmc(gdb_, kernel_, registers, value, shared_.last_iret);
+  if (!value || !shared_.wanted.kernel) return;
   gdb_.step(core);
-  settled_.kernel = shared_.kernel.total();
+  credited_.kernel = shared_.kernel.total();
 }
 
 void Session::answer(unsigned core, EmulatedInstruction access, Registers registers) {
-  if (access == EmulatedInstruction::Cpuid) return answer_cpuid(core, registers);
   SimulatedCore& cpu = cores_[core];
-  const uint32_t index = low_half(registers.rcx);
-  if (access != EmulatedInstruction::ReadPmc && cpu.leaves_to_tcg(index)) {
+  const uint32_t eax = low_half(registers.rax), ecx = low_half(registers.rcx);
+  if ((access == EmulatedInstruction::ReadMsr || access == EmulatedInstruction::WriteMsr) &&
+      cpu.leaves_to_tcg(ecx)) {
     if (last_cause_ == GuestStop::Cause::Breakpoint) gdb_.step(core);
     return;
   }
-
-  // The plugin never sees this instruction. Of the two writes around a window, the closing one is counted.
-  cpu.retire({.user = {}, .kernel = {Work::Instruction}});
-  if (access == EmulatedInstruction::WriteMsr) {
-    if (!cpu.write_msr(index, registers.rdx << 32 | low_half(registers.rax))) {
-      return raise_general_protection(gdb_, kernel_, registers);
-    }
+  const auto own_bits =
+      access == EmulatedInstruction::Cpuid && cpu.has_leaf(eax) ? bits_not_from_tcg(eax, ecx) : std::nullopt;
+  if (own_bits) {
+    gdb_.step(core);
+    registers = gdb_.read_registers();
   } else {
-    const auto value = access == EmulatedInstruction::ReadMsr ? cpu.read_msr(index) : cpu.read_pmc(index);
+    // The plugin never sees this instruction. Of the two writes around a window, the closing one is counted.
+    cpu.retire({.user = {}, .kernel = {Work::Instruction}});
+  }
+
+  if (access == EmulatedInstruction::Cpuid) {
+    const CpuidLeaf leaf = cpu.cpuid(eax, ecx), mask = own_bits.value_or(CpuidLeaf{~0U, ~0U, ~0U, ~0U});
+    registers.rax = (leaf.eax & mask.eax) | (registers.rax & ~mask.eax);
+    registers.rbx = (leaf.ebx & mask.ebx) | (registers.rbx & ~mask.ebx);
+    registers.rcx = (leaf.ecx & mask.ecx) | (registers.rcx & ~mask.ecx);
+    registers.rdx = (leaf.edx & mask.edx) | (registers.rdx & ~mask.edx);
+  } else if (access == EmulatedInstruction::WriteMsr) {
+    if (!cpu.write_msr(ecx, registers.rdx << 32 | eax))
+      return raise_general_protection(gdb_, kernel_, registers);
+  } else {
+    const auto value = access == EmulatedInstruction::ReadMsr ? cpu.read_msr(ecx) : cpu.read_pmc(ecx);
     if (!value) return raise_general_protection(gdb_, kernel_, registers);
     registers.rax = low_half(*value);
     registers.rdx = *value >> 32;
   }
-  skip_instruction(registers);
-}
-
-void Session::answer_cpuid(unsigned core, Registers registers) {
-  SimulatedCore& cpu = cores_[core];
-  const uint32_t leaf = low_half(registers.rax), subleaf = low_half(registers.rcx);
-  const uint64_t address = registers.rip;
-  CpuidLeaf result = cpu.cpuid(leaf, subleaf);
-  const std::optional<CpuidLeaf> own_bits =
-      cpu.has_leaf(leaf) ? bits_not_from_tcg(leaf, subleaf) : std::nullopt;
-  if (own_bits) {
-    gdb_.step(core);
-    registers = gdb_.read_registers();
-    const auto blend = [](uint32_t own, uint64_t tcg, uint32_t mask) {
-      return (own & mask) | (low_half(tcg) & ~mask);
-    };
-    result = {
-        blend(result.eax, registers.rax, own_bits->eax), blend(result.ebx, registers.rbx, own_bits->ebx),
-        blend(result.ecx, registers.rcx, own_bits->ecx), blend(result.edx, registers.rdx, own_bits->edx)};
-  } else {
-    cpu.retire({.user = {}, .kernel = {Work::Instruction}});
-  }
-  registers.rax = result.eax;
-  registers.rbx = result.ebx;
-  registers.rcx = result.ecx;
-  registers.rdx = result.edx;
-  registers.rip = address;
-  skip_instruction(registers);
-}
-
-void Session::skip_instruction(Registers registers) {
-  registers.rip += 2;
+  if (!own_bits) registers.rip += 2;
   gdb_.write_registers(registers);
 }
 

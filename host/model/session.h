@@ -32,11 +32,9 @@ class Session {
  private:
   void instruct_plugin();
   void renew_translations();
-  void settle(unsigned core, std::chrono::duration<double> time);
+  void credit_counters(unsigned core, std::chrono::duration<double> time);
   void deliver_overflow(unsigned core);
   void answer_invalid_opcode(unsigned core, const Registers& registers);
-  void answer_cpuid(unsigned core, Registers registers);
-  void skip_instruction(Registers registers);
 
   Gdb& gdb_;
   KernelMap kernel_;
@@ -44,7 +42,7 @@ class Session {
   std::span<SimulatedCore> cores_;
   const Options& options_;
   SmiSource smis_{options_};
-  Activity settled_;
+  Activity credited_;
   std::optional<Instrumentation> translated_for_;
   unsigned last_core_ = 0;
   GuestStop::Cause last_cause_ = GuestStop::Cause::Breakpoint;

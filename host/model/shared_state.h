@@ -27,7 +27,7 @@ struct Instrumentation {
 // host has stopped the guest.
 struct Alarm {
   int64_t at;  // The weighted total of ring 3.
-  std::atomic<bool> is_due, is_heard;
+  std::atomic<bool> is_due, is_acknowledged;
 };
 
 // Each slot counts how often one fixed mix of work has retired, so that translated code needs one add for it.
@@ -56,15 +56,15 @@ struct SharedState {
   uint64_t kernel_start, kernel_end;
   std::array<uint64_t, 257> entries;  // The 256 interrupt vectors, then SYSCALL's target.
   uint64_t return_to_user;            // As in KernelMap.
-  Instrumentation detail;
+  Instrumentation wanted;
   Alarm alarm;
   bool prefetches;
   unsigned page_bits;      // Of the program's pages: 12, 21 or 30.
   bool next_iret_is_ours;  // It ends an RDPMC that the host has carried out.
 
   // From the plugin.
-  uint64_t last_iret;                               // Its address.
-  uint64_t user_translations, kernel_translations;  // Blocks, since QEMU last dropped them all.
+  uint64_t last_iret;     // Its address.
+  uint64_t translations;  // Blocks, since QEMU last dropped them all.
   WorkCounters user, kernel;
 };
 

@@ -199,6 +199,27 @@ TEST(ModelCounting, ArithmeticFollowsEachVendorsList) {
                  2 + 4 + 2 + 8 + 4 + 4 + 16 + 16);
 }
 
+// The call's push lands on the NOPs before it. Each turn is LEA, 8 NOPs, CALL, 2 MOVs, DEC and JNZ.
+TEST(ModelCounting, ACallThatOverwritesItsOwnBlockCountsOnce) {
+  const TemporaryFolder folder;
+  const Path program = assemble(folder / "own_call", 64, R"(
+    section .code progbits alloc exec write
+    go: mov ecx, 10
+    turn: lea rsp, [rel nops + 8]
+    nops: times 8 nop
+    call called
+    int3
+    called: mov rax, 0x9090909090909090
+    mov [rel nops], rax
+    dec ecx
+    jnz turn
+    EXIT 0
+    section .text
+    jmp go)");
+  expect_samples(run_on("ideal", {program, "-e", "instructions"}).count("own_call", "instructions"),
+                 2 + 10 * 14 + 3);
+}
+
 TEST(ModelCounting, GeneratedCodeCounts) {
   const TemporaryFolder folder;
   const Path program = assemble(folder / "jit", 64, R"(

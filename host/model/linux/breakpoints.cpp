@@ -61,15 +61,8 @@ class LinuxBreakpoints {
 
   uint64_t address(const char* symbol) const { return symbols_.at(symbol).front(); }
 
-  template <class T>
-  T read(uint64_t at) {
-    T value{};
-    gdb_.read_memory(at, std::as_writable_bytes(std::span{&value, 1}));
-    return value;
-  }
-
   // For a guest that stands at a function's first instruction.
-  uint64_t return_address() { return read<uint64_t>(gdb_.read_registers().rsp); }
+  uint64_t return_address() { return gdb_.read<uint64_t>(gdb_.read_registers().rsp); }
 
   // Answers at `sites` on the way. Everything else goes to TCG, which ignores the MSRs that it lacks.
   void run_to(uint64_t goal, const Sites& sites) {
@@ -87,7 +80,7 @@ class LinuxBreakpoints {
   }
 
   uint64_t find_instruction(uint64_t function, const Accessor& accessor) {
-    const auto code = read<std::array<uint8_t, 128>>(function);
+    const auto code = gdb_.read<std::array<uint8_t, 128>>(function);
     ZydisDecoder decoder;
     ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
     ZydisDecodedInstruction decoded;
@@ -119,7 +112,7 @@ class LinuxBreakpoints {
     map.awaits_overflows = false;
     map.return_to_user = address(kReturnToUser);
     for (size_t vector = 0; vector < map.vectors.size(); ++vector) {
-      const auto gate = read<Gate>(address(kInterruptTable) + vector * sizeof(Gate));
+      const auto gate = gdb_.read<Gate>(address(kInterruptTable) + vector * sizeof(Gate));
       map.vectors[vector] = uint64_t{gate.high} << 32 | uint64_t{gate.middle} << 16 | gate.low;
     }
     return map;

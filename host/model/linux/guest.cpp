@@ -10,7 +10,7 @@
 namespace barecount::model {
 namespace {
 
-// nokaslr keeps the addresses that one boot has taught. The watchdogs would take the model's stops for hangs,
+// nokaslr keeps the cached symbol addresses valid. The watchdogs would take the model's stops for hangs,
 // and the NMI watchdog would keep the breakpoints armed. The rest only saves time.
 constexpr const char* kKernelArguments =
     "console=ttyS1 quiet panic=-1 nokaslr nowatchdog nmi_watchdog=0 tsc=reliable no_timer_check "

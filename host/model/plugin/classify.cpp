@@ -107,8 +107,8 @@ std::optional<Instruction> decode(const Encoding& encoding, bool wide) {
   if (const std::optional<Work> branch = branch_work(decoded)) {
     instruction.is_branch = true;
     ++instruction.work[*branch];
-    // A call that starts twice in a row has overwritten its own block, unless its push changes its target:
-    // with one fixed target it would never end.
+    // A call that starts twice in a row was restarted, because its push overwrote its own block. A call to
+    // itself would never end, unless it reads its target from the stack.
     instruction.may_branch_to_itself =
         decoded.meta.category != ZYDIS_CATEGORY_CALL ||
         (is_access(operands[0]) && is_one_of(operands[0].mem.base, {ZYDIS_REGISTER_RSP, ZYDIS_REGISTER_ESP}));

@@ -4,26 +4,14 @@
 
 namespace barecount::model {
 
-Memory::Port::Port(Memory& owner, Ring& ring)
-    : memory(owner),
-      demand_fill(ring.slot_for({Work::DemandFill})),
-      prefetch_fill(ring.slot_for({Work::PrefetchFill})),
-      walker_fill(ring.slot_for({Work::WalkerFill})),
-      load_miss(ring.slot_for({Work::LoadMiss})),
-      walk(ring.slot_for({Work::Walk})),
-      load_walk(ring.slot_for({Work::LoadWalk})) {}
-
-Memory::Memory(const SharedState& shared, Ring& user, Ring& kernel)
-    : shared_(shared), user_(*this, user), kernel_(*this, kernel) {}
-
-void Memory::watch(qemu_plugin_insn* handle, const Instruction& instruction, bool in_kernel) {
+void CacheModel::watch(qemu_plugin_insn* handle, const Instruction& instruction, bool in_kernel) {
   const auto on_access = [](unsigned, uint32_t info, uint64_t address, void* data) {
-    const Port& port = *static_cast<const Port*>(data);
+    const Slots& slots = *static_cast<const Slots*>(data);
     const bool is_load = !qemu_plugin_mem_is_store(info);
     const uint64_t last_byte = address + (uint64_t{1} << qemu_plugin_mem_size_shift(info)) - 1;
     for (uint64_t line = address >> kLineBits; line <= last_byte >> kLineBits; ++line) {
-      port.memory.translate(port, line << kLineBits, is_load);
-      port.memory.access(port, line, is_load);
+      slots.memory.translate(slots, line << kLineBits, is_load);
+      slots.memory.access(slots, line, is_load);
     }
   };
   if (instruction.effect == CacheEffect::EmptiesCaches) {
@@ -39,28 +27,28 @@ void Memory::watch(qemu_plugin_insn* handle, const Instruction& instruction, boo
 }
 
 // A walk reads its last entry through the L1D, and finds the upper levels in the paging-structure caches.
-void Memory::translate(const Port& port, uint64_t address, bool is_load) {
+void CacheModel::translate(const Slots& slots, uint64_t address, bool is_load) {
   constexpr uint64_t kEntriesInLine = 8;
   for (size_t size = 0; size < kPageBits.size(); ++size) {
     const uint64_t page = address >> kPageBits[size];
     if (!tlbs_[size].fetch(page) || kPageBits[size] != shared_.page_bits) continue;
-    ++*port.walk;
-    if (is_load) ++*port.load_walk;
+    ++*slots.walk;
+    if (is_load) ++*slots.load_walk;
     const uint64_t line_of_no_address = (size + 1) << (64 - kLineBits) | page / kEntriesInLine;
-    if (l1d_.fetch(line_of_no_address)) ++*port.walker_fill;
+    if (l1d_.fetch(line_of_no_address)) ++*slots.walker_fill;
   }
 }
 
 // Loads from two lines in ascending order fetch the third, unless that lies in the next 4 KiB.
-void Memory::access(const Port& port, uint64_t line, bool is_load) {
+void CacheModel::access(const Slots& slots, uint64_t line, bool is_load) {
   constexpr uint64_t kLinesInPage = 4096 >> kLineBits;
   if (l1d_.fetch(line)) {
-    ++*port.demand_fill;
-    if (is_load) ++*port.load_miss;
+    ++*slots.demand_fill;
+    if (is_load) ++*slots.load_miss;
   }
   const bool ascends = is_load && std::exchange(last_loaded_line_, line) + 1 == line;
   if (ascends && shared_.prefetches && (line + 1) % kLinesInPage != 0 && l1d_.fetch(line + 1))
-    ++*port.prefetch_fill;
+    ++*slots.prefetch_fill;
 }
 
 }  // namespace barecount::model

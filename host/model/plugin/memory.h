@@ -28,29 +28,32 @@ class Cache {
   std::array<std::array<uint64_t, kWays>, kSets> sets_{};  // 0 is an empty way.
 };
 
-class Memory {
+class CacheModel {
  public:
-  Memory(const SharedState& shared, Ring& user, Ring& kernel);
+  CacheModel(const SharedState& shared, RingCounter& user, RingCounter& kernel)
+      : shared_(shared), user_{*this, user}, kernel_{*this, kernel} {}
 
   void watch(qemu_plugin_insn* handle, const Instruction& instruction, bool in_kernel);
 
  private:
   // One ring's slots.
-  struct Port {
-    Port(Memory& owner, Ring& ring);
-
-    Memory& memory;
-    int64_t *demand_fill, *prefetch_fill, *walker_fill, *load_miss, *walk, *load_walk;
+  struct Slots {
+    CacheModel& memory;
+    RingCounter& ring;
+    int64_t *demand_fill = ring.slot_for({Work::DemandFill}),
+            *prefetch_fill = ring.slot_for({Work::PrefetchFill}),
+            *walker_fill = ring.slot_for({Work::WalkerFill}), *load_miss = ring.slot_for({Work::LoadMiss}),
+            *walk = ring.slot_for({Work::Walk}), *load_walk = ring.slot_for({Work::LoadWalk});
   };
 
   static constexpr unsigned kLineBits = 6;
   static constexpr std::array<unsigned, 3> kPageBits{12, 21, 30};
 
-  void translate(const Port& port, uint64_t address, bool is_load);
-  void access(const Port& port, uint64_t line, bool is_load);
+  void translate(const Slots& slots, uint64_t address, bool is_load);
+  void access(const Slots& slots, uint64_t line, bool is_load);
 
   const SharedState& shared_;
-  Port user_, kernel_;
+  Slots user_, kernel_;
   Cache<64, 8> l1d_;
   // The host learns the page size only at a stop, which may come after the warming. So each size has a TLB.
   std::array<Cache<16, 4>, kPageBits.size()> tlbs_;

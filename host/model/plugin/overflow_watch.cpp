@@ -6,17 +6,17 @@
 
 namespace barecount::model {
 
-// QEMU stops only between blocks, and gives no sign that it wants to. So each block waits longer than the
-// last.
+// QEMU stops only between blocks, and a plugin cannot tell that a stop is pending. So each block sleeps twice
+// as long as the one before, until the stop comes.
 void OverflowWatch::on_block() {
-  if (!detail_.alarm) return;
+  if (!wanted_.alarm) return;
   while (weights_.size() < slots_.used)
-    weights_.push_back(slots_.mix[weights_.size()].weighted_by(*detail_.alarm));
+    weights_.push_back(slots_.mix[weights_.size()].weighted_by(*wanted_.alarm));
   if (std::inner_product(weights_.begin(), weights_.end(), slots_.times.begin(), int64_t{0}) < alarm_.at)
     return;
 
   if (!alarm_.is_due.exchange(true)) wait_ = kFirstWait;
-  for (auto waited = kFirstWait; !alarm_.is_heard && waited < kLongestWait; waited += kFirstWait) {
+  for (auto waited = kFirstWait; !alarm_.is_acknowledged && waited < kLongestWait; waited += kFirstWait) {
     std::this_thread::sleep_for(kFirstWait);
   }
   std::this_thread::sleep_for(wait_);

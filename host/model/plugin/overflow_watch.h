@@ -12,7 +12,7 @@ namespace barecount::model {
 class OverflowWatch {
  public:
   explicit OverflowWatch(SharedState& shared)
-      : detail_(shared.detail), alarm_(shared.alarm), slots_(shared.user) {}
+      : wanted_(shared.wanted), alarm_(shared.alarm), slots_(shared.user) {}
 
   void on_block();
   void on_translations_dropped() { weights_.clear(); }
@@ -20,7 +20,7 @@ class OverflowWatch {
  private:
   static constexpr std::chrono::milliseconds kFirstWait{1}, kLongestWait{128};
 
-  const Instrumentation& detail_;
+  const Instrumentation& wanted_;
   Alarm& alarm_;
   const WorkCounters& slots_;
   std::vector<int64_t> weights_;  // Of each slot.

@@ -45,47 +45,47 @@ class Plugin {
 
   void on_translation(qemu_plugin_tb* block) {
     const uint64_t start = qemu_plugin_tb_vaddr(block);
-    const Instrumentation& detail = shared_.detail;
+    const Instrumentation& wanted = shared_.wanted;
     // The firmware and GRUB run with nothing added.
     kernel_seen_ |= start >= shared_.kernel_start && start < shared_.kernel_end;
     if (!kernel_seen_) return;
 
     const std::vector<Encoding> encodings = encodings_of(block);
     const bool in_kernel = start >= shared_.kernel_start;
-    ++(in_kernel ? shared_.kernel_translations : shared_.user_translations);
+    ++shared_.translations;
     if (in_kernel) displace_stale_callbacks(block, encodings);
-    if (!detail.anything) return;
+    if (!wanted.anything) return;
 
-    Ring& ring = in_kernel ? kernel_ : user_;
+    RingCounter& ring = in_kernel ? kernel_ : user_;
     if (in_kernel) {
       transitions_.watch_kernel(block, encodings);
     } else {
       transitions_.watch_user(block, encodings);
-      if (detail.alarm) hooks().before(block, [this] { overflow_watch_.on_block(); });
+      if (wanted.alarm) hooks().before(block, [this] { overflow_watch_.on_block(); });
     }
 
     ring.watch(block);
 
-    const bool is_counted = !in_kernel || detail.kernel;
-    if (!is_counted && !detail.memory) return;
+    const bool is_counted = !in_kernel || wanted.kernel;
+    if (!is_counted && !wanted.memory) return;
     const std::vector<Instruction> instructions = ring.classify(encodings);
-    if (is_counted) ring.count(block, encodings, instructions, detail.taken);
-    for (size_t i = 0; detail.memory && i < instructions.size(); ++i) {
+    if (is_counted) ring.count(block, encodings, instructions, wanted.taken);
+    for (size_t i = 0; wanted.memory && i < instructions.size(); ++i) {
       memory_.watch(qemu_plugin_tb_get_insn(block, i), instructions[i], in_kernel);
     }
   }
 
   void on_flush() {
-    shared_.user_translations = shared_.kernel_translations = 0;
+    shared_.translations = 0;
     hooks().clear();
     overflow_watch_.on_translations_dropped();
   }
 
  private:
   SharedState& shared_;
-  Ring user_{shared_.user}, kernel_{shared_.kernel};
+  RingCounter user_{shared_.user}, kernel_{shared_.kernel};
   RingTransitions transitions_{shared_, user_, kernel_};
-  Memory memory_{shared_, user_, kernel_};
+  CacheModel memory_{shared_, user_, kernel_};
   OverflowWatch overflow_watch_{shared_};
   bool kernel_seen_ = false;
 };

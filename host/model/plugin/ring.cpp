@@ -6,7 +6,7 @@
 
 namespace barecount::model {
 
-int64_t* Ring::slot_for(const Tally& mix) {
+int64_t* RingCounter::slot_for(const Tally& mix) {
   int64_t*& slot = slot_by_mix_[mix];
   if (slot == nullptr) {
     slots_.mix.at(slots_.used) = mix;
@@ -15,12 +15,12 @@ int64_t* Ring::slot_for(const Tally& mix) {
   return slot;
 }
 
-void Ring::watch(qemu_plugin_tb* block) { count_starts(block, &blocks_started_); }
+void RingCounter::watch(qemu_plugin_tb* block) { count_starts(block, &blocks_started_); }
 
 // An add runs before the instruction that carries it. A run of instructions shares one, placed where the
 // first has retired and none of the others can fail.
-void Ring::count(qemu_plugin_tb* block, std::span<const Encoding> encodings,
-                 std::span<const Instruction> instructions, bool with_taken) {
+void RingCounter::count(qemu_plugin_tb* block, std::span<const Encoding> encodings,
+                        std::span<const Instruction> instructions, bool with_taken) {
   const auto handle = [block](size_t index) { return qemu_plugin_tb_get_insn(block, index); };
 
   Tally run;
@@ -60,8 +60,8 @@ void Ring::count(qemu_plugin_tb* block, std::span<const Encoding> encodings,
     hooks().before(handle(instructions.size() - 1), [this, target] { branch_target_ = target; });
 }
 
-void Ring::count_as_it_starts(qemu_plugin_insn* handle, const Encoding& encoding,
-                              const Instruction& instruction, bool starts_block) {
+void RingCounter::count_as_it_starts(qemu_plugin_insn* handle, const Encoding& encoding,
+                                     const Instruction& instruction, bool starts_block) {
   const Site site{
       .address = encoding.address,
       .slot = slot_for(instruction.work),
@@ -74,14 +74,15 @@ void Ring::count_as_it_starts(qemu_plugin_insn* handle, const Encoding& encoding
 
   if (!instruction.is_rep) return;
   const auto on_access = [](unsigned, uint32_t, uint64_t, void* ring) {
-    if (int64_t* owed = std::exchange(static_cast<Ring*>(ring)->owed_on_access_, nullptr)) ++*owed;
+    if (int64_t* slot = std::exchange(static_cast<RingCounter*>(ring)->slot_of_first_access_, nullptr))
+      ++*slot;
   };
   qemu_plugin_register_vcpu_mem_cb(handle, on_access, QEMU_PLUGIN_CB_NO_REGS, QEMU_PLUGIN_MEM_RW, this);
 }
 
 // TCG starts an instruction again, at the head of the very next block, for each iteration of a `rep`, after a
 // page fault, and when it has overwritten its own block. Hardware retires it once.
-void Ring::on_site(const Site& site) {
+void RingCounter::on_site(const Site& site) {
   const bool again = site.starts_block && site.address == last_site_.address &&
                      blocks_started_ == last_site_block_ + 1 &&
                      (!site.may_follow_itself || last_site_faulted_);
@@ -90,10 +91,10 @@ void Ring::on_site(const Site& site) {
   if (again) return;
   last_site_ = site;
   ++*site.slot;
-  owed_on_access_ = site.repeated_slot;
+  slot_of_first_access_ = site.repeated_slot;
 }
 
-void Ring::on_page_fault() {
+void RingCounter::on_page_fault() {
   if (blocks_started_ != last_site_block_) return;
   last_site_faulted_ = true;
   // The next instruction is on the same page and has not started, so the fault is this one's.

@@ -11,9 +11,9 @@
 
 namespace barecount::model {
 
-class Ring {
+class RingCounter {
  public:
-  explicit Ring(WorkCounters& slots) : slots_(slots) {}
+  explicit RingCounter(WorkCounters& slots) : slots_(slots) {}
 
   // Makes the block advance blocks_started().
   void watch(qemu_plugin_tb* block);
@@ -50,7 +50,7 @@ class Ring {
   Site last_site_;
   uint64_t last_site_block_ = 0;
   bool last_site_faulted_ = false;
-  int64_t* owed_on_access_ = nullptr;
+  int64_t* slot_of_first_access_ = nullptr;
   uint64_t branch_target_ = 0;
   int64_t* taken_slot_ = slot_for({Work::TakenConditional});
 };

@@ -11,7 +11,7 @@ namespace barecount::model {
 
 class RingTransitions {
  public:
-  RingTransitions(SharedState& shared, Ring& user, Ring& kernel)
+  RingTransitions(SharedState& shared, RingCounter& user, RingCounter& kernel)
       : shared_(shared), user_(user), kernel_(kernel) {}
 
   void watch_kernel(qemu_plugin_tb* block, std::span<const Encoding> encodings);
@@ -25,7 +25,7 @@ class RingTransitions {
   void on_entry(uint64_t vector);
 
   SharedState& shared_;
-  Ring &user_, &kernel_;
+  RingCounter &user_, &kernel_;
   Position position_ = Position::Kernel;
   bool returns_to_user_ = false;
   uint64_t user_blocks_at_iret_ = 0, kernel_blocks_at_iret_ = 0;

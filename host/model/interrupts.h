@@ -1,0 +1,24 @@
+// The exceptions and interrupts that a PMU would raise, delivered from outside the guest.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "host/model/gdb.h"
+#include "host/model/kernel_map.h"
+
+namespace barecount::model {
+
+void raise_nmi(Gdb& gdb, unsigned core);
+// As the core's LVT entry for the performance counters says, and not at all if that is masked.
+void raise_counter_interrupt(Gdb& gdb, unsigned core);
+// Makes the ring-0 instruction at which the guest has stopped fault.
+void raise_general_protection(Gdb& gdb, const KernelMap& kernel, Registers registers);
+
+// For a guest at the entry for #UD, which TCG raises for an RDPMC that is allowed.
+bool is_rdpmc_in_ring_3(Gdb& gdb, const KernelMap& kernel, const Registers& registers);
+// Returns `value` through the kernel's IRET at `iret`. With no value, the #UD becomes a #GP.
+void finish_rdpmc(Gdb& gdb, const KernelMap& kernel, Registers registers, std::optional<uint64_t> value,
+                  uint64_t iret);
+
+}  // namespace barecount::model
