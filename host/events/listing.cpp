@@ -57,12 +57,12 @@ std::string counter_ranges(const Pmu& pmu, CounterMask counters) {
   return fmt::to_string(fmt::join(ranges, ","));
 }
 
-std::string_view name_of(Work work) {
+std::string_view name_of(EventClass work) {
   switch (work) {
-    case Work::Retired: return "retired";
-    case Work::Uops: return "uops";
-    case Work::Speculative: return "speculative";
-    case Work::Occurrences: break;
+    case EventClass::Retired: return "retired";
+    case EventClass::Uops: return "uops";
+    case EventClass::Speculative: return "speculative";
+    case EventClass::Occurrences: break;
   }
   return "occurrences";
 }
@@ -92,7 +92,7 @@ std::string add_columns(const NamedCpu& cpu, bool alone, std::vector<ListedLine>
     const TableEntry* entry = find_entry(identity.uarch, name.event);
     row->insert(row->end(),
                 {fmt::format("r{:04x}", event.code), counter_ranges(pmu, event.counters),
-                 fmt::format("{}{}", name_of(entry->nature.work), event.caveat.empty() ? "" : " *")});
+                 fmt::format("{}{}", name_of(entry->nature.kind), event.caveat.empty() ? "" : " *")});
     if (!event.caveat.empty()) remarks += fmt::format("  * {} {}\n", name.name, event.caveat);
   }
   return remarks;

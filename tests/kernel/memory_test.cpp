@@ -20,10 +20,10 @@ TEST(MemoryMap, KeepsWholeFreePagesOnly) {
   EXPECT_TRUE(std::ranges::equal(map.ranges(), expected));
 }
 
-TEST(FreeAddresses, AgreeWithABitmap) {
+TEST(RangeTree, AgreeWithABitmap) {
   constexpr uint64_t kUnits = 300;
   FakeMemory memory{1 << 20};
-  FreeAddresses addresses{memory.frames()};
+  RangeTree addresses{memory.frames()};
   std::vector<bool> is_free(kUnits);
   std::mt19937 random{7};
   const auto all_free = [&](uint64_t begin, uint64_t size) {
@@ -170,6 +170,14 @@ TEST_P(NewMemory, IsZeroInAReservationThatIsOpenedPieceByPiece) {
   open(reserved, 2 * kBytes);
   expect_zeros(reserved + kBytes);
   EXPECT_EQ(space_.fetch<char>(reserved), 'x');  // What was open before keeps its bytes.
+}
+
+// To report success for either would hand the program old bytes. glibc's realloc copies instead.
+TEST_P(NewMemory, NeverComesFromMremapOrMadvise) {
+  constexpr uint64_t kMayMove = 1, kDontNeed = 4;
+  const uint64_t mapped = map(kBytes);
+  EXPECT_EQ(call(25, {mapped, kBytes, 2 * kBytes, kMayMove}), -ENOSYS);
+  EXPECT_EQ(call(28, {mapped, kBytes, kDontNeed}), -ENOSYS);
 }
 
 INSTANTIATE_TEST_SUITE_P(Pages, NewMemory,

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "tests/studies/findings.h"
+#include "tests/support/assemble.h"
 
 namespace barecount::testing {
 namespace {
@@ -66,6 +67,35 @@ TEST(Conditions, PageSizesAndTheTlb) {
   EXPECT_EQ(first(results, "warm", "dtlb-walks"), 0);
   EXPECT_EQ(first(results, "huge", "dtlb-walks"), 1);
   EXPECT_EQ(first(results, "undone", "dtlb-walks"), 1024 + 1) << "and the parameter, in the code's page";
+}
+
+// It dirties a mapping, unmaps it, gets the place back with no access, opens it, and looks for an old byte.
+TEST(Conditions, NewMemoryIsZeroInEveryPageSize) {
+  const TemporaryFolder folder;
+  const Path program = assemble(folder / "stale", 64, R"(
+    %macro CALL_ON_64K 3  ; 8 instructions
+      mov eax, %1
+      mov rdi, %2
+      mov esi, 65536
+      mov edx, %3
+      mov r10d, 0x22
+      mov r8, -1
+      xor r9d, r9d
+      syscall
+    %endmacro
+    CALL_ON_64K 9, 0, 3
+    mov byte [rax], 1
+    mov rbx, rax
+    CALL_ON_64K 11, rbx, 0
+    CALL_ON_64K 9, rbx, 0
+    CALL_ON_64K 10, rbx, 3
+    cmp byte [rbx], 0
+    je clean
+    nop
+    clean: EXIT 0)");
+  const Results results = run_on("ideal", {program, "-e", "instructions", "--with", "pages=4k,2m"});
+  ASSERT_EQ(results.all("count").size(), 2U) << results.output << results.errors;
+  for (const Record& count : results.all("count")) expect_samples(count, 4 * 8 + 4 + 3);
 }
 
 class Prefetchers : public ::testing::TestWithParam<std::string> {};

@@ -36,14 +36,20 @@ Maker maker_of(std::string_view vendor) {
   return Maker::Other;
 }
 
-// Linux's arch/x86/lib/cpu.c.
-void decode_signature(CpuIdentity& cpu, uint32_t signature) {
-  cpu.family = field(signature, 11, 8);
-  if (cpu.family == 0xF) cpu.family += field(signature, 27, 20);
-  cpu.model = field(signature, 7, 4);
-  if (cpu.family >= 6) cpu.model += field(signature, 19, 16) << 4;
-  cpu.stepping = field(signature, 3, 0);
-}
+// EAX of CPUID leaf 1. Linux's arch/x86/lib/cpu.c.
+struct VersionInformation {
+  uint32_t eax;
+  uint32_t stepping = field(eax, 3, 0), base_family = field(eax, 11, 8);
+  uint32_t family = base_family + (base_family == 0xF ? field(eax, 27, 20) : 0);
+  uint32_t model = field(eax, 7, 4) + (family >= 6 ? field(eax, 19, 16) << 4 : 0);
+};
+static_assert(VersionInformation{0x00A6'0F12}.family == 0x19 &&
+              VersionInformation{0x0005'06E3}.model == 0x5E);
+
+// EAX of CPUID leaf 0x1A.
+struct HybridLeaf {
+  uint32_t eax, type = field(eax, 31, 24), native_model = field(eax, 23, 0);
+};
 
 // Firmware can hide Intel's leaves above 2, and the Athlon XP's SSE. Linux's cpu/intel.c and init_amd_k7.
 bool undo_firmware_limit(CpuIo& io, const CpuIdentity& cpu) {
@@ -105,8 +111,7 @@ Uarch unknown_core_of(Maker maker) {
 
 void find_core(CpuIo& io, CpuIdentity& cpu) {
   constexpr uint32_t kAtom = 0x20, kCore = 0x40, kCrestmont = 2;
-  const uint32_t hybrid_leaf = cpu.maker == Maker::Intel ? cpu.leaf(io, 0x1A).eax : 0;
-  const uint32_t type = field(hybrid_leaf, 31, 24);
+  const auto [eax, type, native_model] = HybridLeaf{cpu.maker == Maker::Intel ? cpu.leaf(io, 0x1A).eax : 0};
   if (cpu.has(feature::kHybrid)) {
     if (type == kAtom) cpu.core_type = CoreType::Efficient;
     if (type == kCore) cpu.core_type = CoreType::Performance;
@@ -119,7 +124,7 @@ void find_core(CpuIo& io, CpuIdentity& cpu) {
     cpu.uarch = type == kAtom ? known.efficient : known.uarch;
     if (cpu.uarch == known.uarch) cpu.native = known.native;
     // Arrow Lake H has two kinds of E-core.
-    if (cpu.uarch == Uarch::Skymont && field(hybrid_leaf, 23, 0) == kCrestmont) cpu.uarch = Uarch::Crestmont;
+    if (cpu.uarch == Uarch::Skymont && native_model == kCrestmont) cpu.uarch = Uarch::Crestmont;
     break;
   }
   cpu.microarchitecture = name_of(cpu.uarch);
@@ -133,7 +138,10 @@ CpuIdentity identify_cpu(CpuIo& io) {
   put_letters(cpu.vendor, {vendor.ebx, vendor.edx, vendor.ecx});
   cpu.maker = maker_of(cpu.vendor);
   const CpuidLeaf basic = io.cpuid(1, 0);
-  decode_signature(cpu, basic.eax);
+  const VersionInformation version{basic.eax};
+  cpu.family = version.family;
+  cpu.model = version.model;
+  cpu.stepping = version.stepping;
   const bool has_changed = undo_firmware_limit(io, cpu);
   cpu.last_leaf = has_changed ? io.cpuid(0, 0).eax : vendor.eax;
   cpu.features = Features::of_leaf_1(has_changed ? io.cpuid(1, 0) : basic);

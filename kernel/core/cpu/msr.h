@@ -26,7 +26,6 @@ enum class Msr : uint32_t {
   IA32_PERF_GLOBAL_STATUS = 0x38E,
   IA32_PERF_GLOBAL_CTRL = 0x38F,
   IA32_PERF_GLOBAL_OVF_CTRL = 0x390,
-  MSR_BSU_ESCR0 = 0x3A0,
   IA32_PEBS_ENABLE = 0x3F1,
   MSR_PEBS_MATRIX_VERT = 0x3F2,
   IA32_X2APIC_FIRST = 0x800,  // The start of the range, and no register.

@@ -9,14 +9,17 @@ using enum Portable;
 using enum Uarch;
 using select_bits::encode;
 
-constexpr Nature kDispatched{Work::Speculative, "counts dispatched operations, speculative ones included"};
-constexpr Nature kNoX87{Work::Retired, "counts SSE and AVX arithmetic only, not x87"};
-constexpr Nature kNotInAmdList{Work::Occurrences, "is not in AMD's event list for this core"};
-constexpr Nature kFills{Work::Speculative, "counts fills of the L1D, not replacements"};
-constexpr Nature kDemandFills{Work::Speculative, "counts demand fills of the L1D, not prefetches"};
-constexpr Nature kAttempts{Work::Speculative, "counts prefetch attempts, which may fill another cache"};
-constexpr Nature kPrefetchFills{Work::Speculative, "counts the lines that prefetches fill, not requests"};
-constexpr Nature kMissesBoth{Work::Speculative, "counts misses in both TLB levels, not completed walks"};
+constexpr Nature kDispatched{EventClass::Speculative,
+                             "counts dispatched operations, speculative ones included"};
+constexpr Nature kNoX87{EventClass::Retired, "counts SSE and AVX arithmetic only, not x87"};
+constexpr Nature kNotInAmdList{EventClass::Occurrences, "is not in AMD's event list for this core"};
+constexpr Nature kFills{EventClass::Speculative, "counts fills of the L1D, not replacements"};
+constexpr Nature kDemandFills{EventClass::Speculative, "counts demand fills of the L1D, not prefetches"};
+constexpr Nature kAttempts{EventClass::Speculative, "counts prefetch attempts, which may fill another cache"};
+constexpr Nature kPrefetchFills{EventClass::Speculative,
+                                "counts the lines that prefetches fill, not requests"};
+constexpr Nature kMissesBoth{EventClass::Speculative,
+                             "counts misses in both TLB levels, not completed walks"};
 
 // clang-format off
 constexpr TableEntry kAmdEvents[] = {
@@ -27,7 +30,7 @@ constexpr TableEntry kAmdEvents[] = {
     {Conditional, since(Zen1), encode(0xD1)},
     {Taken, since(K7), encode(0xC4)},
     {Far, since(K7), encode(0xC6)},
-    {Uops, since(K7), encode(0xC1), {Work::Uops}},
+    {Uops, since(K7), encode(0xC1), {EventClass::Uops}},
 
     // Unit mask 4 adds the operations that both load and store.
     {Loads, since(Bulldozer), encode(0x29, 0x05), kDispatched},
@@ -44,7 +47,7 @@ constexpr TableEntry kAmdEvents[] = {
     {Interrupts, since(Zen2), encode(0x2C), kOccurs},
     {Smis, between(Family10h, Family12h) | Bulldozer | since(Zen2), encode(0x2B), kOccurs},
 
-    {L1dReplacements, K7, encode(0x42, 0x1F), {Work::Speculative, "counts fills of the L1D from the L2 only"}},
+    {L1dReplacements, K7, encode(0x42, 0x1F), {EventClass::Speculative, "counts fills of the L1D from the L2 only"}},
     {L1dReplacements, between(K8, Bobcat) | Jaguar, encode(0x42, 0x1F), kFills},
     {L1dReplacements, Bulldozer, encode(0x42, 0x01), kFills},
     {L1dReplacements, Zen2, encode(0x43, 0x5B), kDemandFills},

@@ -12,23 +12,26 @@ using enum Portable;
 using enum Uarch;
 using select_bits::encode;
 
-constexpr Nature kUops{Work::Uops};
-constexpr Nature kAsUops{Work::Uops, "counts retired uops, not instructions"};
-constexpr Nature kExecuted{Work::Speculative, "counts executed branches, speculative ones included"};
-constexpr Nature kExecutedUops{Work::Speculative, "counts executed uops, speculative ones included"};
-constexpr Nature kExecutedX87{Work::Speculative, "counts executed x87 uops, speculative ones included"};
-constexpr Nature kSlots{Work::Uops, "counts retirement slots, so two fused uops are one"};
-constexpr Nature kNoMoves{Work::Retired, "counts x87 arithmetic only, not moves"};
-constexpr Nature kX87Only{Work::Retired, "counts x87 arithmetic only, not SSE"};
-constexpr Nature kScalarOnly{Work::Retired, "counts scalar SSE and AVX arithmetic only, not x87 or packed"};
-constexpr Nature kTakenConditional{Work::Retired, "counts taken conditional branches only"};
-constexpr Nature kUnlisted{Work::Occurrences, "is not in Intel's event list for every CPU with this core"};
-constexpr Nature kUnreliable{Work::Occurrences, "is reported to count double, or nothing, on this core"};
-constexpr Nature kPrefetchMisses{Work::Speculative, "counts only the prefetches that miss the L1D"};
-constexpr Nature kLoadWalks{Work::Speculative, "counts the walks of loads only, not those of stores"};
-constexpr Nature kSmallLoadWalks{Work::Speculative, "counts the walks of loads to 4 KiB pages only"};
-constexpr Nature kLoadsMissing{Work::Retired, "counts retired loads that missed the DTLB, not walks"};
-constexpr Nature kMisses{Work::Speculative, "counts TLB misses, not completed walks"};
+constexpr Nature kUops{EventClass::Uops};
+constexpr Nature kAsUops{EventClass::Uops, "counts retired uops, not instructions"};
+constexpr Nature kExecuted{EventClass::Speculative, "counts executed branches, speculative ones included"};
+constexpr Nature kExecutedUops{EventClass::Speculative, "counts executed uops, speculative ones included"};
+constexpr Nature kExecutedX87{EventClass::Speculative, "counts executed x87 uops, speculative ones included"};
+constexpr Nature kSlots{EventClass::Uops, "counts retirement slots, so two fused uops are one"};
+constexpr Nature kNoMoves{EventClass::Retired, "counts x87 arithmetic only, not moves"};
+constexpr Nature kX87Only{EventClass::Retired, "counts x87 arithmetic only, not SSE"};
+constexpr Nature kScalarOnly{EventClass::Retired,
+                             "counts scalar SSE and AVX arithmetic only, not x87 or packed"};
+constexpr Nature kTakenConditional{EventClass::Retired, "counts taken conditional branches only"};
+constexpr Nature kUnlisted{EventClass::Occurrences,
+                           "is not in Intel's event list for every CPU with this core"};
+constexpr Nature kUnreliable{EventClass::Occurrences,
+                             "is reported to count double, or nothing, on this core"};
+constexpr Nature kPrefetchMisses{EventClass::Speculative, "counts only the prefetches that miss the L1D"};
+constexpr Nature kLoadWalks{EventClass::Speculative, "counts the walks of loads only, not those of stores"};
+constexpr Nature kSmallLoadWalks{EventClass::Speculative, "counts the walks of loads to 4 KiB pages only"};
+constexpr Nature kLoadsMissing{EventClass::Retired, "counts retired loads that missed the DTLB, not walks"};
+constexpr Nature kMisses{EventClass::Speculative, "counts TLB misses, not completed walks"};
 
 constexpr UarchSet kAtoms = since(Bonnell), kAllButNetBurst = UnknownIntel | since(P6) | kAtoms;
 constexpr UarchSet kArchitectural = UnknownIntel | since(CoreDuo) | kAtoms,
@@ -150,20 +153,20 @@ constexpr TableEntry kIntelEvents[] = {
     {ItlbMisses, {Haswell, IceLake}, encode(0x85, 0x0E), kSpeculative},
     {ItlbMisses, {GoldenCove, LionCove}, encode(0x11, 0x0E), kSpeculative},
 
-    {Instructions, NetBurst, netburst::encode(0x3B8, 0x0400'0600, 0x8000)},
-    {Cycles, NetBurst, netburst::encode(0x3A2, 0x2600'0200, 0xC000), kOccurs},
-    {Branches, NetBurst, netburst::encode(0x3CC, 0x0C00'1E00, 0xA000)},
-    {Conditional, NetBurst, netburst::encode(0x3C2, 0x0800'0400, 0x4000)},
-    {Taken, NetBurst, netburst::encode(0x3CC, 0x0C00'1800, 0xA000)},
+    {Instructions, NetBurst, netburst::encode(netburst::kCru, 0x0400'0600, 0x8000)},
+    {Cycles, NetBurst, netburst::encode(netburst::kFsb, 0x2600'0200, 0xC000), kOccurs},
+    {Branches, NetBurst, netburst::encode(netburst::kCru2, 0x0C00'1E00, 0xA000)},
+    {Conditional, NetBurst, netburst::encode(netburst::kTbpu, 0x0800'0400, 0x4000)},
+    {Taken, NetBurst, netburst::encode(netburst::kCru2, 0x0C00'1800, 0xA000)},
     {Loads, NetBurst, netburst::kFrontEndEvent, kAsUops, netburst::kTagLoads},
     {Stores, NetBurst, netburst::kFrontEndEvent, kAsUops, netburst::kTagStores},
-    {Uops, NetBurst, netburst::encode(0x3B8, 0x0200'0200, 0x8000), kUops},
+    {Uops, NetBurst, netburst::encode(netburst::kCru, 0x0200'0200, 0x8000), kUops},
     {FpInstructions, NetBurst, netburst::kExecutionEvent, kAsUops, netburst::kTagX87},
-    {Flops, NetBurst, netburst::kExecutionEvent, {Work::Uops, "counts retired x87 uops, not SSE"}, netburst::kTagX87},
+    {Flops, NetBurst, netburst::kExecutionEvent, {EventClass::Uops, "counts retired x87 uops, not SSE"}, netburst::kTagX87},
     {L1dLoadMisses, NetBurst, netburst::kReplayEvent, kAsUops},
-    {DtlbWalks, NetBurst, netburst::encode(0x3AC, 0x0200'0200, 0x8000), kSpeculative},
-    {BranchMisses, NetBurst, netburst::encode(0x3B8, 0x0600'0200, 0x8000)},
-    {ItlbMisses, NetBurst, netburst::encode(0x3AC, 0x0200'0400, 0x8000), kSpeculative},
+    {DtlbWalks, NetBurst, netburst::encode(netburst::kPmh, 0x0200'0200, 0x8000), kSpeculative},
+    {BranchMisses, NetBurst, netburst::encode(netburst::kCru, 0x0600'0200, 0x8000)},
+    {ItlbMisses, NetBurst, netburst::encode(netburst::kPmh, 0x0200'0400, 0x8000), kSpeculative},
 
     {Cycles, kZhaoxin, encode(0x82), kOccurs},
     {Branches, Wudaokou, encode(0x00, 0x07)},

@@ -9,6 +9,14 @@
 
 namespace barecount::netburst {
 
+// The address of the first ESCR of each pair. Linux's MSR_P4_*_ESCR0, and MSR_P4_CRU_ESCR2.
+// clang-format off
+enum EscrMsr : uint32_t {
+  kBsu = 0x3A0, kFsb = 0x3A2, kFirm = 0x3A4, kDac = 0x3A8, kMob = 0x3AA, kPmh = 0x3AC, kSaat = 0x3AE, kBpu = 0x3B2,
+  kItlb = 0x3B6, kCru = 0x3B8, kRat = 0x3BC, kMs = 0x3C0, kTbpu = 0x3C2, kTc = 0x3C4, kAlf = 0x3CA, kCru2 = 0x3CC,
+};
+// clang-format on
+
 inline constexpr uint32_t kEscrRings = 0xF, kEscrTagEnable = 0x10;
 inline constexpr uint32_t kCccrEnable = 0x1000, kCccrAnyThread = 0x3'0000;
 
@@ -28,14 +36,14 @@ constexpr uint32_t escr_event_of(uint64_t code) { return field(escr_of(code), 30
 constexpr uint32_t escr_select_of(uint64_t code) { return field(code, 15, 13); }
 
 // These count retired uops that something else has tagged.
-inline constexpr uint64_t kFrontEndEvent = encode(0x3CC, 0x1000'0200, 0xA000);
-inline constexpr uint64_t kExecutionEvent = encode(0x3CC, 0x1800'0200, 0xA000);
-inline constexpr uint64_t kReplayEvent = encode(0x3CC, 0x1200'0200, 0xA000);
+inline constexpr uint64_t kFrontEndEvent = encode(kCru2, 0x1000'0200, 0xA000);
+inline constexpr uint64_t kExecutionEvent = encode(kCru2, 0x1800'0200, 0xA000);
+inline constexpr uint64_t kReplayEvent = encode(kCru2, 0x1200'0200, 0xA000);
 static_assert(escr_event_of(kReplayEvent) == 0x09 && escr_select_of(kReplayEvent) == 0x05);
 
 // These set the tags.
-inline constexpr uint64_t kTagLoads = encode(0x3BC, 0x0400'0400, 0x4000);
-inline constexpr uint64_t kTagStores = encode(0x3BC, 0x0400'0800, 0x4000);
-inline constexpr uint64_t kTagX87 = encode(0x3A4, 0x0900'0030, 0x2000);
+inline constexpr uint64_t kTagLoads = encode(kRat, 0x0400'0400, 0x4000);
+inline constexpr uint64_t kTagStores = encode(kRat, 0x0400'0800, 0x4000);
+inline constexpr uint64_t kTagX87 = encode(kFirm, 0x0900'0030, 0x2000);
 
 }  // namespace barecount::netburst

@@ -23,7 +23,7 @@ std::optional<Uarch> first_relative(Uarch uarch, Predicate has) {
 CounterEvent described(CounterEvent event, const TableEntry& entry) {
   event.meaning = entry.event;
   event.caveat = entry.nature.caveat;
-  event.speculative = entry.nature.work == Work::Speculative;
+  event.speculative = entry.nature.kind == EventClass::Speculative;
   return event;
 }
 

@@ -10,14 +10,13 @@
 
 namespace barecount {
 
-enum class Work : uint8_t { Retired, Uops, Speculative, Occurrences };
+enum class EventClass : uint8_t { Retired, Uops, Speculative, Occurrences };
 
 struct Nature {
-  Work work = Work::Retired;
+  EventClass kind = EventClass::Retired;
   std::string_view caveat = {};  // Set where the code is only a near relative of the name.
 };
-inline constexpr Nature kOccurs{Work::Occurrences}, kSpeculative{Work::Speculative};
-
+inline constexpr Nature kOccurs{EventClass::Occurrences}, kSpeculative{EventClass::Speculative};
 
 struct TableEntry {
   Portable event;

@@ -8,7 +8,7 @@ namespace {
 struct Search {
   std::span<Demand> matched;
   std::span<const uint8_t> counters;
-  Room& room;
+  Capacities& room;
   CounterMask visited = 0;
 
   // Finds room for `demand`, by moving others if need be. Each level visits a new counter.
@@ -33,7 +33,7 @@ struct Search {
 
 }  // namespace
 
-bool match(std::span<Demand> demands, std::span<const uint8_t> counters, Room room) {
+bool match(std::span<Demand> demands, std::span<const uint8_t> counters, Capacities room) {
   for (size_t index = 0; index < demands.size(); ++index) {
     if (!Search{demands.first(index), counters, room}.augment(demands[index])) return false;
   }

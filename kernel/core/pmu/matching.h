@@ -14,9 +14,9 @@ struct Demand {
   uint8_t counter = 0;  // The one that it gets.
 };
 
-using Room = std::array<unsigned, 64>;  // On each counter.
+using Capacities = std::array<unsigned, 64>;  // On each counter.
 
 // Gives each demand a counter, if that is possible at all. `counters` is in order of preference.
-bool match(std::span<Demand> demands, std::span<const uint8_t> counters, Room room);
+bool match(std::span<Demand> demands, std::span<const uint8_t> counters, Capacities room);
 
 }  // namespace barecount

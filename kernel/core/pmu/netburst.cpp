@@ -12,35 +12,21 @@ constexpr uint64_t kPebsTagUops = bit(24), kPebsL1Miss = bit(0), kMatrixLoads = 
 struct Wiring {
   CounterMask first, second;
 };
-constexpr Wiring kBpu{bit(0), bit(2)};  // Counter 1 has an erratum, and Linux leaves 3 unused as well.
-constexpr Wiring kMs{bit(4) | bit(5), bit(6) | bit(7)};
-constexpr Wiring kFlame{bit(8) | bit(9), bit(10) | bit(11)};
-constexpr Wiring kIq{bit(12) | bit(13) | bit(16), bit(14) | bit(15) | bit(17)};
-constexpr CounterMask kSecondHalf = kBpu.second | kMs.second | kFlame.second | kIq.second;
+constexpr Wiring kToBpu{bit(0), bit(2)};  // Counter 1 has an erratum, and Linux leaves 3 unused as well.
+constexpr Wiring kToMs{bit(4) | bit(5), bit(6) | bit(7)};
+constexpr Wiring kToFlame{bit(8) | bit(9), bit(10) | bit(11)};
+constexpr Wiring kToIq{bit(12) | bit(13) | bit(16), bit(14) | bit(15) | bit(17)};
+constexpr CounterMask kSecondHalf = kToBpu.second | kToMs.second | kToFlame.second | kToIq.second;
 
 struct EscrPair {
   uint32_t msr, select;
   Wiring wiring;
 };
-constexpr uint32_t kRat = 0x3BC, kCru2 = 0x3CC;
 constexpr EscrPair kUnits[] = {
-    {0x3A0, 7, kBpu},    // BSU
-    {0x3A2, 6, kBpu},    // FSB
-    {0x3A4, 1, kFlame},  // FIRM
-    {0x3A8, 5, kFlame},  // DAC
-    {0x3AA, 2, kBpu},    // MOB
-    {0x3AC, 4, kBpu},    // PMH
-    {0x3AE, 2, kFlame},  // SAAT
-    {0x3B2, 0, kBpu},    // BPU
-    {0x3B6, 3, kBpu},    // ITLB
-    {0x3B8, 4, kIq},     // CRU 0 and 1
-    {kRat, 2, kIq},      // RAT
-    {0x3C0, 0, kMs},     // MS
-    {0x3C2, 2, kMs},     // TBPU
-    {0x3C4, 1, kMs},     // TC
-    {0x3CA, 1, kIq},     // ALF
-    {kCru2, 5, kIq},     // CRU 2 and 3
-};
+    {kBsu, 7, kToBpu},  {kFsb, 6, kToBpu}, {kFirm, 1, kToFlame}, {kDac, 5, kToFlame},
+    {kMob, 2, kToBpu},  {kPmh, 4, kToBpu}, {kSaat, 2, kToFlame}, {kBpu, 0, kToBpu},
+    {kItlb, 3, kToBpu}, {kCru, 4, kToIq},  {kRat, 2, kToIq},     {kMs, 0, kToMs},
+    {kTbpu, 2, kToMs},  {kTc, 1, kToMs},   {kAlf, 1, kToIq},     {kCru2, 5, kToIq}};
 
 // Tags belong to the whole core: two events that set the same kind would each see the other's uops.
 constexpr uint64_t kFrontEndTag = bit(62), kExecutionTag = bit(63);
@@ -84,7 +70,7 @@ NetBurstPmu::NetBurstPmu(CpuIo& io, const CpuIdentity& cpu)
   selects_ = {Msr::MSR_BPU_CCCR0};
   counters_ = {Msr::MSR_BPU_COUNTER0};
   present_ = low_bits(18);
-  description_.counters = kBpu.first | kMs.first | kFlame.first | kIq.first | kSecondHalf;
+  description_.counters = kToBpu.first | kToMs.first | kToFlame.first | kToIq.first | kSecondHalf;
 }
 
 // The interrupt comes with the first event after the overflow.
@@ -126,7 +112,7 @@ Result<CounterEvent> NetBurstPmu::fit(const RawCode& raw) const {
 
 Footprint NetBurstPmu::footprint(const CounterEvent& event, unsigned counter) const {
   const auto registers_of = [](uint64_t code, unsigned on) {
-    return bit(address_of(escr_for(code, on)) - address_of(Msr::MSR_BSU_ESCR0)) | tags_set_by(code);
+    return bit(address_of(escr_for(code, on)) - kBsu) | tags_set_by(code);
   };
   Footprint taken{.counters = bit(counter), .registers = registers_of(event.code, counter)};
   if (event.tagger != 0) {

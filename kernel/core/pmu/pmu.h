@@ -27,7 +27,7 @@ struct Assignment {
 struct Footprint {
   CounterMask counters = 0;  // Those that hold its count.
   CounterMask helpers = 0;   // Those that must run and are never read.
-  uint64_t registers = 0;    // Anything else, numbered as the driver likes.
+  uint64_t registers = 0;    // Anything else, numbered by the driver.
 
   bool overlaps(const Footprint& other) const {
     return ((counters | helpers) & (other.counters | other.helpers)) != 0 ||

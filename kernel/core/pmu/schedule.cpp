@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <tuple>
 
 #include "kernel/core/cpu/bits.h"
 #include "kernel/core/pmu/matching.h"
@@ -19,7 +20,7 @@ constexpr unsigned kSearchSteps = 5000;
 constexpr unsigned nth_counter(unsigned rank) { return (rank + kFirstFixedCounter) % 64; }
 
 // An event, or one side of a difference.
-struct Part {
+struct EventPart {
   const CounterEvent* event = nullptr;
   CounterMask counters = 0;
   CounterMask untried = 0;  // By the search, in this pass.
@@ -47,7 +48,7 @@ class Scheduler {
 
   std::optional<Sharing> find_equal(const ResolvedEvent& event) const {
     for (size_t index = 0; index < parts_.size(); ++index) {
-      const Part& part = parts_[index];
+      const EventPart& part = parts_[index];
       const bool has_minus = index + 1 < parts_.size() && parts_[index + 1].is_minus;
       if (*part.event != event.plus ||
           (event.minus && (!has_minus || *parts_[index + 1].event != *event.minus)))
@@ -58,12 +59,12 @@ class Scheduler {
   }
 
   void add(const ResolvedEvent& event, size_t item) {
-    Part plus = part_for(event.plus, item);
+    EventPart plus = part_for(event.plus, item);
     if (!event.minus) {
       if (plus.counters != 0) parts_.push_back(plus);
       return;
     }
-    Part minus = part_for(*event.minus, item);
+    EventPart minus = part_for(*event.minus, item);
     if (!fit_together(plus, minus)) return;
     plus.searched = minus.searched = minus.is_minus = true;
     plus.choices = minus.choices = std::min(plus.choices, minus.choices);
@@ -72,16 +73,15 @@ class Scheduler {
   }
 
   unsigned solve(std::span<std::optional<Placement>> placements) {
-    const auto order = [](const Part& part) {
-      return (part.searched ? 0 : bit(40)) | uint64_t{part.choices} << 32 | part.item * 2U |
-             (part.is_minus ? 1U : 0U);
+    const auto order = [](const EventPart& part) {
+      return std::tuple{!part.searched, part.choices, part.item, part.is_minus};
     };
     std::sort(parts_.begin(), parts_.end(),
-              [&](const Part& a, const Part& b) { return order(a) < order(b); });
+              [&](const EventPart& a, const EventPart& b) { return order(a) < order(b); });
     find_twins();
     // A pass for each item always works, and needs no backtracking.
     auto enough = static_cast<unsigned>(
-        std::count_if(parts_.begin(), parts_.end(), [](const Part& part) { return !part.is_minus; }));
+        std::count_if(parts_.begin(), parts_.end(), [](const EventPart& part) { return !part.is_minus; }));
     for (unsigned too_few = 0; too_few + 1 < enough;) {
       const unsigned middle = (too_few + enough) / 2;
       (try_passes(middle, kSearchSteps) ? enough : too_few) = middle;
@@ -89,7 +89,7 @@ class Scheduler {
     if (!try_passes(enough, UINT32_MAX)) return 0;
 
     unsigned used = 0;
-    for (Part& part : parts_) {
+    for (EventPart& part : parts_) {
       if (!part.searched) take_first_free_pass(part);
       used = std::max(used, part.pass + 1U);
       if (!part.is_minus) placements[part.item] = Placement{part.pass, part.counter, 0};
@@ -100,8 +100,8 @@ class Scheduler {
   }
 
  private:
-  Part part_for(const CounterEvent& event, size_t item) const {
-    Part part{.event = &event, .item = static_cast<uint16_t>(item)};
+  EventPart part_for(const CounterEvent& event, size_t item) const {
+    EventPart part{.event = &event, .item = static_cast<uint16_t>(item)};
     for (const unsigned counter : counters_) {
       if (!has_bit(event.counters, counter)) continue;
       const Footprint needed = pmu_.footprint(event, counter);
@@ -113,7 +113,7 @@ class Scheduler {
     return part;
   }
 
-  bool fit_together(const Part& plus, const Part& minus) const {
+  bool fit_together(const EventPart& plus, const EventPart& minus) const {
     for (const unsigned first : counters_) {
       for (const unsigned second : counters_) {
         if (!has_bit(plus.counters, first) || !has_bit(minus.counters, second)) continue;
@@ -126,7 +126,7 @@ class Scheduler {
   // Two counters are twins if no event can tell them apart. The search tries one of them in each pass.
   bool are_twins(unsigned first, unsigned second) const {
     const CounterMask both = bit(first) | bit(second);
-    return std::all_of(parts_.begin(), parts_.end(), [&](const Part& part) {
+    return std::all_of(parts_.begin(), parts_.end(), [&](const EventPart& part) {
       if (has_bit(part.counters, first) != has_bit(part.counters, second)) return false;
       if (!part.searched) return true;
       const auto extras = [&](unsigned counter) {
@@ -167,7 +167,7 @@ class Scheduler {
 
   // Moves a part to its first place, or else to its next, that leaves room for the parts after it.
   bool place_next(size_t index, bool fresh) {
-    Part& part = parts_[index];
+    EventPart& part = parts_[index];
     const unsigned opened = index == 0 ? 0 : parts_[index - 1].opened;
     if (fresh) {
       part.pass = part.is_minus ? parts_[index - 1].pass : 0;
@@ -200,7 +200,7 @@ class Scheduler {
   // Spares a step for each pass that has room for only half of a difference.
   bool partner_fits(size_t index) const {
     if (index + 1 == parts_.size() || !parts_[index + 1].is_minus) return true;
-    const Part& minus = parts_[index + 1];
+    const EventPart& minus = parts_[index + 1];
     return std::any_of(counters_.begin(), counters_.end(), [&](unsigned counter) {
       return has_bit(minus.counters, counter) &&
              !pmu_.footprint(*minus.event, counter).overlaps(taken_[parts_[index].pass]);
@@ -213,7 +213,7 @@ class Scheduler {
 
   // Gives a counter to each part from `first` on, as if each needed nothing more.
   bool rest_matches(size_t first, unsigned opened) {
-    Room room{};
+    Capacities room{};
     for (const unsigned counter : counters_) {
       room[counter] = passes_ - opened;
       for (unsigned pass = 0; pass < opened; ++pass) room[counter] += is_free(pass, counter) ? 1 : 0;
@@ -224,7 +224,7 @@ class Scheduler {
                  room);
   }
 
-  void take_first_free_pass(Part& part) {
+  void take_first_free_pass(EventPart& part) {
     part.counter = demands_[static_cast<size_t>(&part - parts_.begin())].counter;
     part.pass = 0;
     while (!is_free(part.pass, part.counter)) ++part.pass;
@@ -234,7 +234,7 @@ class Scheduler {
   const Pmu& pmu_;
   CounterMask usable_;
   FixedVector<uint8_t, 64> counters_;  // The usable ones, best first.
-  FixedVector<Part, 2 * kMaxEvents> parts_;
+  FixedVector<EventPart, 2 * kMaxEvents> parts_;
   std::array<CounterMask, 64> twins_{};
   std::array<Footprint, kMaxEvents> taken_{};     // In each pass.
   std::array<Demand, 2 * kMaxEvents> demands_{};  // For each part.

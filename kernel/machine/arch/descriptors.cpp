@@ -11,6 +11,8 @@ namespace {
 
 // Intel SDM vol. 3A: "Segment Descriptors", "IDT Descriptors" and "Task-State Segment".
 constexpr uint16_t kTaskSelector = 0x40;
+constexpr unsigned kNmi = 2, kBreakpoint = 3, kInto = 4, kDoubleFault = 8, kMachineCheck = 18;  // Vectors.
+constexpr uint8_t kGateForRing0 = 0x8E, kGateForRing3 = 0xEE;  // Present interrupt gates.
 constexpr size_t kWordsPerGate = kLongMode ? 2 : 1;
 
 struct [[gnu::packed]] TaskState {
@@ -61,29 +63,31 @@ void fill_task() {
 }
 
 void fill_gdt() {
-  gdt[kKernelCode / 8] = kLongMode ? 0x00AF'9B00'0000'FFFF : 0x00CF'9B00'0000'FFFF;
-  gdt[kKernelData / 8] = 0x00CF'9300'0000'FFFF;
-  gdt[kProgramCode32 / 8] = 0x00CF'FB00'0000'FFFF;
-  gdt[kProgramData / 8] = kProgramDataDescriptor;
-  gdt[kProgramCode64 / 8] = kLongMode ? 0x00AF'FB00'0000'FFFF : 0;
+  using enum SegmentDescriptor::Type;
+  gdt[kKernelCode / 8] = SegmentDescriptor{.type = kCode, .is_64_bit = kLongMode}.encode();
+  gdt[kKernelData / 8] = SegmentDescriptor{kData}.encode();
+  gdt[kProgramCode32 / 8] = SegmentDescriptor{kCode, 3}.encode();
+  gdt[kProgramData / 8] = SegmentDescriptor{kData, 3}.encode();
+  gdt[kProgramCode64 / 8] =
+      kLongMode ? SegmentDescriptor{.type = kCode, .ring = 3, .is_64_bit = true}.encode() : 0;
 
   // Rewriting it clears the busy bit, on which another core's LTR would fault.
   const uint64_t base = reinterpret_cast<uintptr_t>(&task);
-  gdt[kTaskSelector / 8] = with_base((sizeof task - 1) | uint64_t{0x89} << 40, base);
+  gdt[kTaskSelector / 8] = SegmentDescriptor{.type = kTask, .base = base, .limit = sizeof task - 1}.encode();
   gdt[kTaskSelector / 8 + 1] = base >> 32;
 }
 
 // An NMI can arrive between SYSCALL and its change of stack, and an abort when the stack is gone.
 uint64_t interrupt_stack(unsigned vector) {
   if (!kLongMode) return 0;
-  return vector == 2 ? 1 : vector == 8 || vector == 18 ? 2 : 0;
+  return vector == kNmi ? 1 : vector == kDoubleFault || vector == kMachineCheck ? 2 : 0;
 }
 
 void fill_idt() {
   for (unsigned vector = 0; vector < 256; ++vector) {
     const uint64_t entry = vector_table[vector];
-    const bool open_to_programs = vector == 3 || vector == 4 || vector == kInt80Vector;
-    const uint64_t type = open_to_programs ? 0xEE : 0x8E;
+    const bool open_to_programs = vector == kBreakpoint || vector == kInto || vector == kInt80Vector;
+    const uint64_t type = open_to_programs ? kGateForRing3 : kGateForRing0;
     idt[vector * kWordsPerGate] = (entry & 0xFFFF) | uint64_t{kKernelCode} << 16 |
                                   interrupt_stack(vector) << 32 | type << 40 | (entry >> 16) << 48;
     if (kLongMode) idt[vector * kWordsPerGate + 1] = entry >> 32;

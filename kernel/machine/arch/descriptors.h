@@ -3,6 +3,7 @@
 
 #include <cstdint>
 
+#include "kernel/core/cpu/bits.h"
 #include "kernel/machine/arch/trap_frame.h"
 
 namespace barecount {
@@ -11,11 +12,23 @@ namespace barecount {
 inline constexpr uint16_t kKernelCode = 0x10, kKernelData = 0x18;
 inline constexpr uint16_t kProgramCode32 = 0x23, kProgramData = 0x2B, kProgramCode64 = 0x33;
 
-inline constexpr uint64_t kProgramDataDescriptor = 0x00CF'F300'0000'FFFF;
+// Intel SDM vol. 3A, "Segment Descriptors". By default it is flat: 4 GiB from 0, present and accessed.
+struct SegmentDescriptor {
+  enum Type : uint8_t { kTask = 0x09, kData = 0x13, kCode = 0x1B };  // With the S flag.
+  Type type = kData;
+  uint64_t ring = 0, base = 0, limit = 0xF'FFFF;
+  bool is_64_bit = false;
 
-constexpr uint64_t with_base(uint64_t descriptor, uint64_t base) {
-  return descriptor | (base & 0xFF'FFFF) << 16 | (base >> 24) << 56;
-}
+  constexpr uint64_t encode() const {
+    const bool is_flat = type != kTask;
+    return (limit & 0xFFFF) | (base & 0xFF'FFFF) << 16 | uint64_t{type} << 40 | ring << 45 | bit(47) |
+           (limit >> 16) << 48 | is_64_bit * bit(53) | (is_flat && !is_64_bit) * bit(54) | is_flat * bit(55) |
+           (base >> 24) << 56;
+  }
+};
+static_assert(SegmentDescriptor{.ring = 3}.encode() == 0x00CF'F300'0000'FFFF &&
+              SegmentDescriptor{.type = SegmentDescriptor::kCode, .is_64_bit = true}.encode() ==
+                  0x00AF'9B00'0000'FFFF);
 
 void set_gdt_entry(unsigned index, uint64_t descriptor);
 

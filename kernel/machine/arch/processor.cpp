@@ -20,7 +20,7 @@ constexpr uintptr_t kCr4MachineCheck = 1 << 6, kCr4Rdpmc = 1 << 8, kCr4Fxsave = 
                     kCr4SseExceptions = 1 << 10, kCr4FiveLevels = 1 << 12, kCr4FsGsBase = 1 << 16,
                     kCr4Xsave = 1 << 18;
 
-constexpr uintptr_t kTrapFlag = 1 << 8, kInterruptFlag = 1 << 9;
+constexpr uintptr_t kAlwaysSetFlag = 1 << 1, kTrapFlag = 1 << 8, kInterruptFlag = 1 << 9;
 constexpr unsigned kDebugVector = 1;
 
 constexpr uint32_t kVectorComponents = 0xE7;  // x87, SSE, AVX and the three of AVX-512.
@@ -123,7 +123,7 @@ void Processor::prepare(const Launch& launch) {
   frame.cs = launch.width == Width::Bits64 ? kProgramCode64 : kProgramCode32;
   frame.ss = kProgramData;
   // Interrupts stay off unless they are wanted: a device that the firmware left running can still send one.
-  frame.flags = 0x2 | (launch.interrupts ? kInterruptFlag : 0);
+  frame.flags = kAlwaysSetFlag | (launch.interrupts ? kInterruptFlag : 0);
   takes_interrupts_ = launch.interrupts;
   single_steps_ = launch.single_step;
   if (takes_interrupts_) timer_.open();
@@ -190,7 +190,7 @@ void Processor::set_segment_base(bool is_gs, uint64_t base) {
 }
 
 void Processor::set_thread_slot(unsigned slot, uint32_t base) {
-  set_gdt_entry(slot, with_base(kProgramDataDescriptor, base));
+  set_gdt_entry(slot, SegmentDescriptor{.ring = 3, .base = base}.encode());
 }
 
 void Processor::allow_rdpmc() {

@@ -22,11 +22,11 @@ Bytes Acpi::table_at(uint64_t address, std::string_view signature) const {
 }
 
 Bytes Acpi::find(std::string_view signature) const {
-  if (!as_text(root_pointer_).starts_with("RSD PTR ")) return {};
-  const bool has_wide_list = read_at<uint8_t>(root_pointer_, 15) >= 2;
-  Bytes list = has_wide_list ? table_at(read_at<uint64_t>(root_pointer_, 24).value_or(0), "XSDT") : Bytes{};
+  if (!as_text(rsdp_).starts_with("RSD PTR ")) return {};
+  const bool has_wide_list = read_at<uint8_t>(rsdp_, 15) >= 2;
+  Bytes list = has_wide_list ? table_at(read_at<uint64_t>(rsdp_, 24).value_or(0), "XSDT") : Bytes{};
   const size_t entry_bytes = list.empty() ? 4 : 8;
-  if (list.empty()) list = table_at(read_at<uint32_t>(root_pointer_, 16).value_or(0), "RSDT");
+  if (list.empty()) list = table_at(read_at<uint32_t>(rsdp_, 16).value_or(0), "RSDT");
 
   for (size_t offset = kHeaderBytes; offset + entry_bytes <= list.size(); offset += entry_bytes) {
     const uint64_t address =

@@ -13,7 +13,7 @@ namespace barecount {
 
 class Acpi {
  public:
-  Acpi(Bytes root_pointer, PhysicalMemory& memory) : root_pointer_(root_pointer), memory_(memory) {}
+  Acpi(Bytes rsdp, PhysicalMemory& memory) : rsdp_(rsdp), memory_(memory) {}
 
   // The whole table, header included. Empty if there is none.
   Bytes find(std::string_view signature) const;
@@ -21,7 +21,7 @@ class Acpi {
  private:
   Bytes table_at(uint64_t address, std::string_view signature) const;
 
-  Bytes root_pointer_;
+  Bytes rsdp_;
   PhysicalMemory& memory_;
 };
 

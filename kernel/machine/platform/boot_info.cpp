@@ -70,7 +70,7 @@ std::optional<LoadedFile> BootInfo::next_file(size_t& cursor) const {
 // short, and what is left may point into RAM.
 std::optional<Framebuffer> BootInfo::framebuffer() const {
   constexpr uint8_t kTextMode = 2;
-  const Bytes bytes = find_tag(kFramebuffer).value_or(Bytes{});
+  const Bytes bytes = tag_bytes(kFramebuffer);
   const auto tag = read_at<FramebufferTag>(bytes, 0);
   if (!tag || tag->address == 0) return std::nullopt;
   Framebuffer mode{tag->address, tag->pitch,          tag->width,
@@ -87,7 +87,7 @@ std::optional<Framebuffer> BootInfo::framebuffer() const {
 }
 
 bool BootInfo::has_option(std::string_view word) const {
-  std::string_view line = as_text(find_tag(kCommandLine).value_or(Bytes{}));
+  std::string_view line = as_text(tag_bytes(kCommandLine));
   line = line.substr(0, line.find('\0'));
   while (!line.empty()) {
     if (take_until(line, " ") == word) return true;
@@ -96,29 +96,25 @@ bool BootInfo::has_option(std::string_view word) const {
 }
 
 std::optional<BootDrive> BootInfo::boot_drive() const {
-  return read_at<BootDrive>(find_tag(kBootDevice).value_or(Bytes{}), 0);
+  return read_at<BootDrive>(tag_bytes(kBootDevice), 0);
 }
 
-Bytes BootInfo::acpi_root_pointer() const {
-  return find_tag(kAcpiNew).value_or(find_tag(kAcpiOld).value_or(Bytes{}));
-}
+Bytes BootInfo::acpi_root_pointer() const { return find_tag(kAcpiNew).value_or(tag_bytes(kAcpiOld)); }
 
 bool BootInfo::is_uefi() const { return find_tag(kUefi32SystemTable) || find_tag(kUefi64SystemTable); }
 
 bool BootInfo::has_boot_services() const { return find_tag(kBootServicesAlive).has_value(); }
 
 std::optional<uint64_t> BootInfo::uefi_system_table() const {
-  return read_at<uint64_t>(find_tag(kUefi64SystemTable).value_or(Bytes{}), 0);
+  return read_at<uint64_t>(tag_bytes(kUefi64SystemTable), 0);
 }
 
-std::optional<uint64_t> BootInfo::uefi_image() const {
-  return read_at<uint64_t>(find_tag(kUefi64Image).value_or(Bytes{}), 0);
-}
+std::optional<uint64_t> BootInfo::uefi_image() const { return read_at<uint64_t>(tag_bytes(kUefi64Image), 0); }
 
 // Some firmware lists a range as both free and reserved, so the reserved ones are taken out afterwards.
 void BootInfo::add_free_memory(MemoryMap& map) const {
   constexpr uint32_t kAvailable = 1;
-  const Bytes tag = find_tag(kMemoryMap).value_or(Bytes{});
+  const Bytes tag = tag_bytes(kMemoryMap);
   const uint32_t entry_bytes = read_at<uint32_t>(tag, 0).value_or(0);
   if (entry_bytes < sizeof(MemoryEntry)) return;
   for (const bool adding : {true, false}) {

@@ -59,6 +59,7 @@ class BootInfo {
  private:
   std::optional<Bytes> next_tag(uint32_t type, size_t& cursor) const;
   std::optional<Bytes> find_tag(uint32_t type) const;
+  Bytes tag_bytes(uint32_t type) const { return find_tag(type).value_or(Bytes{}); }
   std::optional<LoadedFile> next_file(size_t& cursor) const;
 
   Bytes bytes_;

@@ -5,6 +5,8 @@ namespace {
 
 enum Register : unsigned { kData, kInterruptEnable, kFifoControl, kLineControl, kModemControl, kLineStatus };
 
+constexpr unsigned kDivisorLatch = 0x80, kEightBitsNoParity = 0x03, kFifoEnable = 0x01, kDtrAndRts = 0x03;
+
 struct [[gnu::packed]] GenericAddress {
   uint8_t space, bits, bit_offset, access_size;
   uint64_t address;
@@ -54,13 +56,13 @@ bool Uart::try_to_open(const UartPlace& place) {
   };
   if (!keeps(0x0F) || !keeps(0x00)) return false;
   if (place.baud != 0) {
-    write_register(kLineControl, 0x80);  // The first two registers become the divisor.
+    write_register(kLineControl, kDivisorLatch);  // The first two registers become the divisor.
     write_register(kData, kFastestBaud / place.baud & 0xFF);
     write_register(kInterruptEnable, kFastestBaud / place.baud >> 8);
   }
-  write_register(kLineControl, 0x03);
-  write_register(kFifoControl, 0x01);
-  write_register(kModemControl, 0x03);  // DTR and RTS
+  write_register(kLineControl, kEightBitsNoParity);
+  write_register(kFifoControl, kFifoEnable);
+  write_register(kModemControl, kDtrAndRts);
   return true;
 }
 
@@ -95,9 +97,9 @@ void Uart::send(char letter) {
   constexpr uint8_t kHasRoom = 0x20;
   constexpr unsigned kMostStalls = 8;
   const auto has_room = [&] { return (read_register(kLineStatus) & kHasRoom) != 0; };
-  const bool is_patient = !is_stuck_ && stalls_ < kMostStalls;
-  is_stuck_ = !board_.wait_until(has_room, is_patient ? 2000 : 0);
-  if (is_stuck_ && is_patient) ++stalls_;
+  const bool may_wait = !is_stuck_ && stalls_ < kMostStalls;
+  is_stuck_ = !board_.wait_until(has_room, may_wait ? 2000 : 0);
+  if (is_stuck_ && may_wait) ++stalls_;
   if (!is_stuck_) write_register(kData, static_cast<uint8_t>(letter));
 }
 

@@ -5,7 +5,7 @@ namespace barecount {
 namespace {
 
 constexpr uint32_t kFirmwareOwns = 1 << 16, kWeOwn = 1 << 24, kLegacySupport = 1;
-constexpr uint64_t kPatienceMilliseconds = 1000, kRegisterBytes = 0x10000;
+constexpr uint64_t kTimeoutMilliseconds = 1000, kRegisterBytes = 0x10000;
 
 class PciFunction {
  public:
@@ -51,7 +51,7 @@ bool take_xhci(Board& board, volatile uint32_t* registers) {
     step = capability >> 8 & 0xFF;
     if ((capability & 0xFF) != kLegacySupport) continue;
     capability = capability | kWeOwn;
-    let_go = board.wait_until([&] { return !(capability & kFirmwareOwns); }, kPatienceMilliseconds);
+    let_go = board.wait_until([&] { return !(capability & kFirmwareOwns); }, kTimeoutMilliseconds);
     if (!let_go) capability = capability & ~kFirmwareOwns;
     registers[at + 1] = (registers[at + 1] & kReservedBits) | kClearEvents;
     break;
@@ -66,7 +66,7 @@ bool take_ehci(Board& board, PciFunction& function, volatile uint32_t* registers
   for (unsigned steps = 0; at >= 0x40 && steps < 64; ++steps, at = function.read(at) >> 8 & 0xFF) {
     if ((function.read(at) & 0xFF) != kLegacySupport) continue;
     function.write(at + 3, 1, 1);
-    let_go = board.wait_until([&] { return !(function.read(at) & kFirmwareOwns); }, kPatienceMilliseconds);
+    let_go = board.wait_until([&] { return !(function.read(at) & kFirmwareOwns); }, kTimeoutMilliseconds);
     if (!let_go) function.write(at + 2, 1, 0);
     function.write(at + 4, 4, 0);
     break;
@@ -84,7 +84,7 @@ bool take_ohci(Board& board, volatile uint32_t* registers) {
     registers[kCommand] = kRequestOwnership;
   }
   const bool let_go =
-      board.wait_until([&] { return !(registers[kControl] & kRoutedToSmm); }, kPatienceMilliseconds);
+      board.wait_until([&] { return !(registers[kControl] & kRoutedToSmm); }, kTimeoutMilliseconds);
   registers[kInterruptDisable] = UINT32_MAX;
   registers[kControl] = registers[kControl] & kRemoteWakeup;
   return let_go;

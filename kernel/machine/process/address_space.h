@@ -5,8 +5,8 @@
 #include <optional>
 
 #include "kernel/core/program/elf.h"
-#include "kernel/machine/memory/free_addresses.h"
 #include "kernel/machine/memory/page_tables.h"
+#include "kernel/machine/memory/range_tree.h"
 
 namespace barecount {
 
@@ -74,8 +74,8 @@ class AddressSpace {
 
   Frames frames_;
   PageTables tables_;
-  FreeAddresses free_{frames_};
-  FreeAddresses unbacked_{frames_};  // Mapped with no access, and never opened since.
+  RangeTree free_{frames_};
+  RangeTree unbacked_{frames_};  // Mapped with no access, and never opened since.
   uint64_t end_;
   uint64_t heap_begin_ = 0, break_ = 0;
   bool read_implies_execute_ = false;

@@ -8,14 +8,14 @@ namespace {
 
 constexpr size_t kMostFramingLetters = 50;
 
-struct Packed {
+struct DeflatedPage {
   std::array<uint8_t, (QrCode::kMostLetters - kMostFramingLetters) / 3 * 2> bytes;
   size_t size;
 };
 
 // A page ends with a line where it can, so that a lost page takes no other page's records with it.
-Packed take_page(std::string_view& records) {
-  Packed packed{};
+DeflatedPage take_page(std::string_view& records) {
+  DeflatedPage packed{};
   Deflated done = deflate_some(records, packed.bytes);
   if (const size_t line_end = records.substr(0, done.taken).rfind('\n'); line_end != std::string_view::npos) {
     done = deflate_some(records.substr(0, line_end + 1), packed.bytes);
@@ -30,7 +30,7 @@ void put_capitals(Sink& sink, HexDigits number) {
 }
 
 // RFC 9285.
-void put_base45(Sink& sink, const Packed& packed) {
+void put_base45(Sink& sink, const DeflatedPage& packed) {
   for (size_t at = 0; at < packed.size; at += 2) {
     const bool is_pair = at + 1 < packed.size;
     unsigned value = is_pair ? packed.bytes[at] * 256U + packed.bytes[at + 1] : packed.bytes[at];

@@ -1,5 +1,5 @@
-// The unused parts of a program's address space. Each operation takes logarithmic time, so that 100,000
-// mappings cost no more each than ten.
+// A set of addresses, such as the unused parts of a program's address space. Each operation takes logarithmic
+// time, so that 100,000 mappings cost no more each than ten.
 #pragma once
 
 #include <cstdint>
@@ -9,9 +9,9 @@
 
 namespace barecount {
 
-class FreeAddresses {
+class RangeTree {
  public:
-  explicit FreeAddresses(Frames& frames) : frames_(frames) {}
+  explicit RangeTree(Frames& frames) : frames_(frames) {}
 
   // These fail, and change nothing, when memory has run out.
   [[nodiscard]] bool add(Range range);
@@ -19,7 +19,7 @@ class FreeAddresses {
 
   bool contains(Range range) const;
   bool overlaps(Range range) const;
-  // The highest address at which `bytes` are free below `ceiling`.
+  // The highest address at which `bytes` lie in the set, below `ceiling`.
   std::optional<uint64_t> highest_fit(uint64_t bytes, uint64_t ceiling) const;
 
  private:

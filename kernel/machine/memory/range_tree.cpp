@@ -1,4 +1,4 @@
-#include "kernel/machine/memory/free_addresses.h"
+#include "kernel/machine/memory/range_tree.h"
 
 #include <algorithm>
 #include <utility>
@@ -6,7 +6,7 @@
 namespace barecount {
 
 // A treap: ordered by address, and kept shallow by pseudo-random priorities.
-struct FreeAddresses::Node {
+struct RangeTree::Node {
   Range range;
   uint64_t largest;  // The largest range in this subtree.
   uint32_t priority;
@@ -51,7 +51,7 @@ struct FreeAddresses::Node {
   }
 };
 
-bool FreeAddresses::add(Range range) {
+bool RangeTree::add(Range range) {
   if (!reserve_nodes()) return false;
   while (Node* const touching = first_ending_after(range.begin == 0 ? 0 : range.begin - 1)) {
     if (touching->range.begin > range.end) break;
@@ -62,7 +62,7 @@ bool FreeAddresses::add(Range range) {
   return true;
 }
 
-bool FreeAddresses::remove(Range range) {
+bool RangeTree::remove(Range range) {
   if (!reserve_nodes()) return false;
   while (Node* const overlapping = first_ending_after(range.begin)) {
     const Range whole = overlapping->range;
@@ -74,22 +74,22 @@ bool FreeAddresses::remove(Range range) {
   return true;
 }
 
-bool FreeAddresses::contains(Range range) const {
+bool RangeTree::contains(Range range) const {
   const Node* const node = first_ending_after(range.begin);
   return node && node->range.begin <= range.begin && node->range.end >= range.end;
 }
 
-bool FreeAddresses::overlaps(Range range) const {
+bool RangeTree::overlaps(Range range) const {
   const Node* const node = first_ending_after(range.begin);
   return node && node->range.begin < range.end;
 }
 
-std::optional<uint64_t> FreeAddresses::highest_fit(uint64_t bytes, uint64_t ceiling) const {
+std::optional<uint64_t> RangeTree::highest_fit(uint64_t bytes, uint64_t ceiling) const {
   return Node::highest_fit(root_, bytes, ceiling);
 }
 
 // No operation needs more than one node beyond those that it frees.
-bool FreeAddresses::reserve_nodes() {
+bool RangeTree::reserve_nodes() {
   if (spare_) return true;
   const Range page = frames_.take_some(kPageBytes);
   if (page.empty()) return false;
@@ -99,7 +99,7 @@ bool FreeAddresses::reserve_nodes() {
   return true;
 }
 
-FreeAddresses::Node* FreeAddresses::first_ending_after(uint64_t address) const {
+RangeTree::Node* RangeTree::first_ending_after(uint64_t address) const {
   Node* first = nullptr;
   for (Node* node = root_; node;) {
     if (node->range.end > address) first = node;
@@ -108,7 +108,7 @@ FreeAddresses::Node* FreeAddresses::first_ending_after(uint64_t address) const {
   return first;
 }
 
-void FreeAddresses::insert(Range range) {
+void RangeTree::insert(Range range) {
   if (range.empty()) return;
   random_ = random_ * 1664525 + 1013904223;
   Node* const node = std::exchange(spare_, spare_->lower);
@@ -117,7 +117,7 @@ void FreeAddresses::insert(Range range) {
   root_ = Node::join(Node::join(below, node), above);
 }
 
-void FreeAddresses::erase(Node* node) {
+void RangeTree::erase(Node* node) {
   const auto [below, rest] = Node::split(root_, node->range.begin);
   root_ = Node::join(below, Node::split(rest, node->range.begin + 1).second);
   node->lower = std::exchange(spare_, node);
