@@ -18,13 +18,13 @@ void send_message(Gdb& gdb, unsigned core, uint32_t message) {
   gdb.write_physical(0xFEE0'0000 | core << 12, message);
 }
 
-size_t word_bytes(const KernelMap& kernel) { return kernel.wide ? 8 : 4; }
+size_t word_bytes(const KernelSymbols& kernel) { return kernel.wide ? 8 : 4; }
 
-uint64_t read_word(Gdb& gdb, const KernelMap& kernel, uint64_t address) {
+uint64_t read_word(Gdb& gdb, const KernelSymbols& kernel, uint64_t address) {
   return kernel.wide ? gdb.read<uint64_t>(address) : gdb.read<uint32_t>(address);
 }
 
-void push(Gdb& gdb, const KernelMap& kernel, Registers& registers, uint64_t word) {
+void push(Gdb& gdb, const KernelSymbols& kernel, Registers& registers, uint64_t word) {
   registers.rsp -= word_bytes(kernel);
   gdb.write_memory(registers.rsp, std::as_bytes(std::span{&word, 1}).first(word_bytes(kernel)));
 }
@@ -43,7 +43,7 @@ void raise_counter_interrupt(Gdb& gdb, unsigned core) {
   if ((entry & kLvtMasked) == 0) send_message(gdb, core, field(entry, 10, 0));
 }
 
-void raise_general_protection(Gdb& gdb, const KernelMap& kernel, Registers registers) {
+void raise_general_protection(Gdb& gdb, const KernelSymbols& kernel, Registers registers) {
   constexpr uint32_t kTrapFlag = 1 << 8, kInterruptFlag = 1 << 9, kResumeFlag = 1 << 16;
   const std::array<uint64_t, 6> frame{registers.ss, registers.rsp, registers.eflags | kResumeFlag,
                                       registers.cs, registers.rip, 0};
@@ -57,13 +57,13 @@ void raise_general_protection(Gdb& gdb, const KernelMap& kernel, Registers regis
 }
 
 // A shorter invalid instruction may end a page, so the second byte is read only after the first has matched.
-bool is_rdpmc_in_ring_3(Gdb& gdb, const KernelMap& kernel, const Registers& registers) {
+bool is_rdpmc_in_ring_3(Gdb& gdb, const KernelSymbols& kernel, const Registers& registers) {
   const uint64_t ip = read_word(gdb, kernel, registers.rsp),
                  cs = read_word(gdb, kernel, registers.rsp + word_bytes(kernel));
   return field(cs, 1, 0) == 3 && gdb.read<uint8_t>(ip) == 0x0F && gdb.read<uint8_t>(ip + 1) == 0x33;
 }
 
-void finish_rdpmc(Gdb& gdb, const KernelMap& kernel, Registers registers, std::optional<uint64_t> value,
+void finish_rdpmc(Gdb& gdb, const KernelSymbols& kernel, Registers registers, std::optional<uint64_t> value,
                   uint64_t iret) {
   if (value) {
     const uint64_t ip = read_word(gdb, kernel, registers.rsp);

@@ -22,7 +22,7 @@ Model::Model(Profile profile, const std::filesystem::path& plugin, const KernelF
              const std::filesystem::path& work_folder)
     : Model(
           std::move(profile), plugin,
-          [map = read_kernel_map(kernel)](Gdb&, Session& session) { session.run(map); }, work_folder) {}
+          [map = read_kernel_symbols(kernel)](Gdb&, Session& session) { session.run(map); }, work_folder) {}
 
 Model::Model(Profile profile, const std::filesystem::path& plugin, BreakpointHandler handler,
              const std::filesystem::path& work_folder)

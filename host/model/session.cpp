@@ -24,7 +24,7 @@ bool is_due(uint64_t count, unsigned period) { return period != 0 && count % per
 
 }  // namespace
 
-void Session::run(const KernelMap& kernel) {
+void Session::run(const KernelSymbols& kernel) {
   observe(kernel);
   const std::map<uint64_t, EmulatedInstruction> accesses{{kernel.rdmsr, EmulatedInstruction::ReadMsr},
                                                          {kernel.wrmsr, EmulatedInstruction::WriteMsr},
@@ -48,7 +48,7 @@ void Session::run(const KernelMap& kernel) {
   }
 }
 
-void Session::observe(const KernelMap& kernel) {
+void Session::observe(const KernelSymbols& kernel) {
   kernel_ = kernel;
   shared_.kernel_start = kernel.start;
   shared_.kernel_end = kernel.end;

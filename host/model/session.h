@@ -5,7 +5,7 @@
 #include <span>
 
 #include "host/model/gdb.h"
-#include "host/model/kernel_map.h"
+#include "host/model/kernel_symbols.h"
 #include "host/model/shared_state.h"
 #include "host/model/simulated_core.h"
 #include "host/model/smi_source.h"
@@ -20,10 +20,10 @@ class Session {
       : gdb_(gdb), shared_(shared), cores_(cores), options_(options) {}
 
   // Serves the image. Ends by throwing Disconnected or RunError.
-  [[noreturn]] void run(const KernelMap& kernel);
+  [[noreturn]] void run(const KernelSymbols& kernel);
 
   // The steps of run(), for another guest. The plugin observes nothing until it is given a kernel.
-  void observe(const KernelMap& kernel);
+  void observe(const KernelSymbols& kernel);
   // Runs to the next breakpoint or watchpoint, credits the counters, and returns the core that stopped.
   unsigned resume();
   // Carries out the instruction at which that core stands.
@@ -37,7 +37,7 @@ class Session {
   void answer_invalid_opcode(unsigned core, const Registers& registers);
 
   Gdb& gdb_;
-  KernelMap kernel_;
+  KernelSymbols kernel_;
   SharedState& shared_;
   std::span<SimulatedCore> cores_;
   const Options& options_;

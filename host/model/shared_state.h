@@ -55,7 +55,7 @@ struct SharedState {
   // From the host.
   uint64_t kernel_start, kernel_end;
   std::array<uint64_t, 257> entries;  // The 256 interrupt vectors, then SYSCALL's target.
-  uint64_t return_to_user;            // As in KernelMap.
+  uint64_t return_to_user;            // As in KernelSymbols.
   Instrumentation wanted;
   Alarm alarm;
   bool prefetches;

@@ -48,7 +48,7 @@ class LinuxBreakpoints {
     run_to(return_address(), cpuid);
 
     run_to(address(kStartDriver), {});
-    session_.observe(kernel_map());
+    session_.observe(kernel_symbols());
     run_to(return_address(), all);
     for (;;) {
       run_to(address(kFirstEvent), {});
@@ -103,12 +103,12 @@ class LinuxBreakpoints {
   }
 
   // Intel SDM vol. 3A, "64-Bit Mode IDT".
-  KernelMap kernel_map() {
+  KernelSymbols kernel_symbols() {
     struct Gate {
       uint16_t low, selector, attributes, middle;
       uint32_t high, reserved;
     };
-    KernelMap map{.start = kUpperHalf, .end = UINT64_MAX, .syscall_entry = address(kSyscallEntry)};
+    KernelSymbols map{.start = kUpperHalf, .end = UINT64_MAX, .syscall_entry = address(kSyscallEntry)};
     map.awaits_overflows = false;
     map.return_to_user = address(kReturnToUser);
     for (size_t vector = 0; vector < map.vectors.size(); ++vector) {

@@ -1,4 +1,4 @@
-#include "host/model/kernel_map.h"
+#include "host/model/kernel_symbols.h"
 
 #include <fmt/core.h>
 
@@ -9,7 +9,7 @@
 
 namespace barecount::model {
 
-KernelMap read_kernel_map(const KernelFile& kernel) {
+KernelSymbols read_kernel_symbols(const KernelFile& kernel) {
   const ElfReader elf = kernel.elf();
   std::map<std::string_view, uint64_t> symbols;
   for (uint64_t index = 0; const auto symbol = elf.symbol(index); ++index) {
@@ -24,7 +24,7 @@ KernelMap read_kernel_map(const KernelFile& kernel) {
     return found->second;
   };
 
-  KernelMap map{.wide = elf.width == Width::Bits64};
+  KernelSymbols map{.wide = elf.width == Width::Bits64};
   map.start = map.wide ? 0xFFFF'FFFF'8000'0000 : 0xC000'0000;
   for (const auto& symbol : symbols) map.end = std::max(map.end, symbol.second);
   map.rdmsr = address("cpu_rdmsr");

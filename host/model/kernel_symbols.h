@@ -8,7 +8,7 @@
 
 namespace barecount::model {
 
-struct KernelMap {
+struct KernelSymbols {
   bool wide = true;
   uint64_t start = 0, end = 0;  // Of its high mapping.
   uint64_t rdmsr = 0, wrmsr = 0, rdpmc = 0, cpuid = 0;
@@ -22,6 +22,6 @@ struct KernelMap {
 };
 
 // Throws RunError.
-KernelMap read_kernel_map(const KernelFile& kernel);
+KernelSymbols read_kernel_symbols(const KernelFile& kernel);
 
 }  // namespace barecount::model
