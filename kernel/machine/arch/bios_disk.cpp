@@ -11,7 +11,7 @@ constexpr uint32_t kSegmentBytes = 0x10000;
 constexpr uint16_t kRegisters = 0x7F00, kPacket = 0x7F80, kBuffer = 0x8000;
 static_assert(kBuffer + kMostTransferBytes <= kSegmentBytes);
 
-constexpr uint16_t kCheckExtensions = 0x4100, kRead = 0x4200, kWrite = 0x4300, kCarry = 1;
+constexpr uint16_t kCheckExtensions = 0x4100, kRead = 0x4200, kWrite = 0x4300, kCarryFlag = 1;
 
 struct AddressPacket {
   uint16_t size, sectors, offset, segment;
@@ -43,7 +43,7 @@ BiosDisk::BiosRegisters BiosDisk::call(BiosRegisters registers) {
 Status BiosDisk::transfer(uint16_t function, uint64_t sector, size_t bytes) {
   if (!has_extensions_) {
     const BiosRegisters answer = call({.ax = kCheckExtensions, .bx = 0x55AA});
-    has_extensions_ = !(answer.flags & kCarry) && answer.bx == 0xAA55 && (answer.cx & 1);
+    has_extensions_ = !(answer.flags & kCarryFlag) && answer.bx == 0xAA55 && (answer.cx & 1);
   }
   if (!has_extensions_)
     return fail("the BIOS cannot address the stick by sector: set USB emulation to hard disk");
@@ -55,7 +55,7 @@ Status BiosDisk::transfer(uint16_t function, uint64_t sector, size_t bytes) {
                                static_cast<uint16_t>(place_ >> 4), sector};
     __builtin_memcpy(segment_ + kPacket, &packet, sizeof packet);
     const BiosRegisters answer = call({.ax = function, .si = kPacket});
-    if (!(answer.flags & kCarry)) return Done{};
+    if (!(answer.flags & kCarryFlag)) return Done{};
     error = answer.ax >> 8;
   }
   if (function == kRead) return fail("the BIOS could not read the stick (error ", Hex{error}, ')');

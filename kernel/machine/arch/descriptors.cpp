@@ -47,18 +47,18 @@ static_assert(sizeof(TrapStack) == 16384 + sizeof(TrapFrame));
 
 std::array<uint64_t, 16> gdt;
 std::array<uint64_t, 256 * kWordsPerGate> idt;
-TaskState task;
+TaskState tss;
 TrapStack program_stack;
 
 void fill_task() {
-  task.ring0_stack = program_stack.end();
-  task.io_map = sizeof task;  // Past the limit: ring 3 gets no port.
+  tss.ring0_stack = program_stack.end();
+  tss.io_map = sizeof tss;  // Past the limit: ring 3 gets no port.
 #ifdef __x86_64__
   static TrapStack nmi_stack, abort_stack;
-  task.interrupt_stacks[0] = nmi_stack.end();
-  task.interrupt_stacks[1] = abort_stack.end();
+  tss.interrupt_stacks[0] = nmi_stack.end();
+  tss.interrupt_stacks[1] = abort_stack.end();
 #else
-  task.ring0_segment = kKernelData;
+  tss.ring0_segment = kKernelData;
 #endif
 }
 
@@ -72,8 +72,8 @@ void fill_gdt() {
       kLongMode ? SegmentDescriptor{.type = kCode, .ring = 3, .is_64_bit = true}.encode() : 0;
 
   // Rewriting it clears the busy bit, on which another core's LTR would fault.
-  const uint64_t base = reinterpret_cast<uintptr_t>(&task);
-  gdt[kTaskSelector / 8] = SegmentDescriptor{.type = kTask, .base = base, .limit = sizeof task - 1}.encode();
+  const uint64_t base = reinterpret_cast<uintptr_t>(&tss);
+  gdt[kTaskSelector / 8] = SegmentDescriptor{.type = kTask, .base = base, .limit = sizeof tss - 1}.encode();
   gdt[kTaskSelector / 8 + 1] = base >> 32;
 }
 
