@@ -5,7 +5,7 @@
 #include <span>
 
 #include "host/model/gdb.h"
-#include "host/model/kernel_map.h"
+#include "host/model/kernel_symbols.h"
 #include "host/model/shared_state.h"
 #include "host/model/simulated_core.h"
 #include "host/model/smi_source.h"
@@ -20,10 +20,10 @@ class Session {
       : gdb_(gdb), shared_(shared), cores_(cores), options_(options) {}
 
   // Serves the image. Ends by throwing Disconnected or RunError.
-  [[noreturn]] void run(const KernelMap& kernel);
+  [[noreturn]] void run(const KernelSymbols& kernel);
 
   // The steps of run(), for another guest. The plugin observes nothing until it is given a kernel.
-  void observe(const KernelMap& kernel);
+  void observe(const KernelSymbols& kernel);
   // Runs to the next breakpoint or watchpoint, credits the counters, and returns the core that stopped.
   unsigned resume();
   // Carries out the instruction at which that core stands.
@@ -32,19 +32,17 @@ class Session {
  private:
   void instruct_plugin();
   void renew_translations();
-  void settle(unsigned core, std::chrono::duration<double> time);
+  void credit_counters(unsigned core, std::chrono::duration<double> time);
   void deliver_overflow(unsigned core);
   void answer_invalid_opcode(unsigned core, const Registers& registers);
-  void answer_cpuid(unsigned core, Registers registers);
-  void skip_instruction(Registers registers);
 
   Gdb& gdb_;
-  KernelMap kernel_;
+  KernelSymbols kernel_;
   SharedState& shared_;
   std::span<SimulatedCore> cores_;
   const Options& options_;
   SmiSource smis_{options_};
-  Activity settled_;
+  Activity credited_;
   std::optional<Instrumentation> translated_for_;
   unsigned last_core_ = 0;
   GuestStop::Cause last_cause_ = GuestStop::Cause::Breakpoint;
