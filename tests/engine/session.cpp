@@ -1,0 +1,77 @@
+#include "tests/engine/session.h"
+
+#include "host/system/string_sink.h"
+#include "kernel/core/engine/core_session.h"
+#include "kernel/core/results/record_writer.h"
+
+namespace barecount::testing {
+namespace {
+
+// Each piece is a block of the heap, so that ASan sees a use past its end or after roll_back().
+class LimitedArena final : public Arena {
+ public:
+  explicit LimitedArena(size_t bytes) : left_(bytes) {}
+
+  void checkpoint() override { kept_ = blocks_.size(); }
+  void roll_back() override {
+    for (; blocks_.size() > kept_; blocks_.pop_back()) left_ += blocks_.back().size();
+  }
+
+ private:
+  void* allocate(size_t bytes) override {
+    if (bytes > left_) return nullptr;
+    left_ -= bytes;
+    return blocks_.emplace_back(bytes).data();
+  }
+
+  std::vector<std::vector<uint8_t>> blocks_;
+  size_t left_, kept_ = 0;
+};
+
+struct Collector final : ResultSink, ProgressObserver {
+  void add(const AnyRecord& record) override {
+    StringSink json;
+    put_serial_json(json, record);
+    std::ranges::replace(json.text, '~', ' ');
+    results.records.push_back(Record::parse(json.text).value());
+    results.output += json.text + '\n';
+  }
+  void progress(const ProgressPoint& point) override { add(point.record()); }
+
+  Results results{};
+};
+
+}  // namespace
+
+Results run_plan(const ScriptedMachine& machine, const std::string& plan, size_t memory_bytes) {
+  ScriptedSource source{machine};
+  const MachineRecord record{.source = Source::Model};
+  Collector collector;
+  const PlanContext context{record, source.known_programs(), collector, collector};
+  LimitedArena arena{memory_bytes};
+  CoreSession session{context, source, arena};
+  PlanReader reader{plan};
+  while (const auto step = reader.next()) {
+    if (!step->run.ok()) throw std::invalid_argument{std::string{step->run.reason()}};
+    const Run& run = step->run.value();
+    if (machine.policy.chooses_counters) {
+      session.measure(run);
+      continue;
+    }
+    const EventList hardware = parse_event_list(run.settings.events).value();
+    std::vector<std::string_view> items{hardware.begin(), hardware.end()};
+    items.insert(items.end(), {"page-faults", "major-faults"});
+    session.measure(run, items);
+  }
+  session.conclude();
+  return std::move(collector.results);
+}
+
+std::vector<std::string> findings(const Results& results) {
+  std::vector<std::string> texts;
+  for (const Record& finding : results.all("finding"))
+    texts.push_back(finding.text("text") + " [" + finding.text("evidence") + ']');
+  return texts;
+}
+
+}  // namespace barecount::testing

@@ -1,0 +1,21 @@
+// Runs a plan through the engine on a scripted machine.
+#pragma once
+
+#include "tests/engine/scripted_source.h"
+#include "tests/support/command.h"
+
+namespace barecount::testing {
+
+// The policy of the runner under Linux.
+inline constexpr SourcePolicy kLinuxPolicy{.subtracts_entry_and_calls = false,
+                                           .chooses_counters = false,
+                                           .traces_calls_first = true,
+                                           .reports_snippet_regions = true};
+
+// The records, as the image would write them.
+Results run_plan(const ScriptedMachine& machine, const std::string& plan, size_t memory_bytes = SIZE_MAX);
+
+// The text of each finding, and its evidence in brackets.
+std::vector<std::string> findings(const Results& results);
+
+}  // namespace barecount::testing
