@@ -101,12 +101,33 @@ TEST_P(Exact, LinuxsOwnDriverReadsTheTrueCounts) {
   expect_samples(run.count("regions", "page-faults", "touch"), 3 + 4);
   const Record calls = run.count("regions", "branches", "call");
   expect_samples(calls, 5);
-  expect_samples(dose(calls, "syscalls"), 1 + 5);
+  expect_samples(dose(calls, "syscalls"), 5);  // The start marker's return is in its calibrated cost.
   EXPECT_TRUE(has(dose(calls, "syscalls").text("how"), "tracepoint"));
   EXPECT_EQ(run.program("dynamic").text("output"), "[dynamic] environment yes, vDSO yes");
 }
 
 INSTANTIATE_TEST_SUITE_P(Linux, Exact, ::testing::Values("zen4,miscounts=off", "alderlake-p,miscounts=off"));
+
+// Intel's taken-branch event skips the markers' system calls, and its other events count each return.
+TEST(MarkersUnderLinux, CostWhatTheyAreMeasuredToCost) {
+  const TemporaryFolder folder;
+  const Path empty = assemble(folder / "marked", 64, R"(
+%include "bench/barecount.h"
+%rep 3
+  BARECOUNT_BEGIN "empty"
+  BARECOUNT_END
+%endrep
+  EXIT 0)");
+  const Results run =
+      results_of("linux", {empty, "--asm", "add rax, rbx; jmp 1f; 1:", "--unroll", "100", "--model",
+                           "skylake", "-e", "taken-branches,instructions - interrupts"});
+  ASSERT_EQ(run.status, 0) << run.errors;
+  expect_samples(run.count("marked", "taken-branches", "empty"), 0);
+  expect_samples(run.count("marked", "instructions - interrupts", "empty"), 0);
+  expect_samples(run.count("asm", "taken-branches", "copies"), 100);
+  EXPECT_EQ(run.count("asm", "instructions - interrupts", "copies").text("per_copy"), "2");
+  EXPECT_EQ(run.count("asm", "taken-branches", "twice").text("status"), "repeatable");
+}
 
 TEST(DeadCounters, AreUnsupportedAndNeverZero) {
   const Results run = results_of("linux", {"empty", "-e", "branches", "--model", "ideal,dead-counter=all"});

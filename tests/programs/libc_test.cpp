@@ -110,6 +110,25 @@ TEST(Libc, GetsAFixedClockAndIsToldWhatIsNotServed) {
     EXPECT_TRUE(has(results.output, named));
 }
 
+TEST(Reference, CountsInstructionsThatHoldTheTrapBack) {
+  const TemporaryFolder folder;
+  // Each has three more instructions to exit.
+  const std::map<std::string, std::pair<std::string, int64_t>> programs{
+      {"pauses", {"mov edx, 50\n.turn: pause\ndec edx\njnz .turn", 1 + 3 * 50}},
+      {"stack_moves", {"mov ebx, ss\ntimes 5 mov ss, ebx\nnop", 1 + 5 + 1}},
+      {"far_pointer",
+       {"mov [pointer + 4], ss\nlss esp, [pointer]\nnop\nsection .data\npointer: dd 0, 0\nsection .text", 3}},
+      {"identifies", {"xor eax, eax\ncpuid\nrdtsc\npause\npause", 5}}};
+  Words arguments{"--reference", "-e", "instructions"};
+  for (const auto& [name, program] : programs)
+    arguments.push_back(assemble(folder / name, 64, program.first + "\nEXIT 0"));
+  const Results results = run_on("skylake", arguments);
+  for (const auto& [name, program] : programs) {
+    EXPECT_EQ(reference_of(results, name).number("instructions"), program.second + 3) << name;
+    EXPECT_EQ(results.count(name, "instructions").text("status"), "exact") << name;
+  }
+}
+
 TEST(Reference, CountsARepOnceAndItsIterationsApart) {
   const TemporaryFolder folder;
   const Path program = assemble(

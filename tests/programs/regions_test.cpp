@@ -104,6 +104,50 @@ TEST(Markers, ThatCannotTakeAnOverflowGiveNoCount) {
   EXPECT_TRUE(has(count.text("reason"), "not fast"));
 }
 
+TEST(Markers, ThatAreFastAndBeginAgainInsideThemselvesGiveNoCount) {
+  const TemporaryFolder folder;
+  const Path program = compile(folder / "descend", {"x86_64-linux-gnu-gcc", "-O1", "-static"}, R"(
+#include "barecount.h"
+static void __attribute__((noinline)) descend(int levels) {
+  BARECOUNT_FAST_BEGIN(level);
+  if (levels > 1) descend(levels - 1);
+  BARECOUNT_FAST_END(level);
+}
+int main(int count, char** words) { descend(count); descend(count); return 0; }
+)");
+  for (const Words& more : {Words{"--", "deeper"}, Words{"--reference", "--", "deeper"}}) {
+    Words arguments{program, "-e", "instructions"};
+    arguments.insert(arguments.end(), more.begin(), more.end());
+    const Results results = run_on("skylake", arguments);
+    EXPECT_TRUE(has(results.program("descend").text("reason"), "as in a recursion"));
+    EXPECT_EQ(results.only("count").text("status"), "failed");
+  }
+  EXPECT_EQ(run_on("skylake", {program, "--reference", "-e", "instructions"}).only("count").text("status"),
+            "exact");
+}
+
+// On this CPU each interrupt and fault adds an instruction and a branch, and a VM exit adds nothing.
+TEST(Asm, TakesItsDoseInTheCopiesThatAreReported) {
+  for (const std::string cause : {"vmexits", "faults", "interrupts"}) {
+    const Results results =
+        run_on("phenom", {"--asm", "mov [r14], eax; add r14, 16; nop", "--unroll", "100", "--loop", "50",
+                          "--with", cause + "=2", "-e", "instructions,branches"});
+    for (const auto& [event, own] : {std::pair{"instructions", 3 * 100 * 50}, {"branches", 0}}) {
+      const Record count = results.count("asm", event, "copies");
+      std::vector<int64_t> expected = count.object("doses")->object(cause.c_str())->numbers("samples");
+      if (cause != "interrupts") EXPECT_EQ(expected, std::vector<int64_t>(3, 2)) << cause;
+      for (int64_t& sample : expected) sample = own + (cause == "vmexits" ? 0 : sample);
+      EXPECT_EQ(count.numbers("samples"), expected) << count.json();
+    }
+  }
+}
+
+TEST(Asm, LosesTheCostOfItsSystemCalls) {
+  const Results results =
+      run_on("skylake", {"--asm", "mov eax, 20; int 0x80", "--unroll", "20", "-e", "instructions"});
+  EXPECT_EQ(results.count("asm", "instructions", "copies").text("per_copy"), "2");
+}
+
 TEST(Asm, ReportsEachCopyAndTheTotal) {
   // The load faults unless the init code's RDX survives the marker, and the jump unless its flags do.
   const Results results = run_on(
