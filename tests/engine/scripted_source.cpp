@@ -3,7 +3,7 @@
 #include <cstring>
 
 #include "host/model/model.h"
-#include "host/system/string_sink.h"
+#include "host/system/strings.h"
 #include "kernel/core/engine/region_tracker.h"
 
 namespace barecount::testing {

@@ -1,6 +1,6 @@
 #include "tests/engine/session.h"
 
-#include "host/system/string_sink.h"
+#include "host/system/strings.h"
 #include "kernel/core/engine/core_session.h"
 #include "kernel/core/results/record_writer.h"
 

@@ -7,7 +7,7 @@
 #include <string_view>
 
 #include "host/errors.h"
-#include "host/system/string_sink.h"
+#include "host/system/strings.h"
 #include "kernel/core/base/result.h"
 
 namespace barecount::under_linux {
