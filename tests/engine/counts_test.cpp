@@ -161,9 +161,9 @@ TEST(Regions, MustBeTheSameInEachRun) {
 
 TEST(FastRegions, LoseTheCostOfEachEntry) {
   const Script fast{[](Execution& run) { run.fast_region("f", {{"instructions", 70}}, 7, false); }};
-  expect_samples(
-      run_plan(costly({{"fast", fast}}), "events instructions\nrun fast").count("fast", "instructions", "f"),
-      70);
+  expect_samples(run_plan(costly({{"marked", fast}}), "events instructions\nrun marked")
+                     .count("marked", "instructions", "f"),
+                 70);
 }
 
 TEST(FastRegions, AreRefusedInARecursion) {
@@ -371,11 +371,11 @@ TEST(UnderLinux, SoftwareEventsNeedNoCounter) {
       .policy = kLinuxPolicy,
       .no_counters = "no permission",
       .programs = {{"loop", plain({{"page-faults", 2}})},
-                   {"fast", {[](Execution& run) { run.fast_region("f", {}, 1, false); }}}}};
-  const Results results = run_plan(machine, "events loads\nrun loop\nrun fast");
+                   {"marked", {[](Execution& run) { run.fast_region("f", {}, 1, false); }}}}};
+  const Results results = run_plan(machine, "events loads\nrun loop\nrun marked");
   expect_samples(results.count("loop", "page-faults"), 2);
   expect_refused(results.count("loop", "loads"), "unsupported", "no permission");
-  expect_refused(results.count("fast", "page-faults"), "unsupported", "no fast regions");
+  expect_refused(results.count("marked", "page-faults"), "unsupported", "no fast regions");
 }
 
 }  // namespace

@@ -204,7 +204,11 @@ Status ScriptedSource::trace(Trace trace, const Workload& workload, Sample& samp
   return Done{};
 }
 
-// A reading each 5 microseconds, and a gap of 1 ms each 0.5 s.
-uint64_t ScriptedSource::ticks() { return ticks_ += ticks_ % 500'000 == 100'000 ? 1000 : 5; }
+// A reading each 5 microseconds, and an SMI of 1 ms each 0.5 s.
+uint64_t ScriptedSource::ticks() {
+  const bool has_smi = ticks_ % 500'000 == 100'000;
+  smis_ += has_smi ? 1 : 0;
+  return ticks_ += has_smi ? 1000 : 5;
+}
 
 }  // namespace barecount::testing
