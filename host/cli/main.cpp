@@ -212,7 +212,9 @@ int main(int argc, char** argv) {
   using namespace barecount;
   catch_signals();
   try {
-    return dispatch({argv + 1, argv + argc});
+    const int status = dispatch({argv + 1, argv + argc});
+    throw_if_interrupted();  // A signal that came after the last wait must still stop a calling shell.
+    return status;
   } catch (const Interrupted& interruption) {
     if (interruption.signal == SIGXFSZ) tell("a file would pass the size limit: raise `ulimit -f`");
     die_of(interruption.signal);

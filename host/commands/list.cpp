@@ -15,12 +15,12 @@ std::string list_benchmarks() {
   std::string lines;
   for (const Path& file : bundled_programs()) {
     if (file.extension() == kI386Suffix) continue;
-    const ProgramFacts facts = check_program(file);
+    const ProgramInfo info = check_program(file);
     const std::string widths =
-        joined({facts.width == 64 ? "x86-64" : "i386", i386_build(file) ? "i386" : ""}, ", ");
+        joined({info.width == 64 ? "x86-64" : "i386", i386_build(file) ? "i386" : ""}, ", ");
     const std::string size =
-        facts.parameter ? fmt::format(" [{}={}]", facts.parameter->name, facts.parameter->usual) : "";
-    lines += fmt::format("{:<14}  {:<12}  {}{}\n", file.filename().string(), widths, facts.summary, size);
+        info.parameter ? fmt::format(" [{}={}]", info.parameter->name, info.parameter->default_value) : "";
+    lines += fmt::format("{:<14}  {:<12}  {}{}\n", file.filename().string(), widths, info.summary, size);
   }
   return lines;
 }

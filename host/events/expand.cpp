@@ -72,20 +72,32 @@ std::string expand_item(std::string_view item) {
 
 }  // namespace
 
-std::string expand_events(const std::vector<std::string>& options) {
+std::vector<std::string> split_event_lists(const std::vector<std::string>& options) {
+  std::vector<std::string> items;
+  for (std::string_view list : options) {
+    while (!(list = trim(list)).empty()) {
+      // A file's path may hold slashes that do not pair up.
+      const std::string_view item = list.starts_with('@') ? trim(take_until(list, ",")) : take_item(list);
+      if (!item.empty()) items.emplace_back(item);
+    }
+  }
+  return items;
+}
+
+std::string expand_events(const std::vector<std::string>& options, std::vector<Path>* files_read) {
   std::vector<std::string> items;
   const auto add = [&](const std::string& item) {
     if (std::ranges::count(items, item) == 0) items.push_back(item);
     if (items.size() > kMaxEvents)
       throw InputError(fmt::format("a list may have at most {} events", kMaxEvents));
   };
-  for (std::string_view list : options) {
-    while (!(list = trim(list)).empty()) {
-      if (list.starts_with('@')) {
-        std::ranges::for_each(read_nanobench_file(std::string{trim(take_until(list, ",").substr(1))}), add);
-      } else if (const std::string_view item = take_item(list); !item.empty()) {
-        add(expand_item(item));
-      }
+  for (const std::string_view item : split_event_lists(options)) {
+    if (item.starts_with('@')) {
+      const std::string file{trim(item.substr(1))};
+      std::ranges::for_each(read_nanobench_file(file), add);
+      if (files_read) files_read->emplace_back(file);
+    } else {
+      add(expand_item(item));
     }
   }
   std::string line = fmt::to_string(fmt::join(items, ","));

@@ -18,16 +18,6 @@ template <class... Parts>
   throw InputError(as_string("event file ", Quoted{path}, parts...));
 }
 
-// It may be a pipe, as in -e @<(grep L2 events.txt).
-std::string read_event_file(const std::string& path) {
-  const Descriptor file = open_input(path);
-  std::string bytes;
-  for (std::string more; !(more = read_some(file, path)).empty();) {
-    if (bytes.append(more).size() > kMaxFileBytes) refuse(path, " is larger than 1 MiB");
-  }
-  return decode_text(bytes);
-}
-
 Result<std::string> parse_line(std::string_view line) {
   const std::string_view code = take_until(line, " \t");
   const std::string_view name = trim(line);
@@ -48,7 +38,8 @@ Result<std::string> parse_line(std::string_view line) {
 }  // namespace
 
 std::vector<std::string> read_nanobench_file(const std::string& path) {
-  const std::string text = read_event_file(path);
+  // It may be a pipe, as in -e @<(grep L2 events.txt).
+  const std::string text = decode_text(read_rest(open_input(path), path, kMaxFileBytes));
   std::vector<std::string> items;
   std::string_view rest = text;
   for (unsigned number = 1; !rest.empty(); ++number) {

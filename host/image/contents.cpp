@@ -62,8 +62,7 @@ ImageContents contents_for(const std::vector<Job>& jobs) {
 
     StringSink changes;
     put_changes(changes, std::exchange(before, &job)->settings(), job.settings());
-    plan += changes.text;
-    plan += "run " + name;
+    plan += changes.text + "run " + name;
     if (job.label != name) plan += " as " + plan_word(job.label);
     if (!job.arguments.empty()) plan += " -- " + job.arguments;
     plan += '\n';
@@ -80,8 +79,7 @@ ImageContents stick_contents_for(const Jobs& jobs) {
   ImageContents contents = contents_for(jobs.list);
   contents.texts["plan.txt"].insert(0, Text<256>::of(jobs.boot_settings).view());
   contents.files["README.txt"] = library_file("grub/README.txt");
-  for (const Path& program : files_in(library_folder() / "programs"))
-    contents.files["programs" / program.filename()] = program;
+  for (const Path& program : bundled_programs()) contents.files["programs" / program.filename()] = program;
   for (const Path& suite : bundled_suites()) contents.files["suites" / suite.filename()] = suite;
   for (unsigned number = 1; number <= kSlotsOnAStick; ++number)
     contents.texts[slot_path(number)] = blank_slot(slot_path(number));

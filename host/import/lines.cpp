@@ -119,7 +119,7 @@ InputError error_at(size_t line, std::string_view problem) {
   return InputError{fmt::format("line {}: {}", line, problem)};
 }
 
-std::string cited(std::string_view text) {
+std::string excerpt(std::string_view text) {
   constexpr size_t kShown = 80;
   text = trim(text);
   return fmt::format("'{}{}'", text.substr(0, kShown), text.size() > kShown ? "..." : "");

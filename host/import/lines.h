@@ -30,6 +30,6 @@ std::vector<std::string_view> split_words(std::string_view line);
 // The caller puts the file's name before it.
 InputError error_at(size_t line, std::string_view problem);
 // In quotes, and shortened.
-std::string cited(std::string_view text);
+std::string excerpt(std::string_view text);
 
 }  // namespace barecount::import

@@ -174,8 +174,8 @@ void find_perf_csv(const Lines& lines, RecognizeBy by, ParsedFile& parsed) {
   if (blocks.empty() || (by == RecognizeBy::EventNames && !has_known_event)) return;
   for (const size_t index : other_lines) {
     if (!looks_like_row(lines[index])) continue;
-    throw error_at(index + 1,
-                   cited(lines[index]) + " is not a whole row of perf stat -x: was it wrapped or cut short?");
+    throw error_at(index + 1, excerpt(lines[index]) +
+                                  " is not a whole row of perf stat -x: was it wrapped or cut short?");
   }
   std::move(blocks.begin(), blocks.end(), std::back_inserter(parsed.blocks));
 }

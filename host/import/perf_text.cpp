@@ -50,7 +50,7 @@ class TextParser {
 
  private:
   static InputError damaged(std::string_view line, size_t number) {
-    return error_at(number, cited(line) + " is not a whole row of perf stat: was it wrapped or cut short?");
+    return error_at(number, excerpt(line) + " is not a whole row of perf stat: was it wrapped or cut short?");
   }
 
   bool is_wanted(const Reading& reading) const {

@@ -105,7 +105,7 @@ void find_table(const Lines& lines, RecognizeBy by, ParsedFile& parsed) {
       throw error_at(number,
                      fmt::format("{} has more than {} cells: put quotes around a number or a name that "
                                  "holds the separator",
-                                 cited(line), layout->columns));
+                                 excerpt(line), layout->columns));
     }
     if (event.empty() || (name.empty() && layout->benchmark != kAbsent)) {
       throw error_at(number, fmt::format("this row names no {}", event.empty() ? "event" : "benchmark"));

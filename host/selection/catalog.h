@@ -26,10 +26,10 @@ std::optional<Path> i386_build(const Path& benchmark);
 
 struct ParameterRange {
   std::string name;
-  uint64_t least = 0, most = 0, usual = 0;
+  uint64_t least = 0, most = 0, default_value = 0;
 };
 
-struct ProgramFacts {
+struct ProgramInfo {
   unsigned width;
   std::string summary;
   std::optional<ParameterRange> parameter = {};
@@ -37,6 +37,6 @@ struct ProgramFacts {
 };
 
 // An InputError if the kernel would refuse the file.
-ProgramFacts check_program(const Path& file, bool allows_dynamic = false);
+ProgramInfo check_program(const Path& file, bool allows_dynamic = false);
 
 }  // namespace barecount

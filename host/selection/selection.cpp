@@ -32,14 +32,7 @@ class JobCollector {
         parameters_(joined(selection.parameters, " ")) {
     for (const std::string& one : selection.conditions) value_or_refuse(Sweep::parse(one), "--with: ");
     for (const std::string& one : selection.parameters) value_or_refuse(check_parameters(one), "--param: ");
-    if (!selection.events.empty()) events_ = expand_events(selection.events);
-    for (std::string_view list : selection.events) {
-      if (list.starts_with('@')) jobs_.inputs.emplace_back(list.substr(1));  // Its name may hold a comma.
-      while (!list.empty()) {
-        const std::string_view item = trim(take_until(list, ","));
-        if (item.starts_with('@')) jobs_.inputs.emplace_back(item.substr(1));
-      }
-    }
+    if (!selection.events.empty()) events_ = expand_events(selection.events, &jobs_.inputs);
     size_t bytes = 0;
     for (const std::string& argument : selection.arguments) {
       arguments_ += (arguments_.empty() ? "" : " ") + plan_word(argument);
@@ -141,7 +134,7 @@ class JobCollector {
   }
 
   // The text of its `param` line, which holds only what this job uses.
-  std::string parameters_for(const Settings& planned, const std::string& label, const ProgramFacts& program) {
+  std::string parameters_for(const Settings& planned, const std::string& label, const ProgramInfo& program) {
     const std::string all = std::string{planned.parameters} + ' ' + parameters_;
     std::vector<std::string> used;
     const auto use = [&](const ParameterRange& range) {
@@ -159,16 +152,16 @@ class JobCollector {
   }
 
   void add_job(Job job, const Settings& settings) {
-    const auto [facts, is_new] = checked_.try_emplace(job.file);
+    const auto [info, is_new] = checked_.try_emplace(job.file);
     if (is_new) {
-      facts->second = check_program(job.file, selection_.allows_dynamic);
+      info->second = check_program(job.file, selection_.allows_dynamic);
       jobs_.inputs.push_back(job.file);
     }
     job.events = events_ ? *events_ : expand_events({std::string{settings.events}});
     job.samples = selection_.samples.value_or(settings.samples);
     job.core = selection_.core.value_or(settings.core);
     job.conditions = conditions_for(settings);
-    job.parameters = parameters_for(settings, job.label, facts->second);
+    job.parameters = parameters_for(settings, job.label, info->second);
     job.study = settings.study;
     job.timeout_seconds = selection_.timeout_seconds.value_or(settings.timeout_seconds);
     job.reference = selection_.reference || settings.reference;
@@ -182,7 +175,7 @@ class JobCollector {
   std::optional<std::string> events_;
   std::string arguments_;
   bool named_a_program_ = false;
-  std::map<Path, ProgramFacts> checked_;
+  std::map<Path, ProgramInfo> checked_;
   Jobs jobs_;
 };
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "host/errors.h"
+#include "host/events/expand.h"
 #include "host/linux/request.h"
 #include "host/system/terminal.h"
 #include "kernel/core/events/term.h"
@@ -20,15 +20,12 @@ bool is_software(std::string_view item) {
 }  // namespace
 
 SoftwareEvents take_software_events(std::vector<std::string>& lists) {
-  if (lists.empty()) return {under_linux::kDefaultSoftwareEvents};
+  const std::vector<std::string> items = split_event_lists(lists);
+  if (items.empty()) return {under_linux::kDefaultSoftwareEvents};  // An empty -e is refused later.
   std::vector<std::string> software, rest;
-  for (const std::string& list : lists) {
-    if (list.find_first_not_of(" \t,") == std::string::npos) rest.push_back(list);  // It is refused later.
-    for (std::string_view items = list; !(items = trim(items)).empty();) {
-      const std::string item{items.starts_with('@') ? take_until(items, ",") : take_item(items)};
-      std::vector<std::string>& kind = is_software(item) ? software : rest;
-      if (!item.empty() && std::ranges::count(kind, item) == 0) kind.push_back(item);
-    }
+  for (const std::string& item : items) {
+    std::vector<std::string>& kind = is_software(item) ? software : rest;
+    if (std::ranges::count(kind, item) == 0) kind.push_back(item);
   }
   lists = rest;
   return {joined(software, ","), rest.empty()};

@@ -17,11 +17,11 @@ namespace {
 
 constexpr int64_t kMaxPixels = 256'000'000;
 
-bool is_readable_kind(std::string_view start) {
+bool is_supported_format(std::string_view start) {
   return start.starts_with("\x89PNG") || start.starts_with("\xFF\xD8\xFF") || start.starts_with("P6\n");
 }
 
-bool is_phone_kind(std::string_view start) {
+bool is_unsupported_format(std::string_view start) {
   return start.size() >= 12 && ((start[0] == '\0' && start.substr(4, 4) == "ftyp") ||
                                 (start.starts_with("RIFF") && start.substr(8, 4) == "WEBP"));
 }
@@ -42,10 +42,10 @@ std::vector<std::string> scan(const Picture& picture) {
 
 }  // namespace
 
-bool is_photo(std::string_view start) { return is_readable_kind(start) || is_phone_kind(start); }
+bool is_photo(std::string_view start) { return is_supported_format(start) || is_unsupported_format(start); }
 
 std::vector<std::string> codes_in(std::string_view file, const std::string& name) {
-  if (is_phone_kind(file))
+  if (is_unsupported_format(file))
     throw InputError{name + " is HEIC, WebP or a film: export the pictures as JPEG or PNG"};
   const auto* const bytes = reinterpret_cast<const uint8_t*>(file.data());
   const auto size = static_cast<int>(file.size());

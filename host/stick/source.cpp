@@ -40,7 +40,11 @@ class SourceReader final : RecordSink {
   SourceKind dispatch() {
     if (const auto port = open_serial_port(source_, options_.baud)) return read_port(*port);
     file_ = source_ == "-" ? Descriptor{dup(STDIN_FILENO)} : open_input(source_);
-    read_up_to(kSectorBytes);
+    while (bytes_.size() < kSectorBytes && !has_ended_) {
+      const std::string more = read_some(file_, name_);
+      bytes_ += more;
+      has_ended_ = more.empty();
+    }
     if (is_photo(bytes_)) {
       for (const std::string& code : codes_in(all_bytes(), name_)) codes_.add(code, name_);
       return SourceKind::Codes;
@@ -54,21 +58,7 @@ class SourceReader final : RecordSink {
     return read_disk(file_, name_, *this) ? SourceKind::Records : SourceKind::FreeSlot;
   }
 
-  // Returns whether the source has ended.
-  bool read_up_to(size_t size) {
-    while (bytes_.size() < size && !has_ended_) {
-      const std::string more = read_some(file_, name_);
-      bytes_ += more;
-      has_ended_ = more.empty();
-    }
-    return has_ended_;
-  }
-
-  std::string_view all_bytes() {
-    if (!read_up_to(kMaxPhotoBytes + 1))
-      throw InputError{fmt::format("{} is too large: the limit is {} MiB", name_, kMaxPhotoBytes >> 20)};
-    return bytes_;
-  }
+  std::string all_bytes() { return has_ended_ ? bytes_ : read_rest(file_, name_, kMaxPhotoBytes, bytes_); }
 
   // As a scanner app exports them, one a line.
   SourceKind read_scanned_codes() {

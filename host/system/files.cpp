@@ -17,6 +17,10 @@ namespace barecount {
 
 namespace fs = std::filesystem;
 
+static InputError too_large(std::string_view name, size_t limit) {
+  return InputError{fmt::format("{} is too large: the limit is {} MiB", name, limit >> 20)};
+}
+
 RunError file_error(std::string_view action, const std::string& name) {
   return RunError{fmt::format("cannot {} {}: {}", action, name, std::strerror(errno))};
 }
@@ -44,6 +48,13 @@ std::string read_some(const Descriptor& source, std::string_view name) {
   }
 }
 
+std::string read_rest(const Descriptor& source, std::string_view name, size_t limit, std::string bytes) {
+  for (std::string more; !(more = read_some(source, name)).empty();) {
+    if (bytes.append(more).size() > limit) throw too_large(name, limit);
+  }
+  return bytes;
+}
+
 std::string read_file(const Path& path, size_t limit) {
   std::error_code missing;
   if (fs::is_other(path, missing)) {
@@ -51,13 +62,10 @@ std::string read_file(const Path& path, size_t limit) {
   }
   const Descriptor file = open_input(path);
   const size_t size = fs::file_size(path);
-  if (size > limit) {
-    throw InputError{fmt::format("{} is too large: the limit is {} MiB", path.string(), limit >> 20)};
-  }
+  if (size > limit) throw too_large(path.native(), limit);
   std::string bytes;
   bytes.reserve(size);
-  for (std::string more; !(more = read_some(file, path.native())).empty();) bytes += more;
-  return bytes;
+  return read_rest(file, path.native(), limit, std::move(bytes));
 }
 
 void write_all(int descriptor, std::string_view bytes, std::string_view name) {
@@ -93,8 +101,8 @@ bool is_same_file(const Path& left, const Path& right) {
 }
 
 bool is_read_only(const Path& path) {
-  struct stat facts {};
-  return stat(path.c_str(), &facts) == 0 && ((facts.st_mode & 0222) == 0 || access(path.c_str(), W_OK) != 0);
+  struct stat info {};
+  return stat(path.c_str(), &info) == 0 && ((info.st_mode & 0222) == 0 || access(path.c_str(), W_OK) != 0);
 }
 
 TemporaryFolder::TemporaryFolder(const Path& parent) {

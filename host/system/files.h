@@ -24,6 +24,9 @@ Descriptor open_input(const Path& path);
 // The next bytes of a file, a pipe or a terminal. Empty at its end.
 std::string read_some(const Descriptor& source, std::string_view name);
 
+// Appends the rest of the source to `bytes`. An InputError if they pass `limit`.
+std::string read_rest(const Descriptor& source, std::string_view name, size_t limit, std::string bytes = "");
+
 // A regular file of at most `limit` bytes.
 std::string read_file(const Path& path, size_t limit);
 
@@ -34,10 +37,10 @@ void write_file(const Path& path, std::string_view bytes);
 // The regular files in a folder, sorted. None if the folder is missing.
 std::vector<Path> files_in(const Path& folder);
 
-// They need not exist yet.
+// By name or by inode, so the files need not exist yet.
 bool is_same_file(const Path& left, const Path& right);
 
-// Also for root, whom Linux would let write it.
+// A file with no write permission is read-only for root too, though Linux would let root write it.
 bool is_read_only(const Path& path);
 
 // A private folder that goes, with all that it holds, when this object does.

@@ -26,11 +26,11 @@ bool try_lock(const Descriptor& file) {
   return fcntl(file.number(), F_OFD_SETLK, &whole) == 0 || (errno != EAGAIN && errno != EACCES);
 }
 
-// Not in a folder that is closed to us, nor where the file is mounted by itself, as in a container.
+// rename() fails in a folder that we cannot write, and on a bind-mounted file, as in a container.
 bool can_rename_over(const Path& file) {
-  struct statx facts {};
-  return access(file.parent_path().c_str(), W_OK) == 0 && statx(AT_FDCWD, file.c_str(), 0, 0, &facts) == 0 &&
-         (facts.stx_attributes & STATX_ATTR_MOUNT_ROOT) == 0;
+  struct statx info {};
+  return access(file.parent_path().c_str(), W_OK) == 0 && statx(AT_FDCWD, file.c_str(), 0, 0, &info) == 0 &&
+         (info.stx_attributes & STATX_ATTR_MOUNT_ROOT) == 0;
 }
 
 }  // namespace

@@ -13,7 +13,7 @@ class OutputFile {
   explicit OutputFile(const Path& path, std::string_view flag = "-o", mode_t new_mode = 0666);
   OutputFile(const OutputFile&) = delete;
   OutputFile& operator=(const OutputFile&) = delete;
-  // Takes back all that was not committed.
+  // Removes what was written since the last commit().
   ~OutputFile();
 
   bool is_standard_output() const { return is_standard_output_; }
@@ -21,7 +21,7 @@ class OutputFile {
   bool keeps_old_file() const { return staging_.has_value(); }
 
   void write(std::string_view bytes);
-  // Puts all that has been written under the file's name, for good.
+  // Keeps what has been written so far. If there is an older file, renames the new one over it.
   void commit();
 
  private:

@@ -10,27 +10,27 @@
 namespace barecount {
 namespace {
 
-std::atomic<int> noted = 0;
-int wake = -1;
+std::atomic<int> pending_signal = 0;
+int wakeup_event = -1;
 
-// Only a signal that was sent can wait. After a fault of our own, the instruction runs again and ends us.
-void note(int signal, siginfo_t* origin, void* /*context*/) {
+// After a real fault, returning repeats the instruction, so the default action must then end the process.
+void record_signal(int signal, siginfo_t* origin, void* /*context*/) {
   const bool is_fault = signal == SIGSEGV || signal == SIGBUS || signal == SIGILL || signal == SIGFPE;
   if (is_fault && origin->si_code > 0) std::signal(signal, SIG_DFL);
-  noted = signal;
-  eventfd_write(wake, 1);
+  pending_signal = signal;
+  eventfd_write(wakeup_event, 1);
 }
 
 }  // namespace
 
 void catch_signals() {
-  wake = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+  wakeup_event = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGCHLD, SIG_DFL);  // If it were ignored, a child's status would be lost.
   const std::set<int> not_fatal{SIGCHLD, SIGCONT, SIGTSTP, SIGTTIN, SIGTTOU, SIGURG, SIGWINCH};
   struct sigaction action {
   }, before{};
-  action.sa_sigaction = note;
+  action.sa_sigaction = record_signal;
   action.sa_flags = SA_SIGINFO;  // No SA_RESTART: a blocked read or write must return.
   for (int signal = 1; signal <= SIGRTMAX; ++signal) {
     // One that is ignored, as under nohup, stays so.
@@ -40,10 +40,10 @@ void catch_signals() {
   }
 }
 
-int signal_descriptor() { return wake; }
+int signal_descriptor() { return wakeup_event; }
 
 void throw_if_interrupted() {
-  if (noted != 0) throw Interrupted{noted};
+  if (pending_signal != 0) throw Interrupted{pending_signal};
 }
 
 void die_of(int signal) {

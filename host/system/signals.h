@@ -7,10 +7,10 @@ struct Interrupted {
   int signal;
 };
 
-// From now on a signal that would end the process is only noted, and a closed pipe gives EPIPE.
+// From now on a signal that would end the process is only recorded, and a closed pipe gives EPIPE.
 void catch_signals();
 
-// Becomes readable once a signal has been noted. -1 before catch_signals.
+// Becomes readable once a signal has been recorded. -1 before catch_signals.
 int signal_descriptor();
 
 void throw_if_interrupted();
