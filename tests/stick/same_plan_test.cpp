@@ -38,8 +38,8 @@ TEST(SamePlan, EveryLineRunsAsFromAStick) {
   const StickImage stick{plan};
   stick.put("programs/abc", read_text(assemble(stick.folder / "abc", 64, kMeasuresItsName)));
   write_file(stick.folder / "my.plan", plan);
-  EXPECT_EQ(counts_of(run_on("alderlake", {stick.folder / "my.plan"})), expected);
-  EXPECT_EQ(counts_of(run_on("alderlake", {"--image", stick.path()})), expected);
+  EXPECT_EQ(counts_of(run_on("hybrid", {stick.folder / "my.plan"})), expected);
+  EXPECT_EQ(counts_of(run_on("hybrid", {"--image", stick.path()})), expected);
 }
 
 TEST(SamePlan, ACpuWithoutLongModeGetsTheI386Build) {
