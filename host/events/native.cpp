@@ -138,13 +138,10 @@ std::optional<NativeCode> encode_native(const std::string& table, std::string_vi
   return NativeCode{netburst::encode(msr.value_or(0), field(words[0], 31, 0), field(words[1], 31, 0)), !msr};
 }
 
-const NativeEvents& native_events() {
-  static const NativeEvents all = [] {
-    NativeEvents events;
-    for (const std::string& table : native_tables()) add_events(libpfm_tables().at(table), events);
-    return events;
-  }();
-  return all;
+NativeEvents native_events(const std::vector<std::string>& tables) {
+  NativeEvents events;
+  for (const std::string& table : tables) add_events(libpfm_tables().at(table), events);
+  return events;
 }
 
 }  // namespace barecount

@@ -23,10 +23,10 @@ struct NativeCode {
 std::optional<NativeCode> encode_native(const std::string& table, std::string_view name);
 
 struct NativeEvent {
-  std::set<std::string> umasks;      // Of all CPUs.
+  std::set<std::string> umasks;      // Of all the tables.
   bool is_bare_on_some_cpu = false;  // It has no unit mask there.
 };
 using NativeEvents = std::map<std::string, NativeEvent>;
-const NativeEvents& native_events();
+NativeEvents native_events(const std::vector<std::string>& tables);
 
 }  // namespace barecount

@@ -80,7 +80,8 @@ std::string unknown_event_message(std::string_view name) {
     }
   }
   std::vector<std::string> best = closest(event_name, candidates);
-  for (const auto& [native, event] : native_events()) {
+  static const NativeEvents all_events = native_events(native_tables());
+  for (const auto& [native, event] : all_events) {
     if (equal_ignoring_case(native, event_name)) umasks.insert(event.umasks.begin(), event.umasks.end());
     if (event_name == name || event.is_bare_on_some_cpu) candidates.insert(native);
     for (const std::string& umask : event.umasks) candidates.insert(fmt::format("{}:{}", native, umask));

@@ -80,13 +80,13 @@ TEST(Expand, SaysWhenATableIsBorrowed) {
 TEST(Expand, EachNetBurstEventGoesToAnEscrThatItsCccrSelects) {
   FakeCpu cpu = pentium4();
   unsigned placed = 0;
-  for (const NativeEvent& event : native_events("netburst")) {
+  for (const auto& [name, event] : native_events({"netburst"})) {
     if (event.umasks.empty()) continue;
     const std::string reason =
-        cpu.why_not(expand_events({"netburst::" + event.name + ":" + event.umasks[0]}));
+        cpu.why_not(expand_events({"netburst::" + name + ":" + *event.umasks.begin()}));
     placed += reason.empty() ? 1 : 0;
     EXPECT_TRUE(reason.empty() || reason.find("second register") != std::string::npos)
-        << event.name << ": " << reason;
+        << name << ": " << reason;
   }
   EXPECT_GE(placed, 30);
 }

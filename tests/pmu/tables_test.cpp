@@ -112,10 +112,8 @@ std::optional<uint64_t> native_code(const std::string& table, const std::string&
     if (name.starts_with(table + "::")) name.erase(0, table.size() + 2);
     if (name.ends_with(":*")) {
       name.resize(name.size() - 2);
-      for (const NativeEvent& event : native_events(table)) {
-        if (event.name != name) continue;
-        for (const std::string& umask : event.umasks) name += ":" + umask;
-      }
+      const NativeEvent event = native_events({table})[name];
+      for (const std::string& umask : event.umasks) name += ":" + umask;
     }
     if (const auto native = encode_native(table, name)) return native->code;
   }
