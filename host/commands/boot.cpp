@@ -28,7 +28,8 @@ constexpr std::chrono::seconds kTimeBetweenSamples = 4s;
 void serve_model(const std::stop_token& stop, model::Model* model, pid_t qemu, std::string* failure) {
   sigset_t all;
   sigfillset(&all);
-  pthread_sigmask(SIG_BLOCK, &all, nullptr);
+  sigdelset(&all, SIGTSTP);
+  pthread_sigmask(SIG_SETMASK, &all, nullptr);
   const std::stop_callback on_stop{stop, [=] { kill(-qemu, SIGKILL); }};
   try {
     model->serve(stop);
@@ -44,6 +45,7 @@ class BootMonitor final : RecordSink {
 
   void run() {
     Process qemu{{request_.command}};
+    const SuspendBlocker blocker{request_.model != nullptr};  // The model's thread knows when it may stop.
     std::string model_failure;
     std::jthread model;
     if (request_.model) model = std::jthread{serve_model, request_.model, qemu.id(), &model_failure};

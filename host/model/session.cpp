@@ -8,6 +8,7 @@
 #include "host/model/features.h"
 #include "host/model/interrupts.h"
 #include "host/model/page_size.h"
+#include "host/system/signals.h"
 
 namespace barecount::model {
 namespace {
@@ -62,6 +63,8 @@ unsigned Session::resume() {
     deliver_overflow(last_core_);
     instruct_plugin();
     renew_translations();
+    // If Ctrl-Z stopped us now, the guest would run past its overflow, or be given the pause's SMIs.
+    const SuspendBlocker blocker{shared_.wanted.alarm || options_.smi_rate != 0};
     const auto resumed_at = std::chrono::steady_clock::now();
     Alarm& alarm = shared_.alarm;
     const GuestStop stop = shared_.wanted.alarm

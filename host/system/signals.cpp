@@ -21,6 +21,13 @@ void record_signal(int signal, siginfo_t* origin, void* /*context*/) {
   eventfd_write(wakeup_event, 1);
 }
 
+void mask_suspend(int how) {
+  sigset_t suspend;
+  sigemptyset(&suspend);
+  sigaddset(&suspend, SIGTSTP);
+  pthread_sigmask(how, &suspend, nullptr);
+}
+
 }  // namespace
 
 void catch_signals() {
@@ -44,6 +51,14 @@ int signal_descriptor() { return wakeup_event; }
 
 void throw_if_interrupted() {
   if (pending_signal != 0) throw Interrupted{pending_signal};
+}
+
+SuspendBlocker::SuspendBlocker(bool blocks) : blocks_(blocks) {
+  if (blocks_) mask_suspend(SIG_BLOCK);
+}
+
+SuspendBlocker::~SuspendBlocker() {
+  if (blocks_) mask_suspend(SIG_UNBLOCK);
 }
 
 void die_of(int signal) {

@@ -15,6 +15,18 @@ int signal_descriptor();
 
 void throw_if_interrupted();
 
+// While it lives, this thread does not take Ctrl-Z. The process stops once any thread does.
+class SuspendBlocker {
+ public:
+  explicit SuspendBlocker(bool blocks);
+  SuspendBlocker(const SuspendBlocker&) = delete;
+  SuspendBlocker& operator=(const SuspendBlocker&) = delete;
+  ~SuspendBlocker();
+
+ private:
+  bool blocks_;
+};
+
 // Ends the process as the signal would have, so that a calling shell stops too.
 [[noreturn]] void die_of(int signal);
 

@@ -1,3 +1,8 @@
+#include <sys/wait.h>
+
+#include <csignal>
+#include <thread>
+
 #include "tests/studies/findings.h"
 
 namespace barecount::testing {
@@ -23,6 +28,33 @@ INSTANTIATE_TEST_SUITE_P(On, Overflow, ::testing::Values("skylake", "coreduo", "
 
 TEST(LostOverflows, AreCounted) {
   EXPECT_EQ(overflow("skylake,lose-overflow-every=3", "conditional-branches").number("missed"), 6 / 3);
+}
+
+// A turn of `mixed` has 8 instructions. A guest that ran on during a pause would skid by several turns.
+TEST(Skid, DoesNotGrowWithCtrlZ) {
+  using namespace std::chrono_literals;
+  const TemporaryFolder folder;
+  write_file(folder / "my.plan",
+             "study overflow\nevents instructions\nsamples 2\nparam turns=2000000\n"
+             "with overflow=15000000\nrun mixed\n");
+  Process run{{{command_path(), "run", "my.plan", "--cpu", "skylake", "-o", "-"}, {}, folder.path()}};
+  std::string output;
+  unsigned stops = 0;
+  for (std::optional<std::string> more; (more = run.read(Clock::now() + 200ms)) != "";) {
+    output += more.value_or("");
+    if (more || output.find("\"pmu\"") == std::string::npos) continue;
+    kill(run.id(), SIGTSTP);
+    std::this_thread::sleep_for(2s);
+    siginfo_t state{};
+    waitid(P_PID, run.id(), &state, WSTOPPED | WNOHANG);
+    stops += state.si_code == CLD_STOPPED ? 1 : 0;
+    kill(run.id(), SIGCONT);
+  }
+  ASSERT_EQ(run.end(), 0) << run.errors();
+  EXPECT_GT(stops, 0U);
+  Results results;
+  results.records = parse_json_lines(output);
+  EXPECT_LE(the(results, "finding", {{"due", "2"}}).number("largest_skid"), 2 * 8);
 }
 
 }  // namespace
