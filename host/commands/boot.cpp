@@ -11,6 +11,7 @@
 #include "host/report/progress.h"
 #include "host/system/process.h"
 #include "host/system/signals.h"
+#include "host/system/strings.h"
 #include "host/system/terminal.h"
 #include "kernel/core/plan/plan.h"
 
@@ -66,7 +67,7 @@ class BootMonitor final : RecordSink {
 
   // False if the time ran out.
   bool watch(Process& qemu) {
-    LogReader reader{*this, LogReader::Takes::Frames};
+    LogReader reader{*this, LogReader::Takes::Frames, "serial "};
     const auto sample = request_.sample_limit + request_.sample_limit / 32 + kTimeBetweenSamples;
     for (Deadline deadline{qemu.id(), kBootAllowance}; phase_ != Ended; progress_.show()) {
       const std::optional<std::string> bytes = qemu.read(Clock::now() + kWatchInterval);
@@ -90,33 +91,31 @@ class BootMonitor final : RecordSink {
     return true;
   }
 
-  void add(Record record) override {
+  void add(const StoredRecord& record) override {
     // One boot is one run. Anything else on the line was written by a program.
-    if (run_.empty()) run_ = record.text("run");
-    if (record.text("run") != run_ || phase_ == Ended) return;
-    const std::string type = record.type();
+    if (run_.empty()) run_ = record.run;
+    if (record.run != run_ || phase_ == Ended) return;
     progress_.erase();
-    if (type == "progress") {
+    report_.add(record);
+    if (const auto* const progress = record.as<ProgressRecord>()) {
       phase_ = Measuring;
-      progress_.update(record);
-      report_.flush();
-    } else if (type == "save") {
+      progress_.update(*progress);
+    } else if (const auto* const save = record.as<SaveRecord>()) {
       phase_ = Ended;
       report_.flush();
-      tell(record.has("file") ? "saved in the image, as " + record.text("file")
-                              : "not saved in the image: " + record.text("reason"));
-      if (record.has("file") && record.text("overflow") == "true")
-        tell("the slot overflowed, and lacks the last results");
-    } else {
-      if (type == "end") phase_ = request_.awaits_save ? Saving : Ended;
-      kernel_failed_ = kernel_failed_ || (type == "error" && !record.has("line"));
-      report_.add(std::move(record));
+      tell(save->file.empty() ? as_string("not saved in the image: ", save->reason)
+                              : as_string("saved in the image, as ", save->file));
+      if (!save->file.empty() && save->overflow) tell("the slot overflowed, and lacks the last results");
+    } else if (const auto* const error = record.as<ErrorRecord>()) {
+      kernel_failed_ |= !error->line;
+    } else if (record.as<EndRecord>()) {
+      phase_ = request_.awaits_save ? Saving : Ended;
     }
   }
 
   void add_problem(const std::string& problem) override {
     progress_.erase();
-    report_.add_problem("serial " + problem);
+    report_.add_problem(problem);
   }
 
   std::string time_limit() const {

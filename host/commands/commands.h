@@ -2,6 +2,7 @@
 #pragma once
 
 #include "host/qemu/machine.h"
+#include "host/report/report.h"
 #include "host/selection/selection.h"
 #include "host/stick/source.h"
 

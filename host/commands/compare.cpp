@@ -19,10 +19,14 @@ int compare_command(const CommandLine& options) {
   if (options.report.output) records.emplace(*options.report.output);
   if (options.html) page.emplace(*options.html, "--html");
 
-  compare::Results results;
+  compare::LoadedResults results;
   std::vector<std::string> problems;
   for (const Path& source : sources) {
-    for (std::string& problem : compare::load(source, results)) problems.push_back(std::move(problem));
+    compare::Loader loader{source == "-" ? "standard input" : source, results};
+    QrPages codes;
+    read_source(source, {}, loader, codes);
+    codes.read(loader);
+    std::ranges::move(loader.finish(), std::back_inserter(problems));
   }
   for (const std::string& problem : problems) tell(problem);
   const compare::Joined joined =

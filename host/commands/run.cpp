@@ -58,6 +58,7 @@ int run_command(const CommandLine& options) {
   Report report{options.report};
   if (!options.image) report.hide_plan_lines();
   const std::optional<model::Profile> profile = choose_profile(options.machine);
+  if (profile) report.set_model_options(profile->option_list());
   for (const std::string& note : jobs.notes) tell(note);
 
   const TemporaryFolder work;

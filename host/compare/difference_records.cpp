@@ -2,7 +2,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
 
 #include "host/compare/text_report.h"
 #include "host/compare/traps.h"
@@ -22,13 +21,12 @@ class JsonLine {
   void add_true(std::string_view key) { begin(key) += "true"; }
 
   void add(std::string_view key, std::string_view text) {
-    if (text.empty()) return;
-    if (std::all_of(text.begin(), text.end(),
-                    [](char c) { return c >= ' ' && c <= '~' && c != '"' && c != '\\'; })) {
-      (begin(key) += '"').append(text) += '"';
-    } else {
-      begin(key) += nlohmann::json(text).dump(-1, ' ', true, nlohmann::json::error_handler_t::replace);
-    }
+    if (text.empty() && !key.empty()) return;
+    const auto is_plain = [](char letter) {
+      return letter >= ' ' && letter <= '~' && letter != '"' && letter != '\\';
+    };
+    begin(key) += '"';
+    (std::ranges::all_of(text, is_plain) ? text_ += text : text_ += json_escaped(text)) += '"';
   }
 
   const std::string& text() const { return text_; }
@@ -47,8 +45,8 @@ class JsonLine {
 void add_split(JsonLine& json, const Split& split) {
   json.add("total", split.total);
   json.open("causes", '{');
-  for (const Disturbance cause : kCauses) {
-    if (split.causes[cause] != 0) json.add(kDisturbanceNames[cause], split.causes[cause]);
+  for (const Cause cause : kCauses) {
+    if (split.causes[cause] != 0) json.add(name_of(cause), split.causes[cause]);
   }
   json.close('}');
   json.add("unexplained", split.unexplained);
@@ -64,20 +62,20 @@ void add_guess(JsonLine& json, const Guess& guess) {
   json.close('}');
 }
 
-void add_side(JsonLine& json, std::string_view key, const Sample& median, size_t samples,
-              const Results& results) {
-  const Count& count = *median.count;
+void add_side(JsonLine& json, std::string_view key, const CellSample& median, size_t samples,
+              const LoadedResults& results) {
+  const LoadedCount& count = *median.count;
   json.open(key, '{');
   json.add("run", *count.run->id);
-  json.add("source", *count.machine().source);
+  json.add("source", count.machine().source_name);
   json.add("file", results.files[count.run->file]);
-  json.add("event", *count.event.spelling);
+  json.add("event", count.event.label);
   json.add("median", median.value);
   json.add("samples", static_cast<int64_t>(samples));
   json.close('}');
 }
 
-void add_names(JsonLine& json, std::string_view key, const std::vector<std::string_view>& names) {
+void add_names(JsonLine& json, std::string_view key, Texts names) {
   if (names.empty()) return;
   json.open(key, '[');
   for (const std::string_view name : names) json.add("", name);
@@ -85,19 +83,20 @@ void add_names(JsonLine& json, std::string_view key, const std::vector<std::stri
 }
 
 void add_difference(JsonLine& json, const Difference& difference, std::vector<std::string_view> traps,
-                    const Results& results) {
-  const Count& baseline = *difference.reference().count;
+                    const LoadedResults& results) {
+  const LoadedCount& baseline = *difference.reference().count;
   json.open("", '{');
   json.add("type", "difference");
   json.add("benchmark", *baseline.benchmark);
-  json.add("event", *baseline.event.spelling);
+  json.add("event", baseline.event.label);
   add_split(json, difference.median());
   json.add("worst_unexplained", difference.worst().unexplained);
   if (difference.guess) add_guess(json, *difference.guess);
   if (difference.approximate) json.add_true("approximate");
   json.add("hash", *baseline.hash);
-  json.add("region", *baseline.region);
-  json.add("core_type", *baseline.event.core_type);
+  add_names(json, "arguments", baseline.arguments);
+  json.add("region", baseline.region.empty() ? kWholeProgram : *baseline.region);
+  json.add("core_type", name_of(baseline.core.type));
   json.add("under", *baseline.conditions);
   if (baseline.expected) json.add("expected", *baseline.expected);
   add_side(json, "baseline", difference.reference(), difference.baseline.size(), results);
@@ -110,9 +109,9 @@ void add_difference(JsonLine& json, const Difference& difference, std::vector<st
   }
   json.close(']');
   std::vector<std::string_view> missing;
-  for (const Disturbance cause : difference.missing) missing.push_back(kDisturbanceNames[cause]);
+  for (const Cause cause : difference.missing) missing.push_back(name_of(cause));
   add_names(json, "missing_effects", missing);
-  for (const Trap& trap : traps_in(difference, results)) {
+  for (const TrapNote& trap : traps_in(difference, results)) {
     if (std::find(traps.begin(), traps.end(), trap.kind) == traps.end()) traps.push_back(trap.kind);
   }
   add_names(json, "traps", traps);
@@ -121,16 +120,16 @@ void add_difference(JsonLine& json, const Difference& difference, std::vector<st
 
 }  // namespace
 
-void write_records(const Joined& joined, const Results& results, const Write& write) {
-  LineBuffer out{write};
+void write_records(const Joined& joined, const LoadedResults& results, const Write& write) {
+  BufferedLines out{write};
   JsonLine json;
   std::map<std::pair<uint16_t, uint16_t>, std::vector<std::string_view>> shared_traps;  // By the two columns.
-  for (const Row& row : joined.rows) {
+  for (const JoinedRow& row : joined.rows) {
     for (const Difference& difference : differences_in(row, joined)) {
       const uint16_t baseline = difference.reference().count->column, column = difference.count().column;
       const auto [traps, is_new] = shared_traps.try_emplace({baseline, column});
       if (is_new) {
-        for (const Trap& trap : traps_between(joined.columns[baseline], joined.columns[column])) {
+        for (const TrapNote& trap : traps_between(joined.columns[baseline], joined.columns[column])) {
           traps->second.push_back(trap.kind);
         }
       }

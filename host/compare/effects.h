@@ -12,26 +12,28 @@ struct Rate {
   double per;
   bool exact;
 };
+using Rates = ByCause<std::optional<Rate>>;
 
 class Effects {
  public:
-  void add(const Effect& effect, Name event_key);
+  void add(const LoadedEffect& effect, Name event_key);
 
-  // For each of kCauses. The count's own run and core come first, then any run on the same machine.
-  // Calibration stands in where no effect of entry or of a system call was measured.
-  std::array<std::optional<Rate>, kCauses.size()> rates_for(const Count& baseline, bool by_int80) const;
+  // The count's own run and core come first, then any run on the same machine. Calibration stands in where no
+  // effect of entry or of a system call was measured.
+  Rates rates_for(const LoadedCount& baseline, bool by_int80) const;
 
  private:
-  struct Set {
-    std::array<const Effect*, kCauses.size()> effects{};
-    std::array<std::array<const Effect*, 3>, 2> calibrations{};  // By is_narrow; entry, syscall, int80.
+  struct GateRates {
+    Rates measured;
+    std::array<Rates, 2> calibrated;  // By is_narrow.
   };
-  // A run and its core, or a machine; then the event, its ring and the core's type.
-  using Key = std::tuple<const void*, Name, Name, Name, Name>;
+  // A run and its core, or a machine; then the event, its rings and the core's type.
+  using Key = std::tuple<const void*, std::optional<unsigned>, Name, Rings, CoreType>;
 
-  static std::array<Key, 2> keys_of(const Run& run, Name core, Name event_key, const EventFields& event);
+  static std::array<Key, 2> keys_of(const LoadedRun& run, CoreFields core, Name event_key,
+                                    const EventFields& event);
 
-  std::map<Key, Set> sets_;
+  std::map<Key, std::array<GateRates, 2>> rates_;  // By by_int80.
 };
 
 }  // namespace barecount::compare

@@ -11,12 +11,12 @@
 namespace barecount::compare {
 namespace {
 
-const KnownCpu* find_cpu(const Machine& machine) {
+const KnownCpu* find_cpu(const LoadedMachine& machine) {
   const KnownCpu* found = nullptr;
-  const uint64_t model = parse_number(*machine.model).value_or(0);
+  const uint64_t model = machine.model.value_or(0);
   for (const KnownCpu& cpu : known_cpus()) {
-    if (machine.microarchitecture.empty() || (name_of(cpu.uarch) != *machine.microarchitecture &&
-                                              name_of(cpu.efficient) != *machine.microarchitecture)) {
+    if (machine.microarchitecture.empty() || (name_of(cpu.uarch) != machine.microarchitecture &&
+                                              name_of(cpu.efficient) != machine.microarchitecture)) {
       continue;
     }
     if (found == nullptr || (cpu.first_model <= model && model <= cpu.last_model)) found = &cpu;
@@ -33,16 +33,14 @@ std::optional<uint64_t> native_code(const KnownCpu& cpu, std::string_view name) 
 
 }  // namespace
 
-std::string EventKeys::term_key(const Machine& machine, Name core_type, std::string_view text, Name meaning,
-                                Name code_text) {
+std::string EventKeys::term_key(const LoadedMachine& machine, CoreType core_type, std::string_view text,
+                                std::optional<Portable> meaning, Code code) {
   const Cpu cpu{machine.vendor, machine.family, machine.model, core_type};
   const KnownCpu* known = find_cpu(machine);
-  const bool is_efficient = *core_type == "efficient";
+  const bool is_efficient = core_type == CoreType::Efficient;
   const import::Spelling spelling = import::read_spelling(text);
-  std::optional<uint64_t> code =
-      code_text->starts_with("0x") ? parse_number(*code_text) : parse_digits(*code_text, 16);
   if (!code) code = spelling.code;
-  std::string key{meaning.empty() ? spelling.meaning : *meaning};
+  std::string key{name_of(meaning ? meaning : spelling.meaning)};
   if (!code && key.empty()) {
     if (const auto seen = by_spelling_.find({cpu, spelling.name}); seen != by_spelling_.end())
       return seen->second;
@@ -65,17 +63,19 @@ std::string EventKeys::term_key(const Machine& machine, Name core_type, std::str
   return entry->second;
 }
 
-Name EventKeys::key_of(const Machine& machine, const EventFields& event) {
-  const auto [entry, is_new] = known_.try_emplace(
-      {&machine, event.spelling, event.meaning, event.code, event.minus_code, event.core_type});
+Name EventKeys::key_of(const LoadedMachine& machine, CoreType core_type, const EventFields& event) {
+  const auto value_of = [](std::optional<Hex> code) { return code ? Code{code->value} : std::nullopt; };
+  const Code code = value_of(event.code), minus_code = value_of(event.minus_code);
+  // Equal labels have one address, since they are Names.
+  const auto [entry, is_new] =
+      known_.try_emplace({&machine, core_type, event.label.data(), event.meaning, code, minus_code});
   if (!is_new) return entry->second;
-  const Result<ItemText> split = split_difference(*event.spelling);
-  const ItemText terms = split.ok() ? split.value() : ItemText{*event.spelling, std::nullopt};
-  const bool is_difference = terms.minus || !event.minus_code.empty();
+  const Result<ItemText> split = split_difference(event.label);
+  const ItemText terms = split.ok() ? split.value() : ItemText{event.label, std::nullopt};
+  const bool is_difference = terms.minus || minus_code;
   std::string key =
-      term_key(machine, event.core_type, terms.plus, is_difference ? Name{} : event.meaning, event.code);
-  if (is_difference)
-    key += " - " + term_key(machine, event.core_type, terms.minus.value_or(""), {}, event.minus_code);
+      term_key(machine, core_type, terms.plus, is_difference ? std::nullopt : event.meaning, code);
+  if (is_difference) key += " - " + term_key(machine, core_type, terms.minus.value_or(""), {}, minus_code);
   return entry->second = names_(key);
 }
 

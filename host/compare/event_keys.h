@@ -14,16 +14,19 @@ class EventKeys {
 
   // `machine` gives codes their meaning. Where a CPU has two codes for one portable name, the first that is
   // asked about gets the name as its key, so ask about the baseline's first.
-  Name key_of(const Machine& machine, const EventFields& event);
+  Name key_of(const LoadedMachine& machine, CoreType core_type, const EventFields& event);
 
  private:
-  using Cpu = std::tuple<Name, Name, Name, Name>;  // Vendor, family, model and core type.
+  using Cpu = std::tuple<std::string_view, std::optional<uint32_t>, std::optional<uint32_t>,
+                         CoreType>;  // Vendor, family, model.
+  using Code = std::optional<uint64_t>;
 
-  std::string term_key(const Machine& machine, Name core_type, std::string_view text, Name meaning,
-                       Name code);
+  std::string term_key(const LoadedMachine& machine, CoreType core_type, std::string_view text,
+                       std::optional<Portable> meaning, Code code);
 
   Names& names_;
-  std::map<std::tuple<const Machine*, Name, Name, Name, Name, Name>, Name> known_;
+  std::map<std::tuple<const LoadedMachine*, CoreType, const void*, std::optional<Portable>, Code, Code>, Name>
+      known_;
   std::map<std::pair<Cpu, uint64_t>, std::string> by_code_;
   std::set<std::pair<Cpu, std::string>> with_code_;
   std::map<std::pair<Cpu, std::string>, std::string> by_spelling_;

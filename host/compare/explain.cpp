@@ -7,8 +7,6 @@
 namespace barecount::compare {
 namespace {
 
-using Rates = std::array<std::optional<Rate>, kCauses.size()>;
-
 int64_t clamped(__int128 value) {
   return static_cast<int64_t>(std::clamp<__int128>(value, -INT64_MAX, INT64_MAX));
 }
@@ -21,38 +19,38 @@ int64_t times(double per, int64_t dose) {
   return std::llroundl(std::clamp<long double>(static_cast<long double>(per) * dose, -INT64_MAX, INT64_MAX));
 }
 
-const Dose* dose_record(const Count& count, Disturbance cause) {
-  const Dose* dose = count.doses != nullptr ? &(*count.doses)[cause] : nullptr;
-  return dose != nullptr && !dose->samples.empty() ? dose : nullptr;
-}
-
 // How many of these the sample holds. Nothing where that is unknown.
-std::optional<int64_t> dose_in(const Sample& sample, Disturbance cause) {
-  const Count& count = *sample.count;
-  const bool is_subtracted = count.machine().is_bare && (cause == Entry || cause == Syscalls);
-  if (const Dose* dose = dose_record(count, cause); dose != nullptr && !is_subtracted) {
+std::optional<int64_t> dose_in(const CellSample& sample, Cause cause) {
+  const LoadedCount& count = *sample.count;
+  const bool is_subtracted = count.machine().is_bare() && cause <= Cause::Syscalls;
+  if (const LoadedDose* dose = count.dose(cause); dose != nullptr && !is_subtracted) {
     const int64_t given = dose->samples[sample.index];
     return dose->is_bound && given != 0 ? std::nullopt : std::optional{given};
   }
-  return count.machine().is_bare || count.machine().is_simulated ? std::optional<int64_t>{0} : std::nullopt;
+  return count.machine().is_bare() || count.machine().is_simulated() ? std::optional<int64_t>{0}
+                                                                     : std::nullopt;
 }
 
 // How many more than the reference holds.
-std::optional<int64_t> extra_dose(const Sample& sample, const Sample& reference, Disturbance cause) {
-  if ((cause == Entry || cause == Syscalls) && reference.count->holds_cost) return 0;
+std::optional<int64_t> extra_dose(const CellSample& sample, const CellSample& reference, Cause cause) {
+  // Under Linux only a marker's cost is ever subtracted, so the doses hold even where it was left in.
+  const LoadedCount& baseline = *reference.count;
+  if (cause <= Cause::Syscalls && (baseline.holds_cost || baseline.holds_calls) &&
+      baseline.machine().is_bare())
+    return 0;
   const std::optional<int64_t> own = dose_in(sample, cause), other = dose_in(reference, cause);
   return own && other ? std::optional{minus(*own, *other)} : std::nullopt;
 }
 
-Rates rates_for(const Count& count, const Count& baseline, const Joined& joined) {
-  const Dose* calls = dose_record(count, Syscalls);
+Rates rates_for(const LoadedCount& count, const LoadedCount& baseline, const Joined& joined) {
+  const LoadedDose* calls = count.dose(Cause::Syscalls);
   return joined.effects.rates_for(baseline, calls != nullptr ? calls->by_int80 : baseline.is_narrow);
 }
 
 // `plausible` is the most interrupts that the program can have met.
-std::optional<Guess> guess_at(const Split& split, const Sample& reference, const Rates& rates,
+std::optional<Guess> guess_at(const Split& split, const CellSample& reference, const Rates& rates,
                               int64_t plausible) {
-  const auto open_rate = [&](Disturbance cause) {
+  const auto open_rate = [&](Cause cause) {
     const bool is_open = !extra_dose(split.sample, reference, cause) && rates[cause] && rates[cause]->exact;
     return is_open ? times(rates[cause]->per, 1) : 0;
   };
@@ -63,37 +61,38 @@ std::optional<Guess> guess_at(const Split& split, const Sample& reference, const
     rest -= amount;
     return true;
   };
-  guess.entry = take(open_rate(Entry));
-  // The baseline's correction is the cost of one entry and of this program's own calls.
-  if (!extra_dose(split.sample, reference, Syscalls) && rates[Entry] && reference.count->correction) {
-    guess.syscalls = take(minus(*reference.count->correction, times(rates[Entry]->per, 1)));
+  guess.entry = take(open_rate(Cause::Entry));
+  // With no OS, the baseline's correction is the cost of one entry and of this program's own calls.
+  if (!extra_dose(split.sample, reference, Cause::Syscalls) && rates[Cause::Entry] &&
+      reference.count->correction && reference.count->machine().is_bare()) {
+    guess.syscalls = take(minus(*reference.count->correction, times(rates[Cause::Entry]->per, 1)));
   }
   if (rest == 0) return guess.entry || guess.syscalls ? std::optional{guess} : std::nullopt;
 
-  const int64_t per_interrupt = open_rate(Interrupts), per_fault = open_rate(Faults);
+  const int64_t per_interrupt = open_rate(Cause::Interrupts), per_fault = open_rate(Cause::Faults);
   const int64_t per = per_interrupt > 0 ? per_interrupt : per_fault;
   if (rest < 0 || per <= 0 || rest % per != 0) return std::nullopt;
   (per_interrupt > 0 ? guess.interrupts : guess.faults) = rest / per;
   guess.or_faults = per_interrupt > 0 && per_fault == per_interrupt;
-  if (per_interrupt > 0 && !guess.or_faults) guess.bound = dose_record(*split.sample.count, Interrupts);
+  if (per_interrupt > 0 && !guess.or_faults) guess.bound = split.sample.count->dose(Cause::Interrupts);
   if (guess.bound != nullptr) plausible = guess.bound->samples[split.sample.index];
   return rest / per <= plausible ? std::optional{guess} : std::nullopt;
 }
 
-Difference explain(const Row& row, const std::vector<Sample>& baseline, const std::vector<Sample>& samples,
-                   const Joined& joined) {
+Difference explain(const JoinedRow& row, const std::vector<CellSample>& baseline,
+                   const std::vector<CellSample>& samples, const Joined& joined) {
   Difference difference{&row, baseline, {}, false, {}, {}};
-  const Sample& reference = difference.reference();
-  std::array<bool, kCauses.size()> missing{};
+  const CellSample& reference = difference.reference();
+  ByCause<bool> missing;
   Rates rates;
-  const Count* rated = nullptr;
+  const LoadedCount* rated = nullptr;
   difference.splits.reserve(samples.size());
-  for (const Sample& sample : samples) {
+  for (const CellSample& sample : samples) {
     if (std::exchange(rated, sample.count) != sample.count)
       rates = rates_for(*rated, *reference.count, joined);
     Split& split = difference.splits.emplace_back(Split{sample});
     split.unexplained = split.total = minus(sample.value, reference.value);
-    for (const Disturbance cause : kCauses) {
+    for (const Cause cause : kCauses) {
       const std::optional<int64_t> dose = extra_dose(sample, reference, cause);
       if (dose == 0) continue;
       missing[cause] |= !rates[cause];
@@ -106,7 +105,7 @@ Difference explain(const Row& row, const std::vector<Sample>& baseline, const st
   }
   if (difference.worst().unexplained == 0) return difference;
   std::copy_if(kCauses.begin(), kCauses.end(), std::back_inserter(difference.missing),
-               [&](Disturbance cause) { return missing[cause]; });
+               [&](Cause cause) { return missing[cause]; });
   // Taking an interrupt or a fault costs more than a thousand instructions' time.
   const auto largest = joined.largest_counts.find(row.program);
   const int64_t plausible = 100 + (largest != joined.largest_counts.end() ? largest->second : 0) / 1000;
@@ -117,16 +116,17 @@ Difference explain(const Row& row, const std::vector<Sample>& baseline, const st
 
 }  // namespace
 
-std::vector<Sample> samples_of(Cell cell) {
-  std::vector<Sample> samples;
+std::vector<CellSample> samples_of(JoinedCell cell) {
+  std::vector<CellSample> samples;
   samples.reserve(cell[0]->samples.size());
-  for (const Count* count : cell) {
-    if (count->is_quantity) continue;
+  for (const LoadedCount* count : cell) {
     for (size_t index = 0; index < count->samples.size(); ++index) {
       samples.push_back({count->samples[index], count, index});
     }
   }
-  const auto is_less = [](const Sample& left, const Sample& right) { return left.value < right.value; };
+  const auto is_less = [](const CellSample& left, const CellSample& right) {
+    return left.value < right.value;
+  };
   if (!std::is_sorted(samples.begin(), samples.end(), is_less))
     std::stable_sort(samples.begin(), samples.end(), is_less);
   return samples;
@@ -142,12 +142,12 @@ bool Difference::is_equal() const {
   return splits.front().total == 0 && splits.back().total == 0 && worst().unexplained == 0;
 }
 
-std::vector<Difference> differences_in(const Row& row, const Joined& joined) {
+std::vector<Difference> differences_in(const JoinedRow& row, const Joined& joined) {
   std::vector<Difference> differences;
   if (!row.has_partner()) return differences;
-  std::vector<Sample> baseline;
-  for (const Cell cell : row.cells()) {
-    std::vector<Sample> samples = samples_of(cell);
+  std::vector<CellSample> baseline;
+  for (const JoinedCell cell : row.cells()) {
+    std::vector<CellSample> samples = samples_of(cell);
     if (samples.empty()) continue;
     if (!baseline.empty()) {
       differences.push_back(explain(row, baseline, samples, joined));

@@ -6,22 +6,22 @@
 namespace barecount::compare {
 namespace {
 
-constexpr std::pair<Disturbance, std::string_view> kSiblings[] = {{Interrupts, "interrupts"},
-                                                                  {Faults, "page-faults"},
-                                                                  {ContextSwitches, "context-switches"},
-                                                                  {Migrations, "cpu-migrations"}};
+constexpr std::pair<Cause, std::string_view> kSiblings[] = {{Cause::Interrupts, "interrupts"},
+                                                            {Cause::Faults, "page-faults"},
+                                                            {Cause::ContextSwitches, "context-switches"},
+                                                            {Cause::Migrations, "cpu-migrations"}};
 
 // The sibling's samples in the order of the count's. Empty unless each has one from the same run of the tool.
-Numbers paired(const Count& count, const Count& sibling, Results& results) {
+Integers paired(const LoadedCount& count, const LoadedCount& sibling, LoadedResults& results) {
   if (count.invocations.empty() && sibling.invocations.empty()) {
-    return count.samples.size() == sibling.samples.size() ? sibling.samples : Numbers{};
+    return count.samples.size() == sibling.samples.size() ? sibling.samples : Integers{};
   }
   if (count.invocations.size() != count.samples.size() ||
       sibling.invocations.size() != sibling.samples.size()) {
     return {};
   }
-  const std::span<int64_t> doses = results.new_numbers(count.samples.size());
-  const Numbers runs = sibling.invocations;
+  const std::span<int64_t> doses = results.keep(count.samples);
+  const Integers runs = sibling.invocations;
   if (!std::is_sorted(runs.begin(), runs.end())) return {};
   for (size_t index = 0; index < doses.size(); ++index) {
     const auto found = std::lower_bound(runs.begin(), runs.end(), count.invocations[index]);
@@ -33,46 +33,44 @@ Numbers paired(const Count& count, const Count& sibling, Results& results) {
 
 }  // namespace
 
-void take_doses_from_siblings(std::span<Count* const> counts, Results& results) {
-  // By run, benchmark, conditions, core type and disturbance.
-  std::map<std::tuple<const Run*, Name, Name, Name, Disturbance>, const Count*> siblings;
-  for (const Count* count : counts) {
-    for (const auto& [disturbance, key] : kSiblings) {
-      if (*count->event_key != key || count->samples.empty() || *count->event.ring == "kernel") continue;
-      const Count*& kept =
-          siblings[{count->run, count->benchmark, count->conditions, count->event.core_type, disturbance}];
-      if (kept == nullptr || *count->event.ring == "user") kept = count;
+void take_doses_from_siblings(std::span<LoadedCount* const> counts, LoadedResults& results) {
+  // By run, benchmark, conditions, core type and cause.
+  std::map<std::tuple<const LoadedRun*, Name, Name, CoreType, Cause>, const LoadedCount*> siblings;
+  for (const LoadedCount* count : counts) {
+    for (const auto& [cause, key] : kSiblings) {
+      if (*count->event_key != key || count->samples.empty() || count->event.rings == Rings::Kernel) continue;
+      const LoadedCount*& kept =
+          siblings[{count->run, count->benchmark, count->conditions, count->core.type, cause}];
+      if (kept == nullptr || count->event.rings == Rings::User) kept = count;
     }
   }
-  for (Count* count : counts) {
+  for (LoadedCount* count : counts) {
     if (count->doses != nullptr) continue;
     Doses* doses = nullptr;
-    for (const auto& [disturbance, key] : kSiblings) {
-      auto found = siblings.find(
-          {count->run, count->benchmark, count->conditions, count->event.core_type, disturbance});
+    for (const auto& [cause, key] : kSiblings) {
+      auto found = siblings.find({count->run, count->benchmark, count->conditions, count->core.type, cause});
       if (found == siblings.end())
-        found = siblings.find({count->run, count->benchmark, count->conditions, {}, disturbance});
+        found = siblings.find({count->run, count->benchmark, count->conditions, CoreType::Uniform, cause});
       if (found == siblings.end()) continue;
-      const Count& sibling = *found->second;
+      const LoadedCount& sibling = *found->second;
       if (doses == nullptr) count->doses = doses = &results.doses.emplace_back();
       // A scaled figure of interrupts or faults is no dose.
-      if (*sibling.status == "estimate" && *count->status != "estimate") continue;
-      (*doses)[disturbance] = {paired(*count, sibling, results), sibling.event.spelling};
+      if (sibling.is_estimate && !count->is_estimate) continue;
+      (*doses)[cause] = {paired(*count, sibling, results), results.names(sibling.event.label)};
     }
   }
 }
 
-void settle_rings(std::span<Count* const> counts, Results& results) {
-  std::set<std::tuple<Name, Name, Name>> in_user_mode;
-  const auto key_of = [](const Count& count) {
-    return std::tuple{count.benchmark, count.event_key, count.event.core_type};
+void settle_rings(std::span<LoadedCount* const> counts) {
+  std::set<std::tuple<Name, Name, CoreType>> in_user_mode;
+  const auto key_of = [](const LoadedCount& count) {
+    return std::tuple{count.benchmark, count.event_key, count.core.type};
   };
-  for (const Count* count : counts) {
-    if (*count->event.ring == "user") in_user_mode.insert(key_of(*count));
+  for (const LoadedCount* count : counts) {
+    if (count->event.rings == Rings::User) in_user_mode.insert(key_of(*count));
   }
-  for (Count* count : counts) {
-    if (count->event.ring.empty() && in_user_mode.contains(key_of(*count)))
-      count->event.ring = results.names("both");
+  for (LoadedCount* count : counts) {
+    if (!count->event.rings && in_user_mode.contains(key_of(*count))) count->event.rings = Rings::Both;
   }
 }
 

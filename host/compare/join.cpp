@@ -14,35 +14,50 @@
 namespace barecount::compare {
 namespace {
 
-// From the barest.
-constexpr std::pair<std::string_view, std::string_view> kSources[] = {{"hardware", "no OS"},
-                                                                      {"vm", "VM"},
-                                                                      {"model", "no OS (model)"},
-                                                                      {"linux", "Linux"},
-                                                                      {"linux-on-model", "Linux (model)"},
-                                                                      {"import", "import"}};
+// In the order of Source, which is from the barest.
+constexpr auto kSourceLabels = name_list("no OS", "VM", "no OS (model)", "Linux", "Linux (model)", "import");
 
-size_t rank_of(const Machine& machine) {
-  const auto is_source = [&](const auto& source) { return source.first == *machine.source; };
-  return static_cast<size_t>(std::find_if(std::begin(kSources), std::end(kSources), is_source) - kSources);
+size_t rank_of(const LoadedMachine& machine) {
+  return machine.source ? static_cast<size_t>(*machine.source) : kSourceLabels.size();
+}
+
+// The first release did not record arguments. Such a count takes those of its program in the other runs, if
+// the name or else the hash leaves one choice.
+void assume_arguments(LoadedResults& results) {
+  if (std::ranges::all_of(results.counts, [](const LoadedCount& count) { return count.arguments.empty(); }))
+    return;
+  std::map<std::pair<Name, Name>, Name> programs;  // By hash and name; empty where there are several.
+  for (const LoadedCount& count : results.counts) {
+    if (count.run->is_first_release) continue;
+    for (const Name name : {count.benchmark, Name{}}) {
+      Name& program = programs.try_emplace({count.hash, name}, count.program).first->second;
+      if (program != count.program) program = {};
+    }
+  }
+  for (LoadedCount& count : results.counts) {
+    if (!count.run->is_first_release) continue;
+    auto found = programs.find({count.hash, count.benchmark});
+    if (found == programs.end()) found = programs.find({count.hash, {}});
+    if (found != programs.end() && !found->second.empty()) count.program = found->second;
+  }
 }
 
 // One machine's counts in one file.
-struct Group {
+struct FileCounts {
   size_t file;
-  const Machine* machine;
-  std::vector<Count*> counts;
+  const LoadedMachine* machine;
+  std::vector<LoadedCount*> counts;
 };
 
-std::vector<Group> groups_of(Results& results, std::optional<size_t> baseline_file) {
-  std::vector<Group> groups;
-  std::map<std::pair<size_t, const Machine*>, size_t> places;
-  for (Count& count : results.counts) {
+std::vector<FileCounts> groups_of(LoadedResults& results, std::optional<size_t> baseline_file) {
+  std::vector<FileCounts> groups;
+  std::map<std::pair<size_t, const LoadedMachine*>, size_t> places;
+  for (LoadedCount& count : results.counts) {
     const auto [entry, is_new] = places.try_emplace({count.run->file, count.run->machine}, groups.size());
     if (is_new) groups.push_back({count.run->file, count.run->machine, {}});
     groups[entry->second].counts.push_back(&count);
   }
-  std::stable_sort(groups.begin(), groups.end(), [&](const Group& left, const Group& right) {
+  std::stable_sort(groups.begin(), groups.end(), [&](const FileCounts& left, const FileCounts& right) {
     return std::pair{left.file != baseline_file, rank_of(*left.machine)} <
            std::pair{right.file != baseline_file, rank_of(*right.machine)};
   });
@@ -53,49 +68,53 @@ std::vector<Group> groups_of(Results& results, std::optional<size_t> baseline_fi
   return groups;
 }
 
-// Program, its name where the hash is not enough, event, ring, core type, region and conditions.
-using RowKey = std::array<Name, 7>;
+struct RowKey {
+  Name program, name, event, region, conditions;  // The name only where the program is not enough.
+  size_t rings_and_core_type;
 
-struct HashNames {
+  bool operator==(const RowKey&) const = default;
+};
+
+struct HashRowKey {
   size_t operator()(const RowKey& key) const {
-    return std::hash<std::string_view>{}({reinterpret_cast<const char*>(key.data()), sizeof key});
+    return std::hash<std::string_view>{}({reinterpret_cast<const char*>(&key), sizeof key});
   }
 };
 
 class Joiner {
  public:
-  Joiner(Results& results, std::optional<size_t> baseline_file)
+  Joiner(LoadedResults& results, std::optional<size_t> baseline_file)
       : results_(results), groups_(groups_of(results, baseline_file)), keys_(results.names) {
     joined_.baseline_was_chosen = baseline_file.has_value();
   }
 
   Joined join() {
     const bool needs_names = std::any_of(results_.counts.begin(), results_.counts.end(),
-                                         [](const Count& count) { return count.hash.empty(); });
-    for (const Group& group : groups_) learn_programs(group, needs_names);
-    for (const Count* count : groups_[0].counts) baseline_core_types_.insert(count->event.core_type);
+                                         [](const LoadedCount& count) { return count.hash.empty(); });
+    for (const FileCounts& group : groups_) learn_programs(group, needs_names);
+    for (const LoadedCount* count : groups_[0].counts) baseline_core_types_.insert(count->core.type);
     rows_.reserve(results_.counts.size());
-    for (const Group& group : groups_) add(group);
-    for (const Effect& effect : results_.effects) {
-      joined_.effects.add(effect, keys_.key_of(*effect.run->machine, effect.event));
+    for (const FileCounts& group : groups_) add(group);
+    for (const LoadedEffect& effect : results_.effects) {
+      joined_.effects.add(effect, keys_.key_of(*effect.run->machine, effect.core.type, effect.event));
     }
     label_columns();
     return std::move(joined_);
   }
 
  private:
-  void learn_programs(const Group& group, bool needs_names) {
+  void learn_programs(const FileCounts& group, bool needs_names) {
     std::pmr::monotonic_buffer_resource arena;
     std::pmr::unordered_map<Name, Name> names{&arena}, hashes{&arena};
-    for (const Count* count : group.counts) {
-      if (count->hash.empty()) continue;
-      // One file under two names is a program with different arguments.
-      if (names.try_emplace(count->hash, count->benchmark).first->second != count->benchmark) {
-        shared_hashes_.insert(count->hash);
+    for (const LoadedCount* count : group.counts) {
+      if (count->program.empty()) continue;
+      // One program under two names may differ in what its records do not show, such as argv[0].
+      if (names.try_emplace(count->program, count->benchmark).first->second != count->benchmark) {
+        shared_programs_.insert(count->program);
       }
       if (!needs_names) continue;
-      Name& hash = hashes.try_emplace(count->benchmark, count->hash).first->second;
-      if (hash != count->hash) hash = {};
+      Name& hash = hashes.try_emplace(count->benchmark, count->program).first->second;
+      if (hash != count->program) hash = {};
     }
     for (const auto& [name, hash] : hashes) {
       if (!programs_.try_emplace(name, name, hash).second) continue;
@@ -104,56 +123,54 @@ class Joiner {
     }
   }
 
-  // Its name and hash. A count with no hash belongs to the one program of its name.
-  std::pair<Name, Name> program_of(const Count& count) const {
-    if (!count.hash.empty()) return {count.benchmark, count.hash};
+  // Its name, and its hash with its arguments. A count with no hash belongs to the one program of its name.
+  std::pair<Name, Name> program_of(const LoadedCount& count) const {
+    if (!count.hash.empty()) return {count.benchmark, count.program};
     if (const auto found = programs_.find(count.benchmark); found != programs_.end()) return found->second;
     const auto folded = folded_programs_.find(lower_case(*count.benchmark));
     return folded != folded_programs_.end() ? folded->second : std::pair{count.benchmark, Name{}};
   }
 
   // A CPU that is not hybrid, or a tool that does not say, meets a baseline from one type of core.
-  Name core_type_of(const Count& count) const {
-    const bool borrows = count.event.core_type.empty() && baseline_core_types_.size() == 1;
-    return borrows ? *baseline_core_types_.begin() : count.event.core_type;
+  CoreType core_type_of(const LoadedCount& count) const {
+    const bool borrows = count.core.type == CoreType::Uniform && baseline_core_types_.size() == 1;
+    return borrows ? *baseline_core_types_.begin() : count.core.type;
   }
 
-  Row& row_of(const Count& count) {
-    const auto [name, hash] = program_of(count);
-    const RowKey key{hash,
-                     hash.empty() || shared_hashes_.contains(hash) ? name : Name{},
-                     count.event_key,
-                     *count.event.ring == "user" ? Name{} : count.event.ring,
-                     core_type_of(count),
-                     *count.region == "whole" ? Name{} : count.region,
-                     count.conditions};
-    Row*& row = rows_[key];
-    if (row == nullptr) row = &joined_.rows.emplace_back(Row{{}, hash.empty() ? name : hash});
+  JoinedRow& row_of(const LoadedCount& count) {
+    const auto [name, program] = program_of(count);
+    const Rings rings = count.event.rings.value_or(Rings::User);
+    const RowKey key{
+        program,          program.empty() || shared_programs_.contains(program) ? name : Name{},
+        count.event_key,  count.region,
+        count.conditions, static_cast<size_t>(rings) << 8 | static_cast<size_t>(core_type_of(count))};
+    JoinedRow*& row = rows_[key];
+    if (row == nullptr) row = &joined_.rows.emplace_back(JoinedRow{{}, program.empty() ? name : program});
     return *row;
   }
 
-  void add(const Group& group) {
+  void add(const FileCounts& group) {
     const bool is_import = group.machine->is_import();
-    for (Count* count : group.counts) {
-      EventFields event = count->event;
-      if (is_import) event.core_type = core_type_of(*count);
-      count->event_key = keys_.key_of(is_import ? *groups_[0].machine : *group.machine, event);
+    for (LoadedCount* count : group.counts) {
+      count->event_key = is_import ? keys_.key_of(*groups_[0].machine, core_type_of(*count), count->event)
+                                   : keys_.key_of(*group.machine, count->core.type, count->event);
     }
     if (is_import) {
       take_doses_from_siblings(group.counts, results_);
-      settle_rings(group.counts, results_);
+      settle_rings(group.counts);
     }
-    std::vector<Row*> rows;
-    for (const Count* count : group.counts) rows.push_back(&row_of(*count));
+    std::vector<JoinedRow*> rows;
+    for (const LoadedCount* count : group.counts) rows.push_back(&row_of(*count));
     const uint16_t column = column_for(group, rows);
     for (size_t index = 0; index < rows.size(); ++index) {
-      Count& count = *group.counts[index];
+      LoadedCount& count = *group.counts[index];
       count.column = column;
       auto& counts = rows[index]->counts;
-      counts.insert(std::upper_bound(counts.begin(), counts.end(), column,
-                                     [](uint16_t own, const Count* other) { return own < other->column; }),
-                    &count);
-      if (!count.samples.empty() && !count.is_quantity && column == counts[0]->column) {
+      counts.insert(
+          std::upper_bound(counts.begin(), counts.end(), column,
+                           [](uint16_t own, const LoadedCount* other) { return own < other->column; }),
+          &count);
+      if (!count.samples.empty() && column == counts[0]->column) {
         int64_t& largest = joined_.largest_counts[rows[index]->program];
         largest = std::max(largest, count.samples[0]);
       }
@@ -161,15 +178,15 @@ class Joiner {
   }
 
   // Files from one machine share a column as long as they have no row in common.
-  uint16_t column_for(const Group& group, std::vector<Row*> rows) {
+  uint16_t column_for(const FileCounts& group, std::vector<JoinedRow*> rows) {
     std::bitset<kMaxColumns> taken;
     taken[0] = joined_.baseline_was_chosen;
     std::sort(rows.begin(), rows.end());
     rows.erase(std::unique(rows.begin(), rows.end()), rows.end());
-    for (const Row* row : rows) {
-      for (const Count* count : row->counts) taken[count->column] = true;
+    for (const JoinedRow* row : rows) {
+      for (const LoadedCount* count : row->counts) taken[count->column] = true;
     }
-    std::vector<Column>& columns = joined_.columns;
+    std::vector<SourceColumn>& columns = joined_.columns;
     size_t column = 0;
     while (column < columns.size() && (taken[column] || columns[column].machine != group.machine)) ++column;
     if (column == kMaxColumns) {
@@ -183,33 +200,34 @@ class Joiner {
 
   void label_columns() {
     std::map<std::string, size_t> uses, numbers;
-    for (Column& column : joined_.columns) {
-      const size_t rank = rank_of(*column.machine);
-      column.label = !column.machine->tool.empty() ? *column.machine->tool
-                     : rank < std::size(kSources)  ? std::string{kSources[rank].second}
-                                                   : *column.machine->source;
+    for (SourceColumn& column : joined_.columns) {
+      const LoadedMachine& machine = *column.machine;
+      column.label = !machine.tool.empty() ? machine.tool
+                     : machine.source      ? kSourceLabels[rank_of(machine)]
+                                           : machine.source_name;
       ++uses[column.label];
     }
-    for (Column& column : joined_.columns) {
+    for (SourceColumn& column : joined_.columns) {
       if (uses[column.label] > 1) column.label += fmt::format(" #{}", ++numbers[column.label]);
     }
   }
 
-  Results& results_;
-  std::vector<Group> groups_;
+  LoadedResults& results_;
+  std::vector<FileCounts> groups_;
   EventKeys keys_;
   Joined joined_;
-  std::set<Name> shared_hashes_, baseline_core_types_;
+  std::set<Name> shared_programs_;
+  std::set<CoreType> baseline_core_types_;
   std::pmr::monotonic_buffer_resource arena_;
   std::pmr::unordered_map<Name, std::pair<Name, Name>> programs_{&arena_};
   std::unordered_map<std::string, std::pair<Name, Name>> folded_programs_;
-  std::pmr::unordered_map<RowKey, Row*, HashNames> rows_{&arena_};
+  std::pmr::unordered_map<RowKey, JoinedRow*, HashRowKey> rows_{&arena_};
 };
 
 }  // namespace
 
-std::vector<Cell> Row::cells() const {
-  std::vector<Cell> cells;
+std::vector<JoinedCell> JoinedRow::cells() const {
+  std::vector<JoinedCell> cells;
   cells.reserve(counts.size());
   for (auto start = counts.begin(); start != counts.end();) {
     const auto end =
@@ -219,7 +237,8 @@ std::vector<Cell> Row::cells() const {
   return cells;
 }
 
-Joined join(Results& results, std::optional<size_t> baseline_file) {
+Joined join(LoadedResults& results, std::optional<size_t> baseline_file) {
+  assume_arguments(results);
   return Joiner{results, baseline_file}.join();
 }
 

@@ -10,33 +10,33 @@ namespace barecount::compare {
 
 inline constexpr size_t kMaxColumns = 1024;
 
-struct Column {
-  const Machine* machine;
+struct SourceColumn {
+  const LoadedMachine* machine;
   std::string label;  // "no OS", "Linux (model)"
   std::vector<size_t> files;
 };
 
 // One source's counts in one row. There are several where a file holds several runs or cores.
-using Cell = std::span<const Count* const>;
+using JoinedCell = std::span<const LoadedCount* const>;
 
-struct Row {
-  std::vector<const Count*> counts;  // In the order of their columns.
-  Name program;                      // Its hash, or its name where no file gives a hash.
+struct JoinedRow {
+  std::vector<const LoadedCount*> counts;  // In the order of their columns.
+  Name program;                            // Its hash and arguments, or its name where no file gives a hash.
 
-  const Count& first() const { return *counts.front(); }
+  const LoadedCount& first() const { return *counts.front(); }
   bool has_partner() const { return counts.front()->column != counts.back()->column; }
-  std::vector<Cell> cells() const;
+  std::vector<JoinedCell> cells() const;
 };
 
 struct Joined {
-  std::vector<Column> columns;  // The baseline, then the others from the barest.
-  std::deque<Row> rows;
+  std::vector<SourceColumn> columns;  // The baseline, then the others from the barest.
+  std::deque<JoinedRow> rows;
   Effects effects;
   bool baseline_was_chosen = false;
   std::unordered_map<Name, int64_t> largest_counts;  // By program, as a measure of its length.
 };
 
 // Gives each count its column, its event's key, and for an import its doses.
-Joined join(Results& results, std::optional<size_t> baseline_file);
+Joined join(LoadedResults& results, std::optional<size_t> baseline_file);
 
 }  // namespace barecount::compare

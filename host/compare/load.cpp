@@ -1,82 +1,153 @@
 #include "host/compare/load.h"
 
-#include <fmt/core.h>
-
-#include "host/compare/record_parser.h"
-#include "host/errors.h"
-#include "host/import/import.h"
-#include "host/records/log_reader.h"
-#include "host/records/model_limits.h"
+#include "host/system/process.h"
+#include "host/system/strings.h"
+#include "host/system/terminal.h"
 
 namespace barecount::compare {
 namespace {
 
-// Clean JSON Lines go straight to the parser. All else passes through `read`'s own LogReader first.
-class Loader final : public RecordSink {
- public:
-  Loader(const Path& source, Results& results)
-      : source_(source),
-        name_(source == "-" ? "standard input" : source),
-        parser_(results, results.files.size()) {
-    results.files.push_back(name_);
-  }
-
-  std::vector<std::string> read() {
-    const Descriptor file = source_ == "-" ? Descriptor{dup(STDIN_FILENO)} : open_input(source_);
-    std::string line, foreign;
-    for (std::string bytes; !(bytes = read_some(file, name_)).empty();) {
-      std::string_view rest = bytes;
-      for (size_t end = 0; (end = rest.find('\n')) != std::string_view::npos; rest.remove_prefix(end + 1)) {
-        take_line(line.append(rest.substr(0, end + 1)));
-      }
-      if (line.append(rest).size() > kMaxRecordBytes) take_line(line);
-      if (!has_records_ && foreign.size() <= kMaxImportBytes) foreign += bytes;
-    }
-    take_line(line);
-    log_.finish();
-    if (!has_records_ && problems_.empty()) {
-      for (const Record& record : import_counts(foreign, source_, std::nullopt)) add(record);
-    }
-    if (has_records_) return problems_;
-    if (!problems_.empty()) throw InputError{problems_.front() + "; no record in it can be read"};
-    throw InputError{name_ +
-                     " holds no results: give a file from -o, or anything that `barecount read` takes"};
-  }
-
-  void add(Record record) override {
-    if (record.type() == "progress" || record.type() == "save") return;
-    const std::string run = record.text("run");
-    if (record.type() == "machine" && record.text("source") == "model") models_.try_emplace(run, record);
-    if (const auto model = models_.find(run); model != models_.end() && !model->second.apply(record)) return;
-    has_records_ = true;
-    if (!parser_.take(record.json())) {
-      add_problem(fmt::format("line {}: this {} record is damaged", line_number_, record.type()));
-    }
-  }
-
-  void add_problem(const std::string& problem) override { problems_.push_back(name_ + ", " + problem); }
-
- private:
-  void take_line(std::string& line) {
-    ++line_number_;
-    const bool taken = line.starts_with('{') && parser_.take(line);
-    has_records_ |= taken;
-    log_.feed(taken ? "\n" : std::string_view{line});
-    line.clear();
-  }
-
-  Path source_;
-  std::string name_;
-  RecordParser parser_;
-  LogReader log_{*this, LogReader::Takes::FramesAndJsonLines};
-  std::map<std::string, ModelLimits> models_;
-  std::vector<std::string> problems_;
-  size_t line_number_ = 0;
-  bool has_records_ = false;
-};
+// Where no study has measured the effect of entry or of a call, its calibrated cost serves.
+std::optional<LoadedEffect> effect_in(const StoredRecord& record) {
+  if (const auto* const effect = record.as<EffectRecord>()) return LoadedEffect{*effect};
+  const auto* const cost = record.as<CalibrationRecord>();
+  if (!cost || !cost->exact || cost->transition > Transition::Syscall || record.has_huge_number)
+    return std::nullopt;
+  LoadedEffect effect{{cost->core, cost->event, Cause::Entry, Thousandths{cost->least * 1000}, true}};
+  effect.calibrated_width = cost->width.value_or(Width::Bits64);
+  if (cost->transition == Transition::Entry) return effect;
+  effect.cause = Cause::Syscalls;
+  effect.by_gate =
+      cost->transition == Transition::Int80 ? GateEffects{effect.per, {}} : GateEffects{{}, effect.per};
+  return effect;
+}
 
 }  // namespace
 
-std::vector<std::string> load(const Path& source, Results& results) { return Loader{source, results}.read(); }
+void Loader::add_problem(const std::string& problem) {
+  corrector_.add_gap();
+  problems_.push_back(problem);
+}
+
+std::vector<std::string> Loader::finish() {
+  corrector_.finish();
+  return problems_;
+}
+
+void Loader::take(const StoredRecord& record) {
+  Names& names = results_.names;
+  const Name id = names(record.run);
+  LoadedRun*& run = runs_[id];
+  if (!run) run = &results_.runs.emplace_back(LoadedRun{id, results_.files.size() - 1, machine_for({})});
+  bool is_sound = true;
+  if (const auto* const count = record.as<CountRecord>()) {
+    is_sound = take_count(*count, record, *run);
+  } else if (const auto* const machine = record.as<MachineRecord>()) {
+    if (run->machine != machine_for({})) run = &results_.runs.emplace_back(LoadedRun{id, run->file});
+    const std::string_view source =
+        machine->source ? name_of(*machine->source) : record.spelling("source", "unknown");
+    run->machine = machine_for({*machine, source, record.memory});
+    run->is_first_release = !machine->revision;
+  } else if (const auto* const program = record.as<ProgramRecord>()) {
+    if (program->dynamic == true || !program->notes.empty())
+      results_.programs[{run, names(program->benchmark.label)}] = {program->dynamic == true,
+                                                                   keep_texts(program->notes)};
+  } else if (std::optional<LoadedEffect> effect = effect_in(record)) {
+    effect->run = run;
+    effect->cause_name = names(record.spelling("cause", name_of(effect->cause)));
+    effect->is_understood = record.unknown_values.size() == (record.spelling("meaning").empty() ? 0 : 1);
+    effect->event.label = *names(effect->event.label);
+    effect->benchmark = {};
+    effect->points = results_.keep(effect->points);
+    is_sound = effect->calibrated_width || (!effect->cause_name.empty() && !effect->event.label.empty() &&
+                                            record.spelling("per").empty());
+    if (is_sound && effect->per) results_.effects.push_back(*effect);
+  }
+  if (!is_sound)
+    problems_.push_back(as_string(results_.files.back(), ", line ", record.line, ": this ", record.type,
+                                  " record is damaged"));
+}
+
+// Runs are of one machine if all of these agree.
+const LoadedMachine* Loader::machine_for(const LoadedMachine& machine) {
+  const MachineRecord identity{.tool = machine.tool,
+                               .cpu = machine.cpu,
+                               .vendor = machine.vendor,
+                               .family = machine.family,
+                               .model = machine.model,
+                               .stepping = machine.stepping,
+                               .microcode = machine.microcode,
+                               .microarchitecture = machine.microarchitecture,
+                               .hypervisor = machine.hypervisor,
+                               .options = machine.options};
+  return &results_.machines.try_emplace(as_string(machine.source_name, serial_json(identity)), machine)
+              .first->second;
+}
+
+Texts Loader::keep_texts(Texts texts) {
+  const std::span<std::string_view> kept = results_.keep(texts);
+  for (std::string_view& text : kept) text = *results_.names(text);
+  return kept;
+}
+
+bool Loader::take_count(const CountRecord& count, const StoredRecord& record, LoadedRun& run) {
+  Names& names = results_.names;
+  std::vector<std::string> conditions = condition_words(count.conditions, count.other_conditions);
+  // An unknown ring, code or type of core must not join as if there were none.
+  for (const auto& [field, text] : record.unknown_values) {
+    if (field.ends_with("ring") || field.ends_with("code") || field == "core_type")
+      conditions.push_back(as_string(field, '=', text));
+  }
+  std::ranges::sort(conditions);
+  const Figures* const figures = count.figures();
+  const bool is_quantity = !count.unit.empty() && count.unit != "count";
+  const Name hash = names(count.benchmark.hash);
+  LoadedCount loaded{
+      .run = &run,
+      .benchmark = names(count.benchmark.label),
+      .hash = hash,
+      .region = names(count.region == kWholeProgram ? "" : count.region),
+      .conditions = names(joined(conditions, ", ")),
+      .status = names(is_quantity ? "not a count"
+                                  : record.spelling("status", figures ? name_of(figures->verdict)
+                                                                      : name_of(count.refusal()->kind))),
+      .caveat = names(count.caveat),
+      .program = count.arguments.empty() || hash.empty()
+                     ? hash
+                     : names(*hash + ' ' + shell_quoted({count.arguments.begin(), count.arguments.end()})),
+      .arguments = keep_texts(count.arguments),
+      .event = count.event,
+      .core = count.core,
+      .expected = count.expected,
+      .is_narrow = count.benchmark.width == Width::Bits32,
+      .serves_study = count.study || !record.spelling("study").empty()};
+  loaded.event.label = *names(count.event.label);
+  run.is_first_release &= count.arguments.empty();
+  if (figures && !is_quantity) {
+    loaded.correction = figures->correction;
+    loaded.samples = results_.keep(figures->samples);
+    loaded.invocations = results_.keep(figures->invocations);
+    loaded.is_estimate = figures->verdict == Verdict::Estimate;
+    loaded.holds_calls = figures->copies && run.is_first_release;
+    loaded.holds_cost = figures->cost_range.has_value();
+    if (!figures->decimal_samples.empty() || !take_doses(*figures, loaded)) return false;
+  }
+  results_.counts.push_back(loaded);
+  return true;
+}
+
+// False if a dose does not have one whole number for each sample.
+bool Loader::take_doses(const Figures& figures, LoadedCount& count) {
+  if (figures.doses.empty() || figures.samples.empty()) return true;
+  Doses& doses = results_.doses.emplace_back();
+  count.doses = &doses;
+  for (const DoseSeries& dose : figures.doses) {
+    if (dose.cause > Cause::Migrations) continue;
+    if (dose.samples.size() != figures.samples.size()) return false;
+    doses[dose.cause] = {results_.keep(dose.samples), results_.names(dose.how), dose.bound == true,
+                         dose.gate == Transition::Int80};
+  }
+  return true;
+}
 
 }  // namespace barecount::compare

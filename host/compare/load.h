@@ -1,15 +1,33 @@
-// Reads what `compare` is given: JSON Lines, or a serial log or another tool's output as `read` would.
+// Adds the records of one file to what `compare` holds.
 #pragma once
 
-#include <string>
-#include <vector>
-
 #include "host/compare/results.h"
-#include "host/system/files.h"
+#include "host/records/corrector.h"
 
 namespace barecount::compare {
 
-// Returns a sentence for each record that was damaged and left out. An InputError if none can be read.
-std::vector<std::string> load(const Path& source, Results& results);
+class Loader final : public RecordSink {
+ public:
+  Loader(const std::string& file_name, LoadedResults& results) : results_(results) {
+    results.files.push_back(file_name);
+  }
+
+  void add(const StoredRecord& record) override { corrector_.add(record); }
+  void add_problem(const std::string& problem) override;
+  // Returns a sentence for each record that was damaged and left out.
+  std::vector<std::string> finish();
+
+ private:
+  void take(const StoredRecord& record);
+  const LoadedMachine* machine_for(const LoadedMachine& machine);
+  bool take_count(const CountRecord& count, const StoredRecord& record, LoadedRun& run);
+  bool take_doses(const Figures& figures, LoadedCount& count);
+  Texts keep_texts(Texts texts);
+
+  LoadedResults& results_;
+  Corrector corrector_{[this](const StoredRecord& record) { take(record); }};
+  std::map<Name, LoadedRun*> runs_;
+  std::vector<std::string> problems_;
+};
 
 }  // namespace barecount::compare

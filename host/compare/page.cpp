@@ -9,6 +9,7 @@
 #include "host/compare/traps.h"
 #include "host/compare/unpartnered.h"
 #include "host/compare/wording.h"
+#include "host/system/strings.h"
 #include "host/system/terminal.h"
 
 namespace barecount::compare {
@@ -31,10 +32,10 @@ std::string left_out(size_t all, size_t shown, std::string_view noun) {
                                  counted(static_cast<int64_t>(all - shown), noun)));
 }
 
-std::string trap_list(const std::vector<Trap>& traps) {
+std::string trap_list(const std::vector<TrapNote>& traps) {
   std::string items;
   std::set<std::string_view> seen;
-  for (const Trap& trap : traps) {
+  for (const TrapNote& trap : traps) {
     if (seen.insert(trap.text).second) items += tagged("li", trap.text);
   }
   return items.empty() ? "" : R"(<ul class="traps">)" + items + "</ul>\n";
@@ -42,7 +43,7 @@ std::string trap_list(const std::vector<Trap>& traps) {
 
 class Page {
  public:
-  Page(const Joined& joined, const Results& results) : joined_(joined), results_(results) {}
+  Page(const Joined& joined, const LoadedResults& results) : joined_(joined), results_(results) {}
 
   std::string write() {
     choose_rows();
@@ -56,25 +57,24 @@ class Page {
 <h1>barecount comparison</h1>{}
 {}{}{}{}{}</body></html>
 )",
-                       kPageStyle, tagged("p", tally_.describe()), sources(), table(table_rows), cards(),
+                       kPageStyle, tagged("p", totals_.describe()), sources(), table(table_rows), cards(),
                        effects(), unpartnered());
   }
 
  private:
   struct Ranked {
-    const Row* row;
+    const JoinedRow* row;
     size_t place;
     std::pair<int64_t, bool> weight;  // The largest remainder, and whether anything differs.
   };
 
   // All in their order, or if there are too many, those with most unexplained.
   void choose_rows() {
-    for (const Row& row : joined_.rows) {
+    for (const JoinedRow& row : joined_.rows) {
       if (!row.has_partner()) continue;
       Ranked& ranked = rows_.emplace_back(Ranked{&row, rows_.size(), {}});
       for (const Difference& difference : differences_in(row, joined_)) {
-        tally_.add(difference);
-        pairs_.emplace(difference.reference().count->column, difference.count().column);
+        totals_.add(difference);
         ranked.weight =
             std::max(ranked.weight, {std::abs(difference.worst().unexplained), !difference.is_equal()});
       }
@@ -90,22 +90,16 @@ class Page {
 
   std::string sources() const {
     std::string html = "<dl>";
-    std::vector<Trap> traps;
-    for (const Column& column : joined_.columns) {
+    for (const SourceColumn& column : joined_.columns) {
       html += tagged("dt", column.label + (&column == joined_.columns.data() ? ", the baseline" : "")) +
               tagged("dd", describe(column, results_));
-      if (column.machine->is_model()) traps.push_back({"", std::string{kModelWarning}});
     }
-    for (const auto& [baseline, column] : pairs_) {
-      for (Trap& trap : traps_between(joined_.columns[baseline], joined_.columns[column]))
-        traps.push_back(std::move(trap));
-    }
-    return html + "</dl>\n" + trap_list(traps);
+    return html + "</dl>\n" + trap_list(traps_among(joined_, totals_));
   }
 
-  std::string table_row(const Row& row) {
+  std::string table_row(const JoinedRow& row) {
     std::vector<std::string> cells(joined_.columns.size(), "-");
-    for (const Cell cell : row.cells()) {
+    for (const JoinedCell cell : row.cells()) {
       const CellText text = describe(cell);
       cells[cell[0]->column] = escaped(text.value) + tagged("small", text.detail);
     }
@@ -118,7 +112,7 @@ class Page {
       cells[difference.count().column] += "<small>" + change + "</small>";
     }
     std::string html = "<tr>" + tagged("td", subject_of(row.first())) +
-                       tagged("td", *row.first().event.spelling) + tagged("td", expected_in(row));
+                       tagged("td", row.first().event.label) + tagged("td", expected_in(row));
     for (const std::string& cell : cells) html += "<td>" + cell + "</td>";
     return html + "</tr>\n";
   }
@@ -126,7 +120,7 @@ class Page {
   std::string table(const std::string& rows) const {
     if (rows.empty()) return "";
     std::string heading = "<th>benchmark</th><th>event</th><th>expected</th>";
-    for (const Column& column : joined_.columns) heading += tagged("th", column.label);
+    for (const SourceColumn& column : joined_.columns) heading += tagged("th", column.label);
     return fmt::format(
         R"(<h2>Counts</h2><p><small>The median, the number of samples and their spread, and the difference.{}</small></p>)"
         "\n<div class=\"scroll\"><table><thead><tr>{}</tr></thead><tbody>\n{}</tbody></table></div>{}\n",
@@ -135,22 +129,22 @@ class Page {
   }
 
   std::string card(const Difference& difference) const {
-    const Count& first = difference.row->first();
+    const LoadedCount& first = difference.row->first();
     const std::string& baseline = joined_.columns[difference.reference().count->column].label;
     const std::string& compared = joined_.columns[difference.count().column].label;
     const std::string guess = describe_guess(difference);
     std::string html = fmt::format(R"(<article id="d{}"><h3>{} {}</h3><p>{}{}</p>)", all_cards_,
-                                   escaped(subject_of(first) + ", " + *first.event.spelling),
+                                   escaped(as_string(subject_of(first), ", ", first.event.label)),
                                    tagged("small", describe_sides(difference, joined_)),
                                    tagged("strong", describe(difference, difference.median())),
                                    guess.empty() ? "" : escaped(" (" + guess + ')'));
     for (const Split* split : outliers_of(difference, kOutliersOnCard))
       html += tagged("p", describe_outlier(difference, *split));
     std::string keys;
-    for (const Disturbance cause : kCauses) {
+    for (const Cause cause : kCauses) {
       const auto acts = [&](const Split& split) { return split.causes[cause] != 0; };
       if (std::any_of(difference.splits.begin(), difference.splits.end(), acts)) {
-        keys += key(kDisturbanceNames[cause], kCauseWords[cause]);
+        keys += key(name_of(cause), kCauseWords[cause]);
       }
     }
     if (difference.worst().unexplained != 0) keys += key("unexplained", "unexplained");
@@ -170,22 +164,23 @@ class Page {
   }
 
   std::string effects() const {
-    std::map<const Machine*, std::string_view> labels;
-    for (const Column& column : joined_.columns) labels.try_emplace(column.machine, column.label);
+    std::map<const LoadedMachine*, std::string_view> labels;
+    for (const SourceColumn& column : joined_.columns) labels.try_emplace(column.machine, column.label);
     std::string plots;
     size_t all = 0;
-    for (const Effect& effect : results_.effects) {
+    for (const LoadedEffect& effect : results_.effects) {
       if (effect.points.empty() || ++all > kMostPlots) continue;
       const auto label = labels.find(effect.run->machine);
       const std::string where = barecount::joined(
-          {label != labels.end() ? std::string{label->second} : *effect.run->machine->source,
-           *effect.event.core_type, fmt::format("n={}", effect.points.size())},
+          {label != labels.end() ? std::string{label->second} : std::string{effect.run->machine->source_name},
+           std::string{name_of(effect.core.type)}, fmt::format("n={}", effect.points.size())},
           ", ");
-      plots += fmt::format(
-          "<figure class=\"dose\"><figcaption>{}<br>{}</figcaption>{}</figure>\n",
-          tagged("strong", fmt::format("{} against {}", *effect.event.spelling, *effect.cause)),
-          escaped(fmt::format("{} {:+g} each; {}", effect.exact ? "exactly" : "about", effect.per, where)),
-          dose_response(effect));
+      plots +=
+          fmt::format("<figure class=\"dose\"><figcaption>{}<br>{}</figcaption>{}</figure>\n",
+                      tagged("strong", fmt::format("{} against {}", effect.event.label, *effect.cause_name)),
+                      escaped(as_string(effect.exact ? "exactly " : "about ",
+                                        effect.per->value < 0 ? "" : "+", *effect.per, " each; ", where)),
+                      dose_response(effect));
     }
     if (plots.empty()) return "";
     return R"(<h2>Dose and response</h2><div class="plots">)" + plots + "</div>\n" +
@@ -203,16 +198,17 @@ class Page {
   }
 
   const Joined& joined_;
-  const Results& results_;
+  const LoadedResults& results_;
   std::vector<Ranked> rows_;
-  std::set<std::pair<uint16_t, uint16_t>> pairs_;  // The columns that met.
   std::string cards_;
   size_t all_rows_ = 0, all_cards_ = 0;
-  Tally tally_;
+  ComparisonTotals totals_;
 };
 
 }  // namespace
 
-std::string page_of(const Joined& joined, const Results& results) { return Page{joined, results}.write(); }
+std::string page_of(const Joined& joined, const LoadedResults& results) {
+  return Page{joined, results}.write();
+}
 
 }  // namespace barecount::compare

@@ -5,6 +5,6 @@
 
 namespace barecount::compare {
 
-std::string page_of(const Joined& joined, const Results& results);
+std::string page_of(const Joined& joined, const LoadedResults& results);
 
 }  // namespace barecount::compare

@@ -48,18 +48,18 @@ std::string whole(long double value) {
   return grouped(std::llroundl(std::clamp<long double>(value, -INT64_MAX, INT64_MAX)));
 }
 
-struct Part {
+struct BarPart {
   int64_t amount;
   std::string_view style, words;
 };
 
-std::vector<Part> parts_of(const Split& split) {
-  std::vector<Part> parts;
+std::vector<BarPart> parts_of(const Split& split) {
+  std::vector<BarPart> parts;
   parts.reserve(kCauses.size() + 1);
-  for (const Disturbance cause : kCauses)
-    parts.push_back({split.causes[cause], kDisturbanceNames[cause], kCauseWords[cause]});
+  for (const Cause cause : kCauses)
+    parts.push_back({split.causes[cause], name_of(cause), kCauseWords[cause]});
   parts.push_back({split.unexplained, "unexplained", "unexplained"});
-  std::erase_if(parts, [](const Part& part) { return part.amount == 0; });
+  std::erase_if(parts, [](const BarPart& part) { return part.amount == 0; });
   return parts;
 }
 
@@ -91,7 +91,7 @@ std::string cause_bars(const Difference& difference) {
   Axis x{0, 0, 130, 500};
   for (const Split* split : shown) {
     long double below = 0, above = 0;
-    for (const Part& part : parts_of(*split)) (part.amount < 0 ? below : above) += part.amount;
+    for (const BarPart& part : parts_of(*split)) (part.amount < 0 ? below : above) += part.amount;
     x.least = std::min(x.least, below);
     x.most = std::max(x.most, above);
   }
@@ -100,7 +100,7 @@ std::string cause_bars(const Difference& difference) {
   for (const Split* split : shown) {
     body += text(112, y + 12, "end", with_sign(split->total));
     double left = x(0), right = x(0);
-    for (const Part& part : parts_of(*split)) {
+    for (const BarPart& part : parts_of(*split)) {
       const double width = std::max(std::abs(x(part.amount) - x(0)), kThinnest);
       if (part.amount < 0) left -= width;
       body += box(part.amount < 0 ? left : right, y, width, 16, part.style,
@@ -130,7 +130,7 @@ std::string histogram(const Difference& difference) {
   const auto add = [&](int64_t value, size_t side) {
     tallest = std::max(tallest, ++bins[static_cast<size_t>((value - least) / span)][side]);
   };
-  for (const Sample& sample : difference.baseline) add(sample.value, 0);
+  for (const CellSample& sample : difference.baseline) add(sample.value, 0);
   for (const Split& split : difference.splits) add(split.sample.value, 1);
 
   const Axis y{0, static_cast<long double>(tallest), kBottom, kTop};
@@ -153,18 +153,18 @@ std::string histogram(const Difference& difference) {
   return svg(520, kBottom + 20, "Histogram of the samples", body);
 }
 
-std::string dose_response(const Effect& effect) {
+std::string dose_response(const LoadedEffect& effect) {
   constexpr size_t kMostPoints = 200;
   const auto& points = effect.points;
-  Axis x{points[0].first, points[0].first, 62, 250}, y{points[0].second, points[0].second, 112, 12};
+  Axis x{INFINITY, -INFINITY, 62, 250}, y{INFINITY, -INFINITY, 112, 12};
+  const long double per = effect.per->value / 1000.0L;
   long double intercept = 0;
-  for (const auto& [dose, count] : points)
-    intercept += (count - effect.per * static_cast<long double>(dose)) / points.size();
-  const auto fitted = [&](long double dose) { return intercept + effect.per * dose; };
+  for (const auto& [dose, count] : points) intercept += (count - per * dose) / points.size();
+  const auto fitted = [&](long double dose) { return intercept + per * dose; };
   for (const auto& [dose, count] : points) {
     x = {std::min<long double>(x.least, dose), std::max<long double>(x.most, dose), x.from, x.to};
-    y.least = std::min<long double>({y.least, count, std::round(fitted(dose))});
-    y.most = std::max<long double>({y.most, count, std::round(fitted(dose))});
+    y.least = std::min({y.least, 1.0L * count, std::round(fitted(dose))});
+    y.most = std::max({y.most, 1.0L * count, std::round(fitted(dose))});
   }
   const auto on_line = [&](long double dose) { return y(std::clamp(fitted(dose), y.least, y.most)); };
   std::string body = line(54, 120, 256, 120, "axis") + line(54, 6, 54, 120, "axis") +
@@ -178,8 +178,8 @@ std::string dose_response(const Effect& effect) {
   body += text(49, y(y.least) + 4, "end", "+0");
   if (y.most != y.least) body += text(49, y(y.most) + 4, "end", '+' + whole(y.most - y.least));
   body += text(x.from, 134, "middle", whole(x.least)) + text(256, 134, "end", whole(x.most)) +
-          text(155, 134, "middle", *effect.cause);
-  return svg(260, 140, fmt::format("{} against {}", *effect.event.spelling, *effect.cause), body);
+          text(155, 134, "middle", *effect.cause_name);
+  return svg(260, 140, fmt::format("{} against {}", effect.event.label, *effect.cause_name), body);
 }
 
 }  // namespace barecount::compare

@@ -13,6 +13,6 @@ std::string cause_bars(const Difference& difference);
 // The samples of the baseline and of the compared source, on one axis.
 std::string histogram(const Difference& difference);
 // The effect's points, and its line.
-std::string dose_response(const Effect& effect);
+std::string dose_response(const LoadedEffect& effect);
 
 }  // namespace barecount::compare

@@ -1,106 +1,102 @@
-// Result files in memory. A million records must fit, so each text is kept once and numbers sit in one arena.
+// Result files in memory. A million records must fit, so each keeps only what a comparison needs, each text
+// is kept once, and lists sit in one arena.
 #pragma once
 
-#include <array>
-#include <cstdint>
 #include <deque>
 #include <map>
-#include <memory_resource>
-#include <optional>
 #include <set>
-#include <span>
-#include <string>
-#include <string_view>
-#include <vector>
 
 #include "host/compare/names.h"
+#include "host/import/reading.h"
+#include "host/records/stored_record.h"
 
 namespace barecount::compare {
 
-using Numbers = std::span<const int64_t>;
+struct LoadedMachine : MachineRecord {
+  std::string_view source_name = "unknown";
+  std::shared_ptr<void> memory = {};
 
-struct Machine {
-  Name source, tool, cpu, vendor, family, model, stepping, microcode, hypervisor, microarchitecture;
-  bool is_bare = false, is_simulated = false;  // It runs our image; it is Valgrind.
-
-  auto operator<=>(const Machine&) const = default;  // NOLINT(modernize-use-nullptr): it flags the implied 0.
-  bool is_import() const { return *source == "import"; }
-
-  bool is_model() const { return *source == "model" || *source == "linux-on-model"; }
+  bool is_bare() const { return source && source <= Source::Model; }  // It runs our image.
+  bool is_simulated() const { return tool == import::kExpBbv || tool == import::kLackey; }
+  bool is_import() const { return source == Source::Import; }
+  bool is_model() const { return source == Source::Model || source == Source::LinuxOnModel; }
 };
 
-struct Run {
+struct LoadedRun {
   Name id;
   size_t file = 0;
-  const Machine* machine = nullptr;
+  const LoadedMachine* machine = nullptr;
+  bool is_first_release = true;  // Then a count with no arguments may have had some.
 };
 
-// The first four are causes, and the rest only hints.
-enum Disturbance : uint8_t { Entry, Syscalls, Interrupts, Faults, ContextSwitches, Migrations };
-inline constexpr std::array kCauses{Entry, Syscalls, Interrupts, Faults};
-inline constexpr std::array<std::string_view, 6> kDisturbanceNames{
-    "entry", "syscalls", "interrupts", "faults", "context-switches", "migrations"};
+// These explain a difference. Context switches and migrations, which follow them, are only hints.
+inline constexpr std::array kCauses{Cause::Entry, Cause::Syscalls, Cause::Interrupts, Cause::Faults};
 
-struct Dose {
-  Numbers samples;  // One for each of the count's. Empty where the dose is unknown.
+template <class T, Cause kLast = kCauses.back()>
+struct ByCause {
+  std::array<T, static_cast<size_t>(kLast) + 1> values{};
+
+  T& operator[](Cause cause) { return values[static_cast<size_t>(cause)]; }
+  const T& operator[](Cause cause) const { return values[static_cast<size_t>(cause)]; }
+};
+
+struct LoadedDose {
+  Integers samples;  // One for each of the count's. Empty where the dose is unknown.
   Name how;
   bool is_bound = false, by_int80 = false;
 };
-using Doses = std::array<Dose, kDisturbanceNames.size()>;
+using Doses = ByCause<LoadedDose, Cause::Migrations>;
 
-// What one record says of its event.
-struct EventFields {
-  Name spelling, meaning, code, minus_code, ring, core_type;
-};
-
-struct Count {
-  const Run* run = nullptr;
-  Name benchmark, hash, region, conditions, core, status, caveat;
-
+struct LoadedCount {
+  const LoadedRun* run = nullptr;
+  Name benchmark, hash, region, conditions, status, caveat;  // The region is empty for the whole program.
+  Name program;                                              // The hash and the arguments.
+  Texts arguments;
   EventFields event;
-  Name event_key;  // The same for each spelling of one event.
-  std::optional<int64_t> expected, correction;
-  Numbers samples, invocations;
+  CoreFields core;
+  std::optional<int64_t> expected, correction = {};
+  Name event_key = {};                      // The same for each spelling of one event.
+  Integers samples = {}, invocations = {};  // None for a time or an energy.
   const Doses* doses = nullptr;
   uint16_t column = 0;
   bool is_narrow = false;  // A 32-bit program.
-  bool serves_study = false;
-  bool holds_cost = false;   // The cost of entry and calls did not repeat, and was left in.
-  bool is_quantity = false;  // A time or an energy.
+  bool serves_study = false, is_estimate = false;
+  bool holds_cost = false;   // A cost of ours did not repeat, and was left in.
+  bool holds_calls = false;  // The first release did not subtract a snippet's system calls.
 
-  const Machine& machine() const { return *run->machine; }
+  const LoadedMachine& machine() const { return *run->machine; }
+  const LoadedDose* dose(Cause cause) const {
+    return doses && !(*doses)[cause].samples.empty() ? &(*doses)[cause] : nullptr;
+  }
 };
 
-// An `effect` record, or a `calibration` record under the cause that it measures.
-struct Effect {
-  const Run* run = nullptr;
-  EventFields event;
-  Name cause, core;
-  double per = 0;
-  std::optional<double> per_int80, per_syscall;
-  bool holds_own_work = false;  // `per` includes the instructions that raise the cause.
-  bool exact = false, is_calibration = false, is_narrow = false;
-  std::vector<std::pair<double, double>> points;
+// An `effect` record with a `per`, or a `calibration` record under the cause that it measures.
+struct LoadedEffect : EffectRecord {
+  const LoadedRun* run = nullptr;
+  Name cause_name = {};
+  bool is_understood = true;  // It has no value from a later release.
+  std::optional<Width> calibrated_width = {};
 };
 
 struct ProgramNotes {
   bool dynamic = false;
-  std::vector<Name> notes;
+  Texts notes;
 };
 
-struct Results {
+struct LoadedResults {
   Names names;
   std::vector<std::string> files;
-  std::set<Machine> machines;
-  std::deque<Run> runs;
-  std::deque<Count> counts;
+  std::map<std::string, LoadedMachine> machines;
+  std::deque<LoadedRun> runs;
+  std::deque<LoadedCount> counts;
   std::deque<Doses> doses;
-  std::deque<Effect> effects;
-  std::map<std::pair<const Run*, Name>, ProgramNotes>
-      programs;  // By benchmark; only those with anything to say.
+  std::deque<LoadedEffect> effects;
+  std::map<std::pair<const LoadedRun*, Name>, ProgramNotes> programs;  // By benchmark, where there are any.
 
-  std::span<int64_t> new_numbers(size_t size) {
-    return {static_cast<int64_t*>(arena_.allocate(size * sizeof(int64_t), alignof(int64_t))), size};
+  template <class T>
+  std::span<T> keep(std::span<const T> items) {
+    T* const kept = std::pmr::polymorphic_allocator<T>{&arena_}.allocate(items.size());
+    return {kept, std::uninitialized_copy(items.begin(), items.end(), kept)};
   }
 
  private:

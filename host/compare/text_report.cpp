@@ -19,16 +19,16 @@ constexpr size_t kWidestPadding = 60;
 
 class TextReport {
  public:
-  TextReport(const Joined& joined, const Results& results, const Write& write)
+  TextReport(const Joined& joined, const LoadedResults& results, const Write& write)
       : joined_(joined), results_(results), out_(write) {}
 
   void write() {
     write_sources();
-    for (const Row& row : joined_.rows) {
+    for (const JoinedRow& row : joined_.rows) {
       if (row.has_partner()) add_to_table(row);
     }
     write_table();
-    for (const Row& row : joined_.rows) {
+    for (const JoinedRow& row : joined_.rows) {
       for (const Difference& difference : differences_in(row, joined_)) write_difference(difference);
     }
     write_notes();
@@ -37,7 +37,7 @@ class TextReport {
       if (std::exchange(is_first, false)) out_.add("\nNo partner:");
       line("  " + sentence);
     });
-    out_.add('\n' + tally_.describe());
+    out_.add('\n' + totals_.describe());
     out_.flush();
   }
 
@@ -48,20 +48,20 @@ class TextReport {
 
   void write_sources() {
     size_t width = 0;
-    for (const Column& column : joined_.columns) width = std::max(width, column.label.size());
-    for (const Column& column : joined_.columns) {
+    for (const SourceColumn& column : joined_.columns) width = std::max(width, column.label.size());
+    for (const SourceColumn& column : joined_.columns) {
       line(fmt::format("{:<9} {:<{}}  {}", &column == joined_.columns.data() ? "Baseline:" : "Compared:",
                        column.label, width, describe(column, results_)));
     }
   }
 
-  void add_to_table(const Row& row) {
+  void add_to_table(const JoinedRow& row) {
     TableRow& cells = table_.emplace_back(3 + 2 * joined_.columns.size());
     cells[0] = harmless(subject_of(row.first()));
-    cells[1] = harmless(*row.first().event.spelling);
+    cells[1] = harmless(row.first().event.label);
     cells[2] = expected_in(row);
     for (size_t column = 3; column < cells.size(); column += 2) cells[column] = "-";
-    for (const Cell cell : row.cells()) {
+    for (const JoinedCell cell : row.cells()) {
       CellText text = describe(cell);
       cells[3 + 2 * cell[0]->column] = harmless(text.value);
       cells[4 + 2 * cell[0]->column] = std::move(text.detail);
@@ -72,7 +72,8 @@ class TextReport {
   void write_table() {
     if (table_.empty()) return;
     TableRow heading{"benchmark", "event", "expected"};
-    for (const Column& column : joined_.columns) heading.insert(heading.end(), {harmless(column.label), ""});
+    for (const SourceColumn& column : joined_.columns)
+      heading.insert(heading.end(), {harmless(column.label), ""});
     table_.insert(table_.begin(), std::move(heading));
     std::vector<size_t> widths(table_[0].size());
     for (const TableRow& row : table_) {
@@ -95,20 +96,19 @@ class TextReport {
   }
 
   void write_difference(const Difference& difference) {
-    tally_.add(difference);
-    pairs_.emplace(difference.reference().count->column, difference.count().column);
+    totals_.add(difference);
     std::set<size_t> numbers;
-    for (Trap& trap : traps_in(difference, results_)) {
+    for (TrapNote& trap : traps_in(difference, results_)) {
       const auto [entry, is_new] = note_numbers_.try_emplace(std::move(trap.text), notes_.size() + 1);
       if (is_new) notes_.push_back(&entry->first);
       numbers.insert(entry->second);
     }
     if (difference.is_equal() && numbers.empty()) return;
-    const Count& first = difference.row->first();
+    const LoadedCount& first = difference.row->first();
     const std::string guess = describe_guess(difference);
     out_.add("");
-    line(fmt::format("{}, {}: {}", subject_of(first), *first.event.spelling,
-                     describe_sides(difference, joined_)));
+    line(
+        fmt::format("{}, {}: {}", subject_of(first), first.event.label, describe_sides(difference, joined_)));
     std::string verdict = "  " + describe(difference, difference.median());
     if (!guess.empty()) verdict += " (" + guess + ')';
     for (const size_t number : numbers) verdict += fmt::format(" [{}]", number);
@@ -122,32 +122,23 @@ class TextReport {
     std::vector<std::string> lines;
     for (size_t index = 0; index < notes_.size(); ++index)
       lines.push_back(fmt::format("[{}] {}", index + 1, *notes_[index]));
-    for (const auto& [baseline, column] : pairs_) {
-      for (const Trap& trap : traps_between(joined_.columns[baseline], joined_.columns[column])) {
-        lines.push_back("Note: " + trap.text);
-      }
-    }
-    if (std::any_of(joined_.columns.begin(), joined_.columns.end(),
-                    [](auto& one) { return one.machine->is_model(); })) {
-      lines.push_back("Note: " + std::string{kModelWarning});
-    }
+    for (const TrapNote& trap : traps_among(joined_, totals_)) lines.push_back("Note: " + trap.text);
     if (!lines.empty()) out_.add("");
     for (const std::string& each : lines) line(each);
   }
 
   const Joined& joined_;
-  const Results& results_;
-  LineBuffer out_;
+  const LoadedResults& results_;
+  BufferedLines out_;
   std::vector<TableRow> table_;
-  std::set<std::pair<uint16_t, uint16_t>> pairs_;  // The columns that met.
   std::map<std::string, size_t> note_numbers_;
   std::vector<const std::string*> notes_;
-  Tally tally_;
+  ComparisonTotals totals_;
 };
 
 }  // namespace
 
-void write_text(const Joined& joined, const Results& results, const Write& write) {
+void write_text(const Joined& joined, const LoadedResults& results, const Write& write) {
   TextReport{joined, results, write}.write();
 }
 

@@ -10,12 +10,12 @@ namespace barecount::compare {
 // Gets the output in large pieces, each of whole lines.
 using Write = std::function<void(std::string_view)>;
 
-void write_text(const Joined& joined, const Results& results, const Write& write);
-void write_records(const Joined& joined, const Results& results, const Write& write);
+void write_text(const Joined& joined, const LoadedResults& results, const Write& write);
+void write_records(const Joined& joined, const LoadedResults& results, const Write& write);
 
-class LineBuffer {
+class BufferedLines {
  public:
-  explicit LineBuffer(const Write& write) : write_(write) {}
+  explicit BufferedLines(const Write& write) : write_(write) {}
 
   void add(std::string_view line) {
     text_.append(line) += '\n';

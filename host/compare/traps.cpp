@@ -4,24 +4,29 @@
 
 #include <cmath>
 
-#include "host/compare/wording.h"
 #include "host/import/reading.h"
 #include "host/model/profile.h"
 #include "host/system/process.h"
+#include "host/system/strings.h"
 #include "host/system/terminal.h"
 
 namespace barecount::compare {
 namespace {
 
-bool differ(Name left, Name right) { return !left.empty() && !right.empty() && left != right; }
+bool differ(std::string_view left, std::string_view right) {
+  return !left.empty() && !right.empty() && left != right;
+}
+bool differ(std::optional<uint32_t> left, std::optional<uint32_t> right) {
+  return left && right && left != right;
+}
 
-bool are_different_cpus(const Machine& left, const Machine& right) {
-  if (left.family.empty() || right.family.empty()) return differ(left.cpu, right.cpu);
+bool are_different_cpus(const LoadedMachine& left, const LoadedMachine& right) {
+  if (!left.family || !right.family) return differ(left.cpu, right.cpu);
   return differ(left.vendor, right.vendor) || differ(left.family, right.family) ||
          differ(left.model, right.model) || differ(left.stepping, right.stepping);
 }
 
-std::optional<Trap> whole_ratio(long double value, long double reference) {
+std::optional<TrapNote> whole_ratio(long double value, long double reference) {
   constexpr long double kLeast = 100, kTolerance = 0.005L, kLargest = 256;
   if (value < kLeast || reference < kLeast) return std::nullopt;
   const long double ratio = std::max(value, reference) / std::min(value, reference),
@@ -29,63 +34,64 @@ std::optional<Trap> whole_ratio(long double value, long double reference) {
   if (whole < 2 || whole > kLargest || std::abs(ratio - whole) > kTolerance) return std::nullopt;
   const int times = static_cast<int>(whole);
   if (value > reference) {
-    return Trap{"ratio",
-                fmt::format("{} times the baseline: look for runs, threads or CPUs that were added up, "
-                            "another input size, or an event that counts uops",
-                            times)};
+    return TrapNote{"ratio",
+                    fmt::format("{} times the baseline: look for runs, threads or CPUs that were added up, "
+                                "another input size, or an event that counts uops",
+                                times)};
   }
-  return Trap{"ratio",
-              fmt::format("1/{} of the baseline: look for a counter that was shared and not scaled, one "
-                          "thread of several, or another input size",
-                          times)};
+  return TrapNote{"ratio",
+                  fmt::format("1/{} of the baseline: look for a counter that was shared and not scaled, one "
+                              "thread of several, or another input size",
+                              times)};
 }
 
-std::optional<Trap> wrapped(int64_t unexplained) {
+std::optional<TrapNote> wrapped(int64_t unexplained) {
   constexpr long double kNear = 1 << 20;
   for (const int bits : {48, 47, 40, 32, 31}) {
     const long double range = std::ldexp(1.0L, bits), turns = std::round(unexplained / range);
     if (turns == 0 || std::abs(unexplained - turns * range) > kNear) continue;
-    return Trap{"wrapped",
-                fmt::format("the remainder is close to {} x 2^{}: a counter or a variable of {} bits "
-                            "seems to have wrapped",
-                            static_cast<int64_t>(turns), bits, bits)};
+    return TrapNote{"wrapped",
+                    fmt::format("the remainder is close to {} x 2^{}: a counter or a variable of {} bits "
+                                "seems to have wrapped",
+                                static_cast<int64_t>(turns), bits, bits)};
   }
   return std::nullopt;
 }
 
-// The model's profile that alone has this brand, or else a placeholder.
-std::string profile_of(const Machine& machine) {
+// The model's profile that alone has this brand, or else a placeholder, and its options.
+std::string profile_of(const LoadedMachine& machine) {
   static const auto names = [] {
-    std::map<std::string, std::string> by_brand;
+    std::map<std::string, std::string, std::less<>> by_brand;
     for (const model::Profile& profile : model::profiles()) {
       const auto [entry, is_new] = by_brand.try_emplace(profile.cpuid[0].brand(), profile.name);
       if (!is_new) entry->second = "NAME";
     }
     return by_brand;
   }();
-  const auto found = names.find(*machine.cpu);
-  return found != names.end() ? found->second : "NAME";
+  const auto found = names.find(machine.cpu);
+  return (found != names.end() ? found->second : "NAME") + with(",", joined(machine.options, ","));
 }
 
-Trap missing_effects(const Difference& difference) {
-  const Count& baseline = *difference.reference().count;
+TrapNote missing_effects(const Difference& difference) {
+  const LoadedCount& baseline = *difference.reference().count;
   std::vector<std::string> causes;
-  for (const Disturbance cause : difference.missing) causes.emplace_back(kCauseWords[cause]);
-  const std::string event = shell_quoted({*baseline.event.spelling});
-  const Machine& machine = baseline.machine();
+  for (const Cause cause : difference.missing) causes.emplace_back(kCauseWords[cause]);
+  const std::string event = shell_quoted({std::string{baseline.event.label}});
+  const LoadedMachine& machine = baseline.machine();
   const std::string command =
-      *machine.source == "vm" ? fmt::format("`barecount run determinism --accel kvm -e {} -o FILE`", event)
+      machine.source == Source::Vm
+          ? fmt::format("`barecount run determinism --accel kvm -e {} -o FILE`", event)
       : machine.is_model()
           ? fmt::format("`barecount run determinism --cpu {} -e {} -o FILE`", profile_of(machine), event)
           : fmt::format("`barecount image determinism -e {} -o stick.img` on that machine", event);
   return {"missing-effects",
           fmt::format("the baseline has no effect of {} on this event: measure that with {}, and {}",
                       listed(causes, "or"), command,
-                      machine.is_bare ? "add its results" : "make a run with no OS the baseline")};
+                      machine.is_bare() ? "add its results" : "make a run with no OS the baseline")};
 }
 
-void add_tool_traps(const Count& count, const Difference& difference, std::vector<Trap>& traps) {
-  const std::string &tool = *count.machine().tool, &event = *count.event_key;
+void add_tool_traps(const LoadedCount& count, const Difference& difference, std::vector<TrapNote>& traps) {
+  const std::string_view tool = count.machine().tool, event = *count.event_key;
   if (tool == import::kLackey && (event == "instructions" || event == "conditional-branches")) {
     traps.push_back(
         {"rep", "lackey counts each iteration of a rep instruction; a CPU and exp-bbv count it once"});
@@ -95,16 +101,15 @@ void add_tool_traps(const Count& count, const Difference& difference, std::vecto
     traps.push_back(
         {"rep", "if this is from Pin: it counts each iteration of a rep instruction, and a CPU once"});
   }
-  if (tool == import::kPerf && count.event.ring.empty()) {
+  if (tool == import::kPerf && !count.event.rings) {
     traps.push_back({"ring", "perf's event has no :u, so it may hold the kernel's work too"});
   }
-  if (*count.status == "estimate") {
-    traps.push_back(
-        {"estimate", "an estimate, not a count" + (count.caveat.empty() ? "" : ": it " + *count.caveat)});
+  if (count.is_estimate) {
+    traps.push_back({"estimate", "an estimate, not a count" + with(": it ", *count.caveat)});
   }
 }
 
-void add_program_traps(const Count& count, const Results& results, std::vector<Trap>& traps) {
+void add_program_traps(const LoadedCount& count, const LoadedResults& results, std::vector<TrapNote>& traps) {
   const auto program = results.programs.find({count.run, count.benchmark});
   if (program == results.programs.end()) return;
   if (program->second.dynamic) {
@@ -112,42 +117,58 @@ void add_program_traps(const Count& count, const Results& results, std::vector<T
                      "a dynamic program: the loader's work depends on the libraries and the "
                      "environment, so link it with -static"});
   }
-  for (const Name note : program->second.notes) traps.push_back({"note", *note});
+  for (const std::string_view note : program->second.notes) traps.push_back({"note", std::string{note}});
 }
 
 }  // namespace
 
-std::vector<Trap> traps_between(const Column& baseline, const Column& other) {
-  const Machine &left = *baseline.machine, &right = *other.machine;
-  std::vector<Trap> traps;
+std::vector<TrapNote> traps_between(const SourceColumn& baseline, const SourceColumn& other) {
+  const LoadedMachine &left = *baseline.machine, &right = *other.machine;
+  std::vector<TrapNote> traps;
   const auto add = [&](std::string_view kind, std::string_view text) {
     traps.push_back({kind, fmt::format("{} and {}: {}", baseline.label, other.label, text)});
   };
-  const auto is_silicon = [](const Machine& machine) { return !machine.is_model() && !machine.is_simulated; };
-  if (*left.source == "unknown" || *right.source == "unknown") {
+  const auto is_silicon = [](const LoadedMachine& machine) {
+    return !machine.is_model() && !machine.is_simulated();
+  };
+  if (left.source_name == "unknown" || right.source_name == "unknown") {
     add("unknown-source", "a run has no machine record, so its counts may be a model's");
   } else if ((left.is_model() && is_silicon(right)) || (right.is_model() && is_silicon(left))) {
     add("model", "a model against hardware; the model's effects are published figures, not this CPU's");
   }
   if (are_different_cpus(left, right)) {
     add("different-cpus", "different CPUs; an event or an effect on one need not be the same on the other");
-  } else if (differ(left.microcode, right.microcode) && !left.is_model() && !right.is_model()) {
+  } else if (differ(with("", left.microcode), with("", right.microcode)) && !left.is_model() &&
+             !right.is_model()) {
     add("different-microcode",
-        fmt::format("different microcode, {} and {}", *left.microcode, *right.microcode));
+        as_string("different microcode, ", *left.microcode, " and ", *right.microcode));
   }
+  if (left.revision && right.revision && left.is_model() && right.is_model() &&
+      !std::ranges::equal(left.options, right.options))
+    add("different-options", "the model had different options, which can change what it counts");
   if (left.is_import() || right.is_import()) {
     add("by-name", "joined by name; an import does not show that the program and the CPU were the same");
   }
   return traps;
 }
 
-std::vector<Trap> traps_in(const Difference& difference, const Results& results) {
-  std::vector<Trap> traps;
-  if (difference.is_equal() && *difference.count().status != "estimate") return traps;
-  const Sample& reference = difference.reference();
-  const Count &count = difference.count(), &baseline = *reference.count;
+std::vector<TrapNote> traps_among(const Joined& joined, const ComparisonTotals& totals) {
+  std::vector<TrapNote> traps;
+  for (const auto& [baseline, column] : totals.columns)
+    std::ranges::move(traps_between(joined.columns[baseline], joined.columns[column]),
+                      std::back_inserter(traps));
+  if (std::ranges::any_of(joined.columns, &LoadedMachine::is_model, &SourceColumn::machine))
+    traps.push_back({"", "the model is an emulated PMU, and its counts say nothing about silicon"});
+  return traps;
+}
+
+std::vector<TrapNote> traps_in(const Difference& difference, const LoadedResults& results) {
+  std::vector<TrapNote> traps;
+  if (difference.is_equal() && !difference.count().is_estimate) return traps;
+  const CellSample& reference = difference.reference();
+  const LoadedCount &count = difference.count(), &baseline = *reference.count;
   const Split& worst = difference.worst();
-  for (const Count* each : {&baseline, &count}) {
+  for (const LoadedCount* each : {&baseline, &count}) {
     add_tool_traps(*each, difference, traps);
     if (worst.unexplained != 0) add_program_traps(*each, results, traps);
   }
@@ -160,24 +181,23 @@ std::vector<Trap> traps_in(const Difference& difference, const Results& results)
   if (difference.baseline.front().value != difference.baseline.back().value) {
     traps.push_back({"baseline-varies", "the baseline itself varies; its median is the reference"});
   }
-  if (!baseline.caveat.empty() && *baseline.status != "estimate") {
+  if (!baseline.caveat.empty() && !baseline.is_estimate) {
     traps.push_back({"near-relative", "the baseline's event " + *baseline.caveat});
   }
+  if (baseline.holds_cost || count.holds_cost)
+    traps.push_back({"cost", "a count includes a cost of barecount's own, which did not repeat"});
   const auto exact_reference = static_cast<long double>(reference.value);
   if (const auto trap = wrapped(worst.unexplained)) {
     traps.push_back(*trap);
   } else if (const auto ratio = whole_ratio(exact_reference + worst.unexplained, exact_reference)) {
     traps.push_back(*ratio);
   }
-  for (const Disturbance moved : {Migrations, ContextSwitches}) {
-    const Doses* doses = worst.sample.count->doses;
-    if (doses == nullptr || (*doses)[moved].samples.empty() ||
-        (*doses)[moved].samples[worst.sample.index] <= 0) {
-      continue;
-    }
-    traps.push_back({kDisturbanceNames[moved], moved == Migrations
-                                                   ? "the program moved between cores"
-                                                   : "the program was switched out while it ran"});
+  for (const Cause moved : {Cause::Migrations, Cause::ContextSwitches}) {
+    const LoadedDose* const dose = worst.sample.count->dose(moved);
+    if (dose == nullptr || dose->samples[worst.sample.index] <= 0) continue;
+    traps.push_back({name_of(moved), moved == Cause::Migrations
+                                         ? "the program moved between cores"
+                                         : "the program was switched out while it ran"});
   }
   if (!difference.missing.empty()) traps.push_back(missing_effects(difference));
   return traps;

@@ -10,37 +10,38 @@ namespace {
 
 // Whether more than one column has a thing, and more than one program.
 struct Spread {
-  const Count* first = nullptr;
-  bool other_column = false, other_hash = false;
+  const LoadedCount* first = nullptr;
+  bool other_column = false, other_hash = false, other_arguments = false;
 
-  void add(const Count& count) {
+  void add(const LoadedCount& count) {
     if (first == nullptr || (first->hash.empty() && !count.hash.empty())) {
       other_column |= first != nullptr && first->column != count.column;
       first = &count;
     }
     other_column |= first->column != count.column;
     other_hash |= !count.hash.empty() && first->hash != count.hash;
+    other_arguments |= first->hash == count.hash && first->program != count.program;
   }
 };
 
-bool is_same_subject(const Count& left, const Count& right) {
-  return left.column == right.column && left.benchmark == right.benchmark && left.hash == right.hash &&
+bool is_same_subject(const LoadedCount& left, const LoadedCount& right) {
+  return left.column == right.column && left.benchmark == right.benchmark && left.program == right.program &&
          left.region == right.region && left.conditions == right.conditions &&
-         left.event.core_type == right.event.core_type;
+         left.core.type == right.core.type;
 }
 
 }  // namespace
 
 void describe_unpartnered(const Joined& joined, const std::function<void(const std::string&)>& use) {
   std::unordered_map<Name, Spread> by_name, by_program;
-  for (const Row& row : joined.rows) {
+  for (const JoinedRow& row : joined.rows) {
     if (row.has_partner()) continue;
     by_name.try_emplace(row.first().benchmark);
     by_program.try_emplace(row.program);
   }
   if (by_name.empty()) return;
-  for (const Row& row : joined.rows) {
-    for (const Count* count : row.counts) {
+  for (const JoinedRow& row : joined.rows) {
+    for (const LoadedCount* count : row.counts) {
       if (const auto found = by_name.find(count->benchmark); found != by_name.end())
         found->second.add(*count);
       if (const auto found = by_program.find(row.program); found != by_program.end())
@@ -48,25 +49,27 @@ void describe_unpartnered(const Joined& joined, const std::function<void(const s
     }
   }
   int64_t suite_rows = 0;
-  const Row* open = nullptr;
+  const JoinedRow* open = nullptr;
   std::string events;
   const auto close = [&] {
     if (open == nullptr) return;
-    const Count& count = open->first();
+    const LoadedCount& count = open->first();
     const Spread& name = by_name[count.benchmark];
-    const char* cause = by_program[open->program].other_column  ? ""
-                        : name.other_hash && count.hash.empty() ? " (several programs have this name)"
-                        : name.other_hash && name.other_column
-                            ? " (different programs: another source's program of this name has another hash)"
-                        : count.hash.empty()
-                            ? " (no other source has this name; `barecount read --benchmark` sets it)"
-                            : " (no other source ran this program)";
+    const char* cause =
+        by_program[open->program].other_column ? ""
+        : (name.other_hash || name.other_arguments) && count.hash.empty()
+            ? " (several programs have this name)"
+        : name.other_hash && name.other_column
+            ? " (different programs: another source's program of this name has another hash)"
+        : name.other_arguments && name.other_column ? " (another source ran it with other arguments)"
+        : count.hash.empty() ? " (no other source has this name; `barecount read --benchmark` sets it)"
+                             : " (no other source ran this program)";
     use(fmt::format("{}, {}: {}{}", joined.columns[count.column].label, subject_of(count), events, cause));
     events.clear();
   };
-  for (const Row& row : joined.rows) {
+  for (const JoinedRow& row : joined.rows) {
     if (row.has_partner()) continue;
-    const Count& count = row.first();
+    const LoadedCount& count = row.first();
     const bool is_wanted = count.conditions.empty() && by_name[count.benchmark].other_column;
     if (!is_wanted && count.serves_study) {
       ++suite_rows;
@@ -76,7 +79,7 @@ void describe_unpartnered(const Joined& joined, const std::function<void(const s
       close();
       open = &row;
     }
-    events += (events.empty() ? "" : ", ") + *count.event.spelling;
+    (events += events.empty() ? "" : ", ") += count.event.label;
   }
   close();
   if (suite_rows != 0) use(counted(suite_rows, "count") + " that the baseline took to measure its effects");

@@ -4,15 +4,15 @@
 
 #include <algorithm>
 
+#include "host/system/process.h"
+#include "host/system/strings.h"
 #include "host/system/terminal.h"
 
 namespace barecount::compare {
 namespace {
 
-constexpr std::array<std::string_view, kCauses.size()> kOneCause{"entry", "a system-call return",
-                                                                 "an interrupt", "a page fault"};
-
-std::string with(const char* word, Name value) { return value.empty() ? "" : word + *value; }
+constexpr ByCause<std::string_view> kOneCause{
+    {"entry", "a system-call return", "an interrupt", "a page fault"}};
 
 }  // namespace
 
@@ -21,47 +21,44 @@ std::string listed(const std::vector<std::string>& items, std::string_view last_
   return fmt::format("{} {} {}", joined({items.begin(), items.end() - 1}, ", "), last_word, items.back());
 }
 
-std::string with_sign(int64_t number) { return (number > 0 ? "+" : "") + grouped(number); }
-
-std::string subject_of(const Count& count) {
-  const bool is_whole = count.region.empty() || *count.region == "whole";
-  if (is_whole && count.event.core_type.empty() && count.conditions.empty()) return *count.benchmark;
-  return fmt::format(
-      "{} [{}]", *count.benchmark,
-      joined({is_whole ? "" : *count.region, *count.event.core_type, *count.conditions}, ", "));
+std::string subject_of(const LoadedCount& count) {
+  const std::array<std::string_view, 3> marks{*count.region, name_of(count.core.type), *count.conditions};
+  return *count.benchmark + with(" -- ", shell_quoted({count.arguments.begin(), count.arguments.end()})) +
+         with(" [", joined(marks, ", "), "]");
 }
 
-std::string describe(const Column& column, const Results& results) {
+std::string describe(const SourceColumn& column, const LoadedResults& results) {
   constexpr size_t kShownFiles = 3;
-  const Machine& machine = *column.machine;
+  const LoadedMachine& machine = *column.machine;
   std::vector<std::string> files;
   for (const size_t file : column.files) {
     if (files.size() < kShownFiles) files.push_back(results.files[file]);
   }
   if (column.files.size() > kShownFiles)
     files.push_back(fmt::format("{} more", column.files.size() - kShownFiles));
-  return joined({listed(files, "and"), joined({*machine.cpu, with("stepping ", machine.stepping),
+  return joined({listed(files, "and"), joined({std::string{machine.cpu}, with("stepping ", machine.stepping),
                                                with("microcode ", machine.microcode),
-                                               machine.is_model() ? "" : with("under ", machine.hypervisor)},
+                                               machine.is_model() ? joined(machine.options, ",")
+                                                                  : with("under ", machine.hypervisor)},
                                               ", ")},
                 ": ");
 }
 
-CellText describe(Cell cell) {
-  const std::vector<Sample> samples = samples_of(cell);
-  if (samples.empty()) return {cell[0]->is_quantity ? "not a count" : *cell[0]->status, ""};
-  const Sample& median = samples[median_of(samples.size())];
+CellText describe(JoinedCell cell) {
+  const std::vector<CellSample> samples = samples_of(cell);
+  if (samples.empty()) return {*cell[0]->status, ""};
+  const CellSample& median = samples[median_index(samples.size())];
   CellText text{grouped(median.value), "n=" + std::to_string(samples.size())};
   int64_t below = 0, above = 0;
   if (__builtin_sub_overflow(samples.front().value, median.value, &below)) below = INT64_MIN;
   if (__builtin_sub_overflow(samples.back().value, median.value, &above)) above = INT64_MAX;
   if (below != 0 || above != 0) text.detail += fmt::format(", {} to {}", with_sign(below), with_sign(above));
-  if (*median.count->status == "estimate") text.detail += ", estimate";
+  if (median.count->is_estimate) text.detail += ", estimate";
   return text;
 }
 
-std::string expected_in(const Row& row) {
-  for (const Count* count : row.counts) {
+std::string expected_in(const JoinedRow& row) {
+  for (const LoadedCount* count : row.counts) {
     if (count->expected) return grouped(*count->expected);
   }
   return "-";
@@ -69,19 +66,19 @@ std::string expected_in(const Row& row) {
 
 std::string describe(const Difference& difference, const Split& split) {
   std::array order = kCauses;
-  std::sort(order.begin(), order.end(), [&](Disturbance left, Disturbance right) {
+  std::sort(order.begin(), order.end(), [&](Cause left, Cause right) {
     return std::pair{std::abs(split.causes[left]), left} > std::pair{std::abs(split.causes[right]), right};
   });
   if (split.total == 0 && split.unexplained == 0) return "no difference";
   std::string text = split.total == 0
                          ? "no difference: "
                          : grouped(std::abs(split.total)) + (split.total > 0 ? " too many: " : " too few: ");
-  for (const Disturbance cause : order) {
+  for (const Cause cause : order) {
     const int64_t amount = split.causes[cause], dose = split.doses[cause];
     if (amount == 0) continue;
     if (difference.approximate) text += "about ";
     text += grouped(amount) + " from ";
-    if (dose != 1 && dose != amount && cause != Entry) text += grouped(dose) + ' ';
+    if (dose != 1 && dose != amount && cause != Cause::Entry) text += grouped(dose) + ' ';
     text += dose == 1 ? kOneCause[cause] : kCauseWords[cause];
     text += ", ";
   }
@@ -98,13 +95,13 @@ std::string describe_guess(const Difference& difference) {
                                                                                       : " or page faults"));
   }
   if (guess.faults != 0) parts.push_back(counted(guess.faults, "page fault"));
-  if (guess.entry) parts.emplace_back(kCauseWords[Entry]);
-  if (guess.syscalls) parts.emplace_back(kCauseWords[Syscalls]);
+  if (guess.entry) parts.emplace_back(kCauseWords[Cause::Entry]);
+  if (guess.syscalls) parts.emplace_back(kCauseWords[Cause::Syscalls]);
   if (guess.or_faults && parts.size() == 2) parts[0] += ',';
   std::string text = "consistent with " + listed(parts, "and");
   if (guess.bound != nullptr) {
     text += fmt::format("; at most {}{}", grouped(guess.bound->samples[difference.median().sample.index]),
-                        with(" by ", guess.bound->how));
+                        with(" by ", *guess.bound->how));
   }
   return text;
 }
@@ -138,11 +135,12 @@ std::vector<const Split*> outliers_of(const Difference& difference, size_t most)
   return outliers;
 }
 
-void Tally::add(const Difference& difference) {
+void ComparisonTotals::add(const Difference& difference) {
+  columns.emplace(difference.reference().count->column, difference.count().column);
   ++(difference.is_equal() ? equal : difference.worst().unexplained == 0 ? explained : unexplained);
 }
 
-std::string Tally::describe() const {
+std::string ComparisonTotals::describe() const {
   if (equal + explained + unexplained == 0)
     return "Nothing could be compared: no count has a partner with samples.";
   return fmt::format("{}: {} equal, {} fully explained, {} with a remainder.",

@@ -5,26 +5,22 @@
 
 namespace barecount::compare {
 
-inline constexpr std::array<std::string_view, kCauses.size()> kCauseWords{"entry", "system-call returns",
-                                                                          "interrupts", "page faults"};
-
-inline constexpr std::string_view kModelWarning =
-    "the model is an emulated PMU, and its counts say nothing about silicon";
+inline constexpr ByCause<std::string_view> kCauseWords{
+    {"entry", "system-call returns", "interrupts", "page faults"}};
 
 // "a, b and c"
 std::string listed(const std::vector<std::string>& items, std::string_view last_word);
-std::string with_sign(int64_t number);
 
-// "loop", or "loop [marked, efficient, interrupts=500]".
-std::string subject_of(const Count& count);
+// "loop", or "loop -- 10 [marked, efficient, interrupts=500]".
+std::string subject_of(const LoadedCount& count);
 // The CPU and the files.
-std::string describe(const Column& column, const Results& results);
+std::string describe(const SourceColumn& column, const LoadedResults& results);
 
 struct CellText {
   std::string value, detail;  // "1,000,514" and "n=5, -2 to +17"; or a status alone.
 };
-CellText describe(Cell cell);
-std::string expected_in(const Row& row);
+CellText describe(JoinedCell cell);
+std::string expected_in(const JoinedRow& row);
 
 // "514 too many: 513 from interrupts, 1 from a page fault, 0 unexplained"
 std::string describe(const Difference& difference, const Split& split);
@@ -36,8 +32,9 @@ std::string describe_outlier(const Difference& difference, const Split& split);
 // Up to `most` samples that leave another remainder than the median does, the largest first.
 std::vector<const Split*> outliers_of(const Difference& difference, size_t most);
 
-struct Tally {
+struct ComparisonTotals {
   int64_t equal = 0, explained = 0, unexplained = 0;
+  std::set<std::pair<uint16_t, uint16_t>> columns;  // Those that met, the baseline first.
 
   void add(const Difference& difference);
   std::string describe() const;

@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <map>
-#include <nlohmann/json.hpp>
 #include <utility>
 
 #include "host/import/invocations.h"
@@ -16,16 +15,15 @@ namespace barecount {
 namespace {
 
 using namespace import;
-using Json = nlohmann::ordered_json;
 
-struct Event {
+struct ImportedEvent {
   std::vector<const Total*> totals;
   std::vector<size_t> invocations;  // For each total; 0 where the file does not show which.
 };
 
-struct Program {
+struct ImportedProgram {
   const Invocation* first;
-  std::vector<Event> events{};
+  std::vector<ImportedEvent> events{};
   std::map<std::pair<std::string_view, std::string_view>, size_t> places{};  // By event and cgroup.
   size_t invocations = 0;
 };
@@ -46,7 +44,7 @@ ParsedFile find_all(const Lines& lines) {
   return parsed;
 }
 
-void add_invocation(Program& program, const Invocation& invocation) {
+void add_invocation(ImportedProgram& program, const Invocation& invocation) {
   // Runs with nothing between them can be told apart only if each has every event.
   std::map<size_t, size_t> sizes;
   for (const Total& total : invocation.totals) ++sizes[total.repeat];
@@ -61,81 +59,94 @@ void add_invocation(Program& program, const Invocation& invocation) {
   program.invocations += sizes.size();
 }
 
-void add_samples(Json& count, const Event& event, const Program& program) {
-  Json samples = Json::array(), invocations = Json::array();
+// The figures of a time or an energy need not be whole.
+std::string digits_of(Amount amount) {
+  return amount % kOne == 0 ? std::to_string(static_cast<int64_t>(amount / kOne))
+                            : fmt::format("{}", static_cast<double>(amount) / 1e9);
+}
+
+// Returns the record as serial JSON.
+std::string with_samples(CountRecord count, const ImportedEvent& event, bool has_several_runs) {
+  std::vector<std::string> digits;
+  std::vector<int64_t> invocations;
   Total all;
-  bool wrapped = false;
+  bool wrapped = false, is_whole = true;
   for (size_t index = 0; index < event.totals.size(); ++index) {
     const Total& total = *event.totals[index];
     all.supported |= total.supported;
     if (!total.amount) continue;
     wrapped |= *total.amount / kOne > INT64_MAX;
-    const auto whole = static_cast<int64_t>(*total.amount / kOne);
-    samples.push_back(*total.amount % kOne == 0 ? Json(whole)
-                                                : Json(static_cast<double>(*total.amount) / 1e9));
-    invocations.push_back(event.invocations[index]);
+    is_whole &= *total.amount % kOne == 0;
+    digits.push_back(digits_of(*total.amount));
+    if (has_several_runs) invocations.push_back(static_cast<int64_t>(event.invocations[index]));
     all.scaled |= total.scaled;
     all.repeated |= total.repeated;
     all.running = std::min(all.running, total.running);
     all.parts = std::max(all.parts, total.parts);
   }
-  count["samples"] = wrapped ? Json::array() : samples;
-  if (wrapped || samples.empty()) {
-    count["status"] = wrapped ? "failed" : "unsupported";
-    count["reason"] = wrapped         ? "the figure is 2^63 or more: a counter wrapped, or went backwards"
-                      : all.supported ? "not counted: the file gives no figure for it"
-                                      : "not supported on the machine that perf ran on";
-    return;
+  if (wrapped || digits.empty()) {
+    count.outcome =
+        wrapped
+            ? Refusal{RefusalKind::Failed, "the figure is 2^63 or more: a counter wrapped, or went backwards"}
+            : Refusal{RefusalKind::Unsupported, all.supported
+                                                    ? "not counted: the file gives no figure for it"
+                                                    : "not supported on the machine that perf ran on"};
+    return serial_json(count);
   }
-  const bool same =
-      std::all_of(samples.begin(), samples.end(), [&](const Json& one) { return one == samples[0]; });
-  count["status"] = all.scaled || all.repeated ? "estimate" : same ? "repeatable" : "varies";
-  const std::string caveat = joined(
-      {all.scaled ? fmt::format("had a counter for {:.2f}% of the time, and perf scaled it up", all.running)
-                  : "",
-       all.repeated ? "is perf's one figure for several runs: their mean, or in some versions the last" : ""},
-      "; ");
-  if (!caveat.empty()) count["caveat"] = caveat;
-  if (all.scaled) count["running"] = all.running;
-  if (all.parts > 1) count["summed"] = all.parts;
-  if (program.invocations > 1) count["invocations"] = invocations;
+  const std::string
+      running = fmt::format("{}", all.running),
+      caveat = joined(
+          {all.scaled
+               ? fmt::format("had a counter for {:.2f}% of the time, and perf scaled it up", all.running)
+               : "",
+           all.repeated ? "is perf's one figure for several runs: their mean, or in some versions the last"
+                        : ""},
+          "; ");
+  std::vector<Decimal> samples(digits.size());
+  std::ranges::transform(digits, samples.begin(), [](std::string_view one) { return Decimal{one}; });
+  const bool same = std::ranges::count(digits, digits[0]) == std::ssize(digits);
+  count.outcome = Figures{.verdict = !caveat.empty() ? Verdict::Estimate
+                                     : same          ? Verdict::Repeatable
+                                                     : Verdict::Varies,
+                          .decimal_samples = samples,
+                          .running = all.scaled ? std::optional{Decimal{running}} : std::nullopt,
+                          .summed = all.parts > 1 ? std::optional<int64_t>{all.parts} : std::nullopt,
+                          .invocations = invocations};
+  count.caveat = caveat;
+  if (count.unit.empty() && !is_whole) count.unit = "unstated";
+  return serial_json(count);
 }
 
-Json count_of(const Event& event, const Program& program) {
+std::string count_record(const ImportedEvent& event, const ImportedProgram& program) {
   const Total& first = *event.totals[0];
-  Json count{{"benchmark", program.first->name}, {"event", first.event}, {"conditions", Json::object()}};
-  if (!first.cgroup.empty()) count["conditions"]["cgroup"] = first.cgroup;
-  add_samples(count, event, program);
   const Spelling spelling = read_spelling(first.event);
-  const auto add = [&](const char* field, std::string_view text) {
-    if (!text.empty()) count[field] = text;
-  };
-  add("unit", first.event.ends_with("-msecs") ? "msec" : first.unit);
-  const auto is_decimal = [](const Json& sample) { return sample.is_number_float(); };
-  if (!count.contains("unit") && std::any_of(count["samples"].begin(), count["samples"].end(), is_decimal))
-    add("unit", "unstated");
-  add("region", "whole");
-  add("meaning", spelling.meaning);
-  add("code", spelling.code ? fmt::format("{:#x}", *spelling.code) : "");
-  add("ring", program.first->tool == kExpBbv || program.first->tool == kLackey ? "user" : spelling.ring);
-  add("core_type", spelling.core_type);
-  return count;
+  const OtherCondition cgroup{"cgroup", first.cgroup};
+  const bool is_simulated = program.first->tool == kExpBbv || program.first->tool == kLackey;
+  const CountRecord count{
+      .benchmark = {program.first->name},
+      .region = kWholeProgram,
+      .core = {.type = spelling.core_type},
+      .other_conditions = {&cgroup, first.cgroup.empty() ? 0U : 1U},
+      .event = {first.event, spelling.meaning, is_simulated ? Rings::User : spelling.rings,
+                spelling.code ? std::optional{Hex{*spelling.code}} : std::nullopt},
+      .unit = first.event.ends_with("-msecs") ? std::string_view{"msec"} : first.unit};
+  return with_samples(count, event, program.invocations > 1);
 }
 
-Json program_record(const Invocation& first, const std::vector<size_t>& stray_lines) {
-  Json program{{"benchmark", first.name}};
-  if (!first.command.empty()) program["command"] = first.command;
-  if (first.system_wide) program["notes"].push_back("perf counted whole CPUs, not this program alone");
+std::string program_record(const Invocation& first, const std::vector<size_t>& stray_lines) {
+  std::string strays;
+  std::vector<std::string_view> notes;
+  if (first.system_wide) notes.emplace_back("perf counted whole CPUs, not this program alone");
   if (!stray_lines.empty()) {
-    program["notes"].push_back(fmt::format("left out {} outside the tool's own output, from line {}",
-                                           counted(std::ssize(stray_lines), "figure"), stray_lines[0]));
+    notes.emplace_back(strays = fmt::format("left out {} outside the tool's own output, from line {}",
+                                            counted(std::ssize(stray_lines), "figure"), stray_lines[0]));
   }
-  return program;
+  return serial_json(ProgramRecord{.benchmark = {first.name}, .command = first.command, .notes = notes});
 }
 
-void add_run(std::vector<Record>& records, const std::vector<Invocation>& all, std::string_view tool,
+void add_run(std::vector<StoredRecord>& records, const std::vector<Invocation>& all, std::string_view tool,
              std::vector<size_t>& stray_lines) {
-  std::vector<Program> programs;
+  std::vector<ImportedProgram> programs;
   std::map<std::string_view, size_t> places;
   for (const Invocation& invocation : all) {
     if (invocation.tool != tool) continue;
@@ -145,31 +156,24 @@ void add_run(std::vector<Record>& records, const std::vector<Invocation>& all, s
   }
   if (programs.empty()) return;
 
-  // The run is named after what it holds, so the same figures always give the same records.
-  const size_t first = records.size();
-  uLong crc = 0, adler = 1;
-  const auto add = [&](std::string_view type, const Json& fields) {
-    Json record{{"type", type}, {"run", ""}};
-    record.update(fields);
-    const std::string text = record.dump(-1, ' ', true, Json::error_handler_t::replace);
-    crc = crc32_z(crc, reinterpret_cast<const Bytef*>(text.data()), text.size());
-    adler = adler32_z(adler, reinterpret_cast<const Bytef*>(text.data()), text.size());
-    records.push_back(Record::parse(text).value());
-  };
-  add("machine", {{"format", kRecordFormat}, {"source", "import"}, {"tool", tool}});
-  for (const Program& program : programs) {
-    add("program", program_record(*program.first, std::exchange(stray_lines, {})));
-    for (const Event& event : program.events) add("count", count_of(event, program));
+  std::vector<std::string> texts{serial_json(MachineRecord{.source = Source::Import, .tool = tool})};
+  for (const ImportedProgram& program : programs) {
+    texts.push_back(program_record(*program.first, std::exchange(stray_lines, {})));
+    for (const ImportedEvent& event : program.events) texts.push_back(count_record(event, program));
   }
-  add("end", {{"failed", 0}});
-  const std::string run = fmt::format("{:08x}{:08x}", crc, adler);
-  for (size_t index = first; index < records.size(); ++index) records[index].set("run", run);
+  texts.push_back(serial_json(EndRecord{}));
+  // The run is named after what it holds, so the same figures always give the same records.
+  const std::string whole = joined(texts, "");
+  const auto* const bytes = reinterpret_cast<const Bytef*>(whole.data());
+  const std::string run =
+      fmt::format("{:08x}{:08x}", crc32_z(0, bytes, whole.size()), adler32_z(1, bytes, whole.size()));
+  for (const std::string& text : texts) records.push_back(StoredRecord::parse_serial(text, run).value());
 }
 
 }  // namespace
 
-std::vector<Record> import_counts(std::string_view bytes, const Path& source,
-                                  const std::optional<std::string>& benchmark) try {
+std::vector<StoredRecord> import_counts(std::string_view bytes, const Path& source,
+                                        const std::optional<std::string>& benchmark) try {
   if (bytes.size() > kMaxImportBytes) {
     throw InputError{fmt::format("another tool's output may have at most {} MiB", kMaxImportBytes >> 20)};
   }
@@ -183,7 +187,7 @@ std::vector<Record> import_counts(std::string_view bytes, const Path& source,
   ParsedFile parsed = find_all(clean_lines(bytes));
   std::vector<Invocation> all = invocations_in(parsed.blocks);
   give_names(all, source, benchmark);
-  std::vector<Record> records;
+  std::vector<StoredRecord> records;
   for (const std::string_view tool : {kPerf, kExpBbv, kLackey, kCsv}) {
     add_run(records, all, tool, parsed.stray_lines);
   }

@@ -19,7 +19,7 @@ constexpr std::pair<std::string_view, std::string_view> kAliases[] = {
 bool take_modifiers(std::string_view letters, Spelling& spelling) {
   if (letters.empty() || letters.find_first_not_of("ukhIGHpPSDWebR") != kNone) return false;
   const bool user = letters.find('u') != kNone, kernel = letters.find('k') != kNone;
-  if (user || kernel) spelling.ring = user && kernel ? "both" : user ? "user" : "kernel";
+  if (user || kernel) spelling.rings = user && kernel ? Rings::Both : user ? Rings::User : Rings::Kernel;
   return true;
 }
 
@@ -32,9 +32,9 @@ std::string_view without_modifiers(std::string_view name, Spelling& spelling) {
 }
 
 bool take_core_pmu(std::string_view pmu, Spelling& spelling) {
-  if (pmu == "cpu_core") spelling.core_type = "performance";
-  if (pmu == "cpu_atom") spelling.core_type = "efficient";
-  return pmu == "cpu" || !spelling.core_type.empty();
+  if (pmu == "cpu_core") spelling.core_type = CoreType::Performance;
+  if (pmu == "cpu_atom") spelling.core_type = CoreType::Efficient;
+  return pmu == "cpu" || spelling.core_type != CoreType::Uniform;
 }
 
 // PMU/NAME/MODIFIERS, PMU/NAME:MODIFIERS/ or NAME:MODIFIERS [PMU].
@@ -61,7 +61,7 @@ Spelling read_spelling(std::string_view event) {
     if (name == alias) name = usual;
   }
   if (const auto portable = find_portable(name)) {
-    spelling.meaning = name_of(portable);
+    spelling.meaning = portable;
   } else if (name.starts_with("raw 0x")) {
     spelling.code = parse_number(std::string_view{name}.substr(4));
   } else if (const std::optional<RawCode> raw = parse_raw(name)) {
@@ -71,8 +71,8 @@ Spelling read_spelling(std::string_view event) {
   }
   if (spelling.code) *spelling.code &= ~kControlBits;
   spelling.is_time = name.ends_with("-clock") || name.ends_with("_time");
-  spelling.is_known = spelling.is_known || !spelling.meaning.empty() || spelling.code ||
-                      is_perf_software_name(name) || is_perf_cache_name(name) || name.starts_with("papi_");
+  spelling.is_known = spelling.is_known || spelling.meaning || spelling.code || is_perf_software_name(name) ||
+                      is_perf_cache_name(name) || name.starts_with("papi_");
   return spelling;
 }
 

@@ -6,14 +6,16 @@
 #include <string>
 #include <string_view>
 
+#include "kernel/core/results/names.h"
+
 namespace barecount::import {
 
 struct Spelling {
-  std::string name{};              // In lower case, without its PMU and modifiers; one name for each alias.
-  std::string_view meaning{};      // The portable name, if it has one.
+  std::string name{};  // In lower case, without its PMU and modifiers; one name for each alias.
+  std::optional<Portable> meaning{};
   std::optional<uint64_t> code{};  // Without ring, interrupt and enable bits.
-  std::string_view ring{};         // user, kernel or both. Empty where no modifier says.
-  std::string_view core_type{};
+  std::optional<Rings> rings{};    // Nothing where no modifier says.
+  CoreType core_type = CoreType::Uniform;
   bool is_known = false;  // As one of perf's or PAPI's events.
   bool is_time = false;
 };

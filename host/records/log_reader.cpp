@@ -24,7 +24,7 @@ constexpr std::array<Margin, 4> kMargins{
     [](std::string_view piece, size_t) { return piece.find(']') + 1; },
 };
 
-std::string join(const std::vector<std::string>& pieces, size_t first_column, Margin margin) {
+std::string unwrapped(const std::vector<std::string>& pieces, size_t first_column, Margin margin) {
   std::string frame;
   for (std::string_view piece : pieces) {
     if (!frame.empty()) piece.remove_prefix(margin(piece, first_column));
@@ -42,12 +42,12 @@ bool has_right_crc(std::string_view frame) {
                                       crc32_z(0, reinterpret_cast<const Bytef*>(frame.data()), covered);
 }
 
-struct Header {
+struct FrameHeader {
   std::string_view format, run;
   std::optional<uint64_t> number;
 };
 
-Header take_header(std::string_view& frame) {
+FrameHeader take_header(std::string_view& frame) {
   take_until(frame, "/");
   return {take_until(frame, "/"), take_until(frame, "/"), parse_digits(take_until(frame, "/"), 10)};
 }
@@ -59,14 +59,21 @@ bool is_other_format(std::string_view format) {
 }  // namespace
 
 void LogReader::feed(std::string_view bytes) {
-  for (const char byte : bytes) {
+  const auto is_control = [](char byte) { return static_cast<uint8_t>(byte) < ' ' && byte != '\t'; };
+  while (!bytes.empty()) {
+    const char byte = bytes[0];
+    const bool is_text = !is_control(byte) && escape_ == Escape::None;
+    const std::string_view piece{bytes.begin(),
+                                 is_text ? std::ranges::find_if(bytes, is_control) : bytes.begin() + 1};
+    bytes.remove_prefix(piece.size());
     if (byte == '\0') continue;  // Padding, a break on the line, or the other half of UTF-16.
     const bool second_of_pair = std::exchange(after_return_, byte == '\r') && (byte == '\n' || byte == '\r');
-    if (second_of_pair) continue;
-    if (byte == '\r' || byte == '\n') {
+    if (is_text) {
+      line_ += piece.substr(0, kMaxRecordBytes + 1 - line_.size());
+    } else if (byte != '\r' && byte != '\n') {
+      follow_escape(byte);
+    } else if (!second_of_pair) {
       end_line();
-    } else if (!is_part_of_escape(byte) && line_.size() <= kMaxRecordBytes) {
-      if (byte == '\t' || static_cast<uint8_t>(byte) >= ' ') line_ += byte;
     }
   }
 }
@@ -77,7 +84,7 @@ void LogReader::finish() {
 }
 
 // ECMA-48: ESC [ runs to a byte from @ to ~, ESC ] to BEL or ESC \, and any other to a byte from 0 to ~.
-bool LogReader::is_part_of_escape(char byte) {
+void LogReader::follow_escape(char byte) {
   const Escape before = escape_;
   if (byte == kEscape) {
     escape_ = Escape::Started;
@@ -86,7 +93,6 @@ bool LogReader::is_part_of_escape(char byte) {
   } else if (before == Escape::Title ? byte == kBell : byte >= (before == Escape::Control ? '@' : '0')) {
     escape_ = Escape::None;
   }
-  return byte == kEscape || before != Escape::None;
 }
 
 void LogReader::end_line() {
@@ -101,19 +107,21 @@ bool LogReader::take_json_line(std::string_view line) {
   const auto is_ascii = [](char byte) { return static_cast<uint8_t>(byte) < 0x80; };
   line = trim({std::ranges::find_if(line, is_ascii), line.end()});
   if (!line.starts_with('{') || line.find("\"type\"") == std::string_view::npos) return false;
-  std::optional<Record> record = Record::parse(line);
-  if (!record || !record->has("run")) {
+  std::optional<StoredRecord> record = StoredRecord::parse(line);
+  if (record && record->type == "difference") return true;  // From `compare`, and of no run.
+  if (!record || record->run.empty()) {
     if (frame_ || line.find("\"run\"") == std::string_view::npos) return false;
     report(line_number_, "a record is damaged");
     return true;
   }
   close_frame();
-  const std::string run = record->text("run");
-  if (record->type() == "machine" && is_other_format(record->text("format"))) {
-    foreign_runs_.insert(run);
-    refuse_format(line_number_, record->text("format"));
+  const auto* const machine = record->as<MachineRecord>();
+  if (const std::string format{machine ? record->spelling("format", std::to_string(machine->format)) : ""};
+      is_other_format(format)) {
+    foreign_runs_.emplace(record->run);
+    refuse_format(line_number_, format);
   }
-  if (!foreign_runs_.contains(run)) sink_.add(std::move(*record));
+  if (!foreign_runs_.contains(record->run)) pass_on(*record, line_number_);
   return true;
 }
 
@@ -139,12 +147,12 @@ void LogReader::close_frame() {
   const OpenFrame open = std::move(*frame_);
   frame_.reset();
   for (const Margin margin : kMargins) {
-    const std::string frame = join(open.pieces, open.column, margin);
+    const std::string frame = unwrapped(open.pieces, open.column, margin);
     if (frame.starts_with(kFrameStart) && has_right_crc(frame)) return take_checked_frame(frame, open.line);
   }
   std::string_view start = open.pieces[0];
   if (!start.starts_with(kFrameStart)) return;
-  const Header header = take_header(start);
+  const FrameHeader header = take_header(start);
   if (is_other_format(header.format)) return refuse_format(open.line, header.format);
   if (header.number == 0) return;  // Progress is no result.
   report(open.line,
@@ -154,13 +162,12 @@ void LogReader::close_frame() {
 void LogReader::take_checked_frame(std::string_view frame, size_t line) {
   const std::string_view crc = frame.substr(frame.size() - kCrcDigits);
   frame.remove_suffix(kCrcDigits + 1);
-  const Header header = take_header(frame);
+  const FrameHeader header = take_header(frame);
   if (is_other_format(header.format)) return refuse_format(line, header.format);
-  std::optional<Record> record = Record::parse_serial(std::string{frame}, header.run);
+  std::optional<StoredRecord> record = StoredRecord::parse_serial(frame, header.run);
   if (!record || !header.number) return report(line, "a record has the right checksum but the wrong form");
-  if (*header.number == 0 || is_new(std::string{header.run}, *header.number, crc, line)) {
-    sink_.add(std::move(*record));
-  }
+  if (*header.number == 0 || is_new(std::string{header.run}, *header.number, crc, line))
+    pass_on(*record, line);
 }
 
 // A terminal that redraws, or a log that was pasted twice, repeats records.
@@ -178,8 +185,14 @@ bool LogReader::is_new(const std::string& run, uint64_t number, std::string_view
   return true;
 }
 
+void LogReader::pass_on(StoredRecord& record, size_t line) {
+  record.line = line;
+  has_records_ = true;
+  sink_.add(record);
+}
+
 void LogReader::report(size_t line, std::string_view problem) {
-  sink_.add_problem(fmt::format("line {}: {}", line, problem));
+  sink_.add_problem(fmt::format("{}line {}: {}", place_, line, problem));
 }
 
 void LogReader::refuse_format(size_t line, std::string_view format) {

@@ -1,40 +1,28 @@
 // Finds records in a serial log as terminals save it, and in our own JSON Lines.
 #pragma once
 
-#include <cstdint>
 #include <map>
-#include <optional>
 #include <set>
-#include <string>
-#include <string_view>
-#include <vector>
 
-#include "host/records/record.h"
+#include "host/records/stored_record.h"
 
 namespace barecount {
 
 inline constexpr size_t kMaxRecordBytes = size_t{32} << 20;
-
-class RecordSink {
- public:
-  virtual void add(Record record) = 0;
-  // Names a record that is damaged, missing or of another format.
-  virtual void add_problem(const std::string& problem) = 0;
-
- protected:
-  ~RecordSink() = default;
-};
 
 class LogReader {
  public:
   // A live serial line carries frames only. JSON on it is some program's output.
   enum class Takes : uint8_t { Frames, FramesAndJsonLines };
 
-  LogReader(RecordSink& sink, Takes takes) : sink_(sink), takes_(takes) {}
+  // `place` comes before each problem.
+  LogReader(RecordSink& sink, Takes takes, std::string place = "")
+      : sink_(sink), takes_(takes), place_(std::move(place)) {}
 
   // The log may come in pieces of any size.
   void feed(std::string_view bytes);
   void finish();
+  bool has_records() const { return has_records_; }
 
  private:
   enum class Escape : uint8_t { None, Started, Control, Title };
@@ -45,25 +33,27 @@ class LogReader {
     std::vector<std::string> pieces;
   };
 
-  bool is_part_of_escape(char byte);
+  void follow_escape(char byte);
   void end_line();
   bool take_json_line(std::string_view line);
   void take_frames(std::string_view line);
   void close_frame();
   void take_checked_frame(std::string_view frame, size_t line);
   bool is_new(const std::string& run, uint64_t number, std::string_view crc, size_t line);
+  void pass_on(StoredRecord& record, size_t line);
   void report(size_t line, std::string_view problem);
   void refuse_format(size_t line, std::string_view format);
 
   RecordSink& sink_;
   Takes takes_;
+  std::string place_;
   Escape escape_ = Escape::None;
   std::string line_;
   size_t line_number_ = 1;
-  bool after_return_ = false;
+  bool after_return_ = false, has_records_ = false;
   std::optional<OpenFrame> frame_;
-  std::map<std::string, std::map<uint64_t, std::string>> checksums_;  // By run, then by number.
-  std::set<std::string> foreign_runs_, foreign_formats_;              // Those that we cannot read.
+  std::map<std::string, std::map<uint64_t, std::string>> checksums_;   // By run, then by number.
+  std::set<std::string, std::less<>> foreign_runs_, foreign_formats_;  // Those that we cannot read.
 };
 
 }  // namespace barecount

@@ -3,20 +3,15 @@
 
 #include <string>
 
-#include "host/records/record.h"
+#include "kernel/core/results/records.h"
 
 namespace barecount {
 
-std::string describe_machine(const Record& machine);
-std::string describe_pmu(const Record& pmu);
-
-// Nothing for a proof that passed.
-std::string describe_proof(const Record& proof);
-
-std::string describe_reference(const Record& reference);
-std::string describe_finding(const Record& finding);
-
-// Its unserved calls, notes and output. Nothing if it has none.
-std::string describe_program(const Record& program);
+std::string describe(const MachineRecord& machine, std::string_view source);
+std::string describe(const PmuRecord& pmu);
+std::string describe(const ProofRecord& proof);  // Nothing for one that passed.
+std::string describe(const ReferenceRecord& reference);
+std::string describe(const FindingRecord& finding);
+std::string describe(const ProgramRecord& program);  // Its unserved calls, notes and output.
 
 }  // namespace barecount

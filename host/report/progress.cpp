@@ -4,6 +4,7 @@
 
 #include <cstdio>
 
+#include "host/system/strings.h"
 #include "host/system/terminal.h"
 
 namespace barecount {
@@ -12,14 +13,11 @@ using namespace std::chrono_literals;
 
 Progress::Progress() : on_terminal_(isatty(STDERR_FILENO) != 0), due_(started_ + (on_terminal_ ? 1s : 5s)) {}
 
-void Progress::update(const Record& progress) {
-  if (const std::optional<int64_t> steps = progress.number("steps")) {
-    activity_ = fmt::format("{}, single-stepping: {}", progress.text("benchmark"), counted(*steps, "step"));
-    return;
-  }
-  activity_ =
-      fmt::format("{}, pass {} of {}, sample {} of {}", progress.text("benchmark"), progress.text("pass"),
-                  progress.text("passes"), progress.text("sample"), progress.text("samples"));
+void Progress::update(const ProgressRecord& progress) {
+  activity_ = progress.benchmark;
+  activity_ += progress.steps ? ", single-stepping: " + counted(static_cast<int64_t>(*progress.steps), "step")
+                              : with(", pass ", progress.pass) + with(" of ", progress.passes) +
+                                    with(", sample ", progress.sample) + with(" of ", progress.samples);
 }
 
 void Progress::show() {

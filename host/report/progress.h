@@ -3,8 +3,8 @@
 
 #include <string>
 
-#include "host/records/record.h"
 #include "host/system/process.h"
+#include "kernel/core/results/records.h"
 
 namespace barecount {
 
@@ -15,7 +15,7 @@ class Progress {
   Progress& operator=(const Progress&) = delete;
   ~Progress() { erase(); }
 
-  void update(const Record& progress);
+  void update(const ProgressRecord& progress);
   const std::string& activity() const { return activity_; }
 
   // Call about once a second. A terminal gets one line that changes, and a file a line now and then.

@@ -2,7 +2,9 @@
 
 #include <fmt/core.h>
 
+#include "host/system/strings.h"
 #include "host/system/terminal.h"
+#include "kernel/core/results/summary.h"
 
 namespace barecount {
 
@@ -12,45 +14,60 @@ Report::Report(const ReportOptions& options)
       file_(options.output ? std::make_optional<OutputFile>(*options.output) : std::nullopt),
       table_(file_ && file_->is_standard_output() ? STDERR_FILENO : STDOUT_FILENO) {}
 
-void Report::add(Record record) {
-  const auto [entry, is_new] = runs_.try_emplace(record.text("run"));
+void Report::add(const StoredRecord& record) {
+  if (record.as<ProgressRecord>()) return flush();
+  if (record.as<SaveRecord>()) return;
+  const auto* const machine = record.as<MachineRecord>();
+  if (!machine || model_options_.empty()) return corrector_.add(record);
+  const std::vector<std::string_view> options{model_options_.begin(), model_options_.end()};
+  MachineRecord with_options = *machine;
+  with_options.options = options;
+  corrector_.add(StoredRecord::of(with_options, record.run));
+}
+
+void Report::write(const StoredRecord& record) {
+  const auto [entry, is_new] = runs_.try_emplace(std::string{record.run});
   RunState& run = entry->second;
-  if (record.type() == "machine") {
-    run = {record.text("source"), std::nullopt, false};
-    if (run.source == "model" || run.source == "linux-on-model") run.model_limits.emplace(record);
+  if (const auto* const machine = record.as<MachineRecord>()) {
+    run = {std::string{machine->source ? name_of(*machine->source) : record.spelling("source", "unknown")}};
   } else if (is_new) {
     table_.finish();
-    add_problem(fmt::format("run {} has no machine record, so its counts may be a model's", entry->first));
+    fail(fmt::format("run {} has no machine record, so its counts may be a model's", entry->first));
   }
-  if (record.type() == "end") run.ended = true;
-  if (run.model_limits && !run.model_limits->apply(record)) return;
+  if (record.as<EndRecord>()) run.ended = true;
   if (file_) file_->write(record.json() + '\n');
-  if (file_ && (!file_->keeps_old_file() || (is_live_ && record.type() == "count"))) file_->commit();
+  if (file_ && (!file_->keeps_old_file() || (is_live_ && record.as<CountRecord>()))) file_->commit();
   table_.add(record, run.source);
   judge(record);
 }
 
 void Report::add_problem(const std::string& problem) {
+  corrector_.add_gap();
+  fail(problem);
+}
+
+void Report::fail(const std::string& problem) {
   table_.flush();
   tell(problem);
   failed_ = true;
 }
 
-void Report::judge(const Record& record) {
-  const std::string type = record.type(), status = record.text("status");
-  if (type == "error") {
-    const std::string line = shows_plan_lines_ ? "line " + record.text("line") + " of the plan: " : "";
-    add_problem((record.has("line") ? line : "the kernel: ") + record.text("text"));
+void Report::judge(const StoredRecord& record) {
+  if (const auto* const error = record.as<ErrorRecord>()) {
+    const std::string line = shows_plan_lines_ ? with("line ", error->line) + " of the plan: " : "";
+    fail(as_string(error->line ? line : "the kernel: ", error->text));
   }
-  if (type == "end" && record.number("failed") > 0) kernel_saw_failure_ = true;
-  if (type == "pmu" && record.has("reason"))
-    check_failures_.push_back("core " + record.text("core") + " cannot count");
-  if (type != "count") return;
+  if (const auto* const end = record.as<EndRecord>(); end && end->failed > 0) kernel_saw_failure_ = true;
+  if (const auto* const pmu = record.as<PmuRecord>(); pmu && !pmu->reason.empty())
+    check_failures_.push_back("core" + with(" ", pmu->core.number) + " cannot count");
+  const auto* const count = record.as<CountRecord>();
+  if (!count) return;
   counted_ = true;
-  if (status == "failed") failed_benchmarks_.insert(record.text("benchmark"));
-  if (record.has("expected") && status != "exact") {
-    check_failures_.push_back(
-        fmt::format("{}, {}: {}", subject_of(record, false), record.text("event"), status));
+  if (count->refusal() && count->refusal()->kind == RefusalKind::Failed)
+    failed_benchmarks_.emplace(count->benchmark.label);
+  if (check_ && count->expected && !(count->figures() && count->figures()->verdict == Verdict::Exact)) {
+    check_failures_.push_back(fmt::format("{}, {}: {}", subject_of(*count, false), count->event.label,
+                                          record.spelling("status", summarize(*count).verdict)));
   }
 }
 
@@ -63,11 +80,10 @@ std::vector<std::string> Report::unfinished_runs() const {
 }
 
 int Report::finish() {
+  corrector_.finish();
   if (file_) file_->commit();
   table_.finish();
-  if (!failed_benchmarks_.empty()) {
-    add_problem("failed: " + joined({failed_benchmarks_.begin(), failed_benchmarks_.end()}, ", "));
-  }
+  if (!failed_benchmarks_.empty()) add_problem("failed: " + joined(failed_benchmarks_, ", "));
   if (kernel_saw_failure_ && !failed_) add_problem("the kernel reports that part of the plan failed");
   if (check_) {
     for (const std::string& failure : check_failures_) add_problem("--check: " + failure);

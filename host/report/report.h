@@ -7,8 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "host/records/log_reader.h"
-#include "host/records/model_limits.h"
+#include "host/records/corrector.h"
 #include "host/report/table.h"
 #include "host/system/output_file.h"
 
@@ -24,12 +23,13 @@ class Report final : public RecordSink {
  public:
   explicit Report(const ReportOptions& options);
 
-  // Takes any record but `progress`.
-  void add(Record record) override;
+  void add(const StoredRecord& record) override;
   // Says what went wrong, and makes the exit status 1.
   void add_problem(const std::string& problem) override;
   // For a plan that the command wrote, whose line numbers mean nothing to the user.
   void hide_plan_lines() { shows_plan_lines_ = false; }
+  // For the machine record, since the kernel cannot know them.
+  void set_model_options(std::vector<std::string> options) { model_options_ = std::move(options); }
   // Prints what the table has gathered.
   void flush() { table_.flush(); }
 
@@ -42,15 +42,18 @@ class Report final : public RecordSink {
  private:
   struct RunState {
     std::string source = "unknown";
-    std::optional<ModelLimits> model_limits;
     bool ended = false;
   };
 
-  void judge(const Record& record);
+  void write(const StoredRecord& record);
+  void judge(const StoredRecord& record);
+  void fail(const std::string& problem);
 
   bool check_, is_live_;
   std::optional<OutputFile> file_;
   Table table_;
+  Corrector corrector_{[this](const StoredRecord& record) { write(record); }};
+  std::vector<std::string> model_options_;
   std::map<std::string, RunState> runs_;
   std::set<std::string> failed_benchmarks_;
   std::vector<std::string> check_failures_;

@@ -6,146 +6,128 @@
 
 #include "host/report/describe.h"
 #include "host/system/files.h"
+#include "host/system/strings.h"
 #include "host/system/terminal.h"
+#include "kernel/core/results/summary.h"
 
 namespace barecount {
 namespace {
 
 constexpr std::array<bool, 9> kIsNumber{false, false, true, true, true, false, false, true, false};
 
-std::string difference(int64_t measured, int64_t expected) {
-  int64_t surplus = 0;
-  if (__builtin_sub_overflow(measured, expected, &surplus)) return "-";
-  return (surplus > 0 ? "+" : "") + grouped(surplus);
-}
-
 std::string range(int64_t least, int64_t most) {
   return least == most ? grouped(least) : grouped(least) + " to " + grouped(most);
 }
 
-std::string delivered(const Record& doses) {
-  std::vector<std::string> parts;
-  for (const char* cause : {"interrupts", "faults", "vmexits"}) {
-    const std::optional<Record> dose = doses.object(cause);
-    const std::vector<int64_t> amounts = dose ? dose->numbers("samples") : std::vector<int64_t>{};
-    if (amounts.empty()) continue;
-    const auto [least, most] = std::minmax_element(amounts.begin(), amounts.end());
-    parts.push_back(fmt::format(
-        "{}: {}", cause, dose->text("bound") == "true" ? "at most " + grouped(*most) : range(*least, *most)));
+// What the figures hold besides the program's own work.
+std::string remarks_on(const Figures& figures) {
+  std::vector<std::string> doses;
+  for (const Cause cause : {Cause::Interrupts, Cause::Faults, Cause::VmExits}) {
+    const DoseSeries* const dose = figures.dose(cause);
+    if (!dose || dose->samples.empty() || figures.raw.empty()) continue;
+    const auto [least, most] = std::ranges::minmax(dose->samples);
+    doses.push_back(as_string(name_of(cause), ": ",
+                              dose->bound == true ? "at most " + grouped(most) : range(least, most)));
   }
-  return joined(parts, ", ");
+  const std::optional<IntegerPair> cost = figures.cost_range;
+  return joined(
+      {figures.per_copy ? as_string(*figures.per_copy, " per copy, of ", Grouped{figures.copies.value_or(0)})
+                        : "",
+       joined(doses, ", "), cost ? "includes a cost of " + range((*cost)[0], (*cost)[1]) : ""},
+      "; ");
 }
 
-std::string disturbances(const Record& count) {
-  const std::vector<Record> samples = count.objects("disturbed");
-  if (samples.empty()) return "";
-  const int64_t total = count.number("disturbed_total").value_or(std::ssize(samples));
-  const auto hit_by = [&](const char* field) {
-    return std::any_of(samples.begin(), samples.end(), [&](auto& one) { return one.number(field) > 0; });
-  };
-  const std::string causes = joined({hit_by("smis") ? "SMI" : "", hit_by("nmis") ? "NMI" : ""}, ", ");
-  return fmt::format("{} set aside ({})", counted(total, "disturbed sample"), causes);
+std::string disturbances(std::span<const DisturbedSample> samples, std::optional<int64_t> total) {
+  if (samples.empty() && !total) return "";
+  const std::string causes =
+      joined({std::ranges::any_of(samples, std::identity{}, &DisturbedSample::smis) ? "SMI" : "",
+              std::ranges::any_of(samples, std::identity{}, &DisturbedSample::nmis) ? "NMI" : ""},
+             ", ");
+  return counted(total.value_or(std::ssize(samples)), "disturbed sample") + " set aside" +
+         with(" (", causes, ")");
 }
 
 }  // namespace
 
-std::string subject_of(const Record& count, bool name_core) {
-  std::vector<std::string> marks;
-  if (count.text("region") != "whole" && !count.has("copies")) marks.push_back(count.text("region"));
-  if (count.has("core") && (name_core || count.has("core_type")))
-    marks.push_back("core " + count.text("core"));
-  if (const std::optional<Record> conditions =
-          count.object(count.has("conditions_asked") ? "conditions_asked" : "conditions")) {
-    for (const std::string& name : conditions->fields()) marks.push_back(name + '=' + conditions->text(name));
-  }
-  const std::string list = joined(marks, ", ");
-  return count.text("benchmark") + (list.empty() ? "" : " [" + list + "]");
+std::string subject_of(const CountRecord& count, bool name_core) {
+  const bool is_snippet = count.region == kCopiesRegion && (count.refusal() || count.figures()->copies);
+  std::vector<std::string> marks =
+      condition_words(count.conditions_asked.value_or(count.conditions), count.other_conditions);
+  marks.insert(marks.begin(),
+               {std::string{count.region == kWholeProgram || is_snippet ? "" : count.region},
+                name_core || count.core.type != CoreType::Uniform ? with("core ", count.core.number) : ""});
+  return as_string(count.benchmark.label, with(" [", joined(marks, ", "), "]"));
 }
 
-void Table::add(const Record& record, const std::string& source) {
-  const std::string type = record.type();
-  if (type == "effect") return;
-  if ((type != "count" && type != "reference") || record.text("benchmark") != benchmark_) flush();
-  const bool follows_finding = std::exchange(in_findings_, type == "finding");
-  benchmark_ = record.text("benchmark");
-  if (type == "count") {
-    rows_.push_back(row_for(record, source));
-  } else if (type == "program") {
-    below_rows_ = describe_program(record);
-    program_reason_ = record.text("reason");
-  } else if (type == "reference") {
-    below_rows_ += describe_reference(record);
-  } else if (type == "finding") {
+void Table::add(const StoredRecord& record, std::string_view source) {
+  if (record.as<EffectRecord>()) return;
+  const auto* const count = record.as<CountRecord>();
+  const auto* const reference = record.as<ReferenceRecord>();
+  const std::string_view benchmark = count       ? count->benchmark.label
+                                     : reference ? reference->benchmark.label
+                                                 : "";
+  if (benchmark.empty() || benchmark != benchmark_) flush();
+  const bool follows_finding = std::exchange(in_findings_, record.as<FindingRecord>() != nullptr);
+  benchmark_ = benchmark;
+  if (count) {
+    rows_.push_back(row_for(*count, record.spelling("status"), source));
+  } else if (reference) {
+    below_rows_ += describe(*reference);
+  } else if (const auto* const program = record.as<ProgramRecord>()) {
+    benchmark_ = program->benchmark.label;
+    below_rows_ = describe(*program);
+    program_reason_ = program->reason;
+  } else if (const auto* const finding = record.as<FindingRecord>()) {
     if (!follows_finding) finish();
-    print((follows_finding ? "" : "\nFindings on core " + harmless(record.text("core")) + '\n') +
-          describe_finding(record));
-  } else if (type == "machine") {
+    print((follows_finding ? "" : "\nFindings" + with(" on core ", finding->core.number) + '\n') +
+          describe(*finding));
+  } else if (const auto* const machine = record.as<MachineRecord>()) {
     finish();
-    first_core_.clear();
-    print((printed_ ? "\n" : "") + describe_machine(record));
-  } else if (type == "pmu") {
-    print((needs_heading_ ? "" : "\n") + describe_pmu(record));
-    needs_heading_ = true;
-  } else if (type == "proof") {
-    // The model has no clock, so that its cycle counters stand still is no news.
-    if (source != "model" || !record.text("event").ends_with("cycles")) print(describe_proof(record));
+    first_core_.reset();
+    print((printed_ ? "\n" : "") + describe(*machine, source));
+  } else if (const auto* const pmu = record.as<PmuRecord>()) {
+    print((std::exchange(needs_heading_, true) ? "" : "\n") + describe(*pmu));
+  } else if (const auto* const proof = record.as<ProofRecord>()) {
+    // The model has no clock, so its cycle counters are expected to fail.
+    if (source != name_of(Source::Model) || !proof->event.ends_with("cycles")) print(describe(*proof));
   }
 }
 
-Table::Row Table::row_for(const Record& count, const std::string& source) {
-  if (first_core_.empty()) first_core_ = count.text("core");
-  std::vector<int64_t> samples = count.numbers("samples");
-  std::sort(samples.begin(), samples.end());
-  const std::optional<int64_t> expected = count.number("expected");
-  std::string measured = "-", surplus = "-", spread;
-  if (!samples.empty()) {
-    const int64_t median = samples[(samples.size() - 1) / 2];
-    measured = grouped(median);
-    if (expected) surplus = difference(median, *expected);
-    if (samples.front() != samples.back()) spread = "median of " + range(samples.front(), samples.back());
+Table::Row Table::row_for(const CountRecord& count, std::string_view unknown_status,
+                          std::string_view source) {
+  if (!first_core_) first_core_ = count.core.number;
+  const CountSummary summary = summarize(count);
+  const Figures figures = count.figures() ? *count.figures() : Figures{};
+  const std::string_view reason = count.refusal() ? count.refusal()->reason : "";
+  if (reason == program_reason_) program_reason_.clear();
+  std::string measured = summary.measured ? grouped(*summary.measured) : "-";
+  std::string spread = summary.spread ? range((*summary.spread)[0], (*summary.spread)[1]) : "";
+  if (std::vector<Decimal> times{figures.decimal_samples.begin(), figures.decimal_samples.end()};
+      !times.empty()) {
+    std::ranges::sort(times, {},
+                      [](Decimal time) { return std::strtod(std::string{time.digits}.c_str(), nullptr); });
+    measured = times[median_index(times.size())].digits;
+    if (times[0].digits != times.back().digits)
+      spread = as_string(times[0].digits, " to ", times.back().digits);
   }
-  std::vector<double> amounts = count.decimals("samples");
-  if (count.has("unit") && !amounts.empty()) {
-    std::sort(amounts.begin(), amounts.end());
-    if (samples.size() != amounts.size()) {
-      measured = fmt::format("{}", amounts[(amounts.size() - 1) / 2]);
-      spread = amounts.front() == amounts.back()
-                   ? ""
-                   : fmt::format("median of {} to {}", amounts.front(), amounts.back());
-    }
-    spread = joined({count.text("unit"), spread}, "; ");
-  }
-  Row row{subject_of(count, count.has("core") && count.text("core") != first_core_),
-          count.text("event"),
-          expected ? grouped(*expected) : "-",
+  const int64_t samples = std::ssize(figures.samples) + std::ssize(figures.decimal_samples);
+  Row row{subject_of(count, count.core.number != first_core_),
+          std::string{count.event.label},
+          count.expected ? grouped(*count.expected) : "-",
           measured,
-          surplus,
-          count.text("status"),
-          source,
-          grouped(std::ssize(amounts)),
-          joined({spread, remarks_on(count)}, "; ")};
+          summary.difference ? with_sign(*summary.difference) : "-",
+          std::string{unknown_status.empty() ? summary.verdict : unknown_status},
+          std::string{source},
+          grouped(samples),
+          joined({std::string{samples == 0 ? "" : count.unit}, with("median of ", spread),
+                  remarks_on(figures), disturbances(figures.disturbed, count.disturbed_total),
+                  joined({footnote(reason), footnote(count.caveat)}, " ")},
+                 "; ")};
   for (std::string& cell : row) cell = harmless(cell);
   return row;
 }
 
-std::string Table::remarks_on(const Record& count) {
-  std::vector<std::string> remarks;
-  if (count.has("per_copy")) {
-    remarks.push_back(fmt::format("{} per copy, of {}", count.text("per_copy"),
-                                  grouped(count.number("copies").value_or(0))));
-  }
-  if (const std::optional<Record> doses = count.object("doses"); doses && count.has("raw"))
-    remarks.push_back(delivered(*doses));
-  if (const std::vector<int64_t> cost = count.numbers("cost_range"); cost.size() == 2) {
-    remarks.push_back("includes a cost of " + range(cost[0], cost[1]));
-  }
-  remarks.push_back(disturbances(count));
-  if (count.text("reason") == program_reason_) program_reason_.clear();
-  remarks.push_back(joined({footnote(count.text("reason")), footnote(count.text("caveat"))}, " "));
-  return joined(remarks, "; ");
-}
-
-std::string Table::footnote(const std::string& text) {
+std::string Table::footnote(std::string_view text) {
   if (text.empty()) return "";
   const auto [entry, is_new] = footnote_numbers_.emplace(text, footnote_numbers_.size() + 1);
   if (is_new) footnotes_ += fmt::format("[{}] {}\n", entry->second, harmless(text));

@@ -6,19 +6,19 @@
 #include <string>
 #include <vector>
 
-#include "host/records/record.h"
+#include "host/records/stored_record.h"
 
 namespace barecount {
 
 // "loop", or "loop [marked, core 2]" where the count is not of the whole program on the only core.
-std::string subject_of(const Record& count, bool name_core);
+std::string subject_of(const CountRecord& count, bool name_core);
 
 class Table {
  public:
   explicit Table(int descriptor) : descriptor_(descriptor) {}
 
   // `source` is that of the record's run.
-  void add(const Record& record, const std::string& source);
+  void add(const StoredRecord& record, std::string_view source);
   // Prints the benchmark that is being gathered.
   void flush();
   // Prints the footnotes too.
@@ -27,16 +27,16 @@ class Table {
  private:
   using Row = std::array<std::string, 9>;
 
-  Row row_for(const Record& count, const std::string& source);
-  std::string remarks_on(const Record& count);
-  std::string footnote(const std::string& text);
+  Row row_for(const CountRecord& count, std::string_view unknown_status, std::string_view source);
+  std::string footnote(std::string_view text);
   std::string format(const Row& row) const;
   void print(const std::string& text);
 
   int descriptor_;
   bool printed_ = false, needs_heading_ = true, in_findings_ = false;
   std::array<size_t, 9> widths_{14, 20, 14, 14, 10, 11, 6, 7, 0};
-  std::string benchmark_, first_core_;
+  std::string benchmark_;
+  std::optional<unsigned> first_core_;
   std::vector<Row> rows_;
   std::string below_rows_;
   std::string program_reason_;  // Until a count gives the same reason.

@@ -4,7 +4,6 @@
 #include <zlib.h>
 
 #include "host/errors.h"
-#include "host/records/placed_sink.h"
 #include "host/system/strings.h"
 #include "kernel/machine/screen/code_pages.h"
 #include "kernel/machine/screen/deflate.h"
@@ -64,8 +63,7 @@ void QrPages::add(std::string_view code, const std::string& name) {
 
 void QrPages::read(RecordSink& sink) const {
   for (const auto& [run, pages] : runs_) {
-    PlacedSink placed{"the QR codes, ", sink};
-    LogReader reader{placed, LogReader::Takes::Frames};
+    LogReader reader{sink, LogReader::Takes::Frames, "the QR codes, "};
     uint64_t next = 1;
     const auto skip_to = [&, &run = run, count = pages.count](uint64_t number) {
       if (number <= next) return;

@@ -4,7 +4,6 @@
 
 #include <cstring>
 
-#include "host/records/placed_sink.h"
 #include "kernel/machine/save/fat_file.h"
 
 namespace barecount {
@@ -75,11 +74,10 @@ bool read_slot(std::string_view bytes, const std::string& name, RecordSink& sink
   }
   if (bytes.empty() || (header && header->is_free)) return false;
 
-  PlacedSink placed{name + ", ", sink};
-  LogReader reader{placed, LogReader::Takes::Frames};
+  LogReader reader{sink, LogReader::Takes::Frames, name + ", "};
   reader.feed(bytes);
   reader.finish();
-  if (!header && !placed.has_records())
+  if (!header && !reader.has_records())
     sink.add_problem(name + " is damaged: it has no header and no record");
   if (header && header->attempt) {
     sink.add_problem(
@@ -112,7 +110,7 @@ bool read_disk(const Descriptor& disk, const std::string& name, RecordSink& sink
 
 bool holds_saved_results(const Path& file) {
   struct Discard final : RecordSink {
-    void add(Record /*record*/) override {}
+    void add(const StoredRecord& /*record*/) override {}
     void add_problem(const std::string& /*problem*/) override {}
   } discard;
   try {

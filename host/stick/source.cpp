@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include "host/import/import.h"
-#include "host/records/placed_sink.h"
 #include "host/stick/photo.h"
 #include "host/stick/serial_port.h"
 #include "host/stick/slots.h"
@@ -18,22 +17,22 @@ namespace {
 // Holds problems back until a record shows that the source is ours at all.
 class SourceReader final : RecordSink {
  public:
-  SourceReader(const Path& source, const ReadOptions& options, Report& report, QrPages& codes)
+  SourceReader(const Path& source, const ReadOptions& options, RecordSink& sink, QrPages& codes)
       : source_(source),
         name_(source == "-" ? "standard input" : source),
         options_(options),
-        report_(report),
+        sink_(sink),
         codes_(codes) {}
 
   SourceKind read() {
     const SourceKind found = dispatch();
     if (found != SourceKind::Records || has_records_) return found;
     if (!early_problems_.empty()) throw InputError{early_problems_.front() + "; no record in it can be read"};
-    throw InputError{
-        name_ +
-        " holds no barecount records: give a stick or its image, photos of its QR codes, a serial "
-        "log, JSON Lines from -o, the output of perf stat, exp-bbv or lackey, or CSV with the "
-        "header benchmark,event,value"};
+    throw InputError{name_ +
+                     " holds no results, and no barecount records at all: give a stick or its image, photos "
+                     "of its QR codes, a serial "
+                     "log, JSON Lines from -o, the output of perf stat, exp-bbv or lackey, or CSV with the "
+                     "header benchmark,event,value"};
   }
 
  private:
@@ -77,15 +76,14 @@ class SourceReader final : RecordSink {
       }
     }
     if (!has_codes) throw InputError{early_problems_.front()};
-    for (const std::string& problem : early_problems_) report_.add_problem(problem);
+    for (const std::string& problem : early_problems_) sink_.add_problem(problem);
     return SourceKind::Codes;
   }
 
   SourceKind read_port(const Descriptor& port) {
     tell(fmt::format("listening on {} at {} baud, until a run ends or you press Ctrl-C", name_,
                      options_.baud));
-    PlacedSink placed{name_ + ", ", *this};
-    LogReader reader{placed, LogReader::Takes::Frames};
+    LogReader reader{*this, LogReader::Takes::Frames, name_ + ", "};
     for (std::string bytes; !has_seen_end_ && !(bytes = read_some(port, name_)).empty();) reader.feed(bytes);
     if (!has_seen_end_) reader.finish();
     return SourceKind::Records;
@@ -93,8 +91,7 @@ class SourceReader final : RecordSink {
 
   // With no record of ours, it may be another tool's output.
   SourceKind read_log() {
-    PlacedSink placed{name_ + ", ", *this};
-    LogReader reader{placed, LogReader::Takes::FramesAndJsonLines};
+    LogReader reader{*this, LogReader::Takes::FramesAndJsonLines, name_ + ", "};
     reader.feed(bytes_);
     for (std::string more; !has_ended_ && !(more = read_some(file_, name_)).empty();) {
       reader.feed(more);
@@ -102,27 +99,26 @@ class SourceReader final : RecordSink {
     }
     reader.finish();
     if (has_records_ || !early_problems_.empty()) return SourceKind::Records;
-    for (Record& record : import_counts(bytes_, source_, options_.benchmark)) add(std::move(record));
+    for (const StoredRecord& record : import_counts(bytes_, source_, options_.benchmark)) add(record);
     return has_records_ ? SourceKind::Import : SourceKind::Records;
   }
 
-  void add(Record record) override {
-    if (record.type() == "progress") return report_.flush();
-    if (record.type() == "save") return;
+  void add(const StoredRecord& record) override {
+    if (record.as<ProgressRecord>() || record.as<SaveRecord>()) return sink_.add(record);
     has_records_ = true;
-    has_seen_end_ = record.type() == "end";
-    for (const std::string& problem : std::exchange(early_problems_, {})) report_.add_problem(problem);
-    report_.add(std::move(record));
+    has_seen_end_ = record.as<EndRecord>() != nullptr;
+    for (const std::string& problem : std::exchange(early_problems_, {})) sink_.add_problem(problem);
+    sink_.add(record);
   }
 
   void add_problem(const std::string& problem) override {
-    has_records_ ? report_.add_problem(problem) : early_problems_.push_back(problem);
+    has_records_ ? sink_.add_problem(problem) : early_problems_.push_back(problem);
   }
 
   Path source_;
   std::string name_;
   const ReadOptions& options_;
-  Report& report_;
+  RecordSink& sink_;
   QrPages& codes_;
   Descriptor file_;
   std::string bytes_;
@@ -154,8 +150,8 @@ std::vector<Path> sources_in_folder(const Path& folder) {
   return sources;
 }
 
-SourceKind read_source(const Path& source, const ReadOptions& options, Report& report, QrPages& codes) {
-  return SourceReader{source, options, report, codes}.read();
+SourceKind read_source(const Path& source, const ReadOptions& options, RecordSink& sink, QrPages& codes) {
+  return SourceReader{source, options, sink, codes}.read();
 }
 
 }  // namespace barecount

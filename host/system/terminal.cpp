@@ -58,15 +58,6 @@ std::string counted(int64_t number, std::string_view noun) {
   return fmt::format("{} {}{}", grouped(number), noun, number == 1 ? "" : "s");
 }
 
-std::string joined(const std::vector<std::string>& parts, std::string_view separator) {
-  std::string text;
-  for (const std::string& part : parts) {
-    if (!text.empty() && !part.empty()) text += separator;
-    text += part;
-  }
-  return text;
-}
-
 void tell(std::string_view text) {
   std::fputs(("barecount: " + harmless(trim(text)) + '\n').c_str(), stderr);
 }

@@ -16,11 +16,18 @@ std::string quoted_lines(std::string_view text, std::string_view margin);
 
 // 1,234,567.
 std::string grouped(int64_t number);
+inline std::string with_sign(int64_t number) { return (number > 0 ? "+" : "") + grouped(number); }
 
 // "1 sample", "3 samples".
 std::string counted(int64_t number, std::string_view noun);
 
-std::string joined(const std::vector<std::string>& parts, std::string_view separator);
+// Empty parts are left out.
+template <class Parts = std::vector<std::string>>
+std::string joined(const Parts& parts, std::string_view separator) {
+  std::string text;
+  for (const std::string_view part : parts) (text += text.empty() || part.empty() ? "" : separator) += part;
+  return text;
+}
 
 // "barecount: TEXT" on standard error, as one line.
 void tell(std::string_view text);

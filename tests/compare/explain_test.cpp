@@ -45,6 +45,30 @@ TEST_F(Comparison, ChargesASystemCallByItsGate) {
   EXPECT_EQ(difference.number("worst_unexplained"), 0);
 }
 
+// A snippet's doses are those of `twice` less those of `once`, and so can be negative.
+TEST_F(Comparison, ExplainsASnippetsCopies) {
+  const std::string copies = "'region':'copies','copies':100";
+  const std::string with_calls =
+      machine("linux", "'revision':1") +
+      count_of("instructions", "298,301",
+               copies +
+                   ",'doses':{'entry':{'samples':[0,0]},'faults':{'samples':[0,0]},"
+                   "'syscalls':{'samples':[100,100],'gate':'int80'},'interrupts':{'samples':[-2,1]}}");
+  const Record net =
+      compare({machine("hardware", "'revision':1") + count_of("instructions", "200", copies) + all_effects(),
+               with_calls})
+          .only("difference");
+  EXPECT_EQ(net.text("causes"), R"({"syscalls":100,"interrupts":-2})");
+  EXPECT_EQ(net.number("worst_unexplained"), 0);
+
+  // The first release left the calls in.
+  const Record gross =
+      compare({machine("hardware") + count_of("instructions", "300", copies) + all_effects(), with_calls})
+          .only("difference");
+  EXPECT_EQ(gross.text("causes"), R"({"interrupts":-2})");
+  EXPECT_EQ(gross.number("worst_unexplained"), 0);
+}
+
 TEST_F(Comparison, LeavesAMissingEffectUnexplainedAndNamesTheCommand) {
   const Results results = compare({replaced(kBaseline, effect("faults"), ""), kLinux});
   EXPECT_EQ(results.only("difference").number("unexplained"), 3);

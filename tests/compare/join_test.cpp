@@ -51,6 +51,43 @@ TEST_F(Comparison, KeepsCoreTypesRegionsAndConditionsApart) {
       9);
 }
 
+TEST_F(Comparison, KeepsDifferentArgumentsApart) {
+  const auto run = [](const std::string& source, const std::string& samples, const std::string& arguments) {
+    return machine(source, "'revision':1") +
+           count_of("instructions", samples, "'arguments':[" + arguments + ']');
+  };
+  const std::string baseline = run("hardware", "100", "'a','b'");
+  EXPECT_EQ(compare({baseline, run("linux", "105", "'a','b'")}).only("difference").texts("arguments"),
+            (Words{"a", "b"}));
+  for (const std::string other : {"'a b'", "'b','a'", "'a','b',''", ""}) {
+    const Results results = compare({baseline, run("linux", "105", other)});
+    EXPECT_TRUE(results.records.empty()) << other;
+    EXPECT_TRUE(has(results.output, "another source ran it with other arguments")) << other;
+  }
+
+  // The first release did not record them.
+  const std::string old = machine("linux") + count_of("instructions", "105");
+  EXPECT_EQ(compare({baseline, old}).only("difference").number("total"), 5);
+  EXPECT_TRUE(compare({baseline + run("hardware", "200", "'c'"), old}).records.empty());
+}
+
+TEST_F(Comparison, KeepsModelsWithDifferentOptionsApart) {
+  const std::string plain = machine("model", "'revision':1") + count_of("instructions", "1000");
+  const std::string odd = machine("model", "'revision':1,'options':['miscounts=off']");
+  const Results both = compare({plain + odd + count_of("instructions", "1005")});
+  EXPECT_EQ(both.only("difference").number("total"), 5);
+  EXPECT_EQ(both.only("difference").texts("traps"), Words{"different-options"});
+  EXPECT_TRUE(has(both.output, "miscounts=off"));
+
+  const std::string faulted =
+      machine("linux-on-model") + count_of("instructions", "1003", "'doses':{'faults':{'samples':[3]}}");
+  const auto unexplained_with = [&](const std::string& effects) {
+    return compare({plain, faulted, effects + all_effects()}).only("difference").number("unexplained");
+  };
+  EXPECT_EQ(unexplained_with(odd), 3);
+  EXPECT_EQ(unexplained_with(machine("model", "'format':1")), 0);
+}
+
 TEST_F(Comparison, FoldsTheRowsOfASuiteIntoOneLine) {
   std::string baseline =
       kJoinBaseline + all_effects() +

@@ -44,7 +44,7 @@ TEST(Read, WritesAnImportThatReadsBackTheSame) {
   const Finished first =
       barecount({"read", "perf.txt", "--benchmark", "mine", "-o", "a.jsonl"}, folder.path());
   EXPECT_EQ(first.status, 0) << first.errors;
-  EXPECT_TRUE(has(first.output, "mine task-clock - 2.5 - repeatable import 1 msec"));
+  EXPECT_TRUE(has(first.output, "mine task-clock - 2.5 - one sample import 1 msec"));
   EXPECT_TRUE(has(first.output, "mine loads - - - unsupported import 0"));
   EXPECT_EQ(barecount({"read", "a.jsonl"}, folder.path()).output, first.output);
 }

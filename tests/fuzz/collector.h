@@ -9,7 +9,7 @@
 namespace barecount::fuzz {
 
 struct Collector final : RecordSink {
-  void add(Record record) override { records.push_back(record.json()); }
+  void add(const StoredRecord& record) override { records.push_back(record.json()); }
   void add_problem(const std::string& problem) override { problems.push_back(problem); }
 
   bool operator==(const Collector& other) const {

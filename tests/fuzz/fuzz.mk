@@ -18,7 +18,8 @@ $(BUILD)/fuzz/objects/%.o: $(UNITS)/%.cpp | test-packages $(CALL_LISTS)
 $(BUILD)/fuzz/libparsers.a: $(call objects,fuzz/objects,$(HOST_FOLDERS) $(PORTABLE_FOLDERS))
 	$(begin)
 	rm -f $@ && $(AR) rcs $@ $^
-$(BUILD)/fuzz/fuzzer: $(call objects,fuzz/objects,tests/fuzz/main $(FUZZ_BODIES)) $(BUILD)/fuzz/libparsers.a
+$(BUILD)/fuzz/fuzzer: $(call objects,fuzz/objects,tests/fuzz/main tests/support/record $(FUZZ_BODIES)) \
+                      $(BUILD)/fuzz/libparsers.a
 	$(begin)
 	$(CLANG) $(FUZZ_FLAGS) -o $@ $^ $(HOST_LIBRARIES)
 

@@ -149,6 +149,16 @@ TEST(Read, KeepsUnknownTypesAndFields) {
   EXPECT_EQ(results.only("weather").text("sky"), R"({"clouds":[1,2]})");
 }
 
+TEST(Read, KeepsUnknownFieldsAndValuesOfAKnownType) {
+  const Results results = read_log(log_of(
+      {kMachine,
+       R"({"type":"count","benchmark":"b","event":"e","samples":[3],"status":"novel","joules":{"a":0.25}})",
+       kEnd}));
+  EXPECT_EQ(results.only("count").text("joules"), R"({"a":0.25})");
+  EXPECT_EQ(results.only("count").text("status"), "novel");
+  EXPECT_TRUE(has(results.output, "b e - 3 - novel"));
+}
+
 // Event 0x3C is unhalted core cycles: Intel SDM vol. 3B, "Pre-defined Architectural Performance Events".
 TEST(Read, MarksWhatTheModelCannotCountOnlyOnTheModel) {
   const auto cycles_from = [](const std::string& source) {

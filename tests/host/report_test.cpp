@@ -32,6 +32,43 @@ TEST(Report, ShowsSpreadCostDisturbancesAndCaveats) {
   EXPECT_TRUE(has(table, "[1] counts uops\n"));
 }
 
+TEST(Report, ShowsTheLowerOfTwoMiddleSamples) {
+  EXPECT_TRUE(has(report_on(count_with(R"("samples":[40,10,30,20],"status":"varies","expected":15)")).output,
+                  "b e 15 20 +5 varies hardware 4 median of 10 to 40\n"));
+}
+
+TEST(Report, DoesNotClaimThatOneSampleRepeats) {
+  const Results one = report_on(count_with(R"("samples":[7],"status":"repeatable")"));
+  EXPECT_TRUE(has(one.output, "b e - 7 - one sample hardware 1\n"));
+  EXPECT_EQ(one.only("count").text("status"), "repeatable");
+  EXPECT_TRUE(has(report_on(count_with(R"("samples":[1.5],"unit":"msec","status":"repeatable")")).output,
+                  "b e - 1.5 - one sample"));
+  EXPECT_TRUE(
+      has(report_on(count_with(R"("samples":[7,7],"status":"repeatable")")).output, "7 - repeatable"));
+  EXPECT_TRUE(
+      has(report_on(count_with(R"("samples":[7],"expected":7,"status":"exact")")).output, "7 0 exact"));
+}
+
+// Event 0x3C is unhalted core cycles, which the model does not count.
+TEST(Report, LeavesNoFigureInARefusedCount) {
+  const std::string figures =
+      R"("code":"0x3c","raw":[2111],"baseline":[1111],"copies":1000,"per_copy":1,"correction":11,)"
+      R"("cost_range":[11,111],"skids":[11],"doses":{"faults":{"samples":[11]}},"disturbed":[{"raw":11}],)";
+  const std::string model =
+      R"({"type":"machine","format":1,"source":"model","vendor":"GenuineIntel","family":6,"model":94})";
+  for (const auto& [outcome, machine] : std::map<std::string, std::string>{
+           {R"("samples":[1000],"status":"repeatable")", model},
+           {R"("samples":[],"status":"unsupported","reason":"no")", kMachine},
+           {R"("samples":[1000],"status":"failed","reason":"no")", kMachine}}) {
+    const Results results = read_log(log_of({machine, count_with(figures + outcome), kEnd}));
+    EXPECT_EQ(results.only("count").fields(), (Words{"type", "run", "benchmark", "conditions", "event",
+                                                     "code", "samples", "status", "reason"}));
+    EXPECT_EQ(results.only("count").text("samples"), "[]");
+    EXPECT_TRUE(has(results.output, "b e - - - " + results.only("count").text("status")));
+    EXPECT_FALSE(has(results.output, "per copy"));
+  }
+}
+
 TEST(Report, NamesRegionCoreAndConditions) {
   EXPECT_TRUE(has(report_on(count_with(R"("samples":[1],"status":"repeatable","region":"marked","core":1,)"
                                        R"("core_type":"efficient","conditions":{"pages":"2m"})"))

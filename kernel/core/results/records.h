@@ -15,6 +15,8 @@
 namespace barecount {
 
 inline constexpr unsigned kRecordFormat = 1;
+// Raise it when records gain a field whose absence means something, or when a study is corrected.
+inline constexpr unsigned kRecordRevision = 1;
 inline constexpr std::string_view kWholeProgram = "whole", kUnnamedRegion = "marked",
                                   kCopiesRegion = "copies";
 
@@ -203,6 +205,7 @@ struct CountRecord {
 struct MachineRecord {
   static constexpr std::string_view kType = "machine";
   unsigned format = kRecordFormat;
+  std::optional<unsigned> revision = kRecordRevision;
   std::optional<Source> source = {};
   std::string_view tool = {}, cpu = {}, vendor = {};
   std::optional<uint32_t> family = {}, model = {}, stepping = {};
@@ -215,6 +218,7 @@ struct MachineRecord {
 
   static void fields(auto& self, auto& field) {
     field("format", self.format);
+    field("revision", self.revision);
     field("source", self.source);
     field("tool", self.tool);
     field("cpu", self.cpu);

@@ -10,7 +10,7 @@ int64_t median(Integers values) {
   while (low < high) {
     const int64_t middle = std::midpoint(low, high);
     const auto at_most = std::ranges::count_if(values, [&](int64_t value) { return value <= middle; });
-    if (static_cast<size_t>(at_most) > (values.size() - 1) / 2) {
+    if (static_cast<size_t>(at_most) > median_index(values.size())) {
       high = middle;
     } else {
       low = middle + 1;

@@ -5,7 +5,9 @@
 
 namespace barecount {
 
-// The lower of the two middle ones. `values` must not be empty.
+// Among sorted values. It is the lower of two middle ones, and so a value that was measured.
+constexpr size_t median_index(size_t size) { return (size - 1) / 2; }
+// `values` must not be empty.
 int64_t median(Integers values);
 // Rounded to the nearest.
 Thousandths ratio(int64_t amount, int64_t positive_divisor);

@@ -3,19 +3,20 @@
 
 #include <algorithm>
 
-#include "host/compare/record_parser.h"
+#include "host/compare/load.h"
 #include "tests/fuzz/target.h"
+#include "tests/support/record.h"
 
 namespace barecount::fuzz::import_target {
 namespace {
 
-std::string json_lines(const std::vector<Record>& records) {
+std::string json_lines(const std::vector<StoredRecord>& records) {
   std::string lines;
-  for (const Record& record : records) lines += record.json() + '\n';
+  for (const StoredRecord& record : records) lines += record.json() + '\n';
   return lines;
 }
 
-void check_count(const Record& count) {
+void check_count(const testing::Record& count) {
   const std::vector<double> samples = count.decimals("samples");
   const std::string status = count.text("status");
   REQUIRE(samples.empty() == (status == "unsupported" || status == "failed"));
@@ -26,17 +27,17 @@ void check_count(const Record& count) {
 }
 
 bool check(std::string_view input) {
-  std::vector<Record> records;
+  std::vector<StoredRecord> records;
   if (!is_accepted([&] { records = import_counts(input, "counts.txt", std::nullopt); })) return false;
-  compare::Results results;
-  compare::RecordParser parser{results, 0};
-  std::string last_type = "end";
-  for (const Record& record : records) {
-    REQUIRE((record.type() == "machine") == (std::exchange(last_type, record.type()) == "end"));
-    REQUIRE(parser.take(record.json()));
-    if (record.type() == "count") check_count(record);
+  compare::LoadedResults results;
+  compare::Loader loader{"counts.txt", results};
+  std::string_view last_type = "end";
+  for (const StoredRecord& record : records) {
+    REQUIRE((record.type == "machine") == (std::exchange(last_type, record.type) == "end"));
+    loader.add(record);
+    if (record.type == "count") check_count(testing::Record::parse(record.json()).value());
   }
-  REQUIRE(last_type == "end");
+  REQUIRE(last_type == "end" && loader.finish().empty());
 
   const auto is_plain = [](char letter) { return letter >= ' ' || letter == '\n' || letter == '\t'; };
   if (std::ranges::all_of(input, is_plain))

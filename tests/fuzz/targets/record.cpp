@@ -1,34 +1,43 @@
-// Records in JSON. `read` and `compare` have a parser each, and the two must find the same samples.
-#include "host/records/record.h"
+// Records in JSON. The command's reader must find the samples that the tests' own reader does, and what it
+// has read must survive being written and read again.
+#include "tests/support/record.h"
 
 #include <algorithm>
 
-#include "host/compare/record_parser.h"
+#include "host/compare/load.h"
 #include "tests/fuzz/target.h"
 
 namespace barecount::fuzz::record_target {
 namespace {
 
-void check_count(const compare::Count& count, const Record& record) {
-  REQUIRE(*count.benchmark == record.text("benchmark") && *count.event.spelling == record.text("event"));
+void check_count(const compare::LoadedCount& count, const testing::Record& record) {
+  REQUIRE(*count.benchmark == record.text("benchmark") && count.event.label == record.text("event"));
   REQUIRE(count.expected == record.number("expected"));
-  REQUIRE(count.is_quantity || std::ranges::equal(count.samples, record.numbers("samples")));
+  REQUIRE(*count.status == "not a count" || std::ranges::equal(count.samples, record.numbers("samples")));
   if (count.doses == nullptr) return;
-  for (const compare::Dose& dose : *count.doses)
+  for (const compare::LoadedDose& dose : count.doses->values)
     REQUIRE(dose.samples.empty() || dose.samples.size() == count.samples.size());
 }
 
 bool check(std::string_view input) {
-  compare::Results direct;
-  compare::RecordParser{direct, 0}.take(input);
-  const std::optional<Record> record = Record::parse(input);
+  const std::optional<StoredRecord> record = StoredRecord::parse(input);
   if (!record) return false;
 
   const std::string json = record->json();
   REQUIRE(std::ranges::all_of(json, [](char letter) { return letter >= ' '; }));
-  const std::optional<Record> again = Record::parse(json);
+  const std::optional<StoredRecord> again = StoredRecord::parse(json);
   REQUIRE(again && again->json() == json);
-  for (const compare::Count& count : direct.counts) check_count(count, *record);
+  if (record->typed && !record->has_huge_number) {
+    const StoredRecord written = StoredRecord::of(*record->typed, record->run);
+    REQUIRE(StoredRecord::of(*written.typed, written.run).json() == written.json());
+  }
+
+  compare::LoadedResults results;
+  compare::Loader loader{"results.jsonl", results};
+  loader.add(*record);
+  loader.finish();
+  const std::optional<testing::Record> other = testing::Record::parse(json);
+  if (other && !results.counts.empty()) check_count(results.counts[0], *other);
   return true;
 }
 

@@ -1,0 +1,44 @@
+// Corrects records with what their kernel could not know: which events the model counts, and today's studies.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <vector>
+
+#include "host/records/stored_record.h"
+
+namespace barecount {
+
+// Passes records on in their order. Only a core's findings and effects wait, until that core has ended.
+class Corrector {
+ public:
+  explicit Corrector(std::function<void(const StoredRecord&)> output) : output_(std::move(output)) {}
+
+  void add(const StoredRecord& record);
+  // Records are lost or damaged here, so the rest of the run keeps its stored findings.
+  void add_gap() { has_gap_ = true; }
+  // Passes on what waits, as it was stored.
+  void finish();
+
+ private:
+  struct ModelRun {
+    StoredRecord machine;
+    std::map<std::tuple<CoreType, uint64_t, std::optional<Portable>>, std::optional<std::string>> reasons =
+        {};
+  };
+
+  std::optional<std::string> why_not_counted(const StoredRecord& record);
+  void take(const StoredRecord& record);
+  void end_core();
+  void pass_on_conclusions();
+
+  std::function<void(const StoredRecord&)> output_;
+  std::map<std::string, ModelRun, std::less<>> model_runs_;
+  std::optional<unsigned> core_;
+  // The run's machine, then what studies read of one core. Empty where studies may not run again.
+  std::vector<StoredRecord> inputs_;
+  std::vector<StoredRecord> conclusions_;
+  bool has_study_ = false, has_gap_ = false, follows_error_ = false;
+};
+
+}  // namespace barecount
