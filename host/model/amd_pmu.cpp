@@ -77,6 +77,10 @@ class SimulatedAmdPmu final : public SimulatedPmu {
     return in_rings(wrong ? kMisplaced : events_.weights(select).value_or(Tally{}), select);
   }
 
+  unsigned host_counters_for(unsigned counter) const override {
+    return merges_ && event_number(selects_[counter], true) == kFlops ? 2 : 1;
+  }
+
   void on_overflow(unsigned counter) override {
     if (!is_merged(counter)) return SimulatedPmu::on_overflow(counter);
     load(counter + 1, value(counter + 1) + 1);

@@ -36,6 +36,7 @@ constexpr Named<Tally> kEvents[] = {
 constexpr Named<Work> kCauses[] = {
     {"interrupts", Work::Interrupt},
     {"faults", Work::PageFault},
+    {"host-exits", Work::HostExit},
     {"page-walks", Work::Walk},
     {"syscalls", Work::SystemCall},
     {"rep", Work::Rep},
@@ -97,6 +98,14 @@ std::vector<Miscount> published(const Signature& signature) {
   return all;
 }
 
+// kvm-unit-tests, lib/x86/pmu.c, has the instruction and the branch. That it is taken, and far, is assumed.
+std::vector<Miscount> of_vmrun(const Options& options) {
+  std::vector<Miscount> all;
+  for (const Tally& event : {kInstructions, kBranches, kTaken}) all.push_back({event, Work::HostExit});
+  if (options.vmrun_far) all.push_back({kFar, Work::HostExit});
+  return all;
+}
+
 }  // namespace
 
 std::vector<Miscount> parse_miscount(std::string_view text) {
@@ -117,7 +126,7 @@ std::vector<Miscount> parse_miscount(std::string_view text) {
 }
 
 Miscounts::Miscounts(const Signature& signature, const Options& options) : on_reentry_(options.miscounts) {
-  if (options.miscounts) all_ = published(signature);
+  if (options.miscounts) all_ = signature.is_amd() ? of_vmrun(options) : published(signature);
   for (const std::string& text : options.extra_miscounts)
     std::ranges::copy(parse_miscount(text), std::back_inserter(all_));
 }

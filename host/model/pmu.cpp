@@ -16,7 +16,24 @@ bool SimulatedPmu::write_msr(uint32_t msr, uint64_t value) {
   if (found == registers_.end() || !found->second.write || (value & ~found->second.writable) != 0)
     return false;
   found->second.write(value);
+  if (host_counters_ != 0) share_host_counters();
   return true;
+}
+
+// KVM makes each counter a pinned event of the host as it is enabled, the lowest first. One that does not fit
+// stands still until it is enabled again. Linux, kvm/pmu.c and merge_sched_in in kernel/events/core.c.
+void SimulatedPmu::share_host_counters() {
+  unsigned taken = 0;
+  for (auto& [index, counter] : counters_) {
+    counter.was_running &= is_running(index);
+    if (counter.was_running && !counter.is_starved) taken += host_counters_for(index);
+  }
+  for (auto& [index, counter] : counters_) {
+    if (index >= kFirstFixed || counter.was_running || !is_running(index)) continue;
+    counter.was_running = true;
+    counter.is_starved = taken + host_counters_for(index) > host_counters_;
+    if (!counter.is_starved) taken += host_counters_for(index);
+  }
 }
 
 SimulatedPmu::Register SimulatedPmu::counter_register(unsigned counter, uint64_t writable) {
@@ -42,7 +59,8 @@ Activity SimulatedPmu::weights(unsigned counter) const {
 }
 
 bool SimulatedPmu::moves(unsigned counter) const {
-  return is_running(counter) && dead_counter_ != Options::kAll && dead_counter_ != static_cast<int>(counter);
+  return is_running(counter) && !counters_.at(counter).is_starved && dead_counter_ != Options::kAll &&
+         dead_counter_ != static_cast<int>(counter);
 }
 
 bool SimulatedPmu::retire(const Activity& activity) {

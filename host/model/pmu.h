@@ -26,7 +26,9 @@ class SimulatedPmu {
  public:
   // By itself, this class is a CPU with no PMU.
   SimulatedPmu(const Signature& signature, const Options& options)
-      : miscounts_(signature, options), dead_counter_(options.dead_counter) {}
+      : miscounts_(signature, options),
+        dead_counter_(options.dead_counter),
+        host_counters_(options.host_counters) {}
   virtual ~SimulatedPmu() = default;
 
   // Nothing, or false, is #GP.
@@ -72,6 +74,8 @@ class SimulatedPmu {
     return (selects_[counter] & select_bit::kInterrupt) != 0;
   }
   virtual void on_overflow(unsigned counter) { overflowed_ |= bit(counter); }
+  // How many of a host's counters it takes to count for this one.
+  virtual unsigned host_counters_for(unsigned) const { return 1; }
 
   struct Register {
     std::function<uint64_t()> read;
@@ -111,14 +115,17 @@ class SimulatedPmu {
   struct Counter {
     uint64_t value, mask;
     unsigned windows = 0;
+    bool was_running = false, is_starved = false;
   };
 
   Activity weights(unsigned counter) const;
   bool moves(unsigned counter) const;
+  void share_host_counters();
 
   Miscounts miscounts_;
   std::map<unsigned, Counter> counters_;
   int dead_counter_;
+  unsigned host_counters_;  // 0 if there is no host.
 };
 
 std::unique_ptr<SimulatedPmu> make_pmu(const Cpuid& cpuid, const Options& options);

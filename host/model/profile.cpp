@@ -39,6 +39,9 @@ constexpr OptionKind kOptionKinds[] = {
     {"skid", nullptr, &Options::skid},
     {"lose-overflow-every", nullptr, &Options::lose_overflow_every},
     {"nmi-every", nullptr, &Options::nmi_every},
+    {"host-counters", nullptr, &Options::host_counters, 1, 32},
+    {"host-exits", nullptr, &Options::host_exits, 100, 1'000'000'000},
+    {"vmrun-far", &Options::vmrun_far},
 };
 
 void apply_option(std::string_view value, Profile& profile) {

@@ -2,11 +2,15 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "host/model/features.h"
 
 namespace barecount::model {
+
+// The signature in CPUID of a CPU that poses as a guest. The kernel takes it for any other hypervisor's.
+inline constexpr std::string_view kPosedHypervisor = "barecount vm";
 
 // docs/model.md describes each.
 struct Options {
@@ -20,6 +24,10 @@ struct Options {
   unsigned smi_every = 0, nmi_every = 0;
   unsigned smi_chance = 0, smi_rate = 0, seed = 1;
   unsigned skid = 0, lose_overflow_every = 0;
+  unsigned host_counters = 0, host_exits = 0;
+  bool vmrun_far = true;
+
+  bool poses_as_guest() const { return host_counters != 0 || host_exits != 0; }
 };
 
 struct Profile {

@@ -114,6 +114,7 @@ void Session::credit_counters(unsigned core, std::chrono::duration<double> time)
   const Activity total{shared_.user.total(), shared_.kernel.total()};
   Activity activity{total.user - credited_.user, total.kernel - credited_.kernel};
   credited_ = total;
+  activity.user[Work::HostExit] += host_exits_.draw(activity.user);
 
   const SimulatedPmu& pmu = cores_[core].pmu();
   int64_t smis = smis_.draw(time);

@@ -5,6 +5,7 @@
 #include <span>
 
 #include "host/model/gdb.h"
+#include "host/model/host_exit_source.h"
 #include "host/model/kernel_symbols.h"
 #include "host/model/shared_state.h"
 #include "host/model/simulated_core.h"
@@ -42,6 +43,7 @@ class Session {
   std::span<SimulatedCore> cores_;
   const Options& options_;
   SmiSource smis_{options_};
+  HostExitSource host_exits_{options_};
   Activity credited_;
   std::optional<Instrumentation> translated_for_;
   unsigned last_core_ = 0;

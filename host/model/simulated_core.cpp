@@ -51,7 +51,9 @@ constexpr TcgMsrs kTcgMsrs[] = {
 
 }  // namespace
 
-SimulatedCore::SimulatedCore(const Profile& profile, unsigned index) : cpuid_(profile.cpuid.at(index)) {
+SimulatedCore::SimulatedCore(const Profile& profile, unsigned index)
+    : cpuid_(profile.cpuid.at(index)),
+      hypervisor_(profile.options.poses_as_guest() ? kPosedHypervisor : "barecountmdl") {
   if (profile.options.tsx_force_abort) cpuid_.at(7).edx |= kTsxForceAbort;
   pmu_ = make_pmu(cpuid_, profile.options);
   cpuid_.at(1).ecx |= kHypervisorPresent;
@@ -102,7 +104,7 @@ bool SimulatedCore::has_leaf(uint32_t leaf) const {
 
 CpuidLeaf SimulatedCore::cpuid(uint32_t leaf, uint32_t subleaf) {
   if (leaf == kHypervisorLeaf) {
-    const CpuidLeaf name = spell("barecountmdl");
+    const CpuidLeaf name = spell(hypervisor_);
     return {kHypervisorLeaf, name.eax, name.ebx, name.ecx};
   }
   // Past the end, Intel repeats its last basic leaf, and AMD gives zeros.

@@ -42,6 +42,7 @@ class SimulatedCore final : public CpuIo {
   uint32_t last_basic_leaf() const;
 
   Cpuid cpuid_;
+  std::string_view hypervisor_;
   std::unique_ptr<SimulatedPmu> pmu_;
   std::map<uint32_t, uint64_t> msrs_;
   std::optional<PrefetchSwitch> prefetch_switch_ = find_prefetch_switch(cpuid_);

@@ -26,6 +26,7 @@ enum class Work : uint8_t {
   Interrupt,
   PageFault,
   Smi,
+  HostExit,  // Counted as the guest is entered again.
   SpeculatedLock,
 
   // The work of the L1D and the TLB, from DemandFill to LoadWalk.

@@ -11,7 +11,8 @@ namespace barecount {
 void Corrector::add(const StoredRecord& record) {
   if (const auto* const machine = record.as<MachineRecord>()) {
     model_runs_.erase(std::string{record.run});
-    if (machine->source == Source::Model || machine->source == Source::LinuxOnModel)
+    if (machine->source == Source::Model || machine->source == Source::LinuxOnModel ||
+        machine->hypervisor == model::kPosedHypervisor)
       model_runs_.emplace(record.run, ModelRun{record});
   }
   const auto* const count = record.as<CountRecord>();
