@@ -7,6 +7,7 @@
 # make test   all tests
 # make lint   clang-format, clang-tidy, shellcheck and the direction of includes
 # make coverage, make fuzz, make bench, make test-release  see docs/testing.md
+# PMU_EVENTS=FOLDER takes the vendors' event lists from there, in place of Debian's linux-source. See docs/events.md.
 # V=1 prints each command in full.
 
 BUILD ?= build
@@ -49,6 +50,7 @@ $(UNITS)/%.cpp: always
 PACKAGES := g++ nasm grub-common grub-pc-bin grub-efi-amd64-bin grub-efi-ia32-bin \
             qemu-system-x86 ovmf ovmf-ia32 mtools cpio fonts-spleen libzbar-dev libstb-dev \
             libcli11-dev libfmt-dev nlohmann-json3-dev libsimdjson-dev libzydis-dev libpfm4-dev zlib1g-dev libicu-dev \
+            $(if $(PMU_EVENTS),,linux-source-6.12 xz-utils) \
             $(if $(filter x86_64,$(shell uname -m)),g++-multilib,g++-multilib-x86-64-linux-gnu)
 TEST_PACKAGES := libgtest-dev libgmock-dev librapidcheck-dev valgrind dosfstools chromium libqrencode-dev \
                  musl-tools bochs bochs-term bochsbios vgabios clang libclang-rt-dev llvm clang-tidy man-db
@@ -180,7 +182,7 @@ HOST_LIBRARIES := -Wl,--gc-sections -lfmt -lsimdjson -lZydis -lpfm -lz -lzbar -l
 PLUGIN_FOLDERS := $(call folders,host/model/plugin)
 RUNNER_FOLDERS := $(call folders,host/linux/runner)
 INIT_FOLDERS   := $(call folders,host/model/linux/init)
-HOST_FOLDERS   := $(filter-out host/cli $(PLUGIN_FOLDERS) $(RUNNER_FOLDERS) $(INIT_FOLDERS),$(call folders,host))
+HOST_FOLDERS   := $(filter-out host/cli host/events/compiler $(PLUGIN_FOLDERS) $(RUNNER_FOLDERS) $(INIT_FOLDERS),$(call folders,host))
 # The command reads what the kernel saves and shows.
 SHARED_FOLDERS := $(call folders,kernel/core kernel/machine/save kernel/machine/screen)
 
@@ -223,7 +225,26 @@ $(LIB)/linux-runner $(LIB)/linux-init:
 	$(begin)
 	$(CROSS)g++ -static -no-pie -s -Wl,--gc-sections -o $@ $^
 
-LIBRARY_FILES := $(LIB)/model.so $(KERNELS) $(LIB)/direct.bin $(GRUB_FILES) $(PROGRAMS) $(SUITES) \
+# ---- The vendors' events ----
+
+# Unpacking takes some 15 s, so other builds can name this copy in PMU_EVENTS.
+$(BUILD)/pmu-events/mapfile.csv: | packages
+	$(begin)
+	rm -rf $(@D) $(@D).new && mkdir $(@D).new
+	tar -xmf /usr/src/linux-source-6.12.tar.xz -C $(@D).new --strip-components=6 --exclude='uncore-*' \
+	  --exclude='*metric*' linux-source-6.12/tools/perf/pmu-events/arch/x86
+	mv $(@D).new $(@D)
+$(BUILD)/compile-events: $(call objects,host,host/events/compiler host/events host/system $(SHARED_FOLDERS))
+	$(begin)
+	$(CXX) $(HOST_FLAGS) -o $@ $^ $(HOST_LIBRARIES)
+# It changes when the variable names another folder.
+$(BUILD)/pmu-events.name: always
+	@$(call write_if_changed,echo '$(PMU_EVENTS)')
+$(LIB)/events.bin: $(BUILD)/compile-events $(BUILD)/pmu-events.name $(if $(PMU_EVENTS),,$(BUILD)/pmu-events/mapfile.csv)
+	$(begin)
+	$< $(or $(PMU_EVENTS),$(BUILD)/pmu-events) $@
+
+LIBRARY_FILES := $(LIB)/events.bin $(LIB)/model.so $(KERNELS) $(LIB)/direct.bin $(GRUB_FILES) $(PROGRAMS) $(SUITES) \
                  $(LIB)/linux-runner $(LIB)/linux-init
 all: $(BUILD)/barecount $(LIBRARY_FILES)
 

@@ -5,7 +5,8 @@
 # Each folder of tests/ with a NAME_test.cpp is one executable: build/tests/FOLDER.
 TEST_FOLDERS := $(sort $(patsubst tests/%/,%,$(dir $(wildcard tests/*/*_test.cpp))))
 TESTS        := $(addprefix $(BUILD)/tests/,$(TEST_FOLDERS))
-TEST_FLAGS   := $(COMMON_FLAGS) -Wno-sign-conversion -pthread -DBUILD_FOLDER='"$(BUILD)"'
+TEST_FLAGS   := $(COMMON_FLAGS) -Wno-sign-conversion -pthread -DBUILD_FOLDER='"$(BUILD)"' \
+                -DPMU_EVENTS='"$(or $(PMU_EVENTS),$(BUILD)/pmu-events)"'
 TEST_LIBRARIES := $(HOST_LIBRARIES) -lqrencode -lrapidcheck -lgmock -lgtest_main -lgtest
 
 # The tests, the library under them and a second copy of the command all run under ASan and UBSan. With
@@ -36,7 +37,7 @@ $(CHECKED)/barecount: $(call objects,checked,host/cli) $(CHECKED)/libbarecount.a
 
 $(BUILD)/tests/properties: $(call objects,checked,$(FUZZ_BODIES))
 
-$(TESTS): $(BUILD)/tests/%: $(CHECKED)/tests/%.o $(CHECKED)/libbarecount.a
+$(TESTS): $(BUILD)/tests/%: $(CHECKED)/tests/%.o $(CHECKED)/libbarecount.a | $(LIB)/events.bin
 	$(begin)
 	$(CHECKED_CXX) -o $@ $(filter %.o,$^) $(filter %.a,$^) $(TEST_LIBRARIES)
 

@@ -52,6 +52,11 @@ void add_operands(CLI::App& command, const char* name, const char* help, Target&
   command.add_option(name, target, help)->type_name("")->required();
 }
 
+CLI::Option* add_event_data(CLI::App& command, Selection& selection) {
+  return add_text(command, "--event-data", "FOLDER", "Intel's perfmon or Linux's pmu-events, for a newer CPU",
+                  selection.event_data);
+}
+
 // Returns the options that an image has already settled.
 std::vector<CLI::Option*> add_selection(CLI::App& command, Selection& selection) {
   add_count(command, "--timeout", "SECONDS", "Stop a sample that takes longer, and go on", kMaxTimeoutSeconds,
@@ -65,6 +70,7 @@ std::vector<CLI::Option*> add_selection(CLI::App& command, Selection& selection)
           ->type_name(""),
       add_texts(command, "-e,--events", "EVENT,...", "Events to count; see `barecount list events`",
                 selection.events),
+      add_event_data(command, selection),
       add_count(command, "-r,--samples", "N", "Samples of each event (3)", kMaxSamples, selection.samples),
       add_value(command, "--core", "boot|p|e|all|N", "Cores to measure on (boot)",
                 [&](auto& text) { selection.core = value_or_refuse(parse_core_choice(text), "--core: "); }),
@@ -153,6 +159,8 @@ void add_export(CLI::App& command, CommandLine& line) {
 void add_list(CLI::App& list, CommandLine& line) {
   add_operands(list, "topic", "benchmarks, suites, conditions, cpus or events", line.topic);
   add_texts(list, "--cpu", "NAME|FILE", "Show this CPU's events; twice to compare", line.cpus);
+  list.add_flag("--all", line.lists_all, "Show the native events too");
+  add_event_data(list, line.selection);
 }
 
 constexpr struct {

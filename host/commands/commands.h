@@ -18,6 +18,7 @@ struct CommandLine {
   std::string topic;
   std::optional<Path> image, baseline, html;
   bool print_command = false;
+  bool lists_all = false;
 };
 
 int run_command(const CommandLine& options);

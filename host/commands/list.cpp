@@ -57,10 +57,10 @@ std::string list_cpus() {
   return lines;
 }
 
-std::string list_events_of(const std::vector<std::string>& cpus) {
+std::string list_events_of(const CommandLine& options) {
   std::vector<std::shared_ptr<CpuIo>> simulated;
   std::vector<NamedCpu> named;
-  for (const std::string& cpu : cpus) {
+  for (const std::string& cpu : options.cpus) {
     const model::Profile profile = model::find_profile(cpu);
     for (unsigned core = 0; core < profile.cores; ++core) {
       const std::string name =
@@ -68,7 +68,8 @@ std::string list_events_of(const std::vector<std::string>& cpus) {
       named.push_back({harmless(name), simulated.emplace_back(model::simulated_cpu(profile, core)).get()});
     }
   }
-  return list_events(named);
+  const std::shared_ptr<const EventData> data = EventData::with_folder(options.selection.event_data);
+  return options.lists_all ? list_all_events(named, *data) : list_events(named, *data);
 }
 
 }  // namespace
@@ -77,9 +78,10 @@ int list_command(const CommandLine& options) {
   constexpr std::array<std::string_view, 5> kTopics{"benchmarks", "suites", "conditions", "cpus", "events"};
   constexpr std::array kListers{list_benchmarks, list_suites, list_conditions, list_cpus};
   const size_t topic = value_or_refuse(parse_choice("list", options.topic, kTopics));
-  if (kTopics[topic] != "events" && !options.cpus.empty())
-    throw InputError{"--cpu goes with `list events` only"};
-  const std::string text = kTopics[topic] == "events" ? list_events_of(options.cpus) : kListers[topic]();
+  if (kTopics[topic] != "events" &&
+      (!options.cpus.empty() || options.lists_all || options.selection.event_data))
+    throw InputError{"each of --cpu, --all and --event-data goes with `list events` only"};
+  const std::string text = kTopics[topic] == "events" ? list_events_of(options) : kListers[topic]();
   write_all(STDOUT_FILENO, text, "the list");
   return 0;
 }

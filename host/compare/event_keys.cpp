@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "host/errors.h"
+#include "host/events/event_data.h"
 #include "host/events/native.h"
 #include "host/import/spelling.h"
 #include "kernel/core/events/tables.h"
@@ -26,9 +27,20 @@ const KnownCpu* find_cpu(const LoadedMachine& machine) {
 
 std::optional<uint64_t> native_code(const KnownCpu& cpu, std::string_view name) try {
   const std::optional<NativeCode> native = encode_native(std::string{cpu.native.name}, name);
-  return native && !native->needs_other_register ? std::optional{native->code} : std::nullopt;
+  return native && !native->needs_tagging && !native->second_value ? std::optional{native->code}
+                                                                   : std::nullopt;
 } catch (const InputError&) {
   return std::nullopt;  // It has libpfm4's own modifiers, and joins by name alone.
+}
+
+// Nothing where a code alone does not tell the event, as with a fixed counter or a second register.
+std::optional<uint64_t> code_for_name(const KnownCpu& cpu, bool is_efficient, std::string_view name) {
+  const auto table = EventData::bundled().file().table_for(
+      {cpu.maker, cpu.family, cpu.first_model, 0, is_efficient ? kIntelAtom : kIntelCore});
+  const std::optional<VendorEvent> listed = table ? table->find(name) : std::nullopt;
+  if (listed && listed->second.msr != 0) return std::nullopt;
+  if (listed && listed->counters <= kGeneralCounters) return listed->code;
+  return is_efficient || cpu.native.name.empty() ? std::nullopt : native_code(cpu, name);
 }
 
 }  // namespace
@@ -44,9 +56,7 @@ std::string EventKeys::term_key(const LoadedMachine& machine, CoreType core_type
   if (!code && key.empty()) {
     if (const auto seen = by_spelling_.find({cpu, spelling.name}); seen != by_spelling_.end())
       return seen->second;
-    if (known != nullptr && !is_efficient && !spelling.is_known && !known->native.name.empty()) {
-      code = native_code(*known, spelling.name);
-    }
+    if (known != nullptr && !spelling.is_known) code = code_for_name(*known, is_efficient, spelling.name);
   }
   if (!code) return key.empty() ? spelling.name : key;
 
@@ -65,7 +75,9 @@ std::string EventKeys::term_key(const LoadedMachine& machine, CoreType core_type
 
 Name EventKeys::key_of(const LoadedMachine& machine, CoreType core_type, const EventFields& event) {
   const auto value_of = [](std::optional<Hex> code) { return code ? Code{code->value} : std::nullopt; };
-  const Code code = value_of(event.code), minus_code = value_of(event.minus_code);
+  // Events with a second register share their codes, and so join by name.
+  const Code code = event.config1 ? std::nullopt : value_of(event.code);
+  const Code minus_code = event.minus_config1 ? std::nullopt : value_of(event.minus_code);
   // Equal labels have one address, since they are Names.
   const auto [entry, is_new] =
       known_.try_emplace({&machine, core_type, event.label.data(), event.meaning, code, minus_code});

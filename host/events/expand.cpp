@@ -4,18 +4,19 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "host/errors.h"
 #include "host/events/nanobench.h"
 #include "host/events/native.h"
 #include "host/events/suggest.h"
 #include "host/system/strings.h"
+#include "kernel/core/events/event_list.h"
+#include "kernel/core/events/select.h"
 #include "kernel/core/events/term.h"
 
 namespace barecount {
 namespace {
-
-constexpr size_t kMaxNameBytes = 200;
 
 // Intel's names for the fixed counters' events, which libpfm4 has for some cores only.
 std::string_view architectural_name(std::string_view name) {
@@ -27,10 +28,25 @@ std::string_view architectural_name(std::string_view name) {
   return is("REF_TSC") ? "UNHALTED_REFERENCE_CYCLES" : "";
 }
 
-// TABLE+TABLE=CODE;TABLE=CODE. libpfm4's TABLE::NAME keeps a name to one table.
-std::string native_codes(std::string_view spelling) {
-  if (spelling.size() > kMaxNameBytes)
-    throw InputError{as_string(Quoted{spelling}, " is too long for an event's name")};
+// The kernel finds a plain name in the vendor's table itself. For a spelling with a default unit mask, a
+// table's prefix or modifiers, the vendor's code must replace libpfm4's here.
+uint64_t vendors_code(const NativeCode& native, const std::string& table, const EventData& data) {
+  const auto cpu = std::ranges::find_if(known_cpus(), [&](const KnownCpu& known) {
+    return known.native.name == table && !known.native.borrowed;
+  });
+  const auto vendor = cpu == known_cpus().end()
+                          ? std::nullopt
+                          : data.file().table_for({cpu->maker, cpu->family, cpu->first_model});
+  const std::optional<VendorEvent> listed = vendor ? vendor->find(native.full_name) : std::nullopt;
+  if (!listed || listed->code == native.code || listed->counters > kGeneralCounters) return native.code;
+  constexpr uint64_t kCmask = EventSelect{.cmask = 0xFF}.encode();
+  uint64_t modified = native.code ^ encode_native(table, native.full_name).value_or(native).code;
+  if ((modified & kCmask) != 0) modified |= kCmask;
+  return (listed->code & ~modified) | (native.code & modified);
+}
+
+// TABLE+TABLE=CODE;TABLE=CODE, or nothing. libpfm4's TABLE::NAME keeps a name to one table.
+std::string native_codes(std::string_view spelling, const EventData& data) {
   const size_t prefix = spelling.find("::");
   const bool everywhere = prefix == std::string_view::npos;
   const std::string_view name = everywhere ? spelling : spelling.substr(prefix + 2);
@@ -39,13 +55,11 @@ std::string native_codes(std::string_view spelling) {
     if (!everywhere && !equal_ignoring_case(table, spelling.substr(0, prefix))) continue;
     auto native = encode_native(table, name);
     if (!native && !architectural_name(name).empty()) native = encode_native(table, architectural_name(name));
-    if (native) {
-      const std::string value = native->needs_other_register ? std::string{kNeedsOtherRegister}
-                                                             : fmt::format("{:#x}", native->code);
-      tables_by_value[value].push_back(table);
-    }
+    if (!native) continue;
+    std::string value = fmt::format("{:#x}", vendors_code(*native, table, data));
+    if (native->second_value) value += fmt::format("@{:#x}", *native->second_value);
+    tables_by_value[native->needs_tagging ? std::string{kNeedsOtherRegister} : value].push_back(table);
   }
-  if (tables_by_value.empty()) throw InputError(unknown_event_message(spelling));
   std::vector<std::string> entries;
   entries.reserve(tables_by_value.size());
   for (const auto& [value, tables] : tables_by_value)
@@ -53,21 +67,70 @@ std::string native_codes(std::string_view spelling) {
   return fmt::to_string(fmt::join(entries, ";"));
 }
 
-std::string expand_term(std::string_view text) {
-  const Term term = value_or_refuse(parse_term(text));
-  if (term.kind != Term::Kind::Unknown) return std::string{text};
-  return fmt::format("{}{{{}}}", text, native_codes(term.name));
+bool matches_any_event(std::string_view pattern, const EventData& data) {
+  for (const EventTable& table : data.tables()) {
+    for (size_t index = 0; index < table.size(); ++index) {
+      if (matches_pattern(pattern, table[index].name)) return true;
+    }
+  }
+  return std::ranges::any_of(portable_names(),
+                             [&](const PortableName& name) { return matches_pattern(pattern, name.name); });
 }
 
-std::string expand_item(std::string_view item) {
+std::string expand_term(std::string_view text, const EventData& data) {
+  const Term term = value_or_refuse(parse_term(text));
+  if (term.name.size() > kMaxLabelBytes)
+    throw InputError{as_string(Quoted{term.name}, " is too long for an event's name")};
+  if (term.kind == Term::Kind::Pattern && !matches_any_event(term.name, data))
+    throw InputError{
+        as_string("no event matches ", Quoted{term.name}, ": see `barecount list events --all`")};
+  if (term.kind != Term::Kind::Native || !term.native_codes.empty()) return std::string{text};
+  // Between perf's slashes there is no place for libpfm4's codes.
+  const std::string codes = text.find('/') == text.npos ? native_codes(term.name, data) : "";
+  const auto lists_it = [&](const EventTable& table) { return table.find(term.name).has_value(); };
+  if (codes.empty() && std::ranges::none_of(data.tables(), lists_it))
+    throw InputError(unknown_event_message(term.name, data));
+  return std::string{text} + with("{", codes, "}");
+}
+
+std::string expand_item(std::string_view item, const EventData& data) {
   const ItemText text = value_or_refuse(split_difference(item));
-  std::string expanded = expand_term(text.plus);
+  std::string expanded = expand_term(text.plus, data);
   if (!text.minus) return expanded;
   // The minus sign keeps its spacing, but a line end there would break the plan's line.
   std::ranges::replace_copy_if(
       item.substr(text.plus.size(), item.size() - text.plus.size() - text.minus->size()),
       std::back_inserter(expanded), is_space, ' ');
-  return expanded + expand_term(*text.minus);
+  return expanded + expand_term(*text.minus, data);
+}
+
+// A group's modifiers add to those of each member.
+std::string with_modifiers(std::string_view event, std::string_view letters) {
+  if (letters.empty()) return std::string{event};
+  const Term term = value_or_refuse(parse_term(event));
+  const bool has_own = event.find('/') != event.npos || term.name != event;
+  return as_string(event, has_own ? "" : ":", letters);
+}
+
+// perf's {A,B}:MODIFIERS. Each count here is exact by itself, so its members become plain items.
+void take_group(std::string_view& list, std::vector<std::string>& items) {
+  const Quoted whole{list};
+  const size_t end = list.find_first_of("{}", 1);
+  if (end == list.npos || list[end] != '}')
+    throw InputError{as_string("the group in ", whole, " must end with }, and may hold no other group")};
+  std::string_view members = list.substr(1, end - 1);
+  list.remove_prefix(end + 1);
+  std::string_view letters = trim(take_until(list, ","));
+  if (!letters.empty() && (!letters.starts_with(':') || !parse_modifiers(letters = letters.substr(1))))
+    throw InputError{
+        as_string("the modifier ", Quoted{letters}, " of a group is not supported: use :u, :k or :uk")};
+  while (!members.empty()) {
+    const std::string_view member = take_item(members);
+    if (member.empty()) continue;
+    const ItemText text = value_or_refuse(split_difference(member));
+    items.push_back(with_modifiers(text.plus, letters));
+    if (text.minus) items.back() += " - " + with_modifiers(*text.minus, letters);
+  }
 }
 
 }  // namespace
@@ -76,6 +139,10 @@ std::vector<std::string> split_event_lists(const std::vector<std::string>& optio
   std::vector<std::string> items;
   for (std::string_view list : options) {
     while (!(list = trim(list)).empty()) {
+      if (list.starts_with('{')) {
+        take_group(list, items);
+        continue;
+      }
       // A file's path may hold slashes that do not pair up.
       const std::string_view item = list.starts_with('@') ? trim(take_until(list, ",")) : take_item(list);
       if (!item.empty()) items.emplace_back(item);
@@ -84,24 +151,29 @@ std::vector<std::string> split_event_lists(const std::vector<std::string>& optio
   return items;
 }
 
-std::string expand_events(const std::vector<std::string>& options, std::vector<Path>* files_read) {
-  std::vector<std::string> items;
-  const auto add = [&](const std::string& item) {
-    if (std::ranges::count(items, item) == 0) items.push_back(item);
-    if (items.size() > kMaxEvents)
-      throw InputError(fmt::format("a list may have at most {} events", kMaxEvents));
+std::string expand_events(const std::vector<std::string>& options, std::vector<Path>* files_read,
+                          const EventData& data) {
+  std::vector<std::string> typed, items;
+  std::set<std::string> seen;
+  const auto add_once = [&](std::vector<std::string>& list, const std::string& item) {
+    if (seen.insert(item).second) list.push_back(item);
+    if (list.size() > kMaxEvents)
+      throw InputError(as_string("a list may have at most ", Grouped{kMaxEvents}, " events"));
   };
-  for (const std::string_view item : split_event_lists(options)) {
+  // The limit comes first, since a look-up in libpfm4 is slow.
+  for (const std::string& item : split_event_lists(options)) add_once(typed, item);
+  seen.clear();
+  for (const std::string_view item : typed) {
     if (item.starts_with('@')) {
       const std::string file{trim(item.substr(1))};
-      std::ranges::for_each(read_nanobench_file(file), add);
+      for (const std::string& line : read_nanobench_file(file)) add_once(items, line);
       if (files_read) files_read->emplace_back(file);
     } else {
-      add(expand_item(item));
+      add_once(items, expand_item(item, data));
     }
   }
   std::string line = fmt::to_string(fmt::join(items, ","));
-  value_or_refuse(parse_event_list(line));
+  value_or_refuse(check_event_list(line));
   return line;
 }
 

@@ -4,16 +4,18 @@
 #include <string>
 #include <vector>
 
+#include "host/events/event_data.h"
 #include "host/system/files.h"
 
 namespace barecount {
 
-// The events and @FILEs between the commas.
+// The events and @FILEs between the commas, with the members of perf's groups in their place.
 std::vector<std::string> split_event_lists(const std::vector<std::string>& options);
 
-// Each option is one -e value, or the value of a plan's `events` line. Reads each @FILE, and writes a native
-// name's code for every CPU that has it, so that the kernel needs nothing else. Its own result comes back
-// unchanged. Throws InputError, with suggestions for a misspelt name.
-std::string expand_events(const std::vector<std::string>& options, std::vector<Path>* files_read = nullptr);
+// Each option is one -e value, or the value of a plan's `events` line. Reads each @FILE, and adds libpfm4's
+// codes to a native name, for the CPUs whose tables lack that spelling. Patterns and ranges stay for the
+// kernel. Its own result comes back unchanged. Throws InputError, with suggestions for a misspelt name.
+std::string expand_events(const std::vector<std::string>& options, std::vector<Path>* files_read = nullptr,
+                          const EventData& data = EventData::bundled());
 
 }  // namespace barecount

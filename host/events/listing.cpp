@@ -5,6 +5,9 @@
 #include <algorithm>
 
 #include "host/errors.h"
+#include "host/events/table_writer.h"
+#include "host/system/strings.h"
+#include "host/system/terminal.h"
 #include "kernel/core/events/tables.h"
 #include "kernel/core/pmu/detect.h"
 
@@ -37,10 +40,11 @@ std::string list_names() {
                     fmt::to_string(fmt::join(name.aliases.begin(), end, ", "))});
   }
   return aligned(rows) +
-         "\n-e also takes raw codes (r01c4, cpu/event=0xc4,umask=0x11/, C4.11), libpfm4's native names, a "
-         "nanoBench\n"
-         "file (@FILE), the rings :u, :k and :uk, and a difference ('branches - far-branches').\n"
-         "Add --cpu NAME for the codes on one CPU.\n";
+         "\n-e also takes raw codes (r01c4, cpu/event=0xc4,umask=0x11/, C4.11), native names, `all`, a "
+         "pattern\n('BR_*'), a range (r00-rff), a nanoBench file (@FILE), the rings :u, :k and :uk, and a "
+         "difference\n('branches - far-branches'). Add --cpu NAME for the codes on one CPU, and --all for "
+         "the "
+         "native names.\n";
 }
 
 // "pmc0-3,fixed0"
@@ -68,10 +72,11 @@ std::string_view name_of(EventClass work) {
 }
 
 // Adds the CPU's columns to `rows`, and returns what there is to say about it below the table.
-std::string add_columns(const NamedCpu& cpu, bool alone, std::vector<ListedLine>& rows) {
+std::string add_columns(const NamedCpu& cpu, const EventData& data, bool alone,
+                        std::vector<ListedLine>& rows) {
   const CpuIdentity identity = identify_cpu(*cpu.io);
   PmuSlot slot;
-  const Pmu& pmu = *value_or_refuse(slot.detect(*cpu.io, identity), cpu.name + ": ");
+  const Pmu& pmu = *value_or_refuse(slot.detect(*cpu.io, identity, data.file()), cpu.name + ": ");
 
   std::string remarks =
       fmt::format("\n{}: {}, {}, counters {}\n", cpu.name,
@@ -89,7 +94,7 @@ std::string add_columns(const NamedCpu& cpu, bool alone, std::vector<ListedLine>
       continue;
     }
     const CounterEvent& event = resolved.value().plus;
-    const TableEntry* entry = find_entry(identity.uarch, name.event);
+    const TableEntry* entry = pmu.events().portable(name.event);
     row->insert(row->end(),
                 {fmt::format("r{:04x}", event.code), counter_ranges(pmu, event.counters),
                  fmt::format("{}{}", name_of(entry->nature.kind), event.caveat.empty() ? "" : " *")});
@@ -98,14 +103,65 @@ std::string add_columns(const NamedCpu& cpu, bool alone, std::vector<ListedLine>
   return remarks;
 }
 
+// An event that cannot be counted here shows the code and counters of its table.
+ListedLine native_line(const Pmu& pmu, const VendorEvent& listed) {
+  const Result<ResolvedEvent> resolved = pmu.resolve(listed.name);
+  const CounterEvent event =
+      resolved.ok() ? resolved.value().plus
+                    : CounterEvent{.code = listed.code, .counters = listed.counters, .second = listed.second};
+  const std::vector<std::string> notes{
+      event.second.msr != 0 ? fmt::format("MSR {:#x} = {:#x}", event.second.msr, event.second.value) : "",
+      event.taken_alone ? "taken alone" : "", listed.deprecated ? "deprecated" : "",
+      event.meaning ? as_string(event.caveat.empty() ? "is " : "stands in for ", name_of(event.meaning)) : "",
+      with("unsupported: ", resolved.reason())};
+  constexpr const char* kWork[] = {"", "retired", "speculative"};
+  return {std::string{listed.name}, fmt::format("r{:04x}", event.code), counter_ranges(pmu, event.counters),
+          kWork[static_cast<size_t>(listed.work)], joined(notes, "; ")};
+}
+
+std::string list_native_events(const NamedCpu& cpu, const EventData& data) {
+  PmuSlot slot;
+  const Pmu& pmu =
+      *value_or_refuse(slot.detect(*cpu.io, identify_cpu(*cpu.io), data.file()), cpu.name + ": ");
+  const CoreEvents& events = pmu.events();
+  if (!events.has_table())
+    return fmt::format("\n{} has no event table, which --event-data can add.\n", cpu.name);
+  std::vector<ListedLine> rows{{"Event", "Code", "Counters", "Counts", "Notes"}};
+  for (size_t index = 0; index < events.table().size(); ++index)
+    rows.push_back(native_line(pmu, events.table()[index]));
+  return fmt::format(
+      "\n{}: {} events, from the table {}{}\n{}", cpu.name, events.table().size(),
+      harmless(events.table().name()),
+      events.is_borrowed() ? " of another CPU with the same core; --event-data can add its own" : "",
+      aligned(rows));
+}
+
+std::string list_native_names(const EventData& data) {
+  std::map<std::string_view, std::vector<std::string_view>, NameOrder> tables_by_name;
+  for (const EventTable& table : data.tables()) {
+    for (size_t index = 0; index < table.size(); ++index)
+      tables_by_name[table[index].name].push_back(table.name());
+  }
+  std::string text = fmt::format("\n{:<48}  Tables\n", "Event");
+  for (const auto& [name, tables] : tables_by_name)
+    text += fmt::format("{:<48}  {}\n", name, harmless(joined(tables, " ")));
+  return text;
+}
+
 }  // namespace
 
-std::string list_events(const std::vector<NamedCpu>& cpus) {
+std::string list_all_events(const std::vector<NamedCpu>& cpus, const EventData& data) {
+  std::string text = list_events(cpus, data);
+  for (const NamedCpu& cpu : cpus) text += list_native_events(cpu, data);
+  return cpus.empty() ? text + list_native_names(data) : text;
+}
+
+std::string list_events(const std::vector<NamedCpu>& cpus, const EventData& data) {
   if (cpus.empty()) return list_names();
   std::vector<ListedLine> rows{{"Event"}};
   for (const PortableName& name : portable_names()) rows.push_back({std::string{name.name}});
   std::string remarks;
-  for (const NamedCpu& cpu : cpus) remarks += add_columns(cpu, cpus.size() == 1, rows);
+  for (const NamedCpu& cpu : cpus) remarks += add_columns(cpu, data, cpus.size() == 1, rows);
   return aligned(rows) + remarks;
 }
 

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "host/events/event_data.h"
 #include "kernel/core/cpu/cpu_io.h"
 
 namespace barecount {
@@ -14,6 +15,10 @@ struct NamedCpu {
 };
 
 // With no CPU: the portable names, their aliases and meanings. Otherwise each CPU's codes, side by side.
-std::string list_events(const std::vector<NamedCpu>& cpus);
+std::string list_events(const std::vector<NamedCpu>& cpus, const EventData& data = EventData::bundled());
+
+// Those, and then a line for each native event, with its name first: each CPU's own, or with no CPU those of
+// every table.
+std::string list_all_events(const std::vector<NamedCpu>& cpus, const EventData& data = EventData::bundled());
 
 }  // namespace barecount

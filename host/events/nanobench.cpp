@@ -6,12 +6,13 @@
 #include "host/system/decode.h"
 #include "host/system/files.h"
 #include "host/system/strings.h"
+#include "kernel/core/events/event_list.h"
 #include "kernel/core/events/term.h"
 
 namespace barecount {
 namespace {
 
-constexpr size_t kMaxFileBytes = size_t{1} << 20;
+constexpr size_t kMaxFileBytes = size_t{4} << 20;
 
 template <class... Parts>
 [[noreturn]] void refuse(const std::string& path, const Parts&... parts) {
@@ -31,7 +32,7 @@ Result<std::string> parse_line(std::string_view line) {
     return fail("the name ", Quoted{name}, " ends like a ring modifier, and a file's events count ring 3");
   }
   const std::string item = fmt::format("{}{{*={}}}", name, code);
-  TRY(parse_event_list(item));
+  TRY(check_event_list(item));
   return item;
 }
 
@@ -48,7 +49,7 @@ std::vector<std::string> read_nanobench_file(const std::string& path) {
     if (line.empty()) continue;
     const Result<std::string> item = parse_line(line);
     if (!item.ok()) refuse(path, ", line ", number, ": ", item.reason());
-    if (items.size() == kMaxEvents) refuse(path, " has more than ", kMaxEvents, " events: split it");
+    if (items.size() == kMaxEvents) refuse(path, " has more than ", Grouped{kMaxEvents}, " events: split it");
     items.push_back(item.value());
   }
   if (items.empty()) refuse(path, " has no events: a line is EE.UU Name");

@@ -7,6 +7,7 @@
 #include <array>
 #include <cstdlib>
 #include <map>
+#include <memory>
 
 #include "host/errors.h"
 #include "host/system/strings.h"
@@ -84,6 +85,13 @@ uint64_t corrected_code(const std::string& table, std::string_view name, uint64_
   return code;
 }
 
+// Of libpfm4's TABLE::EVENT:UMASK:MODIFIER=VALUE.
+std::string without_table_and_modifiers(std::string_view formatted) {
+  formatted.remove_prefix(formatted.find("::") + 2);
+  const size_t equals = formatted.find('=');
+  return std::string{formatted.substr(0, equals == formatted.npos ? equals : formatted.rfind(':', equals))};
+}
+
 void add_events(const pfm_pmu_info_t& pmu, NativeEvents& events) {
   for (int index = pmu.first_event; index != -1; index = pfm_get_event_next(index)) {
     pfm_event_info_t info{};
@@ -122,20 +130,27 @@ std::optional<NativeCode> encode_native(const std::string& table, std::string_vi
   pfm_pmu_encode_arg_t result{};
   result.codes = words.data();
   result.count = words.size();
+  char* formatted = nullptr;
+  result.fstr = &formatted;
   std::string full = fmt::format("{}::{}", table, name);
   std::ranges::replace(full, '.', ':');
   if (pfm_get_os_event_encoding(full.c_str(), PFM_PLM0 | PFM_PLM3, PFM_OS_NONE, &result) != PFM_SUCCESS) {
     return std::nullopt;
   }
+  const std::unique_ptr<char, void (*)(void*)> freed{formatted, std::free};
 
   const bool is_netburst = table.starts_with("netburst");
   const uint64_t rings = is_netburst ? netburst::kEscrRings : select_bits::kUser | select_bits::kKernel;
   if ((words[0] & rings) != rings)
     throw InputError(as_string("write the rings of ", Quoted{name}, " last, as :u, :k or :uk"));
-  if (!is_netburst)
-    return NativeCode{corrected_code(table, name, words[0] & ~select_bits::kControl), result.count > 1};
+  if (!is_netburst) {
+    return NativeCode{corrected_code(table, name, words[0] & ~select_bits::kControl),
+                      result.count > 1 ? std::optional{words[1]} : std::nullopt, false,
+                      without_table_and_modifiers(formatted)};
+  }
   const auto msr = escr_for(take_until(name, ":."));
-  return NativeCode{netburst::encode(msr.value_or(0), field(words[0], 31, 0), field(words[1], 31, 0)), !msr};
+  return NativeCode{netburst::encode(msr.value_or(0), field(words[0], 31, 0), field(words[1], 31, 0)),
+                    std::nullopt, !msr};
 }
 
 NativeEvents native_events(const std::vector<std::string>& tables) {

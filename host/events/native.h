@@ -16,7 +16,9 @@ const std::vector<std::string>& native_tables();
 
 struct NativeCode {
   uint64_t code = 0;  // As in CounterEvent.
-  bool needs_other_register = false;
+  std::optional<uint64_t> second_value = {};
+  bool needs_tagging = false;  // NetBurst: it counts tags, or its ESCR is not one of a plain pair.
+  std::string full_name = {};  // With its default unit masks, and without modifiers.
 };
 
 // Nothing where the table lacks the name. Throws InputError if the name sets rings in libpfm4's own way.

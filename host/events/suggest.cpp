@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "host/events/native.h"
+#include "host/events/table_writer.h"
 #include "host/system/strings.h"
 #include "kernel/core/events/term.h"
 
@@ -64,7 +65,7 @@ std::optional<std::string> as_difference(std::string_view name) {
 
 }  // namespace
 
-std::string unknown_event_message(std::string_view name) {
+std::string unknown_event_message(std::string_view name, const EventData& data) {
   const std::string unknown = as_string("unknown event ", Quoted{name});
   if (const auto difference = as_difference(name))
     return fmt::format("{}: did you mean {}?", unknown, *difference);
@@ -86,13 +87,26 @@ std::string unknown_event_message(std::string_view name) {
     if (event_name == name || event.is_bare_on_some_cpu) candidates.insert(native);
     for (const std::string& umask : event.umasks) candidates.insert(fmt::format("{}:{}", native, umask));
   }
+  // Each name is offered in one spelling.
+  std::set<std::string_view, NameOrder> offered{candidates.begin(), candidates.end()};
+  for (const EventTable& table : data.tables()) {
+    for (size_t index = 0; index < table.size(); ++index) {
+      std::string_view listed = table[index].name;
+      if (!offered.insert(listed).second) continue;
+      candidates.emplace(listed);
+      if (equal_ignoring_case(take_until(listed, "."), event_name) && !listed.empty()) umasks.emplace(listed);
+    }
+  }
   if (best.empty() || !umasks.empty()) best = closest(name, candidates);
   if (!umasks.empty() && (best.empty() || event_name == name)) {
     std::vector<std::string> shown{umasks.begin(), umasks.end()};
     shown.resize(std::min(shown.size(), kUmasksShown));
     return fmt::format("{}: {} takes a unit mask, such as {}", unknown, event_name, fmt::join(shown, ", "));
   }
-  if (best.empty()) return unknown + ": `barecount list events` shows the names, and rNNN gives a raw code";
+  if (best.empty())
+    return unknown +
+           ": `barecount list events --all` shows the names, --event-data adds newer ones, and rNNN gives a "
+           "raw code";
   return fmt::format("{}: did you mean {}?", unknown, fmt::join(best, " or "));
 }
 

@@ -4,9 +4,11 @@
 #include <string>
 #include <string_view>
 
+#include "host/events/event_data.h"
+
 namespace barecount {
 
 // One line, with the closest names.
-std::string unknown_event_message(std::string_view name);
+std::string unknown_event_message(std::string_view name, const EventData& data);
 
 }  // namespace barecount

@@ -48,6 +48,8 @@ void ImageContents::check_fits_an_image() const {
 ImageContents contents_for(const std::vector<Job>& jobs) {
   ImageContents contents;
   std::string& plan = contents.texts["plan.txt"];
+  const bool has_own_tables = !jobs.empty() && jobs.front().event_data;
+  contents.files[kEventFileName] = (has_own_tables ? *jobs.front().event_data : EventData::bundled()).path();
   std::map<Path, std::string> user_files;
   const Job defaults;
   const Job* before = &defaults;

@@ -24,7 +24,8 @@ struct ImageContents {
   void check_fits_an_image() const;
 };
 
-// The plan and its programs alone: for one boot in QEMU, with no menu and no saving, or for the Linux runner.
+// The plan, its programs and the event tables alone: for one boot in QEMU, with no menu and no saving, or for
+// the Linux runner.
 ImageContents contents_for(const std::vector<Job>& jobs);
 
 // For a stick: also every bundled suite and program, the slots, and room for the user's own programs.

@@ -67,7 +67,8 @@ Spelling read_spelling(std::string_view event) {
   } else if (const std::optional<RawCode> raw = parse_raw(name)) {
     spelling.code = raw->code;
   } else if (Term term; name.find('=') != kNone && name.find('/') == kNone) {
-    if (parse_perf_fields(name, term).ok() && term.kind == Term::Kind::Raw) spelling.code = term.raw.code;
+    if (parse_perf_fields(name, term).ok() && term.kind == Term::Kind::Raw && !term.raw.second)
+      spelling.code = term.raw.code;
   }
   if (spelling.code) *spelling.code &= ~kControlBits;
   spelling.is_time = name.ends_with("-clock") || name.ends_with("_time");

@@ -24,7 +24,7 @@ class SimulatedAmdPmu final : public SimulatedPmu {
  public:
   SimulatedAmdPmu(const Cpuid& cpuid, const Options& options)
       : SimulatedPmu(cpuid.signature(), options),
-        events_(cpuid.signature()),
+        events_(cpuid.signature(), options.recodes),
         merges_(cpuid.signature().family >= 0x17) {
     const bool extended = (cpuid.get(0x8000'0001).ecx & kSixCounters) != 0;
     const bool version_2 = (cpuid.get(0x8000'0022).eax & 1) != 0;

@@ -57,6 +57,7 @@ Cpuid intel(Version version, uint32_t last_leaf, const std::string& features, Pe
 // Leaf 0x1A's core types and native models.
 constexpr uint32_t kGoldenCove = 0x4000'0001, kGracemont = 0x2000'0001;
 constexpr uint32_t kLionCove = 0x4000'0003, kSkymont = 0x2000'0003;
+constexpr uint32_t kCougarCove = 0x4000'0004, kDarkmont = 0x2000'0004;
 
 Cpuid hybrid_core(Cpuid cpuid, uint32_t kind) {
   cpuid.at(7).edx |= kHybrid;
@@ -135,12 +136,17 @@ std::vector<Profile> profiles() {
   // On hybrid parts leaf 0x0A gives what the two kinds of core have in common.
   const Cpuid alderlake = intel({6, 0x97, 2}, 0x20, has.skylake + " clwb", {5, 6, 3, 48});
   const Cpuid arrowlake = intel({6, 0xC6, 2}, 0x23, has.skylake + " clwb", {6, 8, 3, 48});
+  const Cpuid pantherlake = intel({6, 0xCC, 2}, 0x23, has.skylake + " clwb", {6, 8, 3, 48});
   add("alderlake-p", "Intel Alder Lake: a P-core", {hybrid_core(alderlake, kGoldenCove)});
   add("alderlake-e", "Intel Alder Lake: an E-core", {hybrid_core(alderlake, kGracemont)});
   add("arrowlake-p", "Intel Arrow Lake: a P-core, perfmon 6",
       {with_counter_maps(hybrid_core(arrowlake, kLionCove), 0x3FF, 0xF)});
   add("arrowlake-e", "Intel Arrow Lake: an E-core, perfmon 6",
       {with_counter_maps(hybrid_core(arrowlake, kSkymont), 0xFF, 0x77)});
+  add("pantherlake-p", "Intel Panther Lake: a P-core, perfmon 6",
+      {with_counter_maps(hybrid_core(pantherlake, kCougarCove), 0x3FF, 0xF)});
+  add("pantherlake-e", "Intel Panther Lake: an E-core, perfmon 6",
+      {with_counter_maps(hybrid_core(pantherlake, kDarkmont), 0xFF, 0x77)});
   add("hybrid", "Intel Alder Lake: a P-core that boots, and an E-core",
       {hybrid_core(alderlake, kGoldenCove), hybrid_core(alderlake, kGracemont)});
   return all;

@@ -7,8 +7,10 @@
 #include <span>
 
 #include "host/errors.h"
+#include "host/model/miscounts.h"
 #include "host/model/model.h"
 #include "host/model/netburst_events.h"
+#include "kernel/core/base/text.h"
 
 namespace barecount::model {
 namespace {
@@ -124,6 +126,26 @@ constexpr NamedEvent kAmdDispatch[] = {
     {"LS_DISPATCH:LD_ST_DISPATCH", {Work::LoadStore}},
 };
 
+// Where a name has several rows, the first is for a CPU that has none of them.
+constexpr NamedEvent kPortableEvents[] = {
+    {"instructions", kInstructions},
+    {"branches", kBranches},
+    {"conditional-branches", kConditional},
+    {"taken-branches", kTaken},
+    {"taken-branches", kNearTaken},
+    {"far-branches", kFar},
+    {"loads", kLoads},
+    {"stores", kStores},
+    {"fp-instructions", kX87},
+    {"interrupts", kInterrupts},
+    {"smis", {Work::Smi}},
+    {"l1d-replacements", kFills},
+    {"l1d-load-misses", kLoadMisses},
+    {"l1d-prefetches", kPrefetches},
+    {"dtlb-walks", kWalks},
+    {"dtlb-walks", kLoadWalks},
+};
+
 // Intel SDM vol. 3B, "Pre-defined Architectural Performance Events". P6 has the same two.
 constexpr ListedEvent kArchitectural[] = {{0xC0, kInstructions}, {0xC4, kBranches}};
 
@@ -179,7 +201,40 @@ std::vector<uint64_t> libpfm_encoding(const std::string& pmu, const std::string&
   return codes;
 }
 
-Events::Events(const Signature& signature) : amd_(signature.is_amd()) {
+Recode parse_recode(std::string_view text) {
+  std::string_view digits = text;
+  Recode recode{std::string{take_until(digits, ":")}, 0, {}};
+  for (const NamedEvent& event : kPortableEvents) {
+    if (event.name == recode.event) recode.weights.push_back(event.weights);
+  }
+  if (recode.weights.empty()) {
+    throw InputError(fmt::format("the model's option recode knows no event '{}'; it has {}", recode.event,
+                                 names_in(kPortableEvents)));
+  }
+  recode.code =
+      (digits.starts_with('r') ? parse_digits(digits.substr(1), 16) : parse_number(digits)).value_or(0);
+  if (recode.code == 0 || code_of(recode.code, false) != recode.code) {
+    throw InputError(
+        fmt::format("the model's option recode takes EVENT:CODE, with a code such as 0x7ec2 that sets no "
+                    "control bit, not '{}'",
+                    text));
+  }
+  return recode;
+}
+
+void Events::move_event(const Recode& recode) {
+  const auto has_code = [&](const Tally& weights) {
+    return std::ranges::any_of(weights_, [&](const auto& event) { return event.second == weights; });
+  };
+  const auto own = std::ranges::find_if(recode.weights, has_code);
+  const Tally moved = own != recode.weights.end() ? *own : recode.weights.front();
+  std::erase_if(weights_,
+                [&](const auto& event) { return std::ranges::count(recode.weights, event.second) != 0; });
+  weights_[recode.code] = moved;
+}
+
+Events::Events(const Signature& signature, const std::vector<std::string>& recodes)
+    : amd_(signature.is_amd()) {
   const Generation generation = generation_of(signature);
   constraints_ = generation.constraints;
   const auto known = [&](std::span<const NamedEvent> events) {
@@ -201,6 +256,7 @@ Events::Events(const Signature& signature) : amd_(signature.is_amd()) {
     for (const ListedEvent& event : kArchitectural) weights_[event.code] = event.weights;
   }
   for (const ListedEvent& event : generation.events) weights_[event.code] = event.weights;
+  for (const std::string& recode : recodes) move_event(parse_recode(recode));
 }
 
 std::optional<Tally> Events::weights(uint64_t select) const {
@@ -218,12 +274,31 @@ bool Events::is_misplaced(uint64_t select, unsigned counter) const {
   return false;
 }
 
+// A run may ask about thousands of codes, and libpfm4 takes milliseconds to give a design's.
+static const Events& events_of(const Signature& signature, std::span<const std::string_view> options) {
+  static std::map<std::tuple<std::string, unsigned, unsigned, bool, std::vector<std::string>>, Events> known;
+  std::vector<std::string> recodes;
+  for (std::string_view option : options) {
+    if (take_until(option, "=") != "recode") continue;
+    try {
+      parse_recode(option);
+      recodes.emplace_back(option);
+    } catch (const InputError&) {  // A result file may hold anything, and then the usual codes hold.
+    }
+  }
+  return known
+      .try_emplace({signature.vendor, signature.family, signature.model, signature.efficient, recodes},
+                   signature, recodes)
+      .first->second;
+}
+
 std::optional<std::string> why_not_counted(const std::string& vendor, unsigned family, unsigned model,
                                            unsigned stepping, const std::string& core_type, uint64_t code,
-                                           std::string_view meaning) {
+                                           std::string_view meaning,
+                                           std::span<const std::string_view> options) {
   const Signature signature{vendor, family, model, stepping, core_type == "efficient"};
-  const std::optional<Tally> weights =
-      is_netburst(signature) ? NetburstEvents{signature}.weights(code) : Events{signature}.weights(code);
+  const std::optional<Tally> weights = is_netburst(signature) ? NetburstEvents{signature}.weights(code)
+                                                              : events_of(signature, options).weights(code);
   if (!weights) return "the model does not count this event: it needs a real PMU";
   // Some CPUs have one code for both of these, and the model must choose what it counts.
   if (meaning == "flops" && weights == kX87) {

@@ -17,12 +17,27 @@ constexpr ListedEvent kAtomWalks{0x0E08, kLoadWalks};
 // Crestmont and Skymont moved the L1D miss.
 constexpr ListedEvent kOldL1dMiss{0x08D1, {}}, kNewL1dMiss{0x40D1, kLoadMisses};
 constexpr ListedEvent kAtomNearTaken{0xC0C4, kNearTaken}, kAtomX87{0x02C2, kX87};
+// From Lion Cove on there is an L0 before the L1. The model has one cache, whose fills are those of both.
+constexpr ListedEvent kL1Fills{0x0451, kFills}, kL0AndL1Fills{0x0551, kFills + kFills};
 constexpr uint32_t kFirst = 0b01, kSecond = 0b10, kFirstTwo = 0b11, kFirstFour = 0xF;
 
 std::vector<unsigned> p6_models() { return {1, 3, 5, 6, 7, 8, 9, 0xA, 0xB, 0xD}; }
 
 bool is_model(const Signature& signature, const std::vector<unsigned>& models) {
   return std::ranges::find(models, signature.model) != models.end();
+}
+
+// Both of its cores number event C4's unit masks anew.
+std::vector<ListedEvent> with_panther_lake_branches(std::vector<ListedEvent> events) {
+  for (uint64_t umask = 1; umask <= 0xFF; ++umask) events.push_back({umask << 8 | 0xC4, {}});
+  events.insert(events.end(), {{0x03C4, kTakenConditional},
+                               {0x04C4, kNotTaken},
+                               {0x07C4, kConditional},
+                               {0x08C4, {Work::Return}},
+                               {0x30C4, {Work::Call}},
+                               {0xC0C4, {Work::Jump}},
+                               {0xFBC4, kNearTaken}});
+  return events;
 }
 
 struct IntelDesign {
@@ -38,6 +53,8 @@ std::vector<IntelDesign> intel_designs() {
   const std::vector<Constraint> p6{
       {0xC1, 0xC1, kFirst}, {0x10, 0x10, kFirst}, {0x14, 0x14, kFirst}, {0x11, 0x13, kSecond}};
   const std::vector<Constraint> memory_events{{0xD0, 0xD3, kFirstFour}};
+  const std::vector<Constraint> lion_cove{{0x20, 0x20, kFirstFour}, {0xD0, 0xDF, kFirstFour}};
+  const std::vector<unsigned> panther_lake{0xCC, 0xD5, 0xE5};
   // clang-format off
   return {
       // libpfm4 has P6 and Core Duo only in its 32-bit builds.
@@ -58,29 +75,31 @@ std::vector<IntelDesign> intel_designs() {
       {{0x3A, 0x3E}, {"ivb", {kAllBranchesPrecise, kLaterInterrupts}, memory_events}},
       {{0x3C, 0x3F, 0x45, 0x46}, {"hsw", {kAllBranchesPrecise, kLaterInterrupts}, memory_events}},
       {{0x3D, 0x47, 0x4F, 0x56}, {"bdw", {kAllBranchesPrecise, kLaterInterrupts}, memory_events}},
-      {{0x4E, 0x5E, 0x55, 0x8E, 0x9E, 0xA5, 0xA6}, {"skl", {kAllBranchesPrecise},
+      {{0x4E, 0x5E, 0x55, 0x8E, 0x9E, 0xA5, 0xA6, 0x66}, {"skl", {kAllBranchesPrecise},
           {{0xC6, 0xC6, kFirstFour}, {0xCD, 0xCD, kFirstFour}, {0xD0, 0xD2, kFirstFour}}}},
-      {{0x6A, 0x6C, 0x7D, 0x7E, 0x8C, 0x8D, 0x9D, 0xA7}, {"icl", {kLaterInterrupts},
+      {{0x6A, 0x6C, 0x7D, 0x7E, 0x8A, 0x8C, 0x8D, 0x9D, 0xA7}, {"icl", {kLaterInterrupts},
           {{0x03, 0x0A, kFirstFour}, {0x48, 0x56, kFirstFour}, {0xD0, 0xE6, kFirstFour}}}},
-      {{0x8F, 0xCF, 0xAD, 0xAE, 0x97, 0x9A, 0xB7, 0xBA, 0xBF, 0xAA, 0xAC, 0xB5}, {"spr",
+      {{0x8F, 0xCF, 0xAD, 0xAE, 0x97, 0x9A, 0xB7, 0xBA, 0xBF, 0xD7, 0xAA, 0xAC, 0xB5}, {"spr",
           {kLaterInterrupts, {0x2051, kPrefetches}},
           {{0x01, 0x2D, kFirstFour}, {0x2F, 0x3B, kFirstFour}, {0x3D, 0x8F, kFirstFour}, {0xD0, 0xDF, kFirstFour}}}},
       // Lion Cove moved forward taken branches to UMASK2, so the old codes miss them.
       {{0xBD, 0xC5, 0xC6}, {"spr",
           {{0x11C4, {}}, {0x01C4, {}}, {bit(40) | 0x11C4, kConditional}, {bit(40) | 0x01C4, kTakenConditional},
-           {0x0551, kFills}},
-          {{0x20, 0x20, kFirstFour}, {0xD0, 0xDF, kFirstFour}}}},
+           kL1Fills, kL0AndL1Fills}, lion_cove}},
+      {panther_lake, {"spr", with_panther_lake_branches({{bit(40) | 0xC4, kFar}, kL1Fills, kL0AndL1Fills}), lion_cove}},
 
       {{0x1C, 0x26, 0x27, 0x35, 0x36}, {"atom",
           {{0x0188, kConditional}, {0xC8, kInterrupts}, {0x0840, kFills}, {0x1007, kPrefetches}, {0x010C, kWalks}},
           {}, Errata::Bonnell}},
-      {{0x37, 0x4A, 0x4C, 0x4D, 0x5A}, atom("slm")},
+      {{0x37, 0x4A, 0x4C, 0x4D, 0x5A, 0x75}, atom("slm")},
       {{0x57, 0x85}, {"knl"}},
       {{0x5C, 0x5F, 0x7A}, atom("glm")},
-      {{0x86, 0x96, 0x9C}, atom("glm", {{0x80C4, {}}, kAtomX87, kAtomWalks})},
+      {{0x86, 0x96, 0x9C}, atom("glm", {{0x80C4, {}}, kAtomX87, kAtomWalks}), {0x8A}},
       {{0xBE}, atom("glm", {kAtomNearTaken, kAtomX87, kAtomWalks}), {0x97, 0x9A, 0xB7, 0xBA, 0xBF}},
       {{0xAF, 0xB6}, atom("glm", {kAtomNearTaken, kAtomX87, kAtomWalks, kOldL1dMiss, kNewL1dMiss}), {0xAA, 0xAC, 0xB5}},
       {{}, atom("glm", {kAtomNearTaken, {0x20C2, kX87}, kAtomWalks, kOldL1dMiss, kNewL1dMiss}), {0xBD, 0xC5, 0xC6}},
+      {{0xDD}, atom("glm", with_panther_lake_branches({{bit(40) | 0xC2, kX87}, kAtomWalks, kOldL1dMiss, kNewL1dMiss})),
+          panther_lake},
   };
   // clang-format on
 }

@@ -12,6 +12,8 @@ enum IntelMsr : uint32_t {
   IA32_PMC0 = 0xC1,
   MSR_TSX_FORCE_ABORT = 0x10F,
   IA32_PERFEVTSEL0 = 0x186,
+  MSR_OFFCORE_RSP_0 = 0x1A6,
+  MSR_OFFCORE_RSP_1 = 0x1A7,
   IA32_DEBUGCTL = 0x1D9,
   IA32_FIXED_CTR0 = 0x309,
   IA32_PERF_CAPABILITIES = 0x345,
@@ -20,6 +22,7 @@ enum IntelMsr : uint32_t {
   IA32_PERF_GLOBAL_CTRL = 0x38F,
   IA32_PERF_GLOBAL_OVF_CTRL = 0x390,
   IA32_PEBS_ENABLE = 0x3F1,
+  MSR_PEBS_FRONTEND = 0x3F7,
   IA32_A_PMC0 = 0x4C1,
   IA32_PMC_GP0_CTR = 0x1900,
   IA32_PMC_GP0_CFG_A = 0x1901,
@@ -38,7 +41,7 @@ class SimulatedIntelPmu final : public SimulatedPmu {
  public:
   SimulatedIntelPmu(const Cpuid& cpuid, const Options& options)
       : SimulatedPmu(cpuid.signature(), options),
-        events_(cpuid.signature()),
+        events_(cpuid.signature(), options.recodes),
         version_(field(cpuid.get(0xA).eax, 7, 0)) {
     add_own_counters(cpuid);
     add_registers(cpuid);
@@ -133,6 +136,13 @@ class SimulatedIntelPmu final : public SimulatedPmu {
     add_overflow_registers(IA32_PERF_GLOBAL_STATUS, IA32_PERF_GLOBAL_OVF_CTRL,
                            counter_map() | other_status_bits);
     add_register(IA32_PEBS_ENABLE, 0);
+    // These keep their values. The events that they narrow are not modelled.
+    if (version_ >= 3 && generation_of(cpuid.signature()).counts_smis) {
+      add_register(MSR_OFFCORE_RSP_0, UINT64_MAX);
+      add_register(MSR_OFFCORE_RSP_1, UINT64_MAX);
+    }
+    if (version_ >= 4 && !generation_of(cpuid.signature()).is_atom)
+      add_register(MSR_PEBS_FRONTEND, UINT64_MAX);
   }
 
   // Bits 0 and 1 are the rings, and bit 3 asks for an interrupt.

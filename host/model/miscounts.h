@@ -26,7 +26,7 @@ std::string names_in(const auto& table) {
   std::string names;
   std::string_view last;
   for (const auto& row : table) {
-    if (std::exchange(last, row.name) != row.name)
+    if (std::exchange(last, row.name) != std::string_view{row.name})
       names += (names.empty() ? "" : ", ") + std::string{row.name};
   }
   return names;

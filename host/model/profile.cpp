@@ -8,6 +8,7 @@
 
 #include "host/errors.h"
 #include "host/model/cpuid_dump.h"
+#include "host/model/events.h"
 #include "host/model/pmu.h"
 #include "host/system/strings.h"
 
@@ -25,6 +26,7 @@ struct OptionKind {
 constexpr OptionKind kOptionKinds[] = {
     {"miscounts", &Options::miscounts},
     {"miscount"},
+    {"recode"},
     {"counting", &Options::counting},
     {"total", &Options::total},
     {"global-enable", &Options::global_enable},
@@ -71,6 +73,10 @@ void apply_option(std::string_view value, Profile& profile) {
   } else if (name == "miscount") {
     const int64_t amount = parse_miscount(value).front().amount;
     options.extra_miscounts.push_back(fmt::format("{}:{}", value.substr(0, value.rfind(':')), amount));
+  } else if (name == "recode") {
+    check(!is_netburst(core.signature()), "needs", "a CPU with event select registers");
+    const Recode recode = parse_recode(value);
+    options.recodes.push_back(fmt::format("{}:{:#x}", recode.event, recode.code));
   } else if (value == "all") {
     options.dead_counter = Options::kAll;
   } else {
@@ -100,6 +106,7 @@ std::vector<std::string> Profile::option_list() const {
       list.push_back(fmt::format("{}={}", kind.name, options.*kind.number));
   }
   for (const std::string& miscount : options.extra_miscounts) list.push_back("miscount=" + miscount);
+  for (const std::string& recode : options.recodes) list.push_back("recode=" + recode);
   if (const int dead = options.dead_counter; dead == Options::kAll) {
     list.emplace_back("dead-counter=all");
   } else if (dead != Options::kNone) {

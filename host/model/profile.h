@@ -18,6 +18,7 @@ struct Options {
 
   bool miscounts = true;
   std::vector<std::string> extra_miscounts{};  // Each is EVENT:CAUSE:N.
+  std::vector<std::string> recodes{};          // Each is EVENT:CODE.
   bool counting = true, total = false;
   bool global_enable = true, capped_cpuid = false, left_running = false, tsx_force_abort = false;
   int dead_counter = kNone;  // Otherwise a general counter's number, or 32 plus a fixed one's.

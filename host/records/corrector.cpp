@@ -37,9 +37,9 @@ std::optional<std::string> Corrector::why_not_counted(const StoredRecord& record
     if (!code || reason) return;
     const auto [entry, is_new] = run->second.reasons.try_emplace({type, code->value, meaning});
     if (is_new) {
-      entry->second = model::why_not_counted(std::string{cpu.vendor}, cpu.family.value_or(0),
-                                             cpu.model.value_or(0), cpu.stepping.value_or(0),
-                                             std::string{name_of(type)}, code->value, name_of(meaning));
+      entry->second = model::why_not_counted(
+          std::string{cpu.vendor}, cpu.family.value_or(0), cpu.model.value_or(0), cpu.stepping.value_or(0),
+          std::string{name_of(type)}, code->value, name_of(meaning), cpu.options);
     }
     reason = entry->second;
   };

@@ -1,9 +1,10 @@
 #include <map>
+#include <set>
 #include <tuple>
 
+#include "host/events/expand.h"
 #include "host/selection/selection.h"
 #include "host/system/terminal.h"
-#include "kernel/core/events/event.h"
 #include "kernel/core/plan/parameters.h"
 
 namespace barecount {
@@ -38,10 +39,7 @@ bool covers(const Job& other, const Job& job) {
          other.samples >= job.samples && (other.reference || !job.reference);
 }
 
-std::vector<std::string> events_of(const Job& job) {
-  const EventList items = job.events.empty() ? EventList{} : value_or_refuse(parse_event_list(job.events));
-  return {items.begin(), items.end()};
-}
+std::vector<std::string> events_of(const Job& job) { return split_event_lists({job.events}); }
 
 }  // namespace
 
@@ -52,7 +50,9 @@ void make_distinct(std::vector<Job>& jobs) {
     std::vector<std::string> events = events_of(job);
     for (const Job& other : jobs) {
       if ((!always_runs(other) && &other >= &job) || !covers(other, job)) continue;
-      for (const std::string& event : events_of(other)) std::erase(events, event);
+      const std::vector<std::string> listed = events_of(other);
+      const std::set<std::string> counted{listed.begin(), listed.end()};
+      std::erase_if(events, [&](const std::string& event) { return counted.contains(event); });
     }
     job.events = joined(events, ",");
   }

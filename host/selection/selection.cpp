@@ -28,11 +28,12 @@ class JobCollector {
  public:
   explicit JobCollector(const Selection& selection)
       : selection_(selection),
+        event_data_(EventData::with_folder(selection.event_data)),
         conditions_(joined(selection.conditions, " ")),
         parameters_(joined(selection.parameters, " ")) {
     for (const std::string& one : selection.conditions) value_or_refuse(Sweep::parse(one), "--with: ");
     for (const std::string& one : selection.parameters) value_or_refuse(check_parameters(one), "--param: ");
-    if (!selection.events.empty()) events_ = expand_events(selection.events, &jobs_.inputs);
+    if (!selection.events.empty()) events_ = expand_events(selection.events, &jobs_.inputs, *event_data_);
     size_t bytes = 0;
     for (const std::string& argument : selection.arguments) {
       arguments_ += (arguments_.empty() ? "" : " ") + plan_word(argument);
@@ -157,7 +158,8 @@ class JobCollector {
       info->second = check_program(job.file, selection_.allows_dynamic);
       jobs_.inputs.push_back(job.file);
     }
-    job.events = events_ ? *events_ : expand_events({std::string{settings.events}});
+    job.events = events_ ? *events_ : expand_events({std::string{settings.events}}, nullptr, *event_data_);
+    job.event_data = event_data_;
     job.samples = selection_.samples.value_or(settings.samples);
     job.core = selection_.core.value_or(settings.core);
     job.conditions = conditions_for(settings);
@@ -169,6 +171,7 @@ class JobCollector {
   }
 
   const Selection& selection_;
+  std::shared_ptr<const EventData> event_data_;
   std::string conditions_, parameters_;  // From --with and --param.
   std::set<std::string> known_parameters_;
   std::set<Path> plans_;

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "host/events/event_data.h"
 #include "host/selection/snippet.h"
 #include "host/system/files.h"
 #include "kernel/core/plan/boot_settings.h"
@@ -27,6 +28,7 @@ struct Selection {
   bool reference = false;
   Snippet snippet = {};
   bool allows_dynamic = false;  // Linux has the libraries.
+  std::optional<Path> event_data = {};
 };
 
 // One `run` line with its settings.
@@ -43,6 +45,8 @@ struct Job {
   Study study = Study::None;
   unsigned timeout_seconds = 0;
   bool reference = false;
+  std::shared_ptr<const EventData> event_data =
+      {};  // The same for all jobs. Null stands for the bundled tables.
 
   // It points into this job.
   Settings settings() const {

@@ -1,4 +1,4 @@
-// The events that Linux itself counts, and that the image's event lists therefore refuse.
+// The events that Linux itself counts, and that the image therefore calls unsupported.
 #pragma once
 
 #include <string>

@@ -1,3 +1,5 @@
+#include <gmock/gmock.h>
+
 #include "host/model/profile.h"
 #include "tests/support/assemble.h"
 #include "tests/support/command.h"
@@ -58,6 +60,75 @@ TEST(Cpus, EachCoreOfAHybridHasItsOwnRowsAndCodes) {
   }
   EXPECT_EQ(codes, (decltype(codes){{"performance", "0x11c4"}, {"efficient", "0x7ec4"}})) << results.errors;
   EXPECT_TRUE(has(results.output, "loop [core 1] conditional-branches"));
+}
+
+// `loop` has a million conditional branches.
+TEST(Cpus, TheVendorsNamesCountExactly) {
+  for (const auto& [cpu, name] :
+       {std::pair{"zen5", "ex_ret_cond"}, {"zen3", "ex_ret_cond"}, {"alderlake-e", "br_inst_retired.cond"}}) {
+    const Record count = run_on(cpu, {"loop", "-r1", "-e", name}).count("loop", name);
+    expect_samples(count, 1'000'000);
+    EXPECT_EQ(count.text("verdict"), "exact") << cpu;
+  }
+}
+
+// The codes are those of Intel's files.
+TEST(Cpus, PantherLakesCoresCountTheirRenumberedBranches) {
+  for (const char* cpu : {"pantherlake-p", "pantherlake-e"}) {
+    const Results results = run_on(cpu, {"loop", "-r1", "-e", "conditional-branches,r11c4,r7ec4"});
+    expect_samples(results.count("loop", "conditional-branches"), 1'000'000);
+    EXPECT_EQ(results.count("loop", "conditional-branches").text("code"), "0x7c4");
+    for (const char* old : {"r11c4", "r7ec4"})
+      EXPECT_EQ(results.count("loop", old).text("status"), "unsupported");
+  }
+}
+
+TEST(Cpus, ARangeFindsARecodedEvent) {
+  const Results results =
+      run_on("zen5,recode=conditional-branches:0x7ec2", {"loop", "-r1", "-e", "r7ec1-r7ec3,rd1"});
+  expect_samples(results.count("loop", "r7ec2"), 1'000'000);
+  for (const char* other : {"r7ec1", "r7ec3", "rd1"})
+    EXPECT_EQ(results.count("loop", other).text("status"), "unsupported");
+}
+
+TEST(Cpus, AnEventKeepsToTheCountersThatIntelLists) {
+  const char* const stalls = "CYCLE_ACTIVITY.STALLS_L3_MISS";
+  const Results results =
+      run_on("alderlake-p",
+             {"empty", "-r1", "-e", std::string{"loads,stores,l1d-load-misses,l1d-replacements,"} + stalls});
+  EXPECT_THAT(results.count("empty", stalls).text("counter"), ::testing::MatchesRegex("pmc[0-3]"));
+}
+
+// Through GRUB, as from a stick. The image itself must find the names of the CPU that it boots on.
+TEST(Cpus, AnImageResolvesPatternsWithTheTablesThatItCarries) {
+  const TemporaryFolder folder;
+  create_directory(folder / "zen");
+  write_file(folder / "mapfile.csv", "AuthenticAMD-26-44,v1,zen,core\n");
+  write_file(folder / "zen/core.json", R"([{"EventName": "my.cond", "EventCode": "0xd1"}])");
+  const Words selection{"loop", "-r1", "--event-data", folder.path(), "-e", "my.*,BR_INST_RETIRED.COND*"};
+  Words words{"image", "-o", folder / "stick.img"};
+  words.insert(words.end(), selection.begin(), selection.end());
+  ASSERT_EQ(barecount(words).status, 0);
+  const Results zen = run_on("zen5", {"--image", folder / "stick.img"});
+  expect_samples(zen.count("loop", "my.cond"), 1'000'000);
+  EXPECT_EQ(zen.count("loop", "BR_INST_RETIRED.COND*").text("status"), "unsupported");
+  const Results intel = run_on("icelake", {"--image", folder / "stick.img", "--firmware", "uefi"});
+  expect_samples(intel.count("loop", "BR_INST_RETIRED.COND"), 1'000'000);
+  EXPECT_EQ(intel.count("loop", "my.*").text("status"), "unsupported");
+}
+
+TEST(Cpus, EachLineOfANanoBenchFileCountsOrIsUnsupportedAlone) {
+  const TemporaryFolder folder;
+  write_file(folder / "events.txt",
+             "C0.00 RETIRED\nC6.01.TakenAlone FRONT\nB7.01.MSR_RSP0=0x10002.TakenAlone OFFCORE\n00.06.CTR=37 "
+             "FIXED\n");
+  const Results results =
+      run_on("skylake", {"loop", "-r1", "-e", "page-faults,@" + (folder / "events.txt").string()});
+  EXPECT_EQ(results.status, 0) << results.errors;
+  expect_samples(results.count("loop", "RETIRED"), 2'000'004);
+  for (const char* other : {"page-faults", "FRONT", "OFFCORE", "FIXED"})
+    EXPECT_EQ(results.count("loop", other).text("status"), "unsupported") << other;
+  EXPECT_EQ(results.count("loop", "OFFCORE").text("config1"), "0x10002");
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "host/events/event_data.h"
 #include "host/model/model.h"
 #include "host/system/strings.h"
 #include "kernel/core/engine/region_tracker.h"
@@ -123,7 +124,7 @@ ScriptedSource::ScriptedSource(ScriptedMachine machine)
     : machine_(std::move(machine)),
       io_(model::simulated_cpu(model::find_profile(machine_.cpu))),
       cpu_(identify_cpu(*io_)) {
-  const Pmu* const pmu = slot_.detect(*io_, cpu_).value();
+  const Pmu* const pmu = slot_.detect(*io_, cpu_, EventData::bundled().file()).value();
   description_ = {.policy = machine_.policy,
                   .core = {0},
                   .widest = machine_.widest,

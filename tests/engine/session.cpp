@@ -58,10 +58,7 @@ Results run_plan(const ScriptedMachine& machine, const std::string& plan, size_t
       session.measure(run);
       continue;
     }
-    const EventList hardware = parse_event_list(run.settings.events).value();
-    std::vector<std::string_view> items{hardware.begin(), hardware.end()};
-    items.insert(items.end(), {"page-faults", "major-faults"});
-    session.measure(run, items);
+    session.measure(run, std::array<std::string_view, 2>{run.settings.events, "page-faults,major-faults"});
   }
   session.conclude();
   return std::move(collector.results);

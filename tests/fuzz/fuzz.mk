@@ -24,5 +24,5 @@ $(BUILD)/fuzz/fuzzer: $(call objects,fuzz/objects,tests/fuzz/main tests/support/
 	$(CLANG) $(FUZZ_FLAGS) -o $@ $^ $(HOST_LIBRARIES)
 
 fuzz: $(addprefix fuzz/,$(FUZZ))
-fuzz/%: $(BUILD)/fuzz/fuzzer $(PROGRAMS)
+fuzz/%: $(BUILD)/fuzz/fuzzer $(PROGRAMS) $(LIB)/events.bin
 	@tests/fuzz/run $< $* $(FUZZ_SECONDS)

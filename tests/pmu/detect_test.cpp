@@ -101,21 +101,21 @@ TEST(Detect, GivesAnUnknownCpuArchitecturalEventsAndRawCodes) {
     EXPECT_HOLDS(cpu.why_not("conditional-branches"), "no event table knows this CPU");
     EXPECT_HOLDS(cpu.notes(), "No event table knows this CPU");
   }
-  FakeCpu zen6 = amd_extended(0xB5'0F00);
-  EXPECT_EQ(zen6.event("branches").code, 0xC2);
-  EXPECT_HOLDS(zen6.why_not("conditional-branches"), "family 0x1a, model 0x50");
+  FakeCpu future = amd_extended(0xC5'0F00);
+  EXPECT_EQ(future.event("branches").code, 0xC2);
+  EXPECT_HOLDS(future.why_not("conditional-branches"), "family 0x1b, model 0x50");
 }
 
-// Family 0x1A, model 0x50 is Zen 6. Its LS_CFG may be laid out anew, and so may its events.
+// Family 0x1B is yet to come. Its LS_CFG may be laid out anew, and so may its events.
 TEST(Detect, LeavesTheRegistersOfAnUnknownZenAlone) {
-  FakeCpu zen6 = amd_extended(0xB5'0F00);
-  EXPECT_HOLDS(zen6.notes(), "No event table knows this CPU");
-  const CpuIdentity identity = identify_cpu(zen6);
-  EXPECT_FALSE(Controls(zen6, identity).set_lock_speculation(false).ok());
-  EXPECT_HOLDS(Controls(zen6, identity).set_prefetchers(PrefetchSetting::all(false)).reason(),
+  FakeCpu future = amd_extended(0xC5'0F00);
+  EXPECT_HOLDS(future.notes(), "No event table knows this CPU");
+  const CpuIdentity identity = identify_cpu(future);
+  EXPECT_FALSE(Controls(future, identity).set_lock_speculation(false).ok());
+  EXPECT_HOLDS(Controls(future, identity).set_prefetchers(PrefetchSetting::all(false)).reason(),
                "no register is known");
-  EXPECT_EQ(zen6.msrs[0xC001'1020], 0U);
-  EXPECT_EQ(zen6.event("r3").counters, 0b10101U);  // Event 3 still takes a pair.
+  EXPECT_EQ(future.msrs[0xC001'1020], 0U);
+  EXPECT_EQ(future.event("r3").counters, 0b10101U);  // Event 3 still takes a pair.
 }
 
 // This takes in each Zen that is added to the table. The bit is that of rr's zen_workaround.py.

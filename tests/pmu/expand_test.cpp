@@ -67,14 +67,20 @@ TEST(Expand, NoOtherNameIsTakenForAFixedCounter) {
 }
 
 TEST(Expand, NeverCountsHalfOfAnEventThatNeedsTwoRegisters) {
-  EXPECT_HOLDS(skylake().why_not(expand_events({"FRONTEND_RETIRED:DSB_MISS"})), "second register");
+  EXPECT_HOLDS(skylake().why_not(expand_events({"MEM_TRANS_RETIRED:LOAD_LATENCY:ldlat=4"})),
+               "second register");
   EXPECT_HOLDS(pentium4().why_not(expand_events({"front_end_event:NBOGUS"})), "tagging event");
 }
 
 TEST(Expand, SaysWhenATableIsBorrowed) {
-  const std::string item = expand_events({"BR_INST_RETIRED.NEAR_CALL"});
+  // Alder Lake has a table of Intel's, and libpfm4's for Sapphire Rapids. Arrow Lake has Lunar Lake's.
+  EXPECT_EQ(alder_lake(0x4000'0001).event(expand_events({"BR_INST_RETIRED.NEAR_CALL"})).caveat, "");
+  const std::string item = expand_events({"BR_INST_RETIRED:NEAR_CALL:c=1"});
   EXPECT_HOLDS(alder_lake(0x4000'0001).event(item).caveat, "another CPU with the same core");
   EXPECT_HOLDS(alder_lake(0x2000'0001).why_not(item), "for the Gracemont");
+  EXPECT_HOLDS(arrow_lake(0x2000'0003).event("LD_BLOCKS.STORE_FORWARD").caveat,
+               "another CPU with the same core");
+  EXPECT_HOLDS(arrow_lake(0x2000'0003).why_not("OCR.DEMAND_DATA_RD.DRAM"), "--event-data");
 }
 
 TEST(Expand, EachNetBurstEventGoesToAnEscrThatItsCccrSelects) {
@@ -95,7 +101,7 @@ TEST(Expand, ItsResultSurvivesAPlanAndASecondExpansion) {
   const std::string line = expand_events(
       {"cycles, BR_INST_RETIRED.ALL_BRANCHES - BR_INST_RETIRED.FAR_BRANCH", "cpu/event=1,inv/", "cycles"});
   EXPECT_EQ(expand_events({line}), line);
-  EXPECT_EQ(parse_event_list(line).value().size(), 3);
+  EXPECT_EQ(split_event_lists({line}).size(), 3);
   const std::string plan = "events " + line + "\nrun loop\n";
   EXPECT_EQ(PlanReader{plan}.next().value_or(Step{0, fail("")}).run.value().settings.events, line);
 }
@@ -133,13 +139,13 @@ TEST(NanoBench, TakesUtf16) {
 }
 
 TEST(NanoBench, EachMistakeNamesItsLineAndCause) {
-  EXPECT_HOLDS(from_file("C0.00 A\r\n\r\nCD.01.MSR_3F6H=0x4 B\r\n"), "line 3: the modifier 'MSR_3F6H=0x4'");
+  EXPECT_HOLDS(from_file("C0.00 A\r\n\r\nCD.01.MSR_3F8H=0x4 B\r\n"), "line 3: the modifier 'MSR_3F8H=0x4'");
   EXPECT_HOLDS(from_file("My events\nC0.00 A\n"), "line 1: 'My' does not start with EE.UU");
   EXPECT_HOLDS(from_file("C0.00 two words\n"), "one word");
   EXPECT_HOLDS(from_file("C0.00 A:k\n"), "ring modifier");
   EXPECT_HOLDS(from_file("# nothing\n"), "no events");
   EXPECT_HOLDS(from_file(std::string{'\xFF', '\xFE', 'C', '\0'}), "line 1: 'C' does not start with EE.UU");
-  EXPECT_HOLDS(from_file(std::string(2 << 20, '\n')), "1 MiB");
+  EXPECT_HOLDS(from_file(std::string(5 << 20, '\n')), "4 MiB");
   EXPECT_HOLDS(refusal("@no-such-file"), "No such file");
   EXPECT_HOLDS(refusal("@tests"), "is a folder");
 }

@@ -81,7 +81,8 @@ void FakeCpu::set_hypervisor(std::string_view signature) {
 Pmu& FakeCpu::pmu() {
   if (pmu_ == nullptr) {
     slot_ = std::make_shared<PmuSlot>();
-    pmu_ = must(slot_->detect(*this, identify_cpu(*this)));
+    pmu_ = must(
+        slot_->detect(*this, identify_cpu(*this), (event_data ? *event_data : EventData::bundled()).file()));
     writes.clear();
   }
   return *pmu_;
@@ -97,7 +98,7 @@ void FakeCpu::program(const std::vector<std::pair<unsigned, std::string_view>>& 
 }
 
 std::string FakeCpu::why_no_pmu() {
-  return std::string{PmuSlot{}.detect(*this, identify_cpu(*this)).reason()};
+  return std::string{PmuSlot{}.detect(*this, identify_cpu(*this), {}).reason()};
 }
 std::string FakeCpu::why_not(std::string_view item) { return std::string{pmu().resolve(item).reason()}; }
 
@@ -140,6 +141,12 @@ FakeCpu arrow_lake(uint32_t core) {
   cpu.declare(0x1901, big ? 10 : 8, 0xFF10'FFDF'FFFF, 4);
   cpu.declare(0x1980, 3, kAnyValue, 4);
   declare_globals(cpu, counters.eax, counters.ebx);
+  return cpu;
+}
+
+FakeCpu with_second_registers(FakeCpu cpu) {
+  cpu.declare(0x1A6, 2, kAnyValue);
+  cpu.declare(0x3F6, 2, kAnyValue);
   return cpu;
 }
 

@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "host/events/event_data.h"
 #include "kernel/core/pmu/detect.h"
 
 namespace barecount {
@@ -39,7 +40,8 @@ class FakeCpu final : public CpuIo {
   std::map<uint32_t, uint64_t> msrs;
   Writes writes;
   unsigned accesses = 0;
-  bool ignores_msrs = false;  // As QEMU's TCG does.
+  bool ignores_msrs = false;                    // As QEMU's TCG does.
+  std::shared_ptr<const EventData> event_data;  // In place of the bundled tables.
 
  private:
   std::map<std::pair<uint32_t, uint32_t>, CpuidLeaf> leaves_;
@@ -61,6 +63,8 @@ FakeCpu arrow_lake(uint32_t core);
 FakeCpu pentium3();
 FakeCpu pentium4();
 FakeCpu zen4();
+// With the off-core and front-end registers.
+FakeCpu with_second_registers(FakeCpu cpu);
 
 inline FakeCpu core_duo() { return architectural(0x6E8, 0x0728'0201, 0); }
 inline FakeCpu core2() { return architectural(0x1'0677, 0x0728'0202, 0x503); }

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "host/events/expand.h"
 #include "tests/pmu/fake_cpu.h"
 #include "tests/support/expect.h"
 
@@ -152,7 +153,7 @@ void for_all_problems(int cases, unsigned most_events,
 }
 
 TEST(Schedule, BreaksNoConstraintAndDropsNoEvent) {
-  for_all_problems(testing::is_full_run() ? 200 : 60, kMaxEvents,
+  for_all_problems(testing::is_full_run() ? 200 : 60, kMaxScheduledTogether,
                    [](const Pmu& pmu, const Problem& problem) { checked_schedule(pmu, problem); });
 }
 
@@ -164,7 +165,7 @@ TEST(Schedule, TakesAsFewPassesAsBruteForce) {
 
 unsigned passes_for(FakeCpu cpu, std::string_view list, unsigned repeats = 1) {
   Events events;
-  for (const EventList items = parse_event_list(list).value(); repeats > 0; --repeats) {
+  for (const auto items = split_event_lists({std::string{list}}); repeats > 0; --repeats) {
     for (const std::string_view item : items) {
       events.push_back(cpu.pmu().resolve(item).value());
       events.back().plus.code ^= uint64_t{repeats - 1} << 44;

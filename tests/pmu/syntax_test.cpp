@@ -1,3 +1,5 @@
+#include "host/events/expand.h"
+#include "kernel/core/events/event_list.h"
 #include "tests/pmu/expect.h"
 #include "tests/pmu/fake_cpu.h"
 
@@ -5,11 +7,8 @@ namespace barecount {
 namespace {
 
 TEST(EventList, SplitsAtCommasOutsideSlashes) {
-  const EventList items =
-      parse_event_list(" cycles, cpu/event=0xc4,umask=0x11/k,,branches - far-branches ,").value();
-  EXPECT_EQ(
-      (std::vector(items.begin(), items.end())),
-      (std::vector<std::string_view>{"cycles", "cpu/event=0xc4,umask=0x11/k", "branches - far-branches"}));
+  EXPECT_EQ(split_event_lists({" cycles, cpu/event=0xc4,umask=0x11/k,,branches - far-branches ,"}),
+            (std::vector<std::string>{"cycles", "cpu/event=0xc4,umask=0x11/k", "branches - far-branches"}));
 }
 
 TEST(EventList, EverySpellingOfOneEventGivesItsCodeAndMeaning) {
@@ -18,7 +17,7 @@ TEST(EventList, EverySpellingOfOneEventGivesItsCodeAndMeaning) {
                            "r5311c4", "cpu/event=0xc4,umask=0x11/", "CPU/ Event = 196 , UMASK=0X11, inv=0 /u",
                            "cpu/config=0x11c4/", "cpu/r11c4/", "cpu/conditional-branches/", "C4.11",
                            "c4.11.cmsk=0", "Mine{*=C4.11}", "X{skl=0x1c4;spr+icl=0x11c4}"}) {
-    ASSERT_EQ(parse_event_list(item).reason(), "") << item;
+    ASSERT_EQ(check_event_list(item).reason(), "") << item;
     EXPECT_EQ(cpu.event(item), (CounterEvent{0x11C4, 0xFF, Rings::User, Portable::Conditional, ""})) << item;
   }
 }
@@ -89,38 +88,37 @@ TEST(EventList, LabelsAreTheUsersSpelling) {
 TEST(EventList, EachMistakeNamesItsCause) {
   for (const auto& [list, cause] :
        std::map<std::string, const char*>{{" , ", "empty"},
-                                          {"instrucions", "unknown event 'instrucions'"},
+                                          {"rff-r00", "its lower code"},
+                                          {"r0000-r1000", "at most 4,096"},
+                                          {"r0-rffffffffffffffff", "at most 4,096"},
+                                          {"all - cycles", "no pattern"},
+                                          {"cycles - r00-r01", "no pattern"},
+                                          {"cpu/BR_*/", "one name or code"},
                                           {"cycles branches", "put commas"},
-                                          {"cycles:pp", "the modifier 'pp'"},
+                                          {"cycles:G", "the modifier 'G'"},
+                                          {"cycles:h", "the modifier 'h'"},
                                           {"cycles - ", "exactly two"},
                                           {"cycles - loads - stores", "exactly two"},
                                           {"cpu/event=0xc4", "closing /"},
                                           {"cpu/event=c4/", "after 0x"},
                                           {"cpu/umask=1/", "one event"},
                                           {"cpu/event=1,event=2/", "twice"},
-                                          {"cpu/event=0xb7,offcore_rsp=1/", "'offcore_rsp' is not supported"},
+                                          {"cpu/event=0xb7,period=1/", "'period' is not supported"},
                                           {"cpu/event=1,cmask=256/", "0 to 0xff"},
                                           {"cpu/cycles,cmask=1/", "portable name"},
                                           {"uncore_imc/event=1/", "not a core event"},
-                                          {"C4.11.TakenAlone", "'TakenAlone'"},
-                                          {"B7.01.MSR_RSP0=0x10001", "'MSR_RSP0=0x10001'"},
+                                          {"C4.11.Alone", "'Alone'"},
+                                          {"B7.01.MSR_RSP0=1.MSR_PF=1", "one second register"},
                                           {"C4.11.INV=0", "'INV=0'"},
-                                          {"r10000000000000000", "unknown event"},
+
                                           {"{cycles,branches}", "{groups}"},
                                           {"X{skl=zz}", "TABLE=CODE"},
                                           {"X{skl=1", "braces"},
-                                          {"page-faults", "counted by Linux"},
+
                                           {"cycles \xE2\x80\x93 loads", "'cycles ??? loads'"},
                                           {std::string(201, 'X') + "{skl=1}", "200 bytes"}}) {
-    EXPECT_HOLDS(parse_event_list(list).reason(), cause);
+    EXPECT_HOLDS(check_event_list(list).reason(), cause);
   }
-}
-
-TEST(EventList, HoldsUpTo256Events) {
-  std::string list;
-  for (int count = 0; count < 256; ++count) list += "cycles,";
-  EXPECT_TRUE(parse_event_list(list).ok());
-  EXPECT_HOLDS(parse_event_list(list + "loads").reason(), "at most 256");
 }
 
 TEST(Unsupported, NamesTheCpuARelativeAndTheNearestEvent) {

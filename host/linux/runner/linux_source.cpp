@@ -23,7 +23,7 @@ Status run_program(Sample& sample, Run run) {
 }
 
 // Two spellings of one event share a counter.
-size_t find_or_add(std::vector<uint64_t>& codes, uint64_t code) {
+size_t find_or_add(std::vector<PerfEvent>& codes, const PerfEvent& code) {
   const auto index = static_cast<size_t>(std::ranges::find(codes, code) - codes.begin());
   if (index == codes.size()) codes.push_back(code);
   return index;
@@ -31,7 +31,7 @@ size_t find_or_add(std::vector<uint64_t>& codes, uint64_t code) {
 
 // What one sample reads at each marker: the counters of `codes`, then the gauges.
 struct Instruments {
-  std::vector<uint64_t> codes;
+  std::vector<PerfEvent> codes;
   std::vector<size_t> counters;  // The code of each of the pass's.
   std::optional<size_t> interrupts;
   std::vector<Gauge> gauges;  // The pass's software events, then the doses.
@@ -92,8 +92,8 @@ std::optional<Result<SoftwareEvent>> LinuxSource::software_event(std::string_vie
 Status LinuxSource::program(const Pass& pass) {
   pass_ = &pass;
   const auto takes_their_counter = [&](const Assignment& assignment) {
-    return (description().reserved >> assignment.counter & 1) &&
-           assignment.event.code != *processor_.interrupts;
+    return assignment.event.taken_alone || ((description().reserved >> assignment.counter & 1) &&
+                                            assignment.event.code != *processor_.interrupts);
   };
   counts_interrupts_ = processor_.interrupts && std::ranges::none_of(pass.counters, takes_their_counter);
   return Done{};
@@ -128,12 +128,13 @@ Status LinuxSource::count(const Workload& workload, Sample& sample) const {
   const pid_t task = tracee.id();
   Instruments instruments;
   for (const Assignment& assignment : pass_->counters)
-    instruments.counters.push_back(find_or_add(instruments.codes, assignment.event.code));
+    instruments.counters.push_back(find_or_add(instruments.codes, {processor_.pmu_type, assignment.event.code,
+                                                                   false, assignment.event.second.value}));
   for (const std::string_view item : pass_->software_events)
     instruments.gauges.push_back(TRY(software_gauge(item, task)));
   sample.known_doses[Cause::Entry] = {"the return from exec", false};
   if (counts_interrupts_) {
-    instruments.interrupts = find_or_add(instruments.codes, *processor_.interrupts);
+    instruments.interrupts = find_or_add(instruments.codes, {processor_.pmu_type, *processor_.interrupts});
     sample.known_doses[Cause::Interrupts] = {"the CPU's event", false};
   } else {
     instruments.add_dose(Cause::Interrupts, interrupt_gauge(processor_.number), sample);
@@ -143,7 +144,7 @@ Status LinuxSource::count(const Workload& workload, Sample& sample) const {
   instruments.add_dose(Cause::Migrations, software_gauge("cpu-migrations", task), sample);
   instruments.add_dose(Cause::Syscalls, system_call_gauge(task), sample);
 
-  const Group group = TRY(Group::open(processor_.pmu_type, instruments.codes, task));
+  const Group group = TRY(Group::open(instruments.codes, task));
   const std::vector<RegionTotals> totals = TRY(run_through(tracee, sample, [&]() -> Result<Totals> {
     Totals now = TRY(group.read());
     for (const Gauge& gauge : instruments.gauges) now.push_back(TRY(gauge.read()));

@@ -91,7 +91,9 @@ class Runner {
     check_call(sched_setscheduler(0, SCHED_FIFO, &above_the_program), "raise the runner's priority");
   }
 
-  Processor& processor(unsigned core) { return processors_.try_emplace(core, core, leaves_).first->second; }
+  Processor& processor(unsigned core) {
+    return processors_.try_emplace(core, core, leaves_, event_file_).first->second;
+  }
 
   std::vector<unsigned> cores_for(const CoreChoice& choice) {
     using enum CoreChoice::Kind;
@@ -112,14 +114,9 @@ class Runner {
 
   void measure(const Run& run, const Processor& core) {
     std::vector<std::string_view> items;
-    if (!request_.software_only) {
-      for (const std::string_view item : checked(parse_event_list(run.settings.events)))
-        items.push_back(item);
-    }
+    if (!request_.software_only) items.push_back(run.settings.events);
     const bool nothing_else = core.description.failure && request_.software_events.empty();
-    for (std::string_view rest = nothing_else ? kDefaultSoftwareEvents : request_.software_events;
-         !rest.empty();)
-      items.push_back(take_item(rest));
+    items.push_back(nothing_else ? kDefaultSoftwareEvents : request_.software_events);
     core.keep_away();
     cores_.try_emplace(core.number, plan_, core, programs_).first->second.session.measure(run, items);
   }
@@ -127,6 +124,8 @@ class Runner {
   Request request_;
   std::string programs_ = request_.folder + "/programs";
   std::vector<RecordedLeaf> leaves_;
+  std::string event_bytes_ = file_text(as_string(request_.folder, '/', kEventFileName));
+  EventFile event_file_ = checked(EventFile::open(as_bytes(event_bytes_)));
   utsname system_{};
   MachineRecord machine_;
   KnownPrograms known_;

@@ -13,6 +13,7 @@ perf_event_attr attributes_of(const PerfEvent& event) {
   attributes.size = sizeof attributes;
   attributes.type = event.type;
   attributes.config = event.config;
+  attributes.config1 = event.config1;
   attributes.exclude_kernel = !event.with_kernel;
   attributes.inherit = true;
   return attributes;
@@ -36,15 +37,15 @@ Result<int64_t> read_event(const Descriptor& event) {
   return count;
 }
 
-Result<Group> Group::open(uint32_t pmu_type, std::span<const uint64_t> codes, pid_t task) {
+Result<Group> Group::open(std::span<const PerfEvent> events, pid_t task) {
   Group group;
-  for (const uint64_t code : codes) {
-    perf_event_attr attributes = attributes_of({pmu_type, code});
+  for (const PerfEvent& member : events) {
+    perf_event_attr attributes = attributes_of(member);
     attributes.pinned = group.events_.empty();
     attributes.read_format =
         PERF_FORMAT_GROUP | PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
     Descriptor event = open_with(attributes, task, attributes.pinned ? -1 : group.events_.front().number());
-    if (!event.is_open()) return fail("Linux refuses code ", Hex{code}, ": ", std::strerror(errno));
+    if (!event.is_open()) return fail("Linux refuses code ", Hex{member.config}, ": ", std::strerror(errno));
     group.events_.push_back(std::move(event));
   }
   return group;

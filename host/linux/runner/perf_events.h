@@ -15,6 +15,9 @@ struct PerfEvent {
   uint32_t type = 0;
   uint64_t config = 0;
   bool with_kernel = false;
+  uint64_t config1 = 0;  // The value of a second register.
+
+  bool operator==(const PerfEvent&) const = default;
 };
 
 // Counts `task`, and the tasks that it starts, from now on. On failure it is closed, and errno is set.
@@ -24,7 +27,7 @@ Result<int64_t> read_event(const Descriptor& event);
 // Hardware events that count together or not at all, and are never multiplexed.
 class Group {
  public:
-  static Result<Group> open(uint32_t pmu_type, std::span<const uint64_t> codes, pid_t task);
+  static Result<Group> open(std::span<const PerfEvent> events, pid_t task);
   Result<std::vector<int64_t>> read() const;
 
  private:

@@ -67,7 +67,8 @@ bool UserModeCpu::write_msr(uint32_t msr, uint64_t value) {
   return true;
 }
 
-Processor::Processor(unsigned linux_number, std::span<const RecordedLeaf> recorded)
+Processor::Processor(unsigned linux_number, std::span<const RecordedLeaf> recorded,
+                     const EventFile& event_file)
     : number(linux_number), io(recorded) {
   run_on_cores([this](unsigned core) { return core == number; });
   cpu = identify_cpu(io);
@@ -77,7 +78,7 @@ Processor::Processor(unsigned linux_number, std::span<const RecordedLeaf> record
                             .reports_snippet_regions = true},
                  .core = {number, cpu.core_type},
                  .microarchitecture = cpu.microarchitecture};
-  const Result<Pmu*> driver = slot_.detect(io, cpu);
+  const Result<Pmu*> driver = slot_.detect(io, cpu, event_file);
   if (driver.ok()) description.pmu = driver.value();
   if (const Status found = find_linux_pmu(); !found.ok() || !driver.ok()) {
     description.failure = found.ok() ? driver.failure() : found.failure();

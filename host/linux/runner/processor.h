@@ -31,7 +31,7 @@ class UserModeCpu final : public CpuIo {
 
 class Processor {
  public:
-  Processor(unsigned linux_number, std::span<const RecordedLeaf> recorded);
+  Processor(unsigned linux_number, std::span<const RecordedLeaf> recorded, const EventFile& event_file);
   Processor(const Processor&) = delete;
 
   // Keeps the runner off this core, where there is another.

@@ -28,14 +28,6 @@ void put_letters(Sink& sink, std::initializer_list<uint32_t> registers) {
   }
 }
 
-Maker maker_of(std::string_view vendor) {
-  if (vendor == "GenuineIntel") return Maker::Intel;
-  if (vendor == "AuthenticAMD") return Maker::Amd;
-  if (vendor == "HygonGenuine") return Maker::Hygon;
-  if (vendor == "CentaurHauls" || trim(vendor) == "Shanghai") return Maker::Zhaoxin;
-  return Maker::Other;
-}
-
 // EAX of CPUID leaf 1. Linux's arch/x86/lib/cpu.c.
 struct VersionInformation {
   uint32_t eax;
@@ -110,27 +102,34 @@ Uarch unknown_core_of(Maker maker) {
 }
 
 void find_core(CpuIo& io, CpuIdentity& cpu) {
-  constexpr uint32_t kAtom = 0x20, kCore = 0x40, kCrestmont = 2;
+  constexpr uint32_t kCrestmont = 2;
   const auto [eax, type, native_model] = HybridLeaf{cpu.maker == Maker::Intel ? cpu.leaf(io, 0x1A).eax : 0};
+  cpu.hybrid_type = type;
+  cpu.native_model = native_model;
   if (cpu.has(feature::kHybrid)) {
-    if (type == kAtom) cpu.core_type = CoreType::Efficient;
-    if (type == kCore) cpu.core_type = CoreType::Performance;
+    if (type == kIntelAtom) cpu.core_type = CoreType::Efficient;
+    if (type == kIntelCore) cpu.core_type = CoreType::Performance;
   }
 
   cpu.uarch = unknown_core_of(cpu.maker);
-  for (const KnownCpu& known : known_cpus()) {
-    if (known.maker != cpu.maker || known.family != cpu.family) continue;
-    if (cpu.model < known.first_model || cpu.model > known.last_model) continue;
-    cpu.uarch = type == kAtom ? known.efficient : known.uarch;
-    if (cpu.uarch == known.uarch) cpu.native = known.native;
+  if (const KnownCpu* const known = find_known_cpu(cpu.maker, cpu.family, cpu.model)) {
+    cpu.uarch = type == kIntelAtom ? known->efficient : known->uarch;
+    if (cpu.uarch == known->uarch) cpu.native = known->native;
     // Arrow Lake H has two kinds of E-core.
     if (cpu.uarch == Uarch::Skymont && native_model == kCrestmont) cpu.uarch = Uarch::Crestmont;
-    break;
   }
   cpu.microarchitecture = name_of(cpu.uarch);
 }
 
 }  // namespace
+
+Maker maker_of(std::string_view vendor) {
+  if (vendor == "GenuineIntel") return Maker::Intel;
+  if (vendor == "AuthenticAMD") return Maker::Amd;
+  if (vendor == "HygonGenuine") return Maker::Hygon;
+  if (vendor == "CentaurHauls" || trim(vendor) == "Shanghai") return Maker::Zhaoxin;
+  return Maker::Other;
+}
 
 CpuIdentity identify_cpu(CpuIo& io) {
   CpuIdentity cpu;

@@ -12,6 +12,9 @@
 namespace barecount {
 
 enum class CoreType : uint8_t { Uniform, Performance, Efficient };
+inline constexpr uint8_t kIntelAtom = 0x20, kIntelCore = 0x40;  // The core types of CPUID leaf 0x1A.
+
+Maker maker_of(std::string_view vendor);
 
 struct CpuIdentity {
   Text<12> vendor;
@@ -26,6 +29,8 @@ struct CpuIdentity {
   Maker maker = Maker::Other;
   Uarch uarch = Uarch::UnknownIntel;
   NativeTable native;
+  bool has_true_signature = true;              // Not where a guest poses as an older CPU than its host.
+  uint32_t hybrid_type = 0, native_model = 0;  // Of CPUID leaf 0x1A, or 0.
   uint32_t last_leaf = 0, last_extended_leaf = 0;
   Features features;
 

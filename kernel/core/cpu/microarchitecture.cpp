@@ -32,8 +32,9 @@ constexpr KnownCpu amd(uint8_t family, uint8_t first, uint8_t last, Uarch uarch,
   return {Amd, family, first, last, uarch, {native}};
 }
 
-// Intel: perfmon's mapfile.csv and Linux's events/intel/p6.c. AMD: Linux's cpu/amd.c. Zhaoxin: Linux's
-// events/zhaoxin/core.c. The first row that matches wins.
+// Intel: perfmon's mapfile.csv and Linux's events/intel/p6.c and intel-family.h. AMD: Linux's cpu/amd.c.
+// Zhaoxin: Linux's events/zhaoxin/core.c. The first row that matches wins. A CPU with no event table borrows
+// that of the first CPU here with the same core.
 // clang-format off
 constexpr KnownCpu kCpus[] = {
     intel(0x01, P6, "ppro"), intel(0x03, P6, "pii"), intel(0x05, P6, "pii"), intel(0x06, P6, "pii"),
@@ -49,24 +50,29 @@ constexpr KnownCpu kCpus[] = {
     intel(0x4F, Broadwell, "bdw_ep"), intel(0x56, Broadwell, "bdw_ep"),
     intel(0x4E, Skylake, "skl"), intel(0x5E, Skylake, "skl"), intel(0x8E, Skylake, "skl"), intel(0x9E, Skylake, "skl"),
     intel(0xA5, Skylake, "skl"), intel(0xA6, Skylake, "skl"), intel(0x55, Skylake, "skx"),
+    borrowing(0x66, Skylake, "skl"),
     intel(0x7D, IceLake, "icl"), intel(0x7E, IceLake, "icl"), intel(0x8C, IceLake, "icl"), intel(0x8D, IceLake, "icl"),
     intel(0x9D, IceLake, "icl"), intel(0xA7, IceLake, "icl"), intel(0x6C, IceLake, "icl"), intel(0x6A, IceLake, "icx"),
-    intel(0x8F, GoldenCove, "spr"), borrowing(0xCF, GoldenCove, "spr"),
-    intel(0xAD, RedwoodCove), intel(0xAE, RedwoodCove),
+    hybrid(0x8A, IceLake, Tremont, "icl"),
     hybrid(0x97, GoldenCove, Gracemont, "spr"), hybrid(0x9A, GoldenCove, Gracemont, "spr"),
     hybrid(0xB7, GoldenCove, Gracemont, "spr"), hybrid(0xBA, GoldenCove, Gracemont, "spr"),
-    hybrid(0xBF, GoldenCove, Gracemont, "spr"),
+    hybrid(0xBF, GoldenCove, Gracemont, "spr"), borrowing(0xD7, GoldenCove, "spr"),
+    intel(0x8F, GoldenCove, "spr"), borrowing(0xCF, GoldenCove, "spr"),
     hybrid(0xAA, RedwoodCove, Crestmont), hybrid(0xAC, RedwoodCove, Crestmont), hybrid(0xB5, RedwoodCove, Crestmont),
+    intel(0xAD, RedwoodCove), intel(0xAE, RedwoodCove),
     hybrid(0xBD, LionCove, Skymont), hybrid(0xC5, LionCove, Skymont), hybrid(0xC6, LionCove, Skymont),
     hybrid(0xCC, CougarCove, Darkmont), hybrid(0xD5, CougarCove, Darkmont), hybrid(0xE5, CougarCove, Darkmont),
+    {Intel, 18, 1, 1, CoyoteCove, {}, ArcticWolf}, {Intel, 18, 3, 3, CoyoteCove, {}, ArcticWolf},
+    {Intel, 19, 1, 1, PantherCove},
 
     intel(0x1C, Bonnell, "atom"), intel(0x26, Bonnell, "atom"), intel(0x27, Bonnell, "atom"),
     intel(0x35, Bonnell, "atom"), intel(0x36, Bonnell, "atom"),
     intel(0x37, Silvermont, "slm"), intel(0x4A, Silvermont, "slm"), intel(0x4C, Silvermont, "slm"),
-    intel(0x4D, Silvermont, "slm"), intel(0x5A, Silvermont, "slm"),
+    intel(0x4D, Silvermont, "slm"), intel(0x5A, Silvermont, "slm"), borrowing(0x75, Silvermont, "slm"),
     intel(0x5C, Goldmont, "glm"), intel(0x5F, Goldmont, "glm"), intel(0x7A, GoldmontPlus),
     intel(0x86, Tremont, "tmt"), intel(0x96, Tremont, "tmt"), intel(0x9C, Tremont, "tmt"),
     intel(0xBE, Gracemont), intel(0xAF, Crestmont), intel(0xB6, Crestmont), intel(0xDD, Darkmont),
+    intel(0x57, KnightsLanding, "knl"), intel(0x85, KnightsLanding, "knm"),
 
     {Intel, 0x0F, 0, 2, NetBurst, {"netburst"}}, {Intel, 0x0F, 3, 6, NetBurst, {"netburst_p"}},
 
@@ -85,6 +91,7 @@ constexpr KnownCpu kCpus[] = {
     amd(0x19, 0x00, 0x0F, Zen3, "amd64_fam19h_zen3"), amd(0x19, 0x20, 0x5F, Zen3, "amd64_fam19h_zen3"),
     amd(0x19, 0x10, 0xAF, Zen4, "amd64_fam19h_zen4"),
     amd(0x1A, 0x00, 0x2F, Zen5), amd(0x1A, 0x40, 0x4F, Zen5), amd(0x1A, 0x60, 0x7F, Zen5), amd(0x1A, 0xD0, 0xD7, Zen5),
+    amd(0x1A, 0x50, 0x5F, Zen6), amd(0x1A, 0x80, 0xAF, Zen6), amd(0x1A, 0xC0, 0xCF, Zen6), amd(0x1A, 0xD8, 0xEF, Zen6),
     {Hygon, 0x18, 0x00, 0x03, Zen1, {"amd64_fam17h_zen1", true}},
 
     {Zhaoxin, 7, 0x1B, 0x1B, Wudaokou}, {Zhaoxin, 7, 0x3B, 0x3B, Lujiazui},
@@ -101,5 +108,14 @@ bool has_quirk(Uarch uarch, Quirk quirk) {
 }
 
 std::span<const KnownCpu> known_cpus() { return kCpus; }
+
+const KnownCpu* find_known_cpu(Maker maker, uint32_t family, uint32_t model) {
+  for (const KnownCpu& known : kCpus) {
+    if (known.maker == maker && known.family == family && model >= known.first_model &&
+        model <= known.last_model)
+      return &known;
+  }
+  return nullptr;
+}
 
 }  // namespace barecount

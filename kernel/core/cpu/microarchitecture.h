@@ -16,10 +16,10 @@ enum class Maker : uint8_t { Other, Intel, Amd, Hygon, Zhaoxin };
 // clang-format off
 enum class Uarch : uint8_t {
   UnknownIntel, P6, PentiumM, CoreDuo, Core2, Nehalem, Westmere, SandyBridge, IvyBridge, Haswell, Broadwell,
-  Skylake, IceLake, GoldenCove, RedwoodCove, LionCove, CougarCove,
-  Bonnell, Silvermont, Goldmont, GoldmontPlus, Tremont, Gracemont, Crestmont, Skymont, Darkmont,
-  NetBurst,
-  UnknownAmd, K7, K8, Family11h, Family10h, Family12h, Bobcat, Bulldozer, Jaguar, Zen1, Zen2, Zen3, Zen4, Zen5,
+  Skylake, IceLake, GoldenCove, RedwoodCove, LionCove, CougarCove, CoyoteCove, PantherCove,
+  Bonnell, Silvermont, Goldmont, GoldmontPlus, Tremont, Gracemont, Crestmont, Skymont, Darkmont, ArcticWolf,
+  KnightsLanding, NetBurst,
+  UnknownAmd, K7, K8, Family11h, Family10h, Family12h, Bobcat, Bulldozer, Jaguar, Zen1, Zen2, Zen3, Zen4, Zen5, Zen6,
   UnknownZhaoxin, Wudaokou, Lujiazui,
 };
 // clang-format on
@@ -64,6 +64,8 @@ inline constexpr CoreDesign kCores[] = {
     {RedwoodCove, "Redwood Cove", Intel, P6, 0, kHiddenCounters},
     {LionCove, "Lion Cove", Intel, P6},
     {CougarCove, "Cougar Cove", Intel, P6},
+    {CoyoteCove, "Coyote Cove", Intel, P6},
+    {PantherCove, "Panther Cove", Intel, P6},
     {Bonnell, "Bonnell", Intel, Bonnell},
     {Silvermont, "Silvermont", Intel, Bonnell},
     {Goldmont, "Goldmont", Intel, Bonnell},
@@ -73,6 +75,8 @@ inline constexpr CoreDesign kCores[] = {
     {Crestmont, "Crestmont", Intel, Bonnell},
     {Skymont, "Skymont", Intel, Bonnell},
     {Darkmont, "Darkmont", Intel, Bonnell},
+    {ArcticWolf, "Arctic Wolf", Intel, Bonnell},
+    {KnightsLanding, "Knights Landing", Intel, KnightsLanding},
     {NetBurst, "NetBurst", Intel, NetBurst, kNoArchitecturalPerfmon},
     {UnknownAmd, "", Amd, UnknownAmd},
     {K7, "K7", Amd, K7, kEightBitEvents},
@@ -88,6 +92,7 @@ inline constexpr CoreDesign kCores[] = {
     {Zen3, "Zen 3", Amd, K7},
     {Zen4, "Zen 4", Amd, K7},
     {Zen5, "Zen 5", Amd, K7},
+    {Zen6, "Zen 6", Amd, K7},
     {UnknownZhaoxin, "", Zhaoxin, UnknownZhaoxin},
     {Wudaokou, "Wudaokou", Zhaoxin, Wudaokou},
     {Lujiazui, "Lujiazui", Zhaoxin, Wudaokou},
@@ -139,5 +144,6 @@ struct KnownCpu {
 };
 
 std::span<const KnownCpu> known_cpus();
+const KnownCpu* find_known_cpu(Maker maker, uint32_t family, uint32_t model);
 
 }  // namespace barecount

@@ -16,6 +16,8 @@ enum class Msr : uint32_t {
   IA32_PERFEVTSEL0 = 0x186,
   IA32_MISC_ENABLE = 0x1A0,
   MSR_MISC_FEATURE_CONTROL = 0x1A4,
+  MSR_OFFCORE_RSP_0 = 0x1A6,
+  MSR_OFFCORE_RSP_1 = 0x1A7,
   IA32_DEBUGCTL = 0x1D9,
   IA32_PAT = 0x277,
   MSR_BPU_COUNTER0 = 0x300,
@@ -26,8 +28,11 @@ enum class Msr : uint32_t {
   IA32_PERF_GLOBAL_STATUS = 0x38E,
   IA32_PERF_GLOBAL_CTRL = 0x38F,
   IA32_PERF_GLOBAL_OVF_CTRL = 0x390,
+  MSR_OMR_0 = 0x3E0,  // The first of four off-module response registers.
   IA32_PEBS_ENABLE = 0x3F1,
   MSR_PEBS_MATRIX_VERT = 0x3F2,
+  MSR_PEBS_LD_LAT_THRESHOLD = 0x3F6,
+  MSR_PEBS_FRONTEND = 0x3F7,
   IA32_X2APIC_FIRST = 0x800,  // The start of the range, and no register.
   IA32_PMC_GP0_CTR = 0x1900,
   IA32_PMC_GP0_CFG_A = 0x1901,
@@ -55,6 +60,11 @@ enum class Msr : uint32_t {
 
 constexpr uint32_t address_of(Msr msr) { return static_cast<uint32_t>(msr); }
 inline void put(Sink& sink, Msr msr) { print(sink, "MSR ", Hex{address_of(msr)}); }
+
+// The off-core and off-module response registers.
+constexpr bool is_response_register(uint32_t msr) {
+  return msr - address_of(Msr::MSR_OFFCORE_RSP_0) < 2 || msr - address_of(Msr::MSR_OMR_0) < 4;
+}
 
 // Registers of one kind, such as the selects of all counters.
 struct MsrArray {

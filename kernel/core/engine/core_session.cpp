@@ -5,6 +5,7 @@
 #include "kernel/core/engine/benchmark_records.h"
 #include "kernel/core/engine/proof.h"
 #include "kernel/core/engine/smi_watch.h"
+#include "kernel/core/events/event_list.h"
 #include "kernel/core/study/studies.h"
 
 namespace barecount {
@@ -57,10 +58,7 @@ Result<Texts> CoreSession::counter_names(CounterMask counters) {
   return Texts{names};
 }
 
-void CoreSession::measure(const Run& run) {
-  const Result<EventList> items = parse_event_list(run.settings.events);
-  items.ok() ? measure(run, items.value()) : report(items.failure(), run.line);
-}
+void CoreSession::measure(const Run& run) { measure(run, {&run.settings.events, 1}); }
 
 void CoreSession::measure(const Run& run, Texts items) {
   if (!context_) return;
@@ -71,7 +69,9 @@ void CoreSession::measure(const Run& run, Texts items) {
 Status CoreSession::measure_variants(const Run& run, Texts items) {
   const auto measure_variant = [&](const Conditions& conditions) -> Status {
     const Run& kept_run = *TRY(arena_.keep(run));
-    return report_benchmark(*context_, TRY(run_benchmark(*context_, *core_, kept_run, items, conditions)),
+    const Pmu* const pmu = context_->description().pmu;
+    const Texts events = TRY(expand_event_lists(items, pmu ? &pmu->events() : nullptr, arena_));
+    return report_benchmark(*context_, TRY(run_benchmark(*context_, *core_, kept_run, events, conditions)),
                             core_->transcript);
   };
   const Sweep sweep = TRY(Sweep::parse(run.settings.conditions));

@@ -20,7 +20,7 @@ class CoreSession final : ResultSink {
   CoreSession(const CoreSession&) = delete;
 
   void measure(const Run& run);
-  // With these in place of the run's own events.
+  // With these lists in place of the run's own events.
   void measure(const Run& run, Texts items);
   void conclude();
 

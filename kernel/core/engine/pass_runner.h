@@ -47,7 +47,7 @@ class PassRunner final : SampleObserver {
   ProgressPoint point_;
   std::optional<uint64_t> last_progress_;
   Pass pass_;
-  FixedVector<Member, kMaxEvents + kMaxSoftwareEventsInPass> members_;
+  FixedVector<Member, kMaxScheduledTogether + kMaxSoftwareEventsInPass> members_;
   PassCalibration calibration_;
   TransitionSet subtracted_;
   std::optional<Failure> refusal_;

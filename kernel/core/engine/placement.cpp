@@ -44,6 +44,30 @@ Result<unsigned> schedule_rows(const EngineContext& context, CounterMask counter
   return passes;
 }
 
+// A long list has far more events with a second register than could share a pass, and the search for their
+// partners would outlast the passes that it saves.
+Result<unsigned> schedule_in_batches(const EngineContext& context, CounterMask counters,
+                                     std::span<EventRow> rows, unsigned first_pass) {
+  constexpr size_t kShortList = 16;
+  const auto is_solitary = [](const CounterEvent& event) {
+    return event.taken_alone || event.second.msr != 0;
+  };
+  unsigned passes = 0;
+  for (size_t index = 0; rows.size() > kShortList && index < rows.size(); ++index) {
+    const std::optional<ResolvedEvent>& event = rows[index].event;
+    if (event && (is_solitary(event->plus) || (event->minus && is_solitary(*event->minus))))
+      passes += TRY(schedule_rows(context, counters, rows.subspan(index, 1), first_pass + passes));
+  }
+  while (!rows.empty()) {
+    size_t size = 0;
+    for (size_t waiting = 0; size < rows.size() && waiting < kMaxScheduledTogether; ++size)
+      waiting += needs_counter(rows[size]) ? 1 : 0;
+    passes += TRY(schedule_rows(context, counters, rows.first(size), first_pass + passes));
+    rows = rows.subspan(size);
+  }
+  return passes;
+}
+
 }  // namespace
 
 void resolve_rows(SampleSource& source, std::span<EventRow> rows, const std::optional<Failure>& no_counters) {
@@ -62,7 +86,7 @@ Result<unsigned> place_rows(const EngineContext& context, CounterMask usable, st
     passes += TRY(schedule_rows(context, usable, rows.subspan(index, 1), passes));
   }
   for (const CounterMask counters : {usable & ~context.description().reserved, usable})
-    passes += TRY(schedule_rows(context, counters, rows, passes));
+    passes += TRY(schedule_in_batches(context, counters, rows, passes));
 
   unsigned software_events = 0;
   for (EventRow& row : rows) {

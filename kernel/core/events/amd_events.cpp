@@ -1,4 +1,4 @@
-// Sources: libpfm4, and Linux's events/amd/core.c and pmu-events/arch/x86/amdzen1 to 5.
+// Sources: libpfm4, and Linux's events/amd/core.c and pmu-events/arch/x86/amdzen1 to 6.
 #include "kernel/core/events/select.h"
 #include "kernel/core/events/tables.h"
 
@@ -36,7 +36,7 @@ constexpr TableEntry kAmdEvents[] = {
     {Loads, since(Bulldozer), encode(0x29, 0x05), kDispatched},
     {Stores, since(Bulldozer), encode(0x29, 0x06), kDispatched},
 
-    {FpInstructions, since(K8), encode(0xCB, 0x01)},
+    {FpInstructions, {K8, Zen5}, encode(0xCB, 0x01)},
     {Flops, {K8, Family11h}, encode(0x00, 0x03), kDispatched},
     {Flops, between(Family10h, Bobcat) | Jaguar, encode(0x03, 0x7F), kNoX87},
     {Flops, Bulldozer | Zen1, encode(0x03, 0xFF), kNoX87},

@@ -6,19 +6,29 @@
 #include <optional>
 #include <string_view>
 
-#include "kernel/core/base/fixed_vector.h"
 #include "kernel/core/base/result.h"
 #include "kernel/core/events/names.h"
 
 namespace barecount {
 
-inline constexpr size_t kMaxEvents = 256;  // In one list.
+inline constexpr size_t kMaxEvents = 4096;  // In one list.
+inline constexpr size_t kMaxLabelBytes = 200;
 
 // Bit i is general counter i; bit 32 + j is Intel's fixed counter j.
 using CounterMask = uint64_t;
 inline constexpr unsigned kFirstFixedCounter = 32;
+inline constexpr CounterMask kGeneralCounters = 0xFFFF'FFFF;
 
 enum class Rings : uint8_t { User, Kernel, Both };
+
+// Some of Intel's events are narrowed by one more register, such as MSR_OFFCORE_RSP_0. perf calls its value
+// config1.
+struct SecondRegister {
+  uint32_t msr = 0;  // 0 for none.
+  uint64_t value = 0;
+
+  bool operator==(const SecondRegister&) const = default;
+};
 
 // What one counter is set to.
 struct CounterEvent {
@@ -29,6 +39,8 @@ struct CounterEvent {
   std::string_view caveat = {};          // Set where the code is only a near relative of that event.
   bool speculative = false;              // It may count work that never retires.
   uint64_t tagger = 0;  // NetBurst: the code of the event that marks the uops which this one counts.
+  SecondRegister second = {};
+  bool taken_alone = false;  // No other general counter may run beside it.
 
   bool operator==(const CounterEvent&) const = default;
 };
@@ -39,12 +51,7 @@ struct ResolvedEvent {
   std::optional<CounterEvent> minus;
 };
 
-using EventList = FixedVector<std::string_view, kMaxEvents>;
-
-// Splits a list and checks each item as far as that is possible without knowing the CPU.
-Result<EventList> parse_event_list(std::string_view list);
-
 // An item's name in reports: the user's spelling.
-Text<200> event_label(std::string_view item);
+Text<kMaxLabelBytes> event_label(std::string_view item);
 
 }  // namespace barecount

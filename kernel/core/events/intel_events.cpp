@@ -13,7 +13,6 @@ using enum Uarch;
 using select_bits::encode;
 
 constexpr Nature kUops{EventClass::Uops};
-constexpr Nature kAsUops{EventClass::Uops, "counts retired uops, not instructions"};
 constexpr Nature kExecuted{EventClass::Speculative, "counts executed branches, speculative ones included"};
 constexpr Nature kExecutedUops{EventClass::Speculative, "counts executed uops, speculative ones included"};
 constexpr Nature kExecutedX87{EventClass::Speculative, "counts executed x87 uops, speculative ones included"};
@@ -33,7 +32,8 @@ constexpr Nature kSmallLoadWalks{EventClass::Speculative, "counts the walks of l
 constexpr Nature kLoadsMissing{EventClass::Retired, "counts retired loads that missed the DTLB, not walks"};
 constexpr Nature kMisses{EventClass::Speculative, "counts TLB misses, not completed walks"};
 
-constexpr UarchSet kAtoms = since(Bonnell), kAllButNetBurst = UnknownIntel | since(P6) | kAtoms;
+constexpr UarchSet kAtoms = since(Bonnell) | KnightsLanding,
+                   kAllButNetBurst = UnknownIntel | since(P6) | kAtoms;
 constexpr UarchSet kArchitectural = UnknownIntel | since(CoreDuo) | kAtoms,
                    kZhaoxin = UnknownZhaoxin | since(Wudaokou);
 
@@ -55,35 +55,35 @@ constexpr TableEntry kIntelEvents[] = {
     {Conditional, LionCove, encode(0xC4, 0x111)},
     {Conditional, since(CougarCove) | since(Darkmont), encode(0xC4, 0x07)},
     {Conditional, Bonnell, encode(0x88, 0x01), kExecuted},
-    {Conditional, {Silvermont, Skymont}, encode(0xC4, 0x7E)},
+    {Conditional, between(Silvermont, Skymont) | KnightsLanding, encode(0xC4, 0x7E)},
 
     {Taken, {P6, CoreDuo}, encode(0xC9)},
     {Taken, Core2 | Bonnell, encode(0xC4, 0x0C)},
     {Taken, {SandyBridge, LionCove}, encode(0xC4, 0x20)},
-    {Taken, since(CougarCove) | since(Darkmont), encode(0xC4, 0xFB)},
+    {Taken, since(CougarCove) | Darkmont, encode(0xC4, 0xFB)},
     {Taken, between(Silvermont, GoldmontPlus) | between(Gracemont, Skymont), encode(0xC4, 0x80)},
-    {Taken, Tremont, encode(0xC4, 0xFE), kTakenConditional},
+    {Taken, Tremont | KnightsLanding, encode(0xC4, 0xFE), kTakenConditional},
 
     {Far, {SandyBridge, LionCove}, encode(0xC4, 0x40)},
     {Far, since(CougarCove), encode(0xC4, 0x100)},
-    {Far, {Silvermont, Skymont}, encode(0xC4, 0xBF)},
+    {Far, between(Silvermont, Skymont) | KnightsLanding, encode(0xC4, 0xBF)},
 
     {Loads, Core2, encode(0xC0, 0x01)},
     {Loads, {Nehalem, Westmere}, encode(0x0B, 0x01)},
-    {Loads, between(SandyBridge, Broadwell) | since(Goldmont), encode(0xD0, 0x81), kAsUops},
+    {Loads, between(SandyBridge, Broadwell) | between(Goldmont, Darkmont), encode(0xD0, 0x81), kAsUops},
     {Loads, since(Skylake), encode(0xD0, 0x81)},
-    {Loads, Silvermont, encode(0x04, 0x40), kAsUops},
+    {Loads, Silvermont | KnightsLanding, encode(0x04, 0x40), kAsUops},
     {Stores, Core2, encode(0xC0, 0x02)},
     {Stores, {Nehalem, Westmere}, encode(0x0B, 0x02)},
-    {Stores, between(SandyBridge, Broadwell) | since(Goldmont), encode(0xD0, 0x82), kAsUops},
+    {Stores, between(SandyBridge, Broadwell) | between(Goldmont, Darkmont), encode(0xD0, 0x82), kAsUops},
     {Stores, since(Skylake), encode(0xD0, 0x82)},
-    {Stores, Silvermont, encode(0x04, 0x80), kAsUops},
+    {Stores, Silvermont | KnightsLanding, encode(0x04, 0x80), kAsUops},
 
-    {Uops, between(P6, CoreDuo) | since(Goldmont), encode(0xC2), kUops},
+    {Uops, between(P6, CoreDuo) | between(Goldmont, Darkmont), encode(0xC2), kUops},
     {Uops, Core2, encode(0xC2, 0x0F), kUops},
     {Uops, {Nehalem, Broadwell}, encode(0xC2, 0x01), kUops},
     {Uops, since(Skylake), encode(0xC2, 0x02), kSlots},
-    {Uops, {Bonnell, Silvermont}, encode(0xC2, 0x10), kUops},
+    {Uops, between(Bonnell, Silvermont) | KnightsLanding, encode(0xC2, 0x10), kUops},
 
     {FpInstructions, {P6, CoreDuo}, encode(0xC1), kNoMoves},
     {FpInstructions, Core2, encode(0xC1, 0xFE)},
@@ -93,28 +93,30 @@ constexpr TableEntry kIntelEvents[] = {
     {FpInstructions, Bonnell, encode(0x10, 0x81), kAsUops},
     {FpInstructions, {Tremont, Crestmont}, encode(0xC2, 0x02), kAsUops},
     {FpInstructions, Skymont, encode(0xC2, 0x20), kAsUops},
+    {FpInstructions, since(Darkmont), encode(0xC2, 0x100), kAsUops},
     {Flops, {P6, CoreDuo}, encode(0xC1), kX87Only},
     {Flops, Core2, encode(0x10), kExecutedUops},
     {Flops, {Nehalem, IvyBridge}, encode(0x10, 0x01), kExecutedX87},
     {Flops, since(Broadwell), encode(0xC7, 0x03), kScalarOnly},
-    {Flops, since(Crestmont), encode(0xC8, 0x03)},
+    {Flops, {Crestmont, Darkmont}, encode(0xC8, 0x03)},
 
     {Interrupts, {P6, Core2}, encode(0xC8), kOccurs},
     {Interrupts, {Nehalem, Westmere}, encode(0x1D, 0x01), kUnlisted},
     {Interrupts, between(SandyBridge, Broadwell) | between(IceLake, RedwoodCove), encode(0xCB, 0x01), kUnlisted},
-    {Interrupts, Skylake | between(Goldmont, Tremont), encode(0xCB, 0x01), kOccurs},
+    {Interrupts, Skylake | since(CoyoteCove) | between(Goldmont, Tremont), encode(0xCB, 0x01), kOccurs},
     {Interrupts, Bonnell, encode(0xC8), kUnreliable},
 
     {L1dReplacements, {P6, PentiumM}, encode(0x45), kSpeculative},
     {L1dReplacements, {CoreDuo, Core2}, encode(0x45, 0x0F), kSpeculative},
     {L1dReplacements, {Nehalem, RedwoodCove}, encode(0x51, 0x01), kSpeculative},
-    {L1dReplacements, LionCove, encode(0x51, 0x05), kSpeculative},
+    {L1dReplacements, since(LionCove), encode(0x51, 0x04), kSpeculative},  // Unit mask 1 is the L0 cache.
     {L1dReplacements, Bonnell, encode(0x40, 0x08), kSpeculative},
     {L1dLoadMisses, Core2, encode(0xCB, 0x01)},
     {L1dLoadMisses, between(IvyBridge, Broadwell) | between(Goldmont, Gracemont), encode(0xD1, 0x08), kAsUops},
-    {L1dLoadMisses, since(Skylake), encode(0xD1, 0x08)},
-    {L1dLoadMisses, Silvermont, encode(0x04, 0x01), kAsUops},
-    {L1dLoadMisses, {Crestmont, Skymont}, encode(0xD1, 0x40), kAsUops},
+    {L1dLoadMisses, {Skylake, CougarCove}, encode(0xD1, 0x08)},
+    {L1dLoadMisses, since(CoyoteCove), encode(0xD1, 0x10)},
+    {L1dLoadMisses, Silvermont | KnightsLanding, encode(0x04, 0x01), kAsUops},
+    {L1dLoadMisses, {Crestmont, Darkmont}, encode(0xD1, 0x40), kAsUops},
     {L1dPrefetches, Core2, encode(0x4E, 0x10), kSpeculative},
     {L1dPrefetches, {Nehalem, Westmere}, encode(0x4E, 0x01), kSpeculative},
     {L1dPrefetches, SandyBridge, encode(0x4E, 0x02), kPrefetchMisses},
@@ -125,11 +127,11 @@ constexpr TableEntry kIntelEvents[] = {
     {DtlbWalks, Core2 | Bonnell, encode(0x0C, 0x01), kSpeculative},
     {DtlbWalks, {Nehalem, SandyBridge}, encode(0x08, 0x02), kLoadWalks},
     {DtlbWalks, IvyBridge, encode(0x08, 0x82), kLoadWalks},
-    {DtlbWalks, between(Haswell, IceLake) | since(Tremont), encode(0x08, 0x0E), kLoadWalks},
+    {DtlbWalks, between(Haswell, IceLake) | between(Tremont, Darkmont), encode(0x08, 0x0E), kLoadWalks},
     {DtlbWalks, since(GoldenCove), encode(0x12, 0x0E), kLoadWalks},
-    {DtlbWalks, Silvermont, encode(0x05, 0x01) | select_bits::kEdge, kSpeculative},
+    {DtlbWalks, Silvermont | KnightsLanding, encode(0x05, 0x01) | select_bits::kEdge, kSpeculative},
     {DtlbWalks, Goldmont, encode(0xD0, 0x11), kLoadsMissing},
-    {DtlbWalks, GoldmontPlus, encode(0x08, 0x02), kSmallLoadWalks},
+    {DtlbWalks, GoldmontPlus | ArcticWolf, encode(0x08, 0x02), kSmallLoadWalks},
 
     {BranchMisses, kAllButNetBurst, encode(0xC5)},
     {BranchMisses, SandyBridge, encode(0xC5, 0x04)},
@@ -145,13 +147,13 @@ constexpr TableEntry kIntelEvents[] = {
     {BackendStalls, {Nehalem, Westmere}, idle(encode(0xB1, 0x3F)), kOccurs},
     {BackendStalls, SandyBridge, idle(encode(0xB1, 0x01)), kOccurs},
     {L1iMisses, {P6, Core2}, encode(0x81), kSpeculative},
-    {L1iMisses, between(Nehalem, Broadwell) | between(Bonnell, Skymont), encode(0x80, 0x02), kSpeculative},
+    {L1iMisses, between(Nehalem, Broadwell) | kAtoms, encode(0x80, 0x02), kSpeculative},
     {L1iMisses, {Skylake, IceLake}, encode(0x83, 0x02), kSpeculative},
     {ItlbMisses, {P6, CoreDuo}, encode(0x85), kMisses},
     {ItlbMisses, Core2, encode(0x82, 0x12), kMisses},
     {ItlbMisses, {Nehalem, IvyBridge}, encode(0x85, 0x02), kSpeculative},
-    {ItlbMisses, {Haswell, IceLake}, encode(0x85, 0x0E), kSpeculative},
-    {ItlbMisses, {GoldenCove, LionCove}, encode(0x11, 0x0E), kSpeculative},
+    {ItlbMisses, between(Haswell, IceLake) | between(Tremont, Darkmont), encode(0x85, 0x0E), kSpeculative},
+    {ItlbMisses, since(GoldenCove), encode(0x11, 0x0E), kSpeculative},
 
     {Instructions, NetBurst, netburst::encode(netburst::kCru, 0x0400'0600, 0x8000)},
     {Cycles, NetBurst, netburst::encode(netburst::kFsb, 0x2600'0200, 0xC000), kOccurs},

@@ -1,6 +1,7 @@
 // Raw codes in perf's and nanoBench's spellings.
 #include <span>
 
+#include "kernel/core/cpu/msr.h"
 #include "kernel/core/events/select.h"
 #include "kernel/core/events/term.h"
 
@@ -18,6 +19,16 @@ constexpr Flag kPerfFlags[] = {{"edge", kEdge},  {"pc", kPinControl},       {"an
                                {"inv", kInvert}, {"in_tx", kInTransaction}, {"in_tx_cp", kCheckpointed},
                                {"eq", kEqual}};
 constexpr Flag kNanoBenchFlags[] = {{"EDG", kEdge}, {"INV", kInvert}, {"AnyT", kAnyThread}};
+
+// The fields that give a second register its value, with that register's address for their bits.
+constexpr Flag kPerfRegisters[] = {{"offcore_rsp", address_of(Msr::MSR_OFFCORE_RSP_0)},
+                                   {"offmodule_rsp", address_of(Msr::MSR_OMR_0)},
+                                   {"frontend", address_of(Msr::MSR_PEBS_FRONTEND)},
+                                   {"ldlat", address_of(Msr::MSR_PEBS_LD_LAT_THRESHOLD)}};
+constexpr Flag kNanoBenchRegisters[] = {{"MSR_RSP0", address_of(Msr::MSR_OFFCORE_RSP_0)},
+                                        {"MSR_RSP1", address_of(Msr::MSR_OFFCORE_RSP_1)},
+                                        {"MSR_PF", address_of(Msr::MSR_PEBS_FRONTEND)},
+                                        {"MSR_3F6H", address_of(Msr::MSR_PEBS_LD_LAT_THRESHOLD)}};
 
 uint64_t find_flag(std::span<const Flag> flags, std::string_view name) {
   for (const Flag& flag : flags) {
@@ -38,6 +49,12 @@ void add_event(RawCode& raw, uint64_t event) {
   raw.wide_event = event > 0xFF;
 }
 
+Status add_second_register(RawCode& raw, uint64_t msr, std::string_view key, std::string_view value) {
+  if (raw.second) return fail("an event has one second register at most, and ", Quoted{key}, " is another");
+  raw.second = SecondRegister{static_cast<uint32_t>(msr), TRY(number_up_to(UINT64_MAX, key, value))};
+  return Done{};
+}
+
 // A field such as cmask=1 or inv.
 Status add_perf_field(RawCode& raw, std::string_view key, std::string_view value) {
   raw.from_fields = true;
@@ -49,11 +66,28 @@ Status add_perf_field(RawCode& raw, std::string_view key, std::string_view value
     raw.code |= EventSelect{.cmask = TRY(number_up_to(0xFF, key, value))}.encode();
   } else if (const uint64_t flag = find_flag(kPerfFlags, key)) {
     if (value.empty() || TRY(number_up_to(1, key, value)) == 1) raw.code |= flag;
+  } else if (const uint64_t msr = find_flag(kPerfRegisters, key);
+             msr || equal_ignoring_case(key, "config1")) {
+    TRY(add_second_register(raw, msr, key, value));
   } else {
-    return fail(Quoted{key},
-                " is not supported between slashes: use a portable name, config, event, umask, "
-                "cmask, edge, inv, any, pc, eq, in_tx, in_tx_cp or name");
+    return fail(
+        Quoted{key},
+        " is not supported between slashes: use an event's name, config, event, umask, cmask, edge, inv, "
+        "any, pc, eq, in_tx, in_tx_cp, offcore_rsp, frontend, config1 or name");
   }
+  return Done{};
+}
+
+// An event's name or code, perhaps with modifiers as perf prints them: cpu_core/branches:u/.
+Status add_perf_name(std::string_view text, Term& term) {
+  const Term inner = TRY(parse_term(text));
+  if (inner.is_many() || inner.raw.from_fields)
+    return fail("one name or code may stand between slashes, and ", Quoted{text}, " is none");
+  term.kind = inner.kind;
+  term.name = inner.name;
+  term.rings = inner.rings;
+  term.portable = inner.portable;
+  term.raw.code |= inner.raw.code;
   return Done{};
 }
 
@@ -89,12 +123,8 @@ Status parse_perf_fields(std::string_view fields, Term& term) {
     } else if (equal_ignoring_case(key, "config")) {
       term.raw.code |= TRY(number_up_to(UINT64_MAX, key, value));
       ++events;
-    } else if (const auto raw = parse_raw(key); raw && value.empty()) {
-      term.raw.code |= raw->code;
-      ++events;
-    } else if (const auto portable = find_portable(key); portable && value.empty()) {
-      term.kind = Term::Kind::Portable;
-      term.portable = *portable;
+    } else if (value.empty() && find_flag(kPerfFlags, key) == 0) {
+      TRY(add_perf_name(key, term));
       ++events;
     } else {
       TRY(add_perf_field(term.raw, key, value));
@@ -130,12 +160,17 @@ Result<RawCode> parse_nanobench(std::string_view text) {
     if (equal_ignoring_case(key, "CMSK")) {
       raw.code |= EventSelect{.cmask = TRY(number_up_to(0xFF, key, value))}.encode();
     } else if (equal_ignoring_case(key, "CTR")) {
-      raw.counter = static_cast<unsigned>(TRY(number_up_to(kFirstFixedCounter - 1, key, value)));
+      raw.counter = static_cast<unsigned>(TRY(number_up_to(63, key, value)));
+    } else if (const uint64_t msr = find_flag(kNanoBenchRegisters, key)) {
+      TRY(add_second_register(raw, msr, key, value));
+    } else if (equal_ignoring_case(modifier, "TakenAlone")) {
+      raw.taken_alone = true;
     } else if (const uint64_t flag = find_flag(kNanoBenchFlags, modifier)) {
       raw.code |= flag;
     } else {
       return fail("the modifier ", Quoted{modifier}, " in ", whole,
-                  " is not supported: use CMSK=n, EDG, INV, AnyT or CTR=n");
+                  " is not supported: use CMSK=n, EDG, INV, AnyT, CTR=n, TakenAlone, MSR_RSP0=n, MSR_RSP1=n, "
+                  "MSR_PF=n or MSR_3F6H=n");
     }
   }
   return raw;

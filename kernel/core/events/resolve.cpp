@@ -1,12 +1,16 @@
 #include "kernel/core/events/resolve.h"
 
 #include "kernel/core/cpu/bits.h"
-#include "kernel/core/events/tables.h"
+#include "kernel/core/cpu/msr.h"
+#include "kernel/core/events/select.h"
 
 namespace barecount {
 namespace {
 
-constexpr std::string_view kBorrowed = "was looked up in libpfm4's table for another CPU with the same core";
+constexpr std::string_view kBorrowed = "was looked up in the table of another CPU with the same core";
+constexpr std::string_view kHasNoTable = "; it has no event table, which --event-data can add";
+constexpr std::string_view kHasBorrowedTable =
+    "; it has another CPU's table, and --event-data can add its own";
 
 // The closest later core of the same lineage that passes `has`, or else the closest earlier one.
 template <class Predicate>
@@ -29,7 +33,8 @@ CounterEvent described(CounterEvent event, const TableEntry& entry) {
 
 class EventResolver {
  public:
-  EventResolver(const CpuIdentity& cpu, const CodeRules& rules) : cpu_(cpu), rules_(rules) {}
+  EventResolver(const CpuIdentity& cpu, const CoreEvents& events, const CodeRules& rules)
+      : cpu_(cpu), events_(events), rules_(rules) {}
 
   Result<CounterEvent> resolve(std::string_view text) const {
     const Term term = TRY(parse_term(text));
@@ -42,49 +47,118 @@ class EventResolver {
     return event;
   }
 
+  // For the second side of a difference, where the first has taken MSR_OFFCORE_RSP_0.
+  CounterEvent on_other_offcore_register(CounterEvent event) const {
+    constexpr uint64_t kCodes[] = {0x01BB, 0x02B7, 0x012B};  // Each core has one of these at most.
+    for (const uint64_t code : kCodes) {
+      const Result<CounterEvent> other =
+          raw({.code = (event.code & ~uint64_t{0xFFFF}) | code, .second = event.second});
+      if (!other.ok() || other.value().second.msr != address_of(Msr::MSR_OFFCORE_RSP_1)) continue;
+      event.code = other.value().code;
+      event.second = other.value().second;
+      break;
+    }
+    return event;
+  }
+
  private:
   Result<CounterEvent> find(const Term& term) const {
     switch (term.kind) {
       case Term::Kind::Portable: return portable(about(term.portable));
-      case Term::Kind::Raw: return raw(term.raw);
+      case Term::Kind::Raw: return raw(completed(term));
       case Term::Kind::Native: return native(term);
       case Term::Kind::PerfCache:
         return fail("barecount has no code for perf's ", Quoted{term.name}, " on ", the_cpu(cpu_),
                     ": use a native name or a raw code; the nearest portable events are cache-references, "
                     "cache-misses, l1d-replacements and dtlb-walks");
-      case Term::Kind::Unknown: break;
+      case Term::Kind::Software:
+        return fail(Quoted{term.name}, " is counted by Linux, not by the CPU: `barecount linux` counts it");
+      case Term::Kind::Pattern:
+      case Term::Kind::Range: break;
     }
-    return fail("unknown event ", Quoted{term.name});
+    return fail("no event of ", the_cpu(cpu_), " matches ", Quoted{term.name},
+                events_.has_table() ? "" : kHasNoTable);
+  }
+
+  // nanoBench's files have no place for UMASK2, and most leave out the front-end register. The name beside a
+  // code says what was meant.
+  RawCode completed(const Term& term) const {
+    RawCode code = term.raw;
+    const std::optional<VendorEvent> listed = events_.table().find(term.name);
+    if (!listed || (listed->code & ~select_bits::kUmask2) != code.code) return code;
+    code.code = listed->code;
+    if (!code.second && listed->second.msr != 0 && !events_.is_borrowed()) code.second = listed->second;
+    return code;
   }
 
   Result<CounterEvent> portable(const PortableName& name) const {
-    const TableEntry* entry = find_entry(cpu_.uarch, name.event);
+    const TableEntry* entry = events_.portable(name.event);
     if (entry == nullptr) return lacks(name);
-    return described(TRY(rules_.fit({.code = entry->code, .tagger = entry->tagger})), *entry);
+    const RawCode code{.code = entry->code, .tagger = entry->tagger};
+    return described(TRY(rules_.fit(code, events_.facts_about(code.code))), *entry);
   }
 
   Result<CounterEvent> raw(const RawCode& code) const {
-    CounterEvent event = TRY(rules_.fit(code));
+    return fit(code, events_.facts_about(code.code & ~select_bits::kControl));
+  }
+
+  Result<CounterEvent> fit(const RawCode& code, const CodeFacts& facts) const {
+    CounterEvent event = TRY(rules_.fit(code, facts));
+    if (code.second && event.second.msr == 0)
+      return fail("on ", the_cpu(cpu_), ", code ", Hex{event.code}, " takes no second register");
     if (code.counter) {
       event.counters &= bit(*code.counter);
       if (event.counters == 0)
         return fail(the_cpu(cpu_), " cannot count this event on counter ", *code.counter);
     }
-    const TableEntry* entry = find_entry(cpu_.uarch, event.code);
+    event.taken_alone |= code.taken_alone || facts.taken_alone;
+    event.speculative = facts.speculative;
+    const TableEntry* entry = events_.portable(event.code);
     return entry != nullptr ? described(event, *entry) : event;
   }
 
+  // The vendor's list comes before libpfm4's.
   Result<CounterEvent> native(const Term& term) const {
+    if (const auto listed = events_.table().find(term.name)) return from_table(*listed, term.raw);
     const std::string_view value = native_value(term.native_codes, cpu_.native.name);
     if (value.empty()) return lacks_native(term);
-    const auto code = parse_number(value);
+    const std::optional<RawCode> code = parse_native_value(value);
     if (!code) {
       return fail(
           "on ", the_cpu(cpu_), ", ", Quoted{term.name},
-          " needs a second register or a tagging event, which barecount does not set for native names");
+          " needs a second register or a tagging event, which barecount does not set for this spelling");
     }
-    CounterEvent event = TRY(raw({.code = *code}));
-    if (cpu_.native.borrowed && !event.meaning) event.caveat = kBorrowed;
+    return checked_if_borrowed(TRY(raw(*code)), cpu_.native.borrowed);
+  }
+
+  // `code` holds the fields that the user has added to the name.
+  Result<CounterEvent> from_table(const VendorEvent& listed, RawCode code) const {
+    constexpr uint64_t kUmask = select_bits::encode(0, 0xFFFF), kCmask = EventSelect{.cmask = 0xFF}.encode();
+    const bool has_own_second = code.second.has_value();
+    const uint64_t replaced =
+        ((code.code & kUmask) != 0 ? kUmask : 0) | ((code.code & kCmask) != 0 ? kCmask : 0);
+    code.code |= listed.code & ~replaced;
+    if (!has_own_second && listed.second.msr != 0) code.second = listed.second;
+    CodeFacts facts = events_.facts_about(code.code);
+    const bool is_on_general = code.code == listed.code && (listed.counters & kGeneralCounters) != 0;
+    if (is_on_general) facts.counters = listed.counters;
+    if (code.code == listed.code) {
+      facts.speculative = listed.work == WorkKind::Speculative;
+      if (listed.second.msr != 0) facts.second_msr = listed.second.msr;
+    }
+    CounterEvent event = TRY(fit(code, facts));
+    // The list has another name for the fixed counter, which need not count the same.
+    if (is_on_general && (event.counters & kGeneralCounters) != 0) event.counters &= kGeneralCounters;
+    return checked_if_borrowed(event, events_.is_borrowed() && !has_own_second);
+  }
+
+  Result<CounterEvent> checked_if_borrowed(CounterEvent event, bool is_borrowed) const {
+    if (is_borrowed && is_response_register(event.second.msr)) {
+      return fail(
+          "the bits of an off-core response differ between CPUs with one core, and this CPU has only "
+          "another's table: give its own with --event-data, or write offcore_rsp=");
+    }
+    if (is_borrowed && !event.meaning) event.caveat = kBorrowed;
     return event;
   }
 
@@ -111,7 +185,7 @@ class EventResolver {
       print(reason, "; nor has any of its relatives");
     }
     for (const Portable other : name.nearest) {
-      if (find_entry(cpu_.uarch, other) == nullptr) continue;
+      if (events_.portable(other) == nullptr) continue;
       print(reason, "; the nearest event that it has is ", about(other).name);
       break;
     }
@@ -119,7 +193,7 @@ class EventResolver {
   }
 
   Failure lacks_native(const Term& term) const {
-    Reason reason = Reason::of("libpfm4 lists no ", Quoted{term.name}, " for ", the_cpu(cpu_));
+    Reason reason = Reason::of("no table lists ", Quoted{term.name}, " for ", the_cpu(cpu_));
     const auto value_on = [&](Uarch other) {
       std::string_view value;
       for (const KnownCpu& known : known_cpus()) {
@@ -135,15 +209,18 @@ class EventResolver {
     if (relative) print(reason, "; the ", name_of(*relative), " has it");
     const auto code = relative ? parse_number(value_on(*relative)) : std::nullopt;
     const TableEntry* there = relative && code ? find_entry(*relative, *code) : nullptr;
-    if (there != nullptr && find_entry(cpu_.uarch, there->event) != nullptr) {
+    if (there != nullptr && events_.portable(there->event) != nullptr) {
       print(reason, "; the nearest event here is ", about(there->event).name);
     } else {
       print(reason, "; use a portable name or a raw code");
     }
+    if (!events_.has_table()) print(reason, kHasNoTable);
+    if (events_.has_table() && events_.is_borrowed()) print(reason, kHasBorrowedTable);
     return {reason};
   }
 
   const CpuIdentity& cpu_;
+  const CoreEvents& events_;
   const CodeRules& rules_;
 };
 
@@ -154,11 +231,17 @@ Text<32> the_cpu(const CpuIdentity& cpu) {
                                        : Text<32>::of("the ", cpu.microarchitecture);
 }
 
-Result<ResolvedEvent> resolve_item(const CpuIdentity& cpu, const CodeRules& rules, std::string_view item) {
-  const EventResolver resolver{cpu, rules};
+Result<ResolvedEvent> resolve_item(const CpuIdentity& cpu, const CoreEvents& events, const CodeRules& rules,
+                                   std::string_view item) {
+  const EventResolver resolver{cpu, events, rules};
   const ItemText text = TRY(split_difference(item));
   ResolvedEvent event{TRY(resolver.resolve(text.plus)), std::nullopt};
   if (text.minus) event.minus = TRY(resolver.resolve(*text.minus));
+  const auto takes_first = [](const CounterEvent& side) {
+    return side.second.msr == address_of(Msr::MSR_OFFCORE_RSP_0);
+  };
+  if (event.minus && takes_first(event.plus) && takes_first(*event.minus))
+    event.minus = resolver.on_other_offcore_register(*event.minus);
   return event;
 }
 

@@ -17,11 +17,12 @@ struct Nature {
   std::string_view caveat = {};  // Set where the code is only a near relative of the name.
 };
 inline constexpr Nature kOccurs{EventClass::Occurrences}, kSpeculative{EventClass::Speculative};
+inline constexpr Nature kAsUops{EventClass::Uops, "counts retired uops, not instructions"};
 
 struct TableEntry {
-  Portable event;
-  UarchSet cores;
-  uint64_t code;
+  Portable event = Portable::Instructions;
+  UarchSet cores = Uarch::UnknownIntel;
+  uint64_t code = 0;
   Nature nature = {};
   uint64_t tagger = 0;  // NetBurst: the event that marks the uops which `code` counts.
 };

@@ -5,15 +5,7 @@
 namespace barecount {
 namespace {
 
-constexpr size_t kMaxLabelBytes = 200;
 constexpr size_t kNone = std::string_view::npos;
-
-std::optional<Rings> parse_rings(std::string_view text) {
-  if (equal_ignoring_case(text, "u")) return Rings::User;
-  if (equal_ignoring_case(text, "k")) return Rings::Kernel;
-  if (equal_ignoring_case(text, "uk") || equal_ignoring_case(text, "ku")) return Rings::Both;
-  return std::nullopt;
-}
 
 Failure bad_modifier(std::string_view modifier, std::string_view text) {
   return fail("the modifier ", Quoted{modifier}, " in ", Quoted{text},
@@ -24,12 +16,45 @@ Term named(std::string_view text) {
   Term term;
   term.name = text;
   if (const size_t colon = text.rfind(':'); colon != kNone) {
-    if (const auto rings = parse_rings(text.substr(colon + 1))) {
+    const std::string_view name = text.substr(0, colon), letters = text.substr(colon + 1);
+    // After a native name, letters such as SP or HW are one of libpfm4's unit masks.
+    const bool are_modifiers = letters.find_first_of("ukUK") != kNone ||
+                               letters.find_first_not_of('p') == kNone || find_portable(name) ||
+                               parse_raw(name);
+    if (const auto rings = parse_modifiers(letters); rings && are_modifiers) {
       term.rings = *rings;
-      term.name = text.substr(0, colon);
+      term.name = name;
     }
   }
   return term;
+}
+
+// Sets the kind of a term that is spelled by a name or a code alone.
+Status classify(std::string_view name, Term& term) {
+  std::string_view after_hyphen = name;
+  const auto first = parse_raw(take_until(after_hyphen, "-")), last = parse_raw(after_hyphen);
+  if (const auto portable = find_portable(name)) {
+    term.kind = Term::Kind::Portable;
+    term.portable = *portable;
+  } else if (first && last) {
+    if (first->code > last->code) return fail("the range ", Quoted{name}, " must begin with its lower code");
+    term.kind = Term::Kind::Range;
+    term.raw = *first;
+    term.last_code = last->code;
+  } else if (const auto raw = parse_raw(name)) {
+    term.kind = Term::Kind::Raw;
+    term.raw = *raw;
+  } else if (looks_like_nanobench(name)) {
+    term.kind = Term::Kind::Raw;
+    term.raw = TRY(parse_nanobench(name));
+  } else if (is_perf_cache_name(name)) {
+    term.kind = Term::Kind::PerfCache;
+  } else if (is_perf_software_name(name)) {
+    term.kind = Term::Kind::Software;
+  } else if (is_all(name)) {
+    term.kind = Term::Kind::Pattern;
+  }
+  return Done{};
 }
 
 Result<Term> parse_perf_term(std::string_view text) {
@@ -46,7 +71,7 @@ Result<Term> parse_perf_term(std::string_view text) {
   if (rest.find('/') == kNone) return fail(Quoted{text}, " lacks its closing /");
   TRY(parse_perf_fields(take_until(rest, "/"), term));
   if (rest.empty()) return term;
-  const auto rings = parse_rings(rest.substr(rest.starts_with(':') ? 1 : 0));
+  const auto rings = parse_modifiers(rest.substr(rest.starts_with(':') ? 1 : 0));
   if (!rings) return bad_modifier(rest, text);
   term.rings = *rings;
   return term;
@@ -55,7 +80,7 @@ Result<Term> parse_perf_term(std::string_view text) {
 Result<Term> parse_expanded(std::string_view text) {
   std::string_view codes = text;
   Term term = named(take_until(codes, "{"));
-  if (term.name.empty()) return fail("perf's {groups} are not needed: list the events with commas between");
+  if (term.name.empty()) return fail("a plan takes no {groups}: list the events with commas between");
   if (codes.size() < 2 || codes.find_first_of("{}") != codes.size() - 1 || !codes.ends_with('}')) {
     return fail("the braces in ", Quoted{text}, " must hold its codes, and end the event");
   }
@@ -65,31 +90,14 @@ Result<Term> parse_expanded(std::string_view text) {
     term.raw = TRY(parse_nanobench(codes.substr(2)));
     return term;
   }
-  term.kind = Term::Kind::Native;
   term.native_codes = codes;
   while (!codes.empty()) {
     std::string_view value = take_until(codes, ";");
-    if (take_until(value, "=").empty() || (value != kNeedsOtherRegister && !parse_number(value))) {
+    if (take_until(value, "=").empty() || (value != kNeedsOtherRegister && !parse_native_value(value))) {
       return fail("the braces after ", Quoted{term.name}, " must hold TABLE=CODE;TABLE=CODE");
     }
   }
   return term;
-}
-
-Status check_term(std::string_view text) {
-  if (TRY(parse_term(text)).kind != Term::Kind::Unknown) return Done{};
-  return fail("unknown event ", Quoted{text},
-              ": use a portable name or a raw code, or let `barecount image -e` look up a native name");
-}
-
-template <size_t Capacity>
-Text<Capacity> without_braces(std::string_view item) {
-  Text<Capacity> text;
-  while (!item.empty()) {
-    text.write(take_until(item, "{"));
-    take_until(item, "}");
-  }
-  return text;
 }
 
 }  // namespace
@@ -143,24 +151,26 @@ Result<Term> parse_term(std::string_view text) {
   if (text.find_first_of("{}") != kNone) return parse_expanded(text);
 
   Term term = named(text);
+  if (term.name.find_first_of("*?") != kNone) {
+    term.kind = Term::Kind::Pattern;
+    return term;
+  }
   std::string_view modifier = term.name;
   const std::string_view name = take_until(modifier, ":");
-  if (const auto portable = find_portable(name)) {
-    term.kind = Term::Kind::Portable;
-    term.portable = *portable;
-  } else if (const auto raw = parse_raw(name)) {
-    term.kind = Term::Kind::Raw;
-    term.raw = *raw;
-  } else if (looks_like_nanobench(name)) {
-    term.kind = Term::Kind::Raw;
-    term.raw = TRY(parse_nanobench(name));
-  } else if (is_perf_cache_name(name)) {
-    term.kind = Term::Kind::PerfCache;
-  } else if (is_perf_software_name(name)) {
-    return fail(Quoted{name}, " is counted by Linux, not by the CPU: leave it out");
-  }
-  if (term.kind != Term::Kind::Unknown && name != term.name) return bad_modifier(modifier, text);
+  TRY(classify(name, term));
+  if (term.kind != Term::Kind::Native && name != term.name) return bad_modifier(modifier, text);
   return term;
+}
+
+// tools/perf/Documentation/perf-list.txt. Precision, sample reading, pinning, weak and exclusive groups, the
+// idle task and the host mean nothing to a count with no OS. Without u or k, h counts a hypervisor alone.
+std::optional<Rings> parse_modifiers(std::string_view letters) {
+  const auto has = [&](std::string_view any) { return letters.find_first_of(any) != kNone; };
+  const bool user = has("uU"), kernel = has("kK");
+  if (letters.empty() || letters.find_first_not_of("uUkKhpPSDWeIH") != kNone ||
+      (has("h") && !user && !kernel))
+    return std::nullopt;
+  return !kernel ? Rings::User : user ? Rings::Both : Rings::Kernel;
 }
 
 std::string_view native_value(std::string_view native_codes, std::string_view table) {
@@ -173,21 +183,11 @@ std::string_view native_value(std::string_view native_codes, std::string_view ta
   return {};
 }
 
-Result<EventList> parse_event_list(std::string_view list) {
-  EventList items;
-  while (!list.empty()) {
-    const std::string_view item = take_item(list);
-    if (item.empty() || std::find(items.begin(), items.end(), item) != items.end()) continue;
-    const ItemText text = TRY(split_difference(item));
-    TRY(check_term(text.plus));
-    if (text.minus) TRY(check_term(*text.minus));
-    if (without_braces<kMaxLabelBytes + 1>(item).view().size() > kMaxLabelBytes) {
-      return fail("an event may have at most ", kMaxLabelBytes, " bytes, unlike ", Quoted{item});
-    }
-    if (!items.push_back(item)) return fail("a list may have at most ", kMaxEvents, " events");
-  }
-  if (items.empty()) return fail("the list of events is empty");
-  return items;
+std::optional<RawCode> parse_native_value(std::string_view value) {
+  const bool has_second = value.find('@') != kNone;
+  const auto code = parse_number(take_until(value, "@")), second = parse_number(value);
+  if (!code || (has_second && !second)) return std::nullopt;
+  return RawCode{.code = *code, .second = second ? std::optional{SecondRegister{0, *second}} : std::nullopt};
 }
 
 Text<kMaxLabelBytes> event_label(std::string_view item) {

@@ -19,24 +19,32 @@ struct RawCode {
   bool wide_event = false;   // The event field has more than 8 bits, as only AMD's may.
   std::optional<unsigned> counter = std::nullopt;
   uint64_t tagger = 0;  // As in CounterEvent.
+  // Its `msr` is 0 where the spelling names no register, as perf's config1 does not.
+  std::optional<SecondRegister> second = std::nullopt;
+  bool taken_alone = false;
 };
 
 struct Term {
   enum class Kind : uint8_t {
     Portable,
     Raw,
-    Native,     // NAME{table+table=code;table=code}, as the host writes it.
+    Native,     // NAME, or NAME{table+table=code;table=code} with libpfm4's codes, as the host writes it.
     PerfCache,  // One of perf's names that has no portable event.
-    Unknown,    // Perhaps a native name that the host has yet to look up.
+    Software,   // One that Linux itself counts.
+    Pattern,    // `all`, or a name with * or ?.
+    Range,      // r00-rff
   };
-  Kind kind = Kind::Unknown;
+  Kind kind = Kind::Native;
   std::string_view name;   // Without rings.
   std::string_view label;  // From perf's name= field.
   Rings rings = Rings::User;
   CoreType only_on = CoreType::Uniform;  // From perf's cpu_core/ and cpu_atom/.
   Portable portable = Portable::Instructions;
-  RawCode raw;
+  RawCode raw;             // For a native name, what perf's fields add to it.
+  uint64_t last_code = 0;  // Of a range.
   std::string_view native_codes;
+
+  bool is_many() const { return kind == Kind::Pattern || kind == Kind::Range; }
 };
 
 struct ItemText {
@@ -48,6 +56,20 @@ struct ItemText {
 std::string_view take_item(std::string_view& list);
 Result<ItemText> split_difference(std::string_view item);
 Result<Term> parse_term(std::string_view text);
+inline bool is_all(std::string_view name) { return equal_ignoring_case(name, "all"); }
+// perf's modifiers, such as "u" or "kpp". Nothing for letters that are none, or that ask for what we cannot
+// do.
+std::optional<Rings> parse_modifiers(std::string_view letters);
+
+template <size_t Capacity>
+Text<Capacity> without_braces(std::string_view item) {
+  Text<Capacity> text;
+  while (!item.empty()) {
+    text.write(take_until(item, "{"));
+    take_until(item, "}");
+  }
+  return text;
+}
 
 // nanoBench's EE.UU and modifiers.
 bool looks_like_nanobench(std::string_view text);
@@ -60,6 +82,8 @@ std::optional<RawCode> parse_raw(std::string_view text);
 inline constexpr std::string_view kNeedsOtherRegister = "msr";
 // The text after `=` for one of libpfm4's tables. Empty where that table lacks the name.
 std::string_view native_value(std::string_view native_codes, std::string_view table);
+// Such a text is CODE, or CODE@VALUE with the value of a second register.
+std::optional<RawCode> parse_native_value(std::string_view value);
 
 // Users' text in a message: shortened, with a ? for each byte that is not printable ASCII.
 struct Quoted {

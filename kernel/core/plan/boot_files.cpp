@@ -32,6 +32,8 @@ bool BootFiles::add(const File& file) {
     plan_ = file;
   } else if (is_misnamed_plan(file.path)) {
     other_plan_ = file;
+  } else if (file.path.starts_with('/') && equal_ignoring_case(file.path.substr(1), kEventFileName)) {
+    modules_.push_back({kEventFileName, bytes});
   } else if (file.path.starts_with("/suites/")) {
     suite_ = file;
   } else if (file.path.starts_with("/results/")) {

@@ -18,6 +18,13 @@ Result<std::string_view> Modules::plan() const {
   return as_text(module->bytes);
 }
 
+Result<EventFile> Modules::event_file() const {
+  const Module* const module = find(kEventFileName);
+  const Result<EventFile> file =
+      module ? EventFile::open(module->bytes) : fail(kEventFileName, " is missing");
+  return file.ok() ? file : fail("the image's ", file.reason(), ": write it again with barecount image");
+}
+
 Result<Program> Modules::find_program(std::string_view name, Width widest) const {
   auto path = Text<kMaxNameBytes + 16>::of(kProgramsFolder, name);
   const Module* const module = find(path);

@@ -1,9 +1,10 @@
-// The files that the boot loader has put in memory: the plan and the programs.
+// The files that the boot loader has put in memory: the plan, the event tables and the programs.
 #pragma once
 
 #include <span>
 #include <string_view>
 
+#include "kernel/core/events/event_file.h"
 #include "kernel/core/program/elf.h"
 
 namespace barecount {
@@ -20,6 +21,7 @@ class Modules {
   explicit Modules(std::span<const Module> modules) : modules_(modules) {}
 
   Result<std::string_view> plan() const;
+  Result<EventFile> event_file() const;
   // Takes NAME.i386 in place of NAME where that is too wide for the CPU.
   Result<Program> find_program(std::string_view name, Width widest) const;
   const Module* find(std::string_view path) const;

@@ -1,6 +1,6 @@
 #include "kernel/core/plan/settings.h"
 
-#include "kernel/core/events/event.h"
+#include "kernel/core/events/event_list.h"
 #include "kernel/core/plan/conditions.h"
 #include "kernel/core/plan/parameters.h"
 
@@ -27,7 +27,7 @@ Result<size_t> parse_choice(std::string_view keyword, std::string_view value,
 Status Settings::apply(std::string_view keyword, std::string_view value) {
   const auto is = [&](std::string_view name) { return equal_ignoring_case(keyword, name); };
   if (is("events")) {
-    TRY(parse_event_list(value));
+    TRY(check_event_list(value));
     events = value;
   } else if (is("samples")) {
     samples = TRY(parse_count("samples", value, kMaxSamples));

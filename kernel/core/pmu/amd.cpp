@@ -46,14 +46,16 @@ AmdPmu::AmdPmu(CpuIo& io, const CpuIdentity& cpu) : Driver(io, cpu) {
 // Event 3 can add more than 15 in a cycle, which takes an even counter and the odd one after it.
 bool AmdPmu::needs_merge(uint64_t code) const { return cpu_.family >= 0x17 && amd_event_of(code) == 0x003; }
 
-Result<CounterEvent> AmdPmu::fit(const RawCode& raw) const {
+Result<CounterEvent> AmdPmu::fit(const RawCode& raw, const CodeFacts&) const {
   const uint64_t code = TRY(select_code(raw, kCommon | (cpu_.has(kEightBitEvents) ? 0 : kAmdHighEvent)));
   if (needs_merge(code)) return on_counters(code, 0x5555 & description_.counters >> 1);
   return on_counters(code, cpu_.uarch == Uarch::Bulldozer ? family_15h_constraint(code) : kGeneralCounters);
 }
 
 Footprint AmdPmu::footprint(const CounterEvent& event, unsigned counter) const {
-  return {.counters = bit(counter) | (needs_merge(event.code) ? bit(counter + 1) : 0)};
+  Footprint taken = Driver::footprint(event, counter);
+  if (needs_merge(event.code)) taken.counters |= bit(counter + 1);
+  return taken;
 }
 
 void AmdPmu::lay_out(std::span<const Assignment> pass, PassRegisters& registers) const {
@@ -86,7 +88,7 @@ Status AmdPmu::start_smi_counter(unsigned counter, uint64_t code) {
 }
 
 CounterMask AmdPmu::watch_smis(CounterMask usable) {
-  const TableEntry* smis = find_entry(cpu_.uarch, Portable::Smis);
+  const TableEntry* smis = events().portable(Portable::Smis);
   // A difference needs two counters.
   if (!smi_counter_ && smis != nullptr && count_bits(usable) > 2) {
     const unsigned last = static_cast<unsigned>(std::bit_width(usable & present_)) - 1;

@@ -13,7 +13,7 @@ class AmdPmu final : public Driver {
   CounterMask watch_smis(CounterMask usable) override;
 
  private:
-  Result<CounterEvent> fit(const RawCode& raw) const override;
+  Result<CounterEvent> fit(const RawCode& raw, const CodeFacts& listed) const override;
   void lay_out(std::span<const Assignment> pass, PassRegisters& registers) const override;
 
   bool needs_merge(uint64_t code) const;

@@ -32,6 +32,7 @@ CpuIdentity without_table(CpuIdentity cpu, Uarch unknown) {
   cpu.uarch = unknown;
   cpu.microarchitecture = {};
   cpu.native = {};
+  cpu.has_true_signature = false;
   return cpu;
 }
 
@@ -54,10 +55,11 @@ Result<Driver*> PmuSlot::choose(CpuIo& io, const CpuIdentity& cpu) {
   return &netburst_.emplace(io, cpu);
 }
 
-Result<Pmu*> PmuSlot::detect(CpuIo& io, const CpuIdentity& cpu) {
+Result<Pmu*> PmuSlot::detect(CpuIo& io, const CpuIdentity& cpu, const EventFile& event_file) {
   const Result<Driver*> driver = choose(io, cpu);
   if (!driver.ok()) return no_pmu(cpu, driver.reason());
-  if (const Status taken = driver.value()->take_over(); !taken.ok()) return no_pmu(cpu, taken.reason());
+  if (const Status taken = driver.value()->take_over(event_file); !taken.ok())
+    return no_pmu(cpu, taken.reason());
   return driver.value();
 }
 

@@ -15,7 +15,7 @@ namespace barecount {
 class PmuSlot {
  public:
   // Leaves every counter stopped. A failure names the cause and the remedy.
-  Result<Pmu*> detect(CpuIo& io, const CpuIdentity& cpu);
+  Result<Pmu*> detect(CpuIo& io, const CpuIdentity& cpu, const EventFile& event_file);
 
  private:
   Result<Driver*> choose(CpuIo& io, const CpuIdentity& cpu);

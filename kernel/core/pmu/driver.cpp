@@ -2,7 +2,8 @@
 
 namespace barecount {
 
-Status Driver::take_over() {
+Status Driver::take_over(const EventFile& event_file) {
+  events_ = {event_file, cpu_};
   const CounterMask running = TRY(stop_all());
   TRY(check_alive());
   if (running != 0) {
@@ -12,7 +13,7 @@ Status Driver::take_over() {
     }
     note("The firmware had left ", names, " running, and barecount has taken over.");
   }
-  if (cpu_.microarchitecture.empty()) {
+  if (cpu_.microarchitecture.empty() && !events_.has_table()) {
     note("No event table knows this CPU (", cpu_.vendor, " family ", Hex{cpu_.family}, ", model ",
          Hex{cpu_.model}, "). It gets its architectural events and raw codes, with no counter constraints.");
   }
@@ -40,10 +41,15 @@ Text<16> Driver::counter_name(unsigned counter) const {
                                       : Text<16>::of("fixed", counter - kFirstFixedCounter);
 }
 
-Result<ResolvedEvent> Driver::resolve(std::string_view item) const { return resolve_item(cpu_, *this, item); }
+Result<ResolvedEvent> Driver::resolve(std::string_view item) const {
+  return resolve_item(cpu_, events_, *this, item);
+}
 
-Footprint Driver::footprint(const CounterEvent&, unsigned counter) const {
-  return {.counters = bit(counter)};
+Footprint Driver::footprint(const CounterEvent& event, unsigned counter) const {
+  // The addresses of the second registers differ in their low six bits.
+  return {.counters = bit(counter),
+          .helpers = event.taken_alone && counter < kFirstFixedCounter ? kGeneralCounters & ~bit(counter) : 0,
+          .registers = event.second.msr != 0 ? bit(event.second.msr % 64) : 0};
 }
 
 // A misplaced event raises no fault on silicon. It counts wrongly.

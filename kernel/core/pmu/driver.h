@@ -32,13 +32,14 @@ struct GlobalRegisters {
 class Driver : public Pmu, protected CodeRules {
  public:
   // Stops every counter, and checks that one of them keeps a value. A failure gives the cause alone.
-  Status take_over();
+  Status take_over(const EventFile& event_file);
 
   const PmuDescription& description() const final { return description_; }
   Text<16> counter_name(unsigned counter) const final;
   unsigned width(unsigned counter) const final {
     return counter < kFirstFixedCounter ? width_ : fixed_width_;
   }
+  const CoreEvents& events() const final { return events_; }
   Result<ResolvedEvent> resolve(std::string_view item) const final;
   Footprint footprint(const CounterEvent& event, unsigned counter) const override;
 
@@ -103,6 +104,7 @@ class Driver : public Pmu, protected CodeRules {
   Status check_pass(std::span<const Assignment> pass) const;
   uint64_t start_value(Msr msr) const;
 
+  CoreEvents events_;
   PassRegisters registers_;
   struct Preload {
     unsigned counter;

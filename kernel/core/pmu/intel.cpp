@@ -1,5 +1,6 @@
 #include "kernel/core/pmu/intel.h"
 
+#include <algorithm>
 #include <iterator>
 
 #include "kernel/core/pmu/constraints.h"
@@ -31,8 +32,9 @@ constexpr unsigned kFixedInUse = 3;
 constexpr uint64_t kArchitecturalEvents[] = {0x003C, 0x00C0, 0x013C, 0x4F2E, 0x412E, 0x00C4, 0x00C5};
 
 // Event 0 is no event. Event lists use it to name a fixed counter by its unit mask.
-constexpr uint64_t kFixedInstructions = 0x0100, kFixedCycles = 0x0200, kFixedReference = 0x0300,
-                   kFixedSlots = 0x0400;
+constexpr uint64_t kFixedReference = 0x0300, kFixedSlots = 0x0400;
+// What each fixed counter counts, as a general counter's code. Linux's FIXED_EVENT_CONSTRAINTs.
+constexpr uint64_t kFixedEvents[] = {0x00C0, 0x003C, kFixedReference, 0x01A4, 0x0073, 0x019C, 0x02C2};
 
 constexpr CounterMask fixed(uint64_t bits) { return bits << kFirstFixedCounter; }
 
@@ -124,25 +126,68 @@ bool IntelPmu::is_missing(uint64_t code) const {
   return code == kFixedReference;
 }
 
-Result<CounterEvent> IntelPmu::fit(const RawCode& raw) const {
-  uint64_t code = TRY(select_code(raw, valid_bits_));
-  if (cpu_.maker != Maker::Zhaoxin && event_of(code) == 0) {
-    if (code == kFixedInstructions) code = 0x00C0;
-    if (code == kFixedCycles) code = 0x003C;
-    if (code == kFixedSlots && cpu_.has(kTopDownSlots)) code = 0x01A4;
-    if (event_of(code) == 0 && code != kFixedReference) {
-      return fail("code ", Hex{code}, " has event number 0, which no general counter of ", the_cpu(cpu_),
-                  " counts");
-    }
+Result<uint64_t> IntelPmu::general_code_for(uint64_t code) const {
+  if (cpu_.maker == Maker::Zhaoxin || event_of(code) != 0 || code == kFixedReference) return code;
+  const unsigned index = umask_of(code) - 1;
+  const bool exists = index < 2 || (code == kFixedSlots && cpu_.has(kTopDownSlots)) ||
+                      (index > 2 && index < std::size(kFixedEvents) && (present_ & fixed(bit(index))) != 0);
+  if (exists && (code & ~kAnyThread) == encode(0, index + 1))
+    return kFixedEvents[index] | (code & kAnyThread);
+  return fail("code ", Hex{code}, " has event number 0, which no general counter of ", the_cpu(cpu_),
+              " counts");
+}
+
+CounterMask IntelPmu::general_counters_for(uint64_t code, const CodeFacts& listed) const {
+  CounterMask counters = listed.counters;
+  if (counters == 0) {
+    counters = intel_constraint(cpu_.uarch, code);
+    if ((counters & listed.related_counters) != 0) counters &= listed.related_counters;
   }
+  // Linux's copy of the lists names only the four counters that these cores have with SMT on.
+  if (between(Uarch::SandyBridge, Uarch::Skylake).has(cpu_.uarch) &&
+      std::ranges::count(kArchitecturalEvents, code) != 0)
+    counters = kGeneralCounters;
+  return (code & kCheckpointed) != 0 ? counters & bit(2) : counters;
+}
+
+Result<SecondRegister> IntelPmu::second_register_for(uint64_t code, const RawCode& raw,
+                                                     const CodeFacts& listed) const {
+  const uint32_t named = raw.second ? raw.second->msr : 0;
+  uint32_t address = listed.second_msr != 0 ? listed.second_msr : second_register_of(cpu_.uarch, code);
+  if (address == 0 && cpu_.microarchitecture.empty()) address = named;
+  if (address == 0) return SecondRegister{};
+  const Msr msr{address};
+  const bool is_response = is_response_register(address);
+  if (msr == Msr::MSR_PEBS_LD_LAT_THRESHOLD)
+    return fail("a load-latency event needs a second register and PEBS, and barecount does not run PEBS");
+  if (!is_response && msr != Msr::MSR_PEBS_FRONTEND)
+    return fail("this event needs a second register, ", msr, ", which barecount does not know");
+  if (!raw.second || (named != 0 && named != address && !(is_response && is_response_register(named)))) {
+    return fail("on ", the_cpu(cpu_), ", code ", Hex{code}, " needs a value for a second register, ", msr,
+                ": use the event's name, or add ", is_response ? "offcore_rsp" : "frontend",
+                "= between cpu/ and /");
+  }
+  // A hypervisor may lack the register, and a reserved bit faults. Neither may spoil the rest of a pass.
+  Status kept = set_bits(io_, {msr, UINT64_MAX}, raw.second->value);
+  if (kept.ok()) kept = write_msr(io_, msr, 0);
+  if (!kept.ok()) return fail("its second register cannot be set: ", kept.reason());
+  return SecondRegister{address, raw.second->value};
+}
+
+Result<CounterEvent> IntelPmu::fit(const RawCode& raw, const CodeFacts& listed) const {
+  const uint64_t asked = TRY(select_code(raw, valid_bits_)), code = TRY(general_code_for(asked));
   const CounterMask on_fixed = fixed_counter_for(code) & description_.counters;
   if (is_missing(code)) {
     if (on_fixed == 0)
       return fail("CPUID leaf 0xA says that ", the_cpu(cpu_), " does not offer event ", Hex{code}, " here");
     return on_counters(code, on_fixed);
   }
-  const CounterMask general = (code & kCheckpointed) != 0 ? bit(2) : kGeneralCounters;
-  return on_counters(code, (general & intel_constraint(cpu_.uarch, code)) | on_fixed);
+  const CounterMask general = general_counters_for(code, code == asked ? listed : events().facts_about(code));
+  CounterEvent event = TRY(on_counters(code, general | on_fixed));
+  event.second = TRY(second_register_for(code, raw, listed));
+  // Intel lists every front-end event so, and Linux's copy drops the field.
+  event.taken_alone = event.second.msr == address_of(Msr::MSR_PEBS_FRONTEND);
+  return event;
 }
 
 Status IntelPmu::prepare() {
@@ -169,6 +214,7 @@ void IntelPmu::lay_out(std::span<const Assignment> pass, PassRegisters& register
   uint64_t fixed_control = 0;
   for (const auto& [counter, event] : pass) {
     if (counter < kFirstFixedCounter) {
+      if (event.second.msr != 0) registers.hold(Msr{event.second.msr}, event.second.value);
       select(registers, {counter, event});
     } else {
       fixed_control |= FixedControl{event.rings != Rings::User, event.rings != Rings::Kernel}.encode(counter);

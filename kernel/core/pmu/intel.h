@@ -25,7 +25,7 @@ class IntelPmu final : public Driver {
   IntelPmu(CpuIo& io, const CpuIdentity& cpu, const PerfmonLeaf& leaf);
 
  private:
-  Result<CounterEvent> fit(const RawCode& raw) const override;
+  Result<CounterEvent> fit(const RawCode& raw, const CodeFacts& listed) const override;
   MsrBits interrupt_bit(unsigned counter) const override;
   Result<CounterMask> stop_all() override;
   Status prepare() override;
@@ -35,7 +35,11 @@ class IntelPmu final : public Driver {
   bool read_extended_leaf();
   Status reset_nehalem();
   CounterMask fixed_counter_for(uint64_t code) const;
+  Result<uint64_t> general_code_for(uint64_t code) const;
   bool is_missing(uint64_t code) const;
+  CounterMask general_counters_for(uint64_t code, const CodeFacts& listed) const;
+  Result<SecondRegister> second_register_for(uint64_t code, const RawCode& raw,
+                                             const CodeFacts& listed) const;
 
   PerfmonLeaf perfmon_;
   uint64_t valid_bits_ = select_bits::kCommon;

@@ -88,7 +88,7 @@ Result<CounterMask> NetBurstPmu::stop_all() {
   return running;
 }
 
-Result<CounterEvent> NetBurstPmu::fit(const RawCode& raw) const {
+Result<CounterEvent> NetBurstPmu::fit(const RawCode& raw, const CodeFacts&) const {
   // No reserved bit, and no forced overflow, interrupt or cascade.
   constexpr uint64_t kValid = 0x7FFF'FFFF'01FF'FFFF;
   const uint64_t code = encode(escr_msr_of(raw.code), escr_of(raw.code), cccr_of(raw.code));

@@ -13,7 +13,7 @@ class NetBurstPmu final : public Driver {
   Footprint footprint(const CounterEvent& event, unsigned counter) const override;
 
  private:
-  Result<CounterEvent> fit(const RawCode& raw) const override;
+  Result<CounterEvent> fit(const RawCode& raw, const CodeFacts& listed) const override;
   MsrBits interrupt_bit(unsigned counter) const override;
   Result<CounterMask> stop_all() override;
   void lay_out(std::span<const Assignment> pass, PassRegisters& registers) const override;

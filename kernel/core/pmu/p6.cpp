@@ -11,7 +11,7 @@ P6Pmu::P6Pmu(CpuIo& io, const CpuIdentity& cpu) : Driver(io, cpu) {
   description_.counters = 0b11;
 }
 
-Result<CounterEvent> P6Pmu::fit(const RawCode& raw) const {
+Result<CounterEvent> P6Pmu::fit(const RawCode& raw, const CodeFacts&) const {
   const uint64_t code = TRY(select_code(raw, kCommon));
   return on_counters(code, intel_constraint(cpu_.uarch, code));
 }

@@ -10,7 +10,7 @@ class P6Pmu final : public Driver {
   P6Pmu(CpuIo& io, const CpuIdentity& cpu);
 
  private:
-  Result<CounterEvent> fit(const RawCode& raw) const override;
+  Result<CounterEvent> fit(const RawCode& raw, const CodeFacts& listed) const override;
   Result<CounterMask> stop_all() override;
   void lay_out(std::span<const Assignment> pass, PassRegisters& registers) const override;
 };

@@ -10,6 +10,7 @@
 #include "kernel/core/base/result.h"
 #include "kernel/core/cpu/cpu_io.h"
 #include "kernel/core/cpu/identity.h"
+#include "kernel/core/events/core_events.h"
 #include "kernel/core/events/event.h"
 
 namespace barecount {
@@ -26,7 +27,7 @@ struct Assignment {
 // What an event takes up on one counter. Two events fit in a pass if they take up nothing in common.
 struct Footprint {
   CounterMask counters = 0;  // Those that hold its count.
-  CounterMask helpers = 0;   // Those that must run and are never read.
+  CounterMask helpers = 0;   // Those that must run and are never read, or must stand idle.
   uint64_t registers = 0;    // Anything else, numbered by the driver.
 
   bool overlaps(const Footprint& other) const {
@@ -59,7 +60,8 @@ class Pmu {
   virtual Text<16> counter_name(unsigned counter) const = 0;
   virtual unsigned width(unsigned counter) const = 0;
 
-  // Takes an item of parse_event_list. A failure says why this CPU cannot count it.
+  virtual const CoreEvents& events() const = 0;
+  // Takes an item of expand_event_lists. A failure says why this CPU cannot count it.
   virtual Result<ResolvedEvent> resolve(std::string_view item) const = 0;
   virtual Footprint footprint(const CounterEvent& event, unsigned counter) const = 0;
 

@@ -234,10 +234,10 @@ class Scheduler {
   const Pmu& pmu_;
   CounterMask usable_;
   FixedVector<uint8_t, 64> counters_;  // The usable ones, best first.
-  FixedVector<EventPart, 2 * kMaxEvents> parts_;
+  FixedVector<EventPart, 2 * kMaxScheduledTogether> parts_;
   std::array<CounterMask, 64> twins_{};
-  std::array<Footprint, kMaxEvents> taken_{};     // In each pass.
-  std::array<Demand, 2 * kMaxEvents> demands_{};  // For each part.
+  std::array<Footprint, kMaxScheduledTogether> taken_{};     // In each pass.
+  std::array<Demand, 2 * kMaxScheduledTogether> demands_{};  // For each part.
   unsigned passes_ = 0;
   uint32_t steps_left_ = 0;
 };
@@ -247,9 +247,9 @@ class Scheduler {
 unsigned schedule(const Pmu& pmu, CounterMask usable, std::span<const ResolvedEvent> events,
                   std::span<std::optional<Placement>> placements) {
   std::fill(placements.begin(), placements.end(), std::nullopt);
-  events = events.first(std::min(events.size(), kMaxEvents));
+  events = events.first(std::min(events.size(), kMaxScheduledTogether));
   Scheduler scheduler{pmu, usable};
-  std::array<std::optional<Sharing>, kMaxEvents> shared{};
+  std::array<std::optional<Sharing>, kMaxScheduledTogether> shared{};
   // Differences go first, since a single event can read either of their counters.
   for (const bool differences : {true, false}) {
     for (size_t item = 0; item < events.size(); ++item) {

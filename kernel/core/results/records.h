@@ -59,13 +59,16 @@ struct EventFields {
   std::optional<Portable> meaning = {};
   std::optional<Rings> rings = {};
   std::optional<Hex> code = {}, minus_code = {};
-  std::optional<Rings> minus_rings = {};  // Where they are not the same.
+  std::optional<Rings> minus_rings = {};                // Where they are not the same.
+  std::optional<Hex> config1 = {}, minus_config1 = {};  // The value of a second register.
 
   static void fields(auto& self, auto& field) {
     field("event", self.label);
     field("meaning", self.meaning);
     field("ring", self.rings);
     field("code", self.code);
+    field("config1", self.config1);
+    field("minus_config1", self.minus_config1);
     field("minus_code", self.minus_code);
     field("minus_ring", self.minus_rings);
   }

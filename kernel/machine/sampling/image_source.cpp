@@ -88,7 +88,10 @@ ImageSource::ImageSource(const Core& core, const Modules& modules, const Frames&
                    .microarchitecture = core.cpu.microarchitecture,
                    .widest = core.ring3.widest(),
                    .ticks_per_second = ticks_per_second} {
-  const Result<Pmu*> detected = slot_.detect(core.io, core.cpu);
+  // Without the tables, events would land on counters that cannot count them.
+  const Result<EventFile> event_file = modules.event_file();
+  const Result<Pmu*> detected =
+      event_file.ok() ? slot_.detect(core.io, core.cpu, event_file.value()) : event_file.failure();
   if (!detected.ok()) {
     description_.failure = detected.failure();
     return;

@@ -2,6 +2,8 @@
 #include <algorithm>
 
 #include "host/events/expand.h"
+#include "host/system/heap_arena.h"
+#include "kernel/core/events/event_list.h"
 #include "kernel/core/events/term.h"
 #include "kernel/core/plan/plan.h"
 #include "tests/fuzz/target.h"
@@ -34,7 +36,7 @@ void check_line(const std::string& line) {
 bool has_native_name(std::string_view list) {
   const auto is_native = [](std::string_view text) {
     const Result<Term> term = parse_term(text);
-    return term.ok() && term.value().kind == Term::Kind::Unknown;
+    return term.ok() && term.value().kind == Term::Kind::Native && term.value().native_codes.empty();
   };
   while (!list.empty()) {
     const Result<ItemText> item = split_difference(take_item(list));
@@ -54,9 +56,15 @@ bool check_with_native_names(std::string_view input) {
 }
 
 bool check(std::string_view input) {
-  if (const Result<EventList> items = parse_event_list(input); items.ok()) {
-    for (const std::string_view item : items.value()) {
-      REQUIRE(lies_within(item, input) && !event_label(item).empty());
+  if (check_event_list(input).ok()) {
+    static FakeCpu cpu = core2();
+    HeapArena arena;
+    const auto items = expand_event_lists({&input, 1}, &cpu.pmu().events(), arena);
+    REQUIRE(items.ok() ? !items.value().empty() && items.value().size() <= kMaxEvents
+                       : !items.reason().empty());
+    if (!items.ok()) return false;
+    for (const std::string_view item : items.value().first(std::min<size_t>(items.value().size(), 16))) {
+      REQUIRE(!event_label(item).empty());
       check_codes(item);
     }
   }
@@ -77,7 +85,12 @@ Inputs seeds() {
           "C4.11.CMSK=1.EDG.INV.AnyT.CTR=1",
           "BR_INST_RETIRED.COND{icl+icx+spr=0x11c4;ivb+hsw+skl=msr}",
           "NAME{*=C4.11}",
-          "LLC-loads"};
+          "LLC-loads,page-faults",
+          "all:k,r00-r0f",
+          "BR_*,l1d-??ad*",
+          "{instructions,cpu_core/branches:u/}:upp",
+          "cpu/event=0xb7,umask=1,offcore_rsp=0x10001/",
+          "X{icl=0x1b7@0x10001}"};
 }
 
 const Registration kTarget{__FILE__, {check, seeds}},
