@@ -216,7 +216,7 @@ $(BUILD)/guest/%.o: $(UNITS)/%.cpp | $(CALL_LISTS)
 $(BUILD)/libportable.a: $(call objects,kernel64,$(PORTABLE_FOLDERS))
 	$(begin)
 	rm -f $@ && $(CROSS)ar rcs $@ $^
-$(LIB)/linux-runner: $(call objects,guest,$(RUNNER_FOLDERS)) $(BUILD)/libportable.a \
+$(LIB)/linux-runner: $(call objects,guest,$(RUNNER_FOLDERS) host/linux) $(BUILD)/libportable.a \
                      $(BUILD)/kernel64/kernel/machine/arch/known_programs.asm.o
 $(LIB)/linux-init: $(call objects,guest,$(INIT_FOLDERS))
 $(LIB)/linux-runner $(LIB)/linux-init:

@@ -79,6 +79,7 @@ const LoadedMachine* Loader::machine_for(const LoadedMachine& machine) {
                                .microcode = machine.microcode,
                                .microarchitecture = machine.microarchitecture,
                                .hypervisor = machine.hypervisor,
+                               .speclockmap = machine.speclockmap,
                                .options = machine.options};
   return &results_.machines.try_emplace(as_string(machine.source_name, serial_json(identity)), machine)
               .first->second;

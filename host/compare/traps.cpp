@@ -186,6 +186,12 @@ std::vector<TrapNote> traps_in(const Difference& difference, const LoadedResults
   }
   if (baseline.holds_cost || count.holds_cost)
     traps.push_back({"cost", "a count includes a cost of barecount's own, which did not repeat"});
+  // It only ever adds.
+  if ((worst.unexplained > 0 ? count : baseline).machine().speclockmap == true) {
+    traps.push_back({"speclockmap",
+                     "SpecLockMap was on under Linux, so work past a locked instruction may count twice: "
+                     "turn it off with rr's zen_workaround.py"});
+  }
   const auto exact_reference = static_cast<long double>(reference.value);
   if (const auto trap = wrapped(worst.unexplained)) {
     traps.push_back(*trap);

@@ -36,9 +36,10 @@ std::string describe(const MachineRecord& machine, std::string_view source) {
                       with("", machine.firmware, " boot"), with("", machine.kernel, " kernel")},
                      ", ")) +
          line("Options", joined(machine.options, ", ")) +
-         line("Linux", joined({with("", machine.release), switch_state("NMI watchdog", machine.nmi_watchdog),
-                               switch_state("SMT", machine.smt)},
-                              ", ")) +
+         line("Linux",
+              joined({with("", machine.release), switch_state("NMI watchdog", machine.nmi_watchdog),
+                      switch_state("SMT", machine.smt), switch_state("SpecLockMap", machine.speclockmap)},
+                     ", ")) +
          line("Source", as_string(source, explain(machine.source), with(" from ", machine.tool)));
 }
 

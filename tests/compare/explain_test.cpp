@@ -167,6 +167,13 @@ TEST_F(Comparison, PointsOutTraps) {
   EXPECT_EQ(traps(machine("linux") + record("program", "'benchmark':'walk','dynamic':true") +
                   count_of("instructions", "1080000")),
             Words{"dynamic"});
+  const auto under_zen = [&](const std::string& is_on, const char* samples) {
+    return traps(machine("linux", "'microcode':'0x1','speclockmap':" + is_on) +
+                 count_of("instructions", samples));
+  };
+  EXPECT_EQ(under_zen("true", "1080000"), Words{"speclockmap"});
+  EXPECT_EQ(under_zen("false", "1080000"), Words{});
+  EXPECT_EQ(under_zen("true", "999000"), Words{}) << "it cannot make a count smaller";
   EXPECT_EQ(traps(perf_stat("  999,000  instructions  (50.00%)\n")), (Words{"by-name", "ring", "estimate"}));
 }
 

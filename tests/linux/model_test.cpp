@@ -103,6 +103,8 @@ TEST_P(Exact, LinuxsOwnDriverReadsTheTrueCounts) {
   expect_samples(calls, 5);
   expect_samples(dose(calls, "syscalls"), 5);  // The start marker's return is in its calibrated cost.
   EXPECT_TRUE(has(dose(calls, "syscalls").text("how"), "tracepoint"));
+  EXPECT_EQ(run.only("machine").text("speclockmap"),
+            std::string_view{GetParam()}.starts_with("zen") ? "true" : "");
   EXPECT_EQ(run.program("dynamic").text("output"), "[dynamic] environment yes, vDSO yes");
 }
 
@@ -127,6 +129,19 @@ TEST(MarkersUnderLinux, CostWhatTheyAreMeasuredToCost) {
   expect_samples(run.count("asm", "taken-branches", "copies"), 100);
   EXPECT_EQ(run.count("asm", "instructions - interrupts", "copies").text("per_copy"), "2");
   EXPECT_EQ(run.count("asm", "taken-branches", "twice").text("status"), "repeatable");
+}
+
+// Lion Cove has a second unit mask in bits 47:40, which Linux knows only from 6.11 on.
+TEST(CutCodes, AreUnsupportedAlone) {
+  const Results run = results_of("linux", {"loop", "-r", "1", "-e", "branches,conditional-branches",
+                                           "--model", "arrowlake-p,miscounts=off"});
+  const Record conditional = run.count("loop", "conditional-branches");
+  if (conditional.text("status") == "unsupported") {
+    EXPECT_TRUE(has(conditional.text("reason"), "would cut code"));
+  } else {
+    expect_samples(conditional, 1'000'000);
+  }
+  expect_samples(run.count("loop", "branches"), 1'000'001);
 }
 
 TEST(DeadCounters, AreUnsupportedAndNeverZero) {

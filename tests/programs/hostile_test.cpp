@@ -108,6 +108,43 @@ const Words kLittleMemory{"--qemu-arg=-m", "--qemu-arg=96"};
 TEST(HostileProgram, CannotHurtTheX8664Kernel) { expect_survival("zen4", 64, kLittleMemory); }
 TEST(HostileProgram, CannotHurtTheI386Kernel) { expect_survival("pentium4", 32, kLittleMemory); }
 
+// The figures are Linux's: init_pkru_value, and XFEATURE_MASK_PKRU in XCR0.
+TEST(ProtectionKeys, AreAsUnderLinuxInEachSampleAndCannotHurtTheKernel) {
+  const TemporaryFolder folder;
+  const Path program = assemble(folder / "keys", 64, R"(
+%macro REQUIRE 1
+  j%+1 %%holds
+  ud2
+  %%holds:
+%endmacro
+  mov eax, 7
+  xor ecx, ecx
+  cpuid
+  bt ecx, 4 ; OSPKE
+  REQUIRE c
+  xor ecx, ecx
+  xgetbv
+  bt eax, 9
+  REQUIRE c
+  rdpkru
+  cmp eax, 0x55555554
+  REQUIRE e
+  or eax, 1 ; From here on no data can be read.
+  wrpkru
+  mov eax, 157
+  mov edi, 32
+  xor esi, esi
+  syscall ; A start marker, before which the kernel warms the program's pages.
+  xor ecx, ecx
+  rdpkru
+  cmp eax, 0x55555555
+  REQUIRE e
+  EXIT 0)");
+  const Results results = run_on("skylake", {program, "-e", "instructions", "--with", "cache=warm",
+                                             "--qemu-arg=-global", "--qemu-arg=x86_64-cpu.pku=on"});
+  expect_samples(results.count("keys", "instructions", "marked"), 4 + 3);
+}
+
 TEST(TimeLimit, DoesNotInterruptASampleThatEndsInTime) {
   const Results results =
       run_on("core2", {"mixed", "-e", "instructions", "-r", "10", "--timeout", "20", "--check"});

@@ -77,7 +77,7 @@ Status LinuxSource::accepts(const CounterEvent& event) const {
   if (event.rings != Rings::User)
     return fail("under Linux only user mode is counted, since ring 0 holds the tracer's work");
   if (event.tagger != 0) return fail("it needs a second, tagging event, which is not set up under Linux");
-  return Done{};
+  return processor_.linux_driver.accepts(event.code);
 }
 
 std::optional<Result<SoftwareEvent>> LinuxSource::software_event(std::string_view item) {
@@ -127,6 +127,7 @@ Status LinuxSource::count(const Workload& workload, Sample& sample) const {
   Tracee tracee{launch(workload)};
   const pid_t task = tracee.id();
   Instruments instruments;
+  instruments.codes = opening_order(pass_->counters);
   for (const Assignment& assignment : pass_->counters)
     instruments.counters.push_back(find_or_add(instruments.codes, assignment.event.code));
   for (const std::string_view item : pass_->software_events)
@@ -143,7 +144,7 @@ Status LinuxSource::count(const Workload& workload, Sample& sample) const {
   instruments.add_dose(Cause::Migrations, software_gauge("cpu-migrations", task), sample);
   instruments.add_dose(Cause::Syscalls, system_call_gauge(task), sample);
 
-  const Group group = TRY(Group::open(processor_.pmu_type, instruments.codes, task));
+  const Group group = TRY(Group::open(processor_.linux_driver.type, instruments.codes, task));
   const std::vector<RegionTotals> totals = TRY(run_through(tracee, sample, [&]() -> Result<Totals> {
     Totals now = TRY(group.read());
     for (const Gauge& gauge : instruments.gauges) now.push_back(TRY(gauge.read()));

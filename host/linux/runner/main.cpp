@@ -9,7 +9,7 @@
 
 #include "host/linux/runner/linux_source.h"
 #include "host/linux/runner/output.h"
-#include "host/linux/runner/system.h"
+#include "host/linux/system.h"
 #include "host/system/heap_arena.h"
 #include "kernel/core/engine/core_session.h"
 #include "kernel/core/plan/run_labels.h"
@@ -34,7 +34,8 @@ std::vector<RecordedLeaf> read_leaves(const std::string& folder) {
   return leaves;
 }
 
-MachineRecord describe_machine(const CpuIdentity& cpu, const utsname& system) {
+MachineRecord describe_machine(const Processor& core, const utsname& system) {
+  const CpuIdentity& cpu = core.cpu;
   const bool on_model = cpu.source == "model";
   const auto microcode = on_model ? std::nullopt : number_after(file_text("/proc/cpuinfo"), "\nmicrocode");
   MachineRecord machine = machine_record(cpu, Width::Bits64);
@@ -43,6 +44,7 @@ MachineRecord describe_machine(const CpuIdentity& cpu, const utsname& system) {
   machine.release = system.release;
   machine.nmi_watchdog = nmi_watchdog_is_on();
   machine.smt = smt_is_on();
+  machine.speclockmap = core.speclockmap;
   return machine;
 }
 
@@ -62,7 +64,7 @@ class Runner {
   void run() {
     checked(known_.load(known_program_files));
     uname(&system_);
-    machine_ = describe_machine(processor(allowed_cores().front()).cpu, system_);
+    machine_ = describe_machine(processor(allowed_cores().front()), system_);
     if (machine_.source == Source::LinuxOnModel) take_turns_strictly();
     RecordWriter& records = output_.records();
     records.add(machine_);

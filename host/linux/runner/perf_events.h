@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-#include "host/linux/runner/system.h"
+#include "host/linux/system.h"
 #include "host/system/descriptor.h"
 
 namespace barecount::under_linux {

@@ -7,6 +7,7 @@
 #include <cstring>
 
 #include "host/linux/runner/perf_events.h"
+#include "host/linux/runner/probes.h"
 #include "kernel/core/cpu/bits.h"
 
 namespace barecount::under_linux {
@@ -88,14 +89,8 @@ Processor::Processor(unsigned linux_number, std::span<const RecordedLeaf> record
   const bool has_watchdog = nmi_watchdog_is_on() == true;
   constexpr CounterMask kFixedCycles = bit(kFirstFixedCounter + 1);
   if (has_watchdog) usable &= ~((usable & kFixedCycles) != 0 ? kFixedCycles : std::bit_floor(usable));
-  // The first Atom's event counts each interrupt twice.
-  if (const auto event = description.pmu->resolve("interrupts"); event.ok() && cpu.uarch != Uarch::Bonnell) {
-    interrupts = event.value().plus.code;
-    description.reserved = std::bit_floor(usable & event.value().plus.counters);
-  } else {
-    description.notes.push_back(
-        "This CPU has no reliable interrupt event, so /proc/interrupts gives a bound.");
-  }
+  choose_interrupt_event();
+  if (cpu.has(kSpecLockMap)) speclockmap = speclockmap_is_on(linux_driver);
   if (has_watchdog)
     description.notes.push_back(
         "The NMI watchdog holds a counter and raises NMIs: `sysctl kernel.nmi_watchdog=0` stops it.");
@@ -103,29 +98,42 @@ Processor::Processor(unsigned linux_number, std::span<const RecordedLeaf> record
 
 Status Processor::find_linux_pmu() {
   const Pmu* const pmu = description.pmu;
-  const char* const own_name = cpu.core_type == CoreType::Efficient ? "cpu_atom" : "cpu_core";
-  for (const char* name : {own_name, "cpu"}) {
-    const std::string folder = as_string("/sys/bus/event_source/devices/", name);
-    const auto type = parse_number(file_line(folder + "/type"));
-    if (!type) continue;
-    pmu_type = static_cast<uint32_t>(*type);
-    const std::string driver = file_line(folder + "/caps/pmu_name");
-    driver_ = as_string("Linux's ", driver, driver.empty() ? "" : " ", "driver");
-    if (!pmu && cpu.uarch == Uarch::NetBurst) {
-      return fail(
-          "Linux's NetBurst driver numbers events in a way of its own: count with `perf stat`, and "
-          "`barecount read` its output");
-    }
-    const Result<ResolvedEvent> trial = pmu ? pmu->resolve("instructions") : fail();
-    if (!trial.ok()) return Done{};
-    const Descriptor own_instructions = open_event({pmu_type, trial.value().plus.code}, 0);
-    if (!own_instructions.is_open()) return refusal(errno);
-    if (TRY(read_event(own_instructions)) != 0) return Done{};
+  const std::optional<LinuxDriver> found = find_driver(kEventSources, number);
+  if (!found) return no_pmu(cpu);
+  linux_driver = *found;
+  driver_ = as_string("Linux's ", with("", found->name, " "), "driver");
+  if (!pmu && cpu.uarch == Uarch::NetBurst) {
     return fail(
-        "no PMU that works: Linux's instruction counter stands still. Stop other users of perf, and look "
-        "in `dmesg` for refused MSRs");
+        "Linux's NetBurst driver numbers events in a way of its own: count with `perf stat`, and "
+        "`barecount read` its output");
   }
-  return no_pmu(cpu);
+  const Result<ResolvedEvent> trial = pmu ? pmu->resolve("instructions") : fail();
+  if (!trial.ok()) return Done{};
+  const Descriptor own_instructions = open_event({found->type, trial.value().plus.code}, 0);
+  if (!own_instructions.is_open()) return refusal(errno);
+  if (TRY(read_event(own_instructions)) != 0) return Done{};
+  return fail(
+      "no PMU that works: Linux's instruction counter stands still. Stop other users of perf, and look "
+      "in `dmesg` for refused MSRs");
+}
+
+void Processor::choose_interrupt_event() {
+  const Result<ResolvedEvent> event = description.pmu->resolve("interrupts");
+  // The first Atom's event counts each interrupt twice.
+  if (!event.ok() || cpu.uarch == Uarch::Bonnell) {
+    description.notes.push_back(
+        "This CPU has no reliable interrupt event, so /proc/interrupts gives a bound.");
+    return;
+  }
+  const CounterEvent& counted = event.value().plus;
+  if (const Status proved = check_interrupt_event(linux_driver, counted.code, number); !proved.ok()) {
+    interrupt_note_ = as_string("The interrupt event ", Hex{counted.code},
+                                " is not proved: ", proved.reason(), ". So /proc/interrupts gives a bound.");
+    description.notes.push_back(interrupt_note_);
+    return;
+  }
+  interrupts = counted.code;
+  description.reserved = std::bit_floor(description.usable & counted.counters);
 }
 
 void Processor::keep_away() const {

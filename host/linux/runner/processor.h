@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "host/linux/driver.h"
 #include "host/linux/request.h"
 #include "kernel/core/engine/sample_source.h"
 #include "kernel/core/pmu/detect.h"
@@ -41,14 +42,16 @@ class Processor {
   UserModeCpu io;
   CpuIdentity cpu;
   SourceDescription description;
-  uint32_t pmu_type = 0;               // For perf_event_open.
-  std::optional<uint64_t> interrupts;  // The code of the event that counts them.
+  LinuxDriver linux_driver;
+  std::optional<uint64_t> interrupts;  // The code of the event that counts them, once it is proved.
+  std::optional<bool> speclockmap;
 
  private:
   Status find_linux_pmu();
+  void choose_interrupt_event();
 
   PmuSlot slot_;
-  std::string driver_;
+  std::string driver_, interrupt_note_;
 };
 
 // The cores that this process was given, by Linux's numbers.

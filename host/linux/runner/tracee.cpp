@@ -9,6 +9,7 @@
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <sys/time.h>
 #include <sys/uio.h>
 #include <sys/user.h>
@@ -19,7 +20,7 @@
 #include <utility>
 
 #include "host/linux/runner/filter.h"
-#include "host/linux/runner/system.h"
+#include "host/linux/system.h"
 #include "host/system/descriptor.h"
 #include "kernel/core/base/words.h"
 #include "kernel/core/program/initial_stack.h"
@@ -118,7 +119,9 @@ std::vector<std::string> argument_words(const Workload& workload) {
 
   const sock_fprog program{static_cast<uint16_t>(filter.size()), const_cast<sock_filter*>(filter.data())};
   require(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0), "give up privileges");
-  require(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program), "filter its system calls");
+  // Without the flag, Linux may turn on SSBD and STIBP for the program, which the image does not.
+  require(syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_SPEC_ALLOW, &program),
+          "filter its system calls");
   char* no_environment[] = {nullptr};
   execveat(executable, "", arguments.data(), is_dynamic ? environ : no_environment, AT_EMPTY_PATH);
   child_error() = {errno == ENOENT ? "find its dynamic loader" : "execute it", errno};

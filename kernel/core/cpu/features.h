@@ -14,6 +14,7 @@ enum FeatureWord : uint8_t {
   k1Edx,
   k1Ecx,
   k7Ebx,
+  k7Ecx,
   k7Edx,
   k7Sub1Eax,
   kExt1Edx,
@@ -32,7 +33,8 @@ inline constexpr Feature kMce{k1Edx, 7}, kApic{k1Edx, 9}, kSep{k1Edx, 11}, kPat{
     kClflush{k1Edx, 19}, kFxsr{k1Edx, 24}, kSse{k1Edx, 25}, kSse2{k1Edx, 26}, kHtt{k1Edx, 28};
 inline constexpr Feature kFma{k1Ecx, 12}, kPdcm{k1Ecx, 15}, kXsave{k1Ecx, 26}, kAvx{k1Ecx, 28},
     kHypervisor{k1Ecx, 31};
-inline constexpr Feature kFsGsBase{k7Ebx, 0}, kHle{k7Ebx, 4}, kAvx2{k7Ebx, 5}, kRtm{k7Ebx, 11};
+inline constexpr Feature kFsGsBase{k7Ebx, 0}, kHle{k7Ebx, 4}, kAvx2{k7Ebx, 5}, kRtm{k7Ebx, 11},
+    kPku{k7Ecx, 3};
 inline constexpr Feature kRtmAlwaysAbort{k7Edx, 11}, kTsxForceAbort{k7Edx, 13}, kHybrid{k7Edx, 15};
 inline constexpr Feature kArchPerfmonExt{k7Sub1Eax, 8}, kNx{kExt1Edx, 20}, kPage1Gb{kExt1Edx, 26},
     kPerfCtrExtCore{kExt1Ecx, 23}, kPrefetchCtlMsr{kExt21Eax, 13};

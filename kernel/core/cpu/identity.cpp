@@ -64,6 +64,7 @@ void read_later_features(CpuIo& io, CpuIdentity& cpu) {
   const CpuidLeaf structured = cpu.leaf(io, 7), extended = cpu.leaf(io, kExtendedLeaf + 1);
   auto& words = cpu.features.words;
   words[k7Ebx] = structured.ebx;
+  words[k7Ecx] = structured.ecx;
   words[k7Edx] = structured.edx;
   words[k7Sub1Eax] = structured.eax >= 1 ? io.cpuid(7, 1).eax : 0;
   words[kExt1Edx] = extended.edx;

@@ -212,7 +212,7 @@ struct MachineRecord {
   std::optional<Hex> microcode = {};
   std::string_view microarchitecture = {}, hypervisor = {}, kernel = {}, firmware = {}, apic = {},
                    release = {};
-  std::optional<bool> boot_services = {}, nmi_watchdog = {}, smt = {};
+  std::optional<bool> boot_services = {}, nmi_watchdog = {}, smt = {}, speclockmap = {};
   std::optional<uint64_t> memory = {}, tsc_hz = {};
   Texts options = {};  // The model's. The command adds them, since the kernel cannot know them.
 
@@ -238,6 +238,7 @@ struct MachineRecord {
     field("release", self.release);
     field("nmi_watchdog", self.nmi_watchdog);
     field("smt", self.smt);
+    field("speclockmap", self.speclockmap);
     field("options", self.options);
   }
 };

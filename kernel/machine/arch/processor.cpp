@@ -16,23 +16,11 @@ using namespace feature;
 
 // Intel SDM vol. 3A, "Control Registers".
 constexpr uintptr_t kCr0Wanted = 0x8005'0033;  // PG, AM, WP, NE, ET, MP and PE, as under Linux.
-constexpr uintptr_t kCr4MachineCheck = 1 << 6, kCr4Rdpmc = 1 << 8, kCr4Fxsave = 1 << 9,
-                    kCr4SseExceptions = 1 << 10, kCr4FiveLevels = 1 << 12, kCr4FsGsBase = 1 << 16,
-                    kCr4Xsave = 1 << 18;
+constexpr uintptr_t kCr4MachineCheck = 1 << 6, kCr4Rdpmc = 1 << 8, kCr4FiveLevels = 1 << 12,
+                    kCr4FsGsBase = 1 << 16;
 
 constexpr uintptr_t kAlwaysSetFlag = 1 << 1, kTrapFlag = 1 << 8, kInterruptFlag = 1 << 9;
 constexpr unsigned kDebugVector = 1;
-
-constexpr uint32_t kVectorComponents = 0xE7;  // x87, SSE, AVX and the three of AVX-512.
-
-// An XSAVE area whose header says that every component is in its initial state. FXRSTOR reads it likewise.
-struct alignas(64) InitialVectorState {
-  uint16_t x87_control = 0x037F;
-  uint8_t zero[22] = {};
-  uint32_t mxcsr = 0x1F80;
-  uint8_t rest[4068] = {};
-};
-constexpr InitialVectorState kInitialVectorState;
 
 std::optional<SystemCall> system_call_in(const TrapFrame& frame) {
   const auto low = [](uintptr_t value) { return static_cast<uint32_t>(value); };
@@ -63,7 +51,7 @@ extern "C" void on_ring0_trap(TrapFrame* frame) {
 }
 
 Processor::Processor(CpuIo& io, const CpuIdentity& cpu, LocalApic& apic)
-    : io_(io), timer_(apic), features_(cpu.features) {
+    : io_(io), timer_(apic), features_(cpu.features), extended_state_(io, cpu) {
   enable_instruction_sets();
   enable_system_calls();
   paging_ = {.levels = !kLongMode                           ? 3U
@@ -81,14 +69,8 @@ void Processor::enable_instruction_sets() {
   write_control<0>(kCr0Wanted);
   uintptr_t cr4 = read_control<4>();
   if (features_.has(kMce)) cr4 |= kCr4MachineCheck;
-  if (features_.has(kFxsr)) cr4 |= kCr4Fxsave;
-  if (features_.has(kSse)) cr4 |= kCr4SseExceptions;
-  if (features_.has(kXsave)) cr4 |= kCr4Xsave;
   if (kLongMode && features_.has(kFsGsBase)) cr4 |= kCr4FsGsBase;
   write_control<4>(cr4);
-  if (features_.has(kXsave)) {
-    asm volatile("xsetbv" : : "c"(0), "a"(io_.cpuid(0xD, 0).eax & kVectorComponents), "d"(0));
-  }
 }
 
 void Processor::enable_system_calls() {
@@ -103,15 +85,6 @@ void Processor::enable_system_calls() {
         write_msr(io_, Msr::IA32_CSTAR, reinterpret_cast<uintptr_t>(syscall_entry_32)).ok() &&
         write_msr(io_, Msr::IA32_FMASK, kTrapInterruptDirectionNestedAlignment).ok() &&
         set_bits(io_, kSyscallEnable).ok());
-  }
-}
-
-void Processor::reset_vector_registers() const {
-  asm volatile("fninit");
-  if (features_.has(kXsave)) {
-    asm volatile("xrstor %0" : : "m"(kInitialVectorState), "a"(kVectorComponents), "d"(0));
-  } else if (features_.has(kFxsr)) {
-    asm volatile("fxrstor %0" : : "m"(kInitialVectorState));
   }
 }
 
@@ -137,7 +110,7 @@ void Processor::prepare(const Launch& launch) {
   asm volatile("mov %0, %%fs; mov %0, %%gs; mov %1, %%fs; mov %1, %%gs"
                :
                : "r"(uint32_t{kProgramData}), "r"(0));
-  reset_vector_registers();
+  extended_state_.reset();
   write_control<3>(static_cast<uintptr_t>(launch.page_tables));
 }
 
@@ -206,17 +179,21 @@ void Processor::answer_rdpmc(uint64_t value) {
 }
 
 void Processor::touch(Range addresses, unsigned stride) {
+  const uint32_t rights = extended_state_.exchange_key_rights(0);
   for (uint64_t address = addresses.begin; address < addresses.end; address += stride) {
     static_cast<void>(*reinterpret_cast<volatile const uint8_t*>(static_cast<uintptr_t>(address)));
   }
+  extended_state_.exchange_key_rights(rights);
 }
 
 void Processor::flush_lines(Range addresses) {
   constexpr unsigned kLineBytes = 64;
+  const uint32_t rights = extended_state_.exchange_key_rights(0);
   for (uint64_t address = addresses.begin; features_.has(kClflush) && address < addresses.end;
        address += kLineBytes) {
     asm volatile("clflush (%0)" : : "r"(static_cast<uintptr_t>(address)) : "memory");
   }
+  extended_state_.exchange_key_rights(rights);
 }
 
 void Processor::flush_caches() { asm volatile("wbinvd" : : : "memory"); }

@@ -3,6 +3,7 @@
 
 #include "kernel/core/cpu/identity.h"
 #include "kernel/machine/arch/apic_timer.h"
+#include "kernel/machine/arch/extended_state.h"
 #include "kernel/machine/platform/local_apic.h"
 #include "kernel/machine/sampling/ring3.h"
 
@@ -10,7 +11,7 @@ namespace barecount {
 
 class Processor final : public Ring3 {
  public:
-  // Turns on x87, SSE, AVX, no-execute pages and SYSCALL, as far as the CPU has them.
+  // Turns on the vector registers, no-execute pages and SYSCALL, as far as the CPU has them.
   Processor(CpuIo& io, const CpuIdentity& cpu, LocalApic& apic);
 
   const Paging& paging() const override { return paging_; }
@@ -42,11 +43,11 @@ class Processor final : public Ring3 {
  private:
   void enable_instruction_sets();
   void enable_system_calls();
-  void reset_vector_registers() const;
 
   CpuIo& io_;
   ApicTimer timer_;
   Features features_;
+  ExtendedState extended_state_;
   Paging paging_;
   bool takes_interrupts_ = false, single_steps_ = false, allows_rdpmc_ = false;
 };

@@ -1,4 +1,4 @@
-#include "host/linux/runner/system.h"
+#include "host/linux/system.h"
 
 #include <fcntl.h>
 

@@ -1,0 +1,14 @@
+// What the runner finds out about its core by counting itself.
+#pragma once
+
+#include "host/linux/driver.h"
+
+namespace barecount::under_linux {
+
+// The caller must be pinned to `core`.
+Status check_interrupt_event(const LinuxDriver& driver, uint64_t code, unsigned core);
+
+// For AMD's Zen. Nothing if Linux refuses the event.
+std::optional<bool> speclockmap_is_on(const LinuxDriver& driver);
+
+}  // namespace barecount::under_linux
