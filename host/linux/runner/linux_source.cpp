@@ -23,7 +23,7 @@ Status run_program(Sample& sample, Run run) {
 }
 
 // Two spellings of one event share a counter.
-size_t find_or_add(std::vector<PerfEvent>& codes, const PerfEvent& code) {
+size_t find_or_add(std::vector<uint64_t>& codes, uint64_t code) {
   const auto index = static_cast<size_t>(std::ranges::find(codes, code) - codes.begin());
   if (index == codes.size()) codes.push_back(code);
   return index;
@@ -31,7 +31,7 @@ size_t find_or_add(std::vector<PerfEvent>& codes, const PerfEvent& code) {
 
 // What one sample reads at each marker: the counters of `codes`, then the gauges.
 struct Instruments {
-  std::vector<PerfEvent> codes;
+  std::vector<uint64_t> codes;
   std::vector<size_t> counters;  // The code of each of the pass's.
   std::optional<size_t> interrupts;
   std::vector<Gauge> gauges;  // The pass's software events, then the doses.
@@ -77,7 +77,7 @@ Status LinuxSource::accepts(const CounterEvent& event) const {
   if (event.rings != Rings::User)
     return fail("under Linux only user mode is counted, since ring 0 holds the tracer's work");
   if (event.tagger != 0) return fail("it needs a second, tagging event, which is not set up under Linux");
-  return Done{};
+  return processor_.linux_driver.accepts(event.code);
 }
 
 std::optional<Result<SoftwareEvent>> LinuxSource::software_event(std::string_view item) {
@@ -127,14 +127,14 @@ Status LinuxSource::count(const Workload& workload, Sample& sample) const {
   Tracee tracee{launch(workload)};
   const pid_t task = tracee.id();
   Instruments instruments;
+  instruments.codes = opening_order(pass_->counters);
   for (const Assignment& assignment : pass_->counters)
-    instruments.counters.push_back(find_or_add(instruments.codes, {processor_.pmu_type, assignment.event.code,
-                                                                   false, assignment.event.second.value}));
+    instruments.counters.push_back(find_or_add(instruments.codes, assignment.event.code));
   for (const std::string_view item : pass_->software_events)
     instruments.gauges.push_back(TRY(software_gauge(item, task)));
   sample.known_doses[Cause::Entry] = {"the return from exec", false};
   if (counts_interrupts_) {
-    instruments.interrupts = find_or_add(instruments.codes, {processor_.pmu_type, *processor_.interrupts});
+    instruments.interrupts = find_or_add(instruments.codes, *processor_.interrupts);
     sample.known_doses[Cause::Interrupts] = {"the CPU's event", false};
   } else {
     instruments.add_dose(Cause::Interrupts, interrupt_gauge(processor_.number), sample);
@@ -144,7 +144,9 @@ Status LinuxSource::count(const Workload& workload, Sample& sample) const {
   instruments.add_dose(Cause::Migrations, software_gauge("cpu-migrations", task), sample);
   instruments.add_dose(Cause::Syscalls, system_call_gauge(task), sample);
 
-  const Group group = TRY(Group::open(instruments.codes, task));
+  std::map<uint64_t, uint64_t> config1;
+  for (const auto& [counter, event] : pass_->counters) config1[event.code] = event.second.value;
+  const Group group = TRY(Group::open(processor_.linux_driver.type, instruments.codes, task, config1));
   const std::vector<RegionTotals> totals = TRY(run_through(tracee, sample, [&]() -> Result<Totals> {
     Totals now = TRY(group.read());
     for (const Gauge& gauge : instruments.gauges) now.push_back(TRY(gauge.read()));

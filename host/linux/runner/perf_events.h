@@ -3,10 +3,11 @@
 
 #include <sys/types.h>
 
+#include <map>
 #include <span>
 #include <vector>
 
-#include "host/linux/runner/system.h"
+#include "host/linux/system.h"
 #include "host/system/descriptor.h"
 
 namespace barecount::under_linux {
@@ -15,9 +16,6 @@ struct PerfEvent {
   uint32_t type = 0;
   uint64_t config = 0;
   bool with_kernel = false;
-  uint64_t config1 = 0;  // The value of a second register.
-
-  bool operator==(const PerfEvent&) const = default;
 };
 
 // Counts `task`, and the tasks that it starts, from now on. On failure it is closed, and errno is set.
@@ -27,7 +25,9 @@ Result<int64_t> read_event(const Descriptor& event);
 // Hardware events that count together or not at all, and are never multiplexed.
 class Group {
  public:
-  static Result<Group> open(std::span<const PerfEvent> events, pid_t task);
+  // `config1` has the value of the second register, for each code that needs one.
+  static Result<Group> open(uint32_t pmu_type, std::span<const uint64_t> codes, pid_t task,
+                            const std::map<uint64_t, uint64_t>& config1 = {});
   Result<std::vector<int64_t>> read() const;
 
  private:
