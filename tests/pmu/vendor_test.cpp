@@ -210,10 +210,10 @@ TEST(Vendor, PortableCodesOfTheNewestCoresAreIntels) {
                                                   {0x30'0F10, 0x2000'0005}}) {
     FakeCpu cpu = intel_with(signature, 0xFF, leaf_1a);
     cpu.event_data = data;
-    cpu.pmu().events().for_each([&](const VendorEvent& event) {
-      // The fixed counter has its own code, and Arctic Wolf's list has only the two halves of this event.
-      const bool is_excused = leaf_1a == 0x2000'0005 && event.name == "conditional-branches";
-      EXPECT_TRUE(!find_portable(event.name) || is_excused) << std::hex << leaf_1a << ' ' << event.name;
+    cpu.pmu().events().for_each([core = leaf_1a](const VendorEvent& event) {
+      // Arctic Wolf's list has only the two halves of this event.
+      const bool is_excused = core == 0x2000'0005 && event.name == "conditional-branches";
+      EXPECT_TRUE(!find_portable(event.name) || is_excused) << std::hex << core << ' ' << event.name;
     });
   }
 }

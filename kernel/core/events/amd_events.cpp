@@ -73,7 +73,7 @@ constexpr TableEntry kAmdEvents[] = {
     {BackendStalls, between(K8, Family12h) | Bulldozer, encode(0xD1), kOccurs},
     {BackendStalls, Zen1, encode(0x87, 0x01), kOccurs},
     {L1iMisses, {K7, Zen1}, encode(0x81), kSpeculative},
-    {L1iMisses, since(Zen3), encode(0x18E, 0x18), kSpeculative},
+    {L1iMisses, {Zen3, Zen5}, encode(0x18E, 0x18), kSpeculative},
     {ItlbMisses, {K7, Family11h}, encode(0x85), kMissesBoth},
     {ItlbMisses, between(Family10h, Bobcat) | Jaguar, encode(0x85, 0x03), kMissesBoth},
     {ItlbMisses, Bulldozer | between(Zen1, Zen2), encode(0x85, 0x07), kMissesBoth},

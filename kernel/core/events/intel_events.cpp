@@ -103,7 +103,7 @@ constexpr TableEntry kIntelEvents[] = {
     {Interrupts, {P6, Core2}, encode(0xC8), kOccurs},
     {Interrupts, {Nehalem, Westmere}, encode(0x1D, 0x01), kUnlisted},
     {Interrupts, between(SandyBridge, Broadwell) | between(IceLake, RedwoodCove), encode(0xCB, 0x01), kUnlisted},
-    {Interrupts, Skylake | since(CoyoteCove) | between(Goldmont, Tremont), encode(0xCB, 0x01), kOccurs},
+    {Interrupts, Skylake | (CoyoteCove | between(Goldmont, Tremont)), encode(0xCB, 0x01), kOccurs},
     {Interrupts, Bonnell, encode(0xC8), kUnreliable},
 
     {L1dReplacements, {P6, PentiumM}, encode(0x45), kSpeculative},
@@ -114,7 +114,7 @@ constexpr TableEntry kIntelEvents[] = {
     {L1dLoadMisses, Core2, encode(0xCB, 0x01)},
     {L1dLoadMisses, between(IvyBridge, Broadwell) | between(Goldmont, Gracemont), encode(0xD1, 0x08), kAsUops},
     {L1dLoadMisses, {Skylake, CougarCove}, encode(0xD1, 0x08)},
-    {L1dLoadMisses, since(CoyoteCove), encode(0xD1, 0x10)},
+    {L1dLoadMisses, CoyoteCove, encode(0xD1, 0x10)},
     {L1dLoadMisses, Silvermont | KnightsLanding, encode(0x04, 0x01), kAsUops},
     {L1dLoadMisses, {Crestmont, Darkmont}, encode(0xD1, 0x40), kAsUops},
     {L1dPrefetches, Core2, encode(0x4E, 0x10), kSpeculative},
