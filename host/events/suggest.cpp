@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <numeric>
 #include <set>
+#include <unordered_set>
 #include <vector>
 
 #include "host/events/native.h"
-#include "host/events/table_writer.h"
 #include "host/system/strings.h"
 #include "kernel/core/events/term.h"
 
@@ -22,7 +22,8 @@ char folded(char letter) {
   return letter == '.' ? ':' : to_lower(letter);
 }
 
-size_t edit_distance(std::string_view from, std::string_view to) {
+// Any distance past `limit` may stand for a greater one.
+size_t edit_distance(std::string_view from, std::string_view to, size_t limit) {
   std::vector<size_t> row(to.size() + 1);
   std::iota(row.begin(), row.end(), 0);
   for (const char letter : from) {
@@ -32,6 +33,7 @@ size_t edit_distance(std::string_view from, std::string_view to) {
       diagonal = row[at + 1];
       row[at + 1] = std::min({replaced, row[at] + 1, diagonal + 1});
     }
+    if (std::ranges::min(row) > limit) break;
   }
   return row.back();
 }
@@ -45,7 +47,7 @@ std::vector<std::string> closest(std::string_view name, const std::set<std::stri
     const bool is_long_alike =
         name.size() <= candidate.size() + limit && candidate.size() <= name.size() + limit;
     const size_t distance =
-        std::min(is_long_alike ? edit_distance(name, candidate) : SIZE_MAX, starts_alike ? limit : SIZE_MAX);
+        std::min(is_long_alike ? edit_distance(name, candidate, limit) : SIZE_MAX, starts_alike ? limit : SIZE_MAX);
     if (distance <= limit) ranked.emplace(distance, candidate);
   }
   std::vector<std::string> best;
@@ -87,12 +89,14 @@ std::string unknown_event_message(std::string_view name, const EventData& data) 
     if (event_name == name || event.is_bare_on_some_cpu) candidates.insert(native);
     for (const std::string& umask : event.umasks) candidates.insert(fmt::format("{}:{}", native, umask));
   }
-  // Each name is offered in one spelling.
-  std::set<std::string_view, NameOrder> offered{candidates.begin(), candidates.end()};
+  std::unordered_set<const char*> seen;  // Tables share their names' bytes.
   for (const EventTable& table : data.tables()) {
     for (size_t index = 0; index < table.size(); ++index) {
       std::string_view listed = table[index].name;
-      if (!offered.insert(listed).second) continue;
+      if (!seen.insert(listed.data()).second) continue;
+      std::string with_colon{listed};
+      std::ranges::replace(with_colon, '.', ':');
+      if (candidates.contains(with_colon)) continue;
       candidates.emplace(listed);
       if (equal_ignoring_case(take_until(listed, "."), event_name) && !listed.empty()) umasks.emplace(listed);
     }

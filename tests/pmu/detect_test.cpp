@@ -93,8 +93,8 @@ TEST(Detect, HeedsThePentium4sAvailabilityBit) {
 }
 
 TEST(Detect, GivesAnUnknownCpuArchitecturalEventsAndRawCodes) {
-  // Intel's family 18, and KVM's default signature, which is a Pentium 4's.
-  for (const uint32_t signature : {0x30'0F10U, 0xF61U}) {
+  // Intel's family 20, and KVM's default signature, which is a Pentium 4's.
+  for (const uint32_t signature : {0x50'0F10U, 0xF61U}) {
     FakeCpu cpu = architectural(signature, 0x0730'0802, 0x603);
     EXPECT_EQ(cpu.event("branches").code, 0xC4);
     EXPECT_EQ(name_of(cpu.event("r11c4").meaning), "");

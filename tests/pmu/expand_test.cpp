@@ -80,7 +80,7 @@ TEST(Expand, SaysWhenATableIsBorrowed) {
   EXPECT_HOLDS(alder_lake(0x2000'0001).why_not(item), "for the Gracemont");
   EXPECT_HOLDS(arrow_lake(0x2000'0003).event("LD_BLOCKS.STORE_FORWARD").caveat,
                "another CPU with the same core");
-  EXPECT_HOLDS(arrow_lake(0x2000'0003).why_not("OCR.DEMAND_DATA_RD.DRAM"), "--event-data");
+  EXPECT_HOLDS(with_second_registers(arrow_lake(0x2000'0003)).why_not("OCR.DEMAND_DATA_RD.DRAM"), "--event-data");
 }
 
 TEST(Expand, EachNetBurstEventGoesToAnEscrThatItsCccrSelects) {

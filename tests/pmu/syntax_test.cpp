@@ -128,7 +128,7 @@ TEST(Unsupported, NamesTheCpuARelativeAndTheNearestEvent) {
             "the Core 2 has no far-branch event; the Sandy Bridge added one; the nearest event that it has "
             "is branches");
   EXPECT_HOLDS(skylake().why_not("l1d-prefetches"), "the Golden Cove added one");
-  EXPECT_HOLDS(arrow_lake(0x4000'0003).why_not("interrupts"), "the Redwood Cove had one");
+  EXPECT_HOLDS(arrow_lake(0x4000'0003).why_not("l1d-prefetches"), "the Redwood Cove had one");
   EXPECT_HOLDS(k7().why_not("loads"), "the Bulldozer (15h) added one");
   EXPECT_HOLDS(pentium4().why_not("far-branches"), "the Sandy Bridge has one");
   EXPECT_HOLDS(phenom().why_not("branches - conditional-branches"), "the Zen 1 added one");

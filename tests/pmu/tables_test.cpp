@@ -101,6 +101,8 @@ const std::map<std::pair<Uarch, Portable>, uint64_t> kOverruled{
     {{Uarch::SandyBridge, Branches}, 0x00C4},      // The architectural code
     {{Uarch::SandyBridge, BranchMisses}, 0x00C5},  // The architectural code
     {{Uarch::Bonnell, Interrupts}, 0x00C8},        // Intel's perfmon files
+    {{Uarch::KnightsLanding, DtlbWalks}, 0x4'0105},  // Intel's perfmon files
+    {{Uarch::KnightsLanding, BusCycles}, 0x013C},  // The architectural code
     {{Uarch::Zen3, CacheReferences}, 0xFF60},      // Linux's events/amd/core.c
     {{Uarch::Zen4, L1dReplacements}, 0xFF44},      // Linux's pmu-events
 };
@@ -161,7 +163,7 @@ TEST(Tables, AgreeWithLibpfm4) {
   for (const auto& [uarch, table] : tables) EXPECT_TRUE(checked.contains({uarch, Instructions})) << table;
   EXPECT_GE(tables.size(), 40);
   // A name that libpfm4 lacks is passed over, so a misspelt one would check nothing. Version 4.13 has these.
-  EXPECT_GE(checked.size(), 507);
+  EXPECT_GE(checked.size(), 519);
   EXPECT_EQ(overruled.size(), kOverruled.size());
 }
 

@@ -37,7 +37,7 @@ std::vector<Fields> published_events(const Path& source) {
          document.is_array() ? document.get_array() : document["Events"].get_array()) {
       Fields fields;
       for (const auto [key, value] : entry) {
-        if (!key.ends_with("Description")) fields[std::string{key}] = std::string_view{value};
+        if (value.is_string() && !key.ends_with("Description")) fields[std::string{key}] = std::string_view{value};
       }
       if (fields.contains("EventName")) events.push_back(std::move(fields));
     }
@@ -211,8 +211,9 @@ TEST(Vendor, PortableCodesOfTheNewestCoresAreIntels) {
     FakeCpu cpu = intel_with(signature, 0xFF, leaf_1a);
     cpu.event_data = data;
     cpu.pmu().events().for_each([core = leaf_1a](const VendorEvent& event) {
-      // Arctic Wolf's list has only the two halves of this event.
-      const bool is_excused = core == 0x2000'0005 && event.name == "conditional-branches";
+      // One is architectural. Arctic Wolf's list has only the two halves of the other.
+      const bool is_excused = (core == 0x2000'0005 && event.name == "conditional-branches") ||
+ event.name == "cache-references";
       EXPECT_TRUE(!find_portable(event.name) || is_excused) << std::hex << core << ' ' << event.name;
     });
   }
