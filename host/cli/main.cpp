@@ -89,12 +89,17 @@ std::vector<CLI::Option*> add_selection(CLI::App& command, Selection& selection)
 void add_machine(CLI::App& command, MachineOptions& machine) {
   add_text(command, "--cpu", "NAME|FILE", "Model this CPU, or a dump from `cpuid -1 -r` (ideal)",
            machine.cpu);
-  add_choice<Accelerator>(command, "--accel", {"auto", "kvm", "model"}, "Where the counters come from (auto)",
-                          machine.accelerator);
+  add_choice<Accelerator>(command, "--accel", {"auto", "kvm", "model", "kvm-on-model"},
+                          "Where the counters come from (auto)", machine.accelerator);
   add_choice<FirmwareKind>(command, "--firmware", {"bios", "uefi", "uefi32"},
                            "Boot a disk with GRUB from this firmware", machine.firmware);
   add_text(command, "--qemu", "PATH", "The QEMU to use", machine.qemu);
   add_texts(command, "--qemu-arg", "ARG", "One more argument for QEMU", machine.qemu_arguments);
+  add_text(command, "--host-kernel", "FILE", "For kvm-on-model: your own bzImage (Debian's)",
+           machine.host_kernel);
+  add_texts(command, "--host-module", "FILE", "One more module for it, in the order of loading",
+            machine.host_modules)
+      ->needs("--host-kernel");
 }
 
 void add_report(CLI::App& command, ReportOptions& report) {

@@ -6,6 +6,7 @@
 #include <cstdio>
 #include <cstring>
 #include <thread>
+#include <utility>
 
 #include "host/records/log_reader.h"
 #include "host/report/progress.h"
@@ -55,9 +56,10 @@ class BootMonitor final : RecordSink {
     model = {};  // Before QEMU is reaped, while the thread can still kill it by its id.
     const int status = qemu.end();
 
+    if (is_on_trial_) throw CannotCount{why_ended(in_time, status, qemu)};
     if (!model_failure.empty()) report_.add_problem("the model stopped: " + model_failure);
     const bool ended_by_model = in_time && !model_failure.empty() && status == 128 + SIGKILL;
-    if (phase_ != Ended && !ended_by_model) report_.add_problem(in_time ? early_end(status) : time_limit());
+    if (phase_ != Ended && !ended_by_model) report_.add_problem(why_ended(in_time, status, qemu));
     if (phase_ != Ended || kernel_failed_) std::fputs(quoted_lines(qemu.errors(), "  | ").c_str(), stderr);
   }
 
@@ -75,12 +77,14 @@ class BootMonitor final : RecordSink {
         reader.finish();
         break;
       }
+      if (needs_pinning_) needs_pinning_ = !pin_vcpus(qemu.id());
       if (bytes) {
         reader.feed(*bytes);
       } else {
         progress_.erase();
         report_.flush();
       }
+      if (request_.kvm && !bytes && kvm_failure_in(qemu.errors())) break;
       // Nothing is sent during a sample, so any byte shows that it has ended. A whole record can take long.
       if (bytes && !run_.empty()) {
         deadline.restart(phase_ == Measuring ? sample : kBootAllowance);
@@ -96,7 +100,7 @@ class BootMonitor final : RecordSink {
     if (run_.empty()) run_ = record.run;
     if (record.run != run_ || phase_ == Ended) return;
     progress_.erase();
-    report_.add(record);
+    pass_on(record);
     if (const auto* const progress = record.as<ProgressRecord>()) {
       phase_ = Measuring;
       progress_.update(*progress);
@@ -113,9 +117,42 @@ class BootMonitor final : RecordSink {
     }
   }
 
+  // A boot on trial keeps its records back until a core has shown that it counts.
+  void pass_on(const StoredRecord& record) {
+    const auto* const pmu = record.as<PmuRecord>();
+    if (is_on_trial_ && pmu && !pmu->reason.empty()) throw CannotCount{std::string{pmu->reason}};
+    held_.push_back(record);
+    if (!is_on_trial_ || pmu || record.as<EndRecord>()) end_trial();
+    if (const std::string advice = pmu && request_.kvm ? request_.kvm->advice_on(*pmu) : "";
+        !advice.empty() && std::exchange(advice_, advice) != advice) {
+      report_.flush();
+      tell(advice);
+    }
+  }
+
+  void end_trial() {
+    is_on_trial_ = false;
+    for (const StoredRecord& record : std::exchange(held_, {})) report_.add(record);
+  }
+
   void add_problem(const std::string& problem) override {
     progress_.erase();
+    end_trial();
     report_.add_problem(problem);
+  }
+
+  std::string why_ended(bool in_time, int status, const Process& qemu) const {
+    if (const auto failure = request_.kvm ? kvm_failure_in(qemu.errors()) : std::nullopt)
+      return fmt::format("KVM failed {}, and QEMU paused: {}", stage(), *failure);
+    if (!in_time) return time_limit();
+    std::string_view errors = qemu.errors();
+    return early_end(status) + (is_on_trial_ ? with(": ", take_until(errors, "\n")) : "");
+  }
+
+  std::string stage() const {
+    return phase_ == Saving      ? "while saving"
+           : phase_ == Measuring ? "in " + progress_.activity()
+                                 : "before anything was measured";
   }
 
   std::string time_limit() const {
@@ -129,9 +166,7 @@ class BootMonitor final : RecordSink {
 
   std::string early_end(int status) const {
     const std::string& name = request_.name;
-    const std::string when = phase_ == Saving      ? "while saving"
-                             : phase_ == Measuring ? "in " + progress_.activity()
-                                                   : "before anything was measured";
+    const std::string when = stage();
     if (status == 0) return name + " ended " + when + ": the machine was reset or switched off";
     if (status > 128)
       return fmt::format("{} died of signal {} ({}) {}", name, status - 128, strsignal(status - 128), when);
@@ -141,9 +176,11 @@ class BootMonitor final : RecordSink {
   const BootRequest& request_;
   Report& report_;
   Progress progress_;
-  std::string run_;
+  std::string run_, advice_;
+  std::vector<StoredRecord> held_;
   BootPhase phase_ = Booting;
-  bool kernel_failed_ = false;
+  bool kernel_failed_ = false, is_on_trial_ = request_.may_fall_back;
+  bool needs_pinning_ = request_.kvm && !request_.model;  // The model has one core.
 };
 
 }  // namespace

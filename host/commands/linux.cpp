@@ -70,6 +70,7 @@ int linux_command(const CommandLine& options) {
   const auto profile =
       options.machine.cpu ? std::optional{model::find_profile(*options.machine.cpu)} : std::nullopt;
   if (profile) model::check_profile_for_linux(*profile);
+  if (profile) model::check_runs_without_kvm(*profile);
   check_outputs(options, jobs.inputs);
   Report report{options.report};
   if (profile) report.set_model_options(profile->option_list());

@@ -4,6 +4,9 @@
 #include "host/commands/commands.h"
 #include "host/image/bundle.h"
 #include "host/image/disk.h"
+#include "host/model/linux/debian_kernel.h"
+#include "host/model/linux/kvm_guest.h"
+#include "host/model/linux/machine.h"
 #include "host/qemu/kvm.h"
 #include "host/system/library.h"
 #include "host/system/process.h"
@@ -13,36 +16,143 @@ namespace barecount {
 namespace {
 
 constexpr const char* kPrintedImage = "barecount.img";
-constexpr const char* kDefaultProfile = "ideal";
+constexpr const char *kDefaultProfile = "ideal", *kDefaultProfileForKvm = "zen2";
 
-// The model's profile, or nothing for KVM. Says so when `auto` falls back.
-std::optional<model::Profile> choose_profile(const MachineOptions& options) {
-  if (options.accelerator == Accelerator::Kvm) {
-    if (options.cpu)
-      throw InputError{"--cpu chooses a model, and --accel kvm runs on this CPU: drop one of them"};
-    return std::nullopt;
+void check_kvm_on_model(const CommandLine& options) {
+  const MachineOptions& machine = options.machine;
+  if (options.image)
+    throw InputError{"--accel kvm-on-model would save in a copy of --image: give it the selection instead"};
+  if (machine.firmware == FirmwareKind::Uefi32)
+    throw InputError{"--firmware uefi32 needs SMM, which KVM on the model lacks: use bios or uefi"};
+  if (machine.host_kernel) open_input(*machine.host_kernel);
+  for (const std::string& module : machine.host_modules) open_input(module);
+}
+
+// The profile for the model, whether or not it will be needed.
+model::Profile choose_profile(const CommandLine& options) {
+  const MachineOptions& machine = options.machine;
+  if (machine.accelerator == Accelerator::KvmOnModel) {
+    check_kvm_on_model(options);
+    return model::profile_for_kvm(model::find_profile(machine.cpu.value_or(kDefaultProfileForKvm)));
   }
-  if (options.accelerator == Accelerator::Auto && !options.cpu) {
-    const std::optional<std::string> reason = why_no_kvm_pmu();
-    if (!reason) return std::nullopt;
-    tell("counting on the model, since KVM cannot: " + *reason);
-  }
-  model::Profile profile = model::find_profile(options.cpu.value_or(kDefaultProfile));
-  if (options.firmware == FirmwareKind::Uefi && !profile.long_mode) {
+  if (machine.host_kernel) throw InputError{"--host-kernel needs --accel kvm-on-model"};
+  if (machine.accelerator == Accelerator::Kvm && machine.cpu)
+    throw InputError{"--cpu chooses a model, and --accel kvm runs on this CPU: drop one of them"};
+  model::Profile profile = model::find_profile(machine.cpu.value_or(kDefaultProfile));
+  model::check_runs_without_kvm(profile);
+  if (machine.firmware == FirmwareKind::Uefi && !profile.long_mode) {
     throw InputError{profile.name +
                      " has no long mode, which this UEFI needs: use --firmware bios or uefi32"};
   }
   return profile;
 }
 
-int print_command(const CommandLine& options, const std::vector<std::string>& processor, bool on_model) {
-  const auto words = qemu_command(options.machine, options.image.value_or(kPrintedImage), processor);
-  write_all(STDOUT_FILENO, shell_quoted(words) + '\n', "the command");
-  if (!options.image)
-    tell(fmt::format("make its disk with `barecount image SELECTION -o {}`", kPrintedImage));
-  if (on_model) tell("the model lives in barecount, so only the command for --accel kvm runs by itself");
-  return 0;
-}
+// One selection or image, which each accelerator can boot.
+class Launcher {
+ public:
+  Launcher(const CommandLine& options, const Jobs& jobs, Report& report)
+      : options_(options), machine_(options.machine), report_(report), contents_(contents_for(jobs.list)) {
+    const std::string plan =
+        options.image ? plan_on_disk(*options.image, work_) : contents_.texts.at("plan.txt");
+    if (options.image && !boot_settings_in(plan).uses_serial) {
+      throw InputError{options.image->string() +
+                       " has 'serial off' in its plan, and `run` listens there: take that line out"};
+    }
+    // The kernel stops a sample at its own limit, if it has a timer. Ours ends QEMU where it has not.
+    sample_limit_ = std::chrono::seconds{
+        std::max(longest_timeout(plan), options.selection.timeout_seconds.value_or(kDefaultTimeoutSeconds))};
+  }
+
+  // Throws CannotCount under `auto`.
+  int on_kvm() {
+    const KvmHost host = KvmHost::read(machine_.system_root);
+    const bool may_fall_back = machine_.accelerator == Accelerator::Auto;
+    for (const std::string& reason : {host.why_no_vm, host.why_no_pmu}) {
+      if (may_fall_back && !reason.empty()) throw CannotCount{reason};
+    }
+    if (options_.print_command) return print_command(kvm_arguments(), false);
+    if (!host.why_no_vm.empty())
+      throw RunError{"KVM cannot run the image: " + host.why_no_vm + "; --accel model needs no KVM"};
+    return boot({.command = qemu_command(machine_, disk(), kvm_arguments()),
+                 .model = nullptr,
+                 .sample_limit = sample_limit_,
+                 .awaits_save = options_.image.has_value(),
+                 .kvm = host,
+                 .may_fall_back = may_fall_back},
+                report_);
+  }
+
+  int on_model(const model::Profile& profile) {
+    const Path name = profile.long_mode ? "kernel64.elf" : "kernel32.elf";
+    const KernelFile kernel{options_.image ? extract_from_disk(*options_.image, "boot" / name, work_)
+                                           : library_file(name)};
+    model::Model model{profile, library_file("model.so"), kernel, work_.path()};
+    if (options_.print_command) return print_command(model.qemu_arguments(), true);
+    const std::vector<std::string> words =
+        needs_disk()
+            ? qemu_command(machine_, disk(), model.qemu_arguments())
+            : diskless_qemu_command(machine_, build_bundle(kernel, contents_, guest_memory_bytes(), work_),
+                                    model.qemu_arguments());
+    report_.set_model_options(profile.option_list());
+    return boot({words, &model, sample_limit_, options_.image.has_value()}, report_);
+  }
+
+  int on_kvm_on_model(const model::Profile& profile) {
+    constexpr uint64_t kGuestBytes = 1024 * kMiB;  // Half of Linux's.
+    std::vector<std::string> processor = kvm_arguments();
+    processor.insert(processor.end(), {"-m", fmt::format("{}M", kGuestBytes / kMiB)});
+    if (options_.print_command) return print_command(processor, true);
+
+    const KernelFile kernel{library_file("kernel64.elf")};
+    const Path boots = "/boots";
+    model::LinuxGuest guest =
+        model::guest_running_qemu(needs_disk() ? qemu_command(machine_, boots, processor)
+                                               : diskless_qemu_command(machine_, boots, processor));
+    guest.files[boots] = needs_disk() ? disk() : build_bundle(kernel, contents_, kGuestBytes, work_);
+    for (const Path& file : firmware_files(machine_.firmware.value_or(FirmwareKind::Bios)))
+      guest.files[file] = file;
+    const model::KvmKernel host =
+        machine_.host_kernel ? model::KvmKernel{*machine_.host_kernel,
+                                                {machine_.host_modules.begin(), machine_.host_modules.end()}}
+                             : model::find_debian_kvm();
+    guest.modules = host.modules;
+    guest.has_nmi_watchdog = profile.options.host_watchdog;
+    model::LinuxMachine machine{profile, guest, host.image, kernel};
+    report_.set_model_options(profile.option_list());
+    return boot({.command = machine.qemu_command(),
+                 .model = &machine.model(),
+                 .sample_limit = sample_limit_,
+                 .kvm = KvmHost{.has_nmi_watchdog = guest.has_nmi_watchdog}},
+                report_);
+  }
+
+ private:
+  // Under TCG, GRUB takes longer than all else before the first count, so a plain run boots a bundle. More
+  // arguments for QEMU may change the firmware or the memory, on which a bundle depends.
+  bool needs_disk() const { return options_.image || machine_.firmware || !machine_.qemu_arguments.empty(); }
+
+  Path disk() {
+    if (!disk_) disk_ = options_.image ? *options_.image : build_disk(contents_, work_);
+    return *disk_;
+  }
+
+  int print_command(const std::vector<std::string>& processor, bool needs_model) const {
+    const auto words = qemu_command(machine_, options_.image.value_or(kPrintedImage), processor);
+    write_all(STDOUT_FILENO, shell_quoted(words) + '\n', "the command");
+    if (!options_.image)
+      tell(fmt::format("make its disk with `barecount image SELECTION -o {}`", kPrintedImage));
+    if (needs_model) tell("the model lives in barecount, so only the command for --accel kvm runs by itself");
+    return 0;
+  }
+
+  const CommandLine& options_;
+  const MachineOptions& machine_;
+  Report& report_;
+  const TemporaryFolder work_;
+  const ImageContents contents_;
+  std::optional<Path> disk_;
+  std::chrono::seconds sample_limit_;
+};
 
 }  // namespace
 
@@ -54,48 +164,23 @@ int run_command(const CommandLine& options) {
   } else {
     jobs = resolve(options.selection);
   }
+  const MachineOptions& machine = options.machine;
+  if (machine.host_kernel) jobs.inputs.push_back(*machine.host_kernel);
+  jobs.inputs.insert(jobs.inputs.end(), machine.host_modules.begin(), machine.host_modules.end());
   check_outputs(options, jobs.inputs);
   Report report{options.report};
   if (!options.image) report.hide_plan_lines();
-  const std::optional<model::Profile> profile = choose_profile(options.machine);
-  if (profile) report.set_model_options(profile->option_list());
+  const model::Profile profile = choose_profile(options);
   for (const std::string& note : jobs.notes) tell(note);
 
-  const TemporaryFolder work;
-  const ImageContents contents = contents_for(jobs.list);
-  const std::string plan = options.image ? plan_on_disk(*options.image, work) : contents.texts.at("plan.txt");
-  if (options.image && !boot_settings_in(plan).uses_serial) {
-    throw InputError{options.image->string() +
-                     " has 'serial off' in its plan, and `run` listens there: take that line out"};
+  Launcher launcher{options, jobs, report};
+  if (machine.accelerator == Accelerator::KvmOnModel) return launcher.on_kvm_on_model(profile);
+  try {
+    if (machine.accelerator != Accelerator::Model && !machine.cpu) return launcher.on_kvm();
+  } catch (const CannotCount& failure) {
+    tell("counting on the model, since KVM cannot: " + failure.reason);
   }
-  std::optional<KernelFile> kernel;
-  std::optional<model::Model> model;
-  if (profile) {
-    const Path name = profile->long_mode ? "kernel64.elf" : "kernel32.elf";
-    kernel.emplace(options.image ? extract_from_disk(*options.image, "boot" / name, work)
-                                 : library_file(name));
-    model.emplace(*profile, library_file("model.so"), *kernel, work.path());
-  }
-  const std::vector<std::string> processor =
-      model ? model->qemu_arguments() : std::vector<std::string>{"-accel", "kvm", "-cpu", "host,pmu=on"};
-  if (options.print_command) return print_command(options, processor, model.has_value());
-  if (const auto reason = model ? std::nullopt : why_no_kvm()) {
-    throw RunError{"KVM cannot run the image: " + *reason + "; --accel model needs no KVM"};
-  }
-
-  // Under TCG, GRUB takes longer than all else before the first count, so a plain run boots a bundle. More
-  // arguments for QEMU may change the firmware or the memory, on which a bundle depends.
-  const MachineOptions& machine = options.machine;
-  const std::vector<std::string> words =
-      options.image || !kernel || machine.firmware || !machine.qemu_arguments.empty()
-          ? qemu_command(machine, options.image ? *options.image : build_disk(contents, work), processor)
-          : diskless_qemu_command(machine, build_bundle(*kernel, contents, guest_memory_bytes(), work),
-                                  processor);
-  // The kernel stops a sample at its own limit, if it has a timer. Ours ends QEMU where it has not.
-  const unsigned limit =
-      std::max(longest_timeout(plan), options.selection.timeout_seconds.value_or(kDefaultTimeoutSeconds));
-  return boot({words, model ? &*model : nullptr, std::chrono::seconds{limit}, options.image.has_value()},
-              report);
+  return launcher.on_model(profile);
 }
 
 }  // namespace barecount

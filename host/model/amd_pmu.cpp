@@ -19,6 +19,7 @@ enum AmdMsr : uint32_t {
 
 constexpr unsigned kWidth = 48, kLegacyCounters = 4;
 constexpr uint32_t kFlops = 0x003, kMerge = 0xFFF;
+constexpr uint64_t kGuestOnly = bit(40), kHostOnly = bit(41);
 
 class SimulatedAmdPmu final : public SimulatedPmu {
  public:
@@ -62,6 +63,12 @@ class SimulatedAmdPmu final : public SimulatedPmu {
   bool is_merged(unsigned counter) const {
     return merges_ && counter % 2 == 0 && has_counter(counter + 1) &&
            event_number(selects_[counter + 1], true) == kMerge && (selects_[counter + 1] & kEnable) != 0;
+  }
+
+  // With SVM off, either bit alone counts nothing. Linux, amd_pmu_disable_virt.
+  bool counts_in(unsigned counter, World world) const override {
+    const bool guest = (selects_[counter] & kGuestOnly) != 0, host = (selects_[counter] & kHostOnly) != 0;
+    return guest == host || world == (guest ? World::Guest : World::Host);
   }
 
   // A merged pair overflows only when its top does.

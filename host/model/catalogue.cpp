@@ -1,4 +1,6 @@
 // The built-in profiles. Each states the few facts that matter to a PMU driver and to TCG, and no more.
+#include <algorithm>
+
 #include "host/model/profile.h"
 
 namespace barecount::model {
@@ -78,6 +80,11 @@ enum class AmdCounters { Legacy, SixCounters, Version2 };
 Cpuid amd(Version version, uint32_t last_leaf, const std::string& features, AmdCounters pmu) {
   Cpuid cpuid = core("AuthenticAMD", version, last_leaf, pmu == AmdCounters::Version2 ? 0x22 : 8, features);
   cpuid.at(0x8000'0001).eax = cpuid.get(1).eax;
+  if (version.family >= 0x10) {
+    cpuid.at(0x8000'0001).ecx |= kSvm;
+    cpuid.at(kExtendedLeaves).eax = std::max(cpuid.get(kExtendedLeaves).eax, kSvmLeaf);
+    cpuid.at(kSvmLeaf).edx = kNestedPaging;
+  }
   if (pmu != AmdCounters::Legacy) cpuid.at(0x8000'0001).ecx |= kSixCounters;
   if (pmu == AmdCounters::Version2) {
     cpuid.at(0x8000'0021).eax = kPrefetchControl;
@@ -92,7 +99,8 @@ std::vector<Profile> profiles() {
   const InstructionSets has;
   std::vector<Profile> all;
   const auto add = [&](const char* name, const std::string& description, std::vector<Cpuid> cores) {
-    for (Cpuid& cpuid : cores) cpuid.set_brand(description.substr(0, description.find(':')) + " (model)");
+    for (Cpuid& cpuid : cores)
+      cpuid.set_brand(description.substr(0, description.find(':')).append(kBrandSuffix));
     all.push_back({name, description, std::move(cores)});
   };
 

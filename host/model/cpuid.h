@@ -18,8 +18,10 @@ inline constexpr uint32_t kExtendedLeaves = 0x8000'0000;
 inline constexpr uint32_t kPerfCapabilities = bit(15);                                             // 1, ECX
 inline constexpr uint32_t kRtmAlwaysAbort = bit(11), kTsxForceAbort = bit(13), kHybrid = bit(15);  // 7.0, EDX
 inline constexpr uint32_t kPerfmonLeaf = bit(8);                                                   // 7.1, EAX
-inline constexpr uint32_t kSixCounters = bit(23);      // 0x80000001, ECX
-inline constexpr uint32_t kPrefetchControl = bit(13);  // 0x80000021, EAX
+inline constexpr uint32_t kSixCounters = bit(23);                          // 0x80000001, ECX
+inline constexpr uint32_t kSvm = bit(2);                                   // 0x80000001, ECX
+inline constexpr uint32_t kSvmLeaf = 0x8000'000A, kNestedPaging = bit(0);  // Its EDX
+inline constexpr uint32_t kPrefetchControl = bit(13);                      // 0x80000021, EAX
 
 struct Signature {
   std::string vendor;

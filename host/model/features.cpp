@@ -100,6 +100,7 @@ std::optional<CpuidLeaf> bits_not_from_tcg(uint32_t leaf, uint32_t subleaf) {
     case 0xD:
     case 0x1F:
     case 0x8000'0008:
+    case kSvmLeaf:
     case 0x8000'001E: return CpuidLeaf{};
     default: return std::nullopt;
   }

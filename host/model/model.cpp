@@ -31,7 +31,8 @@ Model::Model(Profile profile, const std::filesystem::path& plugin, BreakpointHan
       shared_path_(work_folder / "shared"),
       socket_path_(work_folder / "gdb"),
       handler_(std::move(handler)) {
-  write_file(shared_path_, std::string(sizeof(SharedState), '\0'));
+  write_file(shared_path_, "");
+  resize_file(shared_path_, sizeof(SharedState));
   const Descriptor file{open(shared_path_.c_str(), O_RDWR | O_CLOEXEC)};
   void* memory = mmap(nullptr, sizeof(SharedState), PROT_READ | PROT_WRITE, MAP_SHARED, file.number(), 0);
   if (memory == MAP_FAILED)
@@ -42,7 +43,7 @@ Model::Model(Profile profile, const std::filesystem::path& plugin, BreakpointHan
 std::vector<std::string> Model::qemu_arguments() const {
   return {
       "-accel",   "tcg,thread=single",
-      "-cpu",     qemu_cpu_option(profile_.cpuid.front()),
+      "-cpu",     qemu_cpu_option(profile_.cpuid.front()) + (profile_.runs_kvm ? ",svm=on,npt=on" : ""),
       "-smp",     fmt::format("{0},sockets=1,cores={0},threads=1", profile_.cores),
       "-plugin",  fmt::format("file={},shared={}", qemu_path(plugin_), qemu_path(shared_path_)),
       "-chardev", "socket,id=model,path=" + qemu_path(socket_path_),

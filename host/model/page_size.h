@@ -5,6 +5,8 @@
 
 namespace barecount::model {
 
+inline constexpr unsigned kSmallestPageBits = 12;
+
 // 12, 21 or 30: that of the lowest page in the stopped core's tables.
 unsigned page_bits(Gdb& gdb);
 

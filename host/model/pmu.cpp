@@ -63,10 +63,10 @@ bool SimulatedPmu::moves(unsigned counter) const {
          dead_counter_ != static_cast<int>(counter);
 }
 
-bool SimulatedPmu::retire(const Activity& activity) {
+bool SimulatedPmu::retire(const Activity& activity, World world) {
   bool interrupt = false;
   for (auto& [index, counter] : counters_) {
-    if (!moves(index)) continue;
+    if (!moves(index) || !counts_in(index, world)) continue;
     const Activity weight = weights(index);
     const int64_t events =
         activity.user.weighted_by(weight.user) + activity.kernel.weighted_by(weight.kernel);
@@ -94,6 +94,20 @@ std::optional<SimulatedPmu::Overflow> SimulatedPmu::next_overflow() const {
 
 bool SimulatedPmu::is_counting() const {
   return std::ranges::any_of(counters_, [this](const auto& counter) { return is_running(counter.first); });
+}
+
+bool SimulatedPmu::counts_host_work() const {
+  return std::ranges::any_of(counters_, [this](const auto& counter) {
+    const Activity weight = weights(counter.first);
+    return moves(counter.first) && counts_in(counter.first, World::Host) &&
+           weight.user + weight.kernel != Tally{};
+  });
+}
+
+std::set<uint32_t> SimulatedPmu::msrs() const {
+  std::set<uint32_t> numbers;
+  for (const auto& known : registers_) numbers.insert(known.first);
+  return numbers;
 }
 
 bool SimulatedPmu::is_in_proof() const {

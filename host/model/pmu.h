@@ -7,6 +7,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 
 #include "host/model/miscounts.h"
 #include "host/model/shared_state.h"
@@ -21,6 +22,9 @@ namespace select_bit {
 inline constexpr uint64_t kUser = bit(16), kKernel = bit(17), kInterrupt = bit(20), kAnyThread = bit(21),
                           kEnable = bit(22);
 }
+
+// Whose work it is. AMD's GuestOnly and HostOnly tell the last two apart.
+enum class World : uint8_t { NoHypervisor, Host, Guest };
 
 class SimulatedPmu {
  public:
@@ -46,10 +50,12 @@ class SimulatedPmu {
   };
 
   // True if a counter has overflowed and asks for an interrupt.
-  bool retire(const Activity& activity);
+  bool retire(const Activity& activity, World world);
   std::optional<Overflow> next_overflow() const;
   bool has_counter(unsigned counter) const { return counters_.contains(counter); }
   bool is_counting() const;
+  bool counts_host_work() const;
+  std::set<uint32_t> msrs() const;
   // True if a counter is running in its first two windows, which is what its proof takes.
   bool is_in_proof() const;
   // Switches on what the counters need.
@@ -70,6 +76,7 @@ class SimulatedPmu {
   virtual bool is_running(unsigned counter) const {
     return (selects_[counter] & select_bit::kEnable) != 0 && (global_enable_ & bit(counter)) != 0;
   }
+  virtual bool counts_in(unsigned, World) const { return true; }
   virtual bool interrupts(unsigned counter) const {
     return (selects_[counter] & select_bit::kInterrupt) != 0;
   }

@@ -42,6 +42,7 @@ constexpr OptionKind kOptionKinds[] = {
     {"host-counters", nullptr, &Options::host_counters, 1, 32},
     {"host-exits", nullptr, &Options::host_exits, 100, 1'000'000'000},
     {"vmrun-far", &Options::vmrun_far},
+    {"host-watchdog", &Options::host_watchdog},
 };
 
 void apply_option(std::string_view value, Profile& profile) {
@@ -108,6 +109,13 @@ std::vector<std::string> Profile::option_list() const {
   }
   std::ranges::sort(list);
   return list;
+}
+
+void check_runs_without_kvm(const Profile& profile) {
+  if (profile.options.host_watchdog) {
+    throw InputError(
+        "the model's option host-watchdog needs `run --accel kvm-on-model`; host-counters=N needs no KVM");
+  }
 }
 
 Profile find_profile(const std::string& name_or_dump_path) {

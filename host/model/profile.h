@@ -12,6 +12,9 @@ namespace barecount::model {
 // The signature in CPUID of a CPU that poses as a guest. The kernel takes it for any other hypervisor's.
 inline constexpr std::string_view kPosedHypervisor = "barecount vm";
 
+// Ends the name of each built-in CPU, and of any under KVM.
+inline constexpr std::string_view kBrandSuffix = " (model)";
+
 // docs/model.md describes each.
 struct Options {
   static constexpr int kNone = -1, kAll = -2;
@@ -25,7 +28,7 @@ struct Options {
   unsigned smi_chance = 0, smi_rate = 0, seed = 1;
   unsigned skid = 0, lose_overflow_every = 0;
   unsigned host_counters = 0, host_exits = 0;
-  bool vmrun_far = true;
+  bool vmrun_far = true, host_watchdog = false;
 
   bool poses_as_guest() const { return host_counters != 0 || host_exits != 0; }
 };
@@ -37,6 +40,7 @@ struct Profile {
   bool long_mode = has_feature(cpuid.front(), "lm");
   unsigned cores = static_cast<unsigned>(cpuid.size());
   Options options{};
+  bool runs_kvm = false;  // TCG offers SVM only then.
 
   // Those that differ from their defaults, as NAME=VALUE, sorted, and spelled in one way.
   std::vector<std::string> option_list() const;
@@ -44,6 +48,9 @@ struct Profile {
 
 // Takes a profile's name or the path of a `cpuid -1 -r` dump, then options after commas. Throws InputError.
 Profile find_profile(const std::string& name_or_dump_path);
+
+// An InputError if the profile has an option that needs KVM.
+void check_runs_without_kvm(const Profile& profile);
 
 std::vector<Profile> profiles();
 

@@ -51,6 +51,17 @@ void Session::run(const KernelSymbols& kernel) {
 
 void Session::observe(const KernelSymbols& kernel) {
   kernel_ = kernel;
+  describe_to_plugin(kernel);
+}
+
+void Session::observe_guest(const KernelSymbols& guest) {
+  kernel_.awaits_overflows = guest.awaits_overflows;
+  describe_to_plugin(guest);
+  shared_.has_hypervisor = true;
+  shared_.page_bits = kSmallestPageBits;  // The guest's page tables are out of reach while the host runs.
+}
+
+void Session::describe_to_plugin(const KernelSymbols& kernel) {
   shared_.kernel_start = kernel.start;
   shared_.kernel_end = kernel.end;
   std::ranges::copy(kernel.vectors, shared_.entries.begin());
@@ -82,18 +93,31 @@ unsigned Session::resume() {
 
 void Session::instruct_plugin() {
   const SimulatedCore& core = cores_[last_core_];
-  // The total leaves out the boot, whose timing loops would make it vary.
-  shared_.wanted = {.anything = options_.counting || core.pmu().is_in_proof(),
-                    .kernel = options_.total && windows_ != 0};
+  // A hypervisor stops and starts its counters all the time, and each change would cost every translation.
+  // So what it has once needed stays.
+  if (shared_.has_hypervisor) {
+    shared_.wanted.host |= core.pmu().counts_host_work();
+  } else {
+    // The total leaves out the boot, whose timing loops would make it vary.
+    shared_.wanted = {.anything = options_.counting || core.pmu().is_in_proof(),
+                      .kernel = options_.total && windows_ != 0};
+  }
   core.pmu().require(shared_.wanted);
-  if (shared_.wanted.memory && core.pmu().is_counting()) shared_.page_bits = page_bits(gdb_);
+  if (shared_.wanted.memory && core.pmu().is_counting() && !shared_.has_hypervisor)
+    shared_.page_bits = page_bits(gdb_);
   shared_.prefetches = core.prefetches();
+  await_overflow();
+}
 
+void Session::await_overflow() {
+  // Linux lets every counter interrupt, and sets one that only counts half its range from the overflow.
+  constexpr int64_t kOutOfReach = int64_t{1} << 44;
   Alarm& alarm = shared_.alarm;
   const std::optional<SimulatedPmu::Overflow> next =
-      kernel_.awaits_overflows ? core.pmu().next_overflow() : std::nullopt;
+      kernel_.awaits_overflows ? cores_[last_core_].pmu().next_overflow() : std::nullopt;
   alarm.is_due = alarm.is_acknowledged = false;
-  if (!next) return;
+  alarm.at = INT64_MAX;
+  if (!next || next->events_left > kOutOfReach) return;
   shared_.wanted.alarm = next->weights;
   alarm.at = credited_.user.weighted_by(next->weights) + next->events_left + options_.skid;
 }
@@ -127,7 +151,12 @@ void Session::credit_counters(unsigned core, std::chrono::duration<double> time)
     }
   }
   activity.user.add({Work::Smi}, smis).add(kDisturbance, pmu.freezes_in_smm() ? 0 : smis);
-  cores_[core].retire(activity);
+  if (!shared_.has_hypervisor) return cores_[core].retire(activity);
+  cores_[core].retire(activity, World::Guest);
+  const Activity host{shared_.host_user.total(), shared_.host_kernel.total()};
+  cores_[core].retire({host.user - credited_to_host_.user, host.kernel - credited_to_host_.kernel},
+                      World::Host);
+  credited_to_host_ = host;
 }
 
 void Session::deliver_overflow(unsigned core) {
@@ -149,19 +178,21 @@ void Session::answer_invalid_opcode(unsigned core, const Registers& registers) {
 void Session::answer(unsigned core, EmulatedInstruction access, Registers registers) {
   SimulatedCore& cpu = cores_[core];
   const uint32_t eax = low_half(registers.rax), ecx = low_half(registers.rcx);
-  if ((access == EmulatedInstruction::ReadMsr || access == EmulatedInstruction::WriteMsr) &&
-      cpu.leaves_to_tcg(ecx)) {
+  const auto own_bits =
+      access == EmulatedInstruction::Cpuid && cpu.has_leaf(eax) ? bits_not_from_tcg(eax, ecx) : std::nullopt;
+  const bool is_msr = access == EmulatedInstruction::ReadMsr || access == EmulatedInstruction::WriteMsr;
+  if (is_msr ? cpu.leaves_to_tcg(ecx)
+             : own_bits && (own_bits->eax | own_bits->ebx | own_bits->ecx | own_bits->edx) == 0) {
     if (last_cause_ == GuestStop::Cause::Breakpoint) gdb_.step(core);
     return;
   }
-  const auto own_bits =
-      access == EmulatedInstruction::Cpuid && cpu.has_leaf(eax) ? bits_not_from_tcg(eax, ecx) : std::nullopt;
   if (own_bits) {
     gdb_.step(core);
     registers = gdb_.read_registers();
   } else {
     // The plugin never sees this instruction. Of the two writes around a window, the closing one is counted.
-    cpu.retire({.user = {}, .kernel = {Work::Instruction}});
+    cpu.retire({.user = {}, .kernel = {Work::Instruction}},
+               shared_.has_hypervisor ? World::Host : World::NoHypervisor);
   }
 
   if (access == EmulatedInstruction::Cpuid) {

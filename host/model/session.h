@@ -25,13 +25,18 @@ class Session {
 
   // The steps of run(), for another guest. The plugin observes nothing until it is given a kernel.
   void observe(const KernelSymbols& kernel);
+  // Leaves that kernel to be the hypervisor, and observes its guest.
+  void observe_guest(const KernelSymbols& guest);
+  std::set<uint32_t> pmu_msrs() const { return cores_.front().pmu().msrs(); }
   // Runs to the next breakpoint or watchpoint, credits the counters, and returns the core that stopped.
   unsigned resume();
   // Carries out the instruction at which that core stands.
   void answer(unsigned core, EmulatedInstruction access, Registers registers);
 
  private:
+  void describe_to_plugin(const KernelSymbols& kernel);
   void instruct_plugin();
+  void await_overflow();
   void renew_translations();
   void credit_counters(unsigned core, std::chrono::duration<double> time);
   void deliver_overflow(unsigned core);
@@ -44,7 +49,7 @@ class Session {
   const Options& options_;
   SmiSource smis_{options_};
   HostExitSource host_exits_{options_};
-  Activity credited_;
+  Activity credited_, credited_to_host_;
   std::optional<Instrumentation> translated_for_;
   unsigned last_core_ = 0;
   GuestStop::Cause last_cause_ = GuestStop::Cause::Breakpoint;

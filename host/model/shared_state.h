@@ -18,6 +18,7 @@ struct Instrumentation {
   bool kernel = false;
   bool taken = false;
   bool memory = false;
+  bool host = false;             // The hypervisor's own work.
   std::optional<Tally> alarm{};  // The weights of the event whose overflow is due next.
 
   bool operator==(const Instrumentation&) const = default;
@@ -56,6 +57,7 @@ struct SharedState {
   uint64_t kernel_start, kernel_end;
   std::array<uint64_t, 257> entries;  // The 256 interrupt vectors, then SYSCALL's target.
   uint64_t return_to_user;            // As in KernelSymbols.
+  bool has_hypervisor;                // That kernel is then its guest.
   Instrumentation wanted;
   Alarm alarm;
   bool prefetches;
@@ -65,7 +67,7 @@ struct SharedState {
   // From the plugin.
   uint64_t last_iret;     // Its address.
   uint64_t translations;  // Blocks, since QEMU last dropped them all.
-  WorkCounters user, kernel;
+  WorkCounters user, kernel, host_user, host_kernel;
 };
 
 }  // namespace barecount::model

@@ -1,68 +1,99 @@
 #include "host/qemu/kvm.h"
 
 #include <fcntl.h>
-#include <linux/perf_event.h>
-#include <sys/syscall.h>
+#include <fmt/core.h>
+#include <sched.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstring>
 #include <fstream>
 
-#include "host/system/files.h"
-
 namespace barecount {
 namespace {
 
+std::string first_line_of(const Path& file) {
+  std::string line;
+  std::getline(std::ifstream{file}, line);
+  return line;
+}
+
 // In a nested guest /dev/kvm can open without these, and then emulates too little to run the kernel.
-bool has_vmx_or_svm() {
-  std::ifstream processors{"/proc/cpuinfo"};
+bool has_vmx_or_svm(const Path& root) {
+  std::ifstream processors{root / "proc/cpuinfo"};
   for (std::string word; processors >> word;) {
     if (word == "vmx" || word == "svm") return true;
   }
   return false;
 }
 
-bool pmu_counts() {
-  perf_event_attr event{};
-  event.size = sizeof event;
-  event.type = PERF_TYPE_HARDWARE;
-  event.config = PERF_COUNT_HW_INSTRUCTIONS;
-  event.exclude_kernel = 1;
-  event.exclude_hv = 1;
-  const Descriptor counter{
-      static_cast<int>(syscall(SYS_perf_event_open, &event, 0, -1, -1, PERF_FLAG_FD_CLOEXEC))};
-  // Debian denies perf to ordinary users, though KVM lends them counters. Linux lists only a PMU that
-  // answers.
-  const bool denied = !counter.is_open() && (errno == EACCES || errno == EPERM);
-  const Path devices = "/sys/bus/event_source/devices";
-  // On a hybrid CPU, the event stands still while we run on the other kind of core.
-  if (exists(devices / "cpu_core")) return true;
-  if (denied) return exists(devices / "cpu");
-  uint64_t instructions = 0;
-  return counter.is_open() && read(counter.number(), &instructions, sizeof instructions) > 0 &&
-         instructions > 0;
+std::string find_why_no_vm(const Path& root) {
+  const Descriptor device{open((root / "dev/kvm").c_str(), O_RDWR | O_CLOEXEC)};
+  if (!device.is_open()) return std::string{"/dev/kvm does not open: "} + std::strerror(errno);
+  return has_vmx_or_svm(root) ? "" : "this CPU shows neither VMX nor SVM";
 }
 
-bool kvm_lends_counters() {
-  std::string enabled;
-  std::ifstream{"/sys/module/kvm/parameters/enable_pmu"} >> enabled;
-  return enabled != "N";
+// Linux lists only a PMU that answers. On a hybrid CPU, kvm_init_pmu_capability itself turns enable_pmu off.
+std::string find_why_no_pmu(const Path& root) {
+  const Path devices = root / "sys/bus/event_source/devices";
+  if (exists(devices / "cpu_core"))
+    return "KVM offers no PMU on a hybrid CPU; for real counts, boot a stick made by `barecount image`";
+  if (!exists(devices / "cpu")) return "this machine has no PMU that counts";
+  if (first_line_of(root / "sys/module/kvm/parameters/enable_pmu") == "N")
+    return "the kvm module has enable_pmu=N";
+  return "";
+}
+
+std::vector<size_t> allowed_cores_from_ours() {
+  cpu_set_t allowed{};
+  sched_getaffinity(0, sizeof allowed, &allowed);
+  std::vector<size_t> cores;
+  for (size_t ours = static_cast<size_t>(sched_getcpu()), i = 0; i < CPU_SETSIZE; ++i) {
+    if (const size_t core = (ours + i) % CPU_SETSIZE; CPU_ISSET(core, &allowed)) cores.push_back(core);
+  }
+  return cores;
 }
 
 }  // namespace
 
-std::optional<std::string> why_no_kvm() {
-  const Descriptor device{open("/dev/kvm", O_RDWR | O_CLOEXEC)};
-  if (!device.is_open()) return std::string{"/dev/kvm does not open: "} + std::strerror(errno);
-  if (!has_vmx_or_svm()) return "this CPU shows neither VMX nor SVM";
-  return std::nullopt;
+KvmHost KvmHost::read(const Path& root) {
+  return {find_why_no_vm(root), find_why_no_pmu(root),
+          first_line_of(root / "proc/sys/kernel/nmi_watchdog") == "1"};
 }
 
-std::optional<std::string> why_no_kvm_pmu() {
-  if (auto reason = why_no_kvm()) return reason;
-  if (!pmu_counts()) return "this machine has no PMU that counts";
-  if (!kvm_lends_counters()) return "the kvm module has enable_pmu=N";
-  return std::nullopt;
+std::string KvmHost::advice_on(const PmuRecord& pmu) const {
+  if (!pmu.reason.empty()) return why_no_pmu;
+  return "";
+}
+
+std::vector<std::string> kvm_arguments() {
+  return {"-accel", "kvm", "-cpu", "host,pmu=on", "-name", "barecount,debug-threads=on"};
+}
+
+// QEMU names those threads "CPU 0/KVM".
+bool pin_vcpus(pid_t qemu) {
+  const std::vector<size_t> cores = allowed_cores_from_ours();
+  size_t pinned = 0;
+  std::error_code ended;
+  for (std::filesystem::directory_iterator thread{fmt::format("/proc/{}/task", qemu), ended};
+       thread != end(thread) && !cores.empty(); thread.increment(ended)) {
+    if (!first_line_of(thread->path() / "comm").ends_with("/KVM")) continue;
+    cpu_set_t core{};
+    CPU_SET(cores[pinned++ % cores.size()], &core);
+    sched_setaffinity(std::stoi(thread->path().filename()), sizeof core, &core);
+  }
+  return pinned != 0;
+}
+
+// QEMU, kvm_cpu_exec in accel/kvm/kvm-all.c and kvm_arch_handle_exit in target/i386/kvm/kvm.c.
+std::optional<std::string> kvm_failure_in(std::string_view errors) {
+  size_t first = std::string_view::npos;
+  for (const char* words :
+       {"KVM: entry failed", "KVM internal error", "KVM: unknown exit", "KVM: exception", "kvm run failed"})
+    first = std::min(first, errors.find(words));
+  const size_t end = errors.find_first_of("\r\n", first);
+  if (end == std::string_view::npos) return std::nullopt;
+  return std::string{errors.substr(first, end - first)};
 }
 
 }  // namespace barecount

@@ -37,18 +37,25 @@ uint64_t guest_memory_bytes() {
   return static_cast<uint64_t>(std::clamp<int64_t>(host_mib * 3 / 4, 256, 8192)) << 20;
 }
 
-std::vector<std::string> firmware_arguments(FirmwareKind firmware) {
+std::vector<Path> firmware_files(FirmwareKind firmware) {
   if (firmware == FirmwareKind::Bios) return {};
   const bool is_32_bit = firmware == FirmwareKind::Uefi32;
   const Path code = Path{kFirmwareFolder} / (is_32_bit ? "OVMF32_CODE_4M.secboot.fd" : "OVMF_CODE_4M.fd");
   const Path variables = Path{kFirmwareFolder} / (is_32_bit ? "OVMF32_VARS_4M.fd" : "OVMF_VARS_4M.fd");
   if (!exists(code))
     throw InputError{code.string() + " is missing: install " + (is_32_bit ? "ovmf-ia32" : "ovmf")};
+  return {code, variables};
+}
+
+std::vector<std::string> firmware_arguments(FirmwareKind firmware) {
+  const std::vector<Path> files = firmware_files(firmware);
+  if (files.empty()) return {};
   // With snapshot=on the firmware writes its variables to a private copy, which goes when QEMU does.
-  std::vector<std::string> words{"-drive", drive("if=pflash,readonly=on", code), "-drive",
-                                 drive("if=pflash,snapshot=on", variables)};
+  std::vector<std::string> words{"-drive", drive("if=pflash,readonly=on", files[0]), "-drive",
+                                 drive("if=pflash,snapshot=on", files[1])};
   // Debian's only 32-bit build keeps them in SMM. It has no keys, so Secure Boot is off.
-  if (is_32_bit) words.insert(words.end(), {"-machine", "q35,smm=on", "-global", "ICH9-LPC.disable_s3=1"});
+  if (firmware == FirmwareKind::Uefi32)
+    words.insert(words.end(), {"-machine", "q35,smm=on", "-global", "ICH9-LPC.disable_s3=1"});
   return words;
 }
 

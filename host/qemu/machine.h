@@ -10,7 +10,7 @@
 
 namespace barecount {
 
-enum class Accelerator : uint8_t { Auto, Kvm, Model };
+enum class Accelerator : uint8_t { Auto, Kvm, Model, KvmOnModel };
 enum class FirmwareKind : uint8_t { Bios, Uefi, Uefi32 };
 
 struct MachineOptions {
@@ -19,6 +19,9 @@ struct MachineOptions {
   std::optional<FirmwareKind> firmware;
   std::string qemu = "qemu-system-x86_64";
   std::vector<std::string> qemu_arguments;
+  std::optional<Path> host_kernel;  // These two are for KvmOnModel.
+  std::vector<std::string> host_modules;
+  Path system_root = "/";  // Holds the dev, proc and sys that tell of KVM.
 };
 
 uint64_t guest_memory_bytes();
@@ -30,6 +33,8 @@ std::string qemu_path(const Path& file);
 std::vector<std::string> bare_qemu_command(const std::string& qemu,
                                            std::initializer_list<std::vector<std::string>> parts);
 
+// The code and then the variables of a UEFI. None for the BIOS.
+std::vector<Path> firmware_files(FirmwareKind firmware);
 std::vector<std::string> firmware_arguments(FirmwareKind firmware);
 
 std::vector<std::string> qemu_command(const MachineOptions& options, const Path& image,

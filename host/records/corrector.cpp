@@ -7,12 +7,21 @@
 #include "kernel/core/study/studies.h"
 
 namespace barecount {
+namespace {
+
+// The kernel sees only the hypervisor above it.
+bool is_guest_on_model(const MachineRecord& machine) {
+  return machine.source == Source::Vm &&
+         (machine.hypervisor == model::kPosedHypervisor || machine.cpu.ends_with(model::kBrandSuffix));
+}
+
+}  // namespace
 
 void Corrector::add(const StoredRecord& record) {
   if (const auto* const machine = record.as<MachineRecord>()) {
     model_runs_.erase(std::string{record.run});
     if (machine->source == Source::Model || machine->source == Source::LinuxOnModel ||
-        machine->hypervisor == model::kPosedHypervisor)
+        is_guest_on_model(*machine))
       model_runs_.emplace(record.run, ModelRun{record});
   }
   const auto* const count = record.as<CountRecord>();

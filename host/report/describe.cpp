@@ -39,7 +39,11 @@ std::string describe(const MachineRecord& machine, std::string_view source) {
          line("Linux", joined({with("", machine.release), switch_state("NMI watchdog", machine.nmi_watchdog),
                                switch_state("SMT", machine.smt)},
                               ", ")) +
-         line("Source", as_string(source, explain(machine.source), with(" from ", machine.tool)));
+         line("Source", as_string(source,
+                                  explain(machine.cpu.ends_with(" (model)") && machine.source == Source::Vm
+                                              ? Source::Model
+                                              : machine.source),
+                                  with(" from ", machine.tool)));
 }
 
 std::string describe(const PmuRecord& pmu) {

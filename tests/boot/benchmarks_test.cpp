@@ -24,7 +24,8 @@ TEST(Quick, IsExactWithNoOptions) {
 }
 
 TEST(Quick, RunsUnderKvm) {
-  if (const auto reason = why_no_kvm_pmu()) GTEST_SKIP() << *reason;
+  const KvmHost host = KvmHost::read("/");
+  if (!(host.why_no_vm + host.why_no_pmu).empty()) GTEST_SKIP() << host.why_no_vm << "; " << host.why_no_pmu;
   const Results results = results_of("run", {"--accel", "kvm"});
   EXPECT_EQ(results.status, 0) << results.errors;
   EXPECT_EQ(results.only("machine").text("source"), "vm");
@@ -35,7 +36,7 @@ TEST(Quick, RunsUnderKvm) {
 }
 
 TEST(Accelerator, OnlyAutoFallsBack) {
-  if (!why_no_kvm()) GTEST_SKIP() << "KVM works here";
+  if (KvmHost::read("/").why_no_vm.empty()) GTEST_SKIP() << "KVM works here";
   const Results automatic = results_of("run", {"empty", "-e", "instructions"});
   EXPECT_EQ(automatic.only("machine").text("source"), "model");
   EXPECT_TRUE(has(automatic.errors, "counting on the model"));

@@ -31,7 +31,7 @@ TEST_F(Usage, RefusesBadOptionsInOneLine) {
       {{"run", "--core", "big"}, "big"},
       {{"run", "--cpu", "z80"}, "z80"},
       {{"run", "--cpu", "zen4", "--accel", "kvm"}, "--accel kvm"},
-      {{"run", "--accel", "tcg"}, "auto, kvm or model"},
+      {{"run", "--accel", "tcg"}, "auto, kvm, model or kvm-on-model"},
       {{"run", "--cpu", "k7", "--firmware", "uefi"}, "long mode"},
       {{"run", "--cpu", "ideal", "--qemu", "no-such-qemu"}, "no-such-qemu"},
       {{"run", "-o", "no/such/file"}, "no/such/file"},

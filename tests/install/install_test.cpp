@@ -110,8 +110,8 @@ TEST(Completion, OffersValues) {
   EXPECT_EQ(completions({"run", "loop", "--", "qui"}, folder.path()), Words{"quiet program"});
   EXPECT_EQ(completions({"run", "-o", ""}, folder.path()), Words{"quiet program"});
   EXPECT_EQ(completions({"run", "--check", "ten_b"}), Words{"ten_billion"});
-  EXPECT_EQ(completions({"run", "--accel", ""}), (Words{"auto", "kvm", "model"}));
-  EXPECT_EQ(completions({"run", "--accel", "=", "k"}), Words{"kvm"});
+  EXPECT_EQ(completions({"run", "--accel", ""}), (Words{"auto", "kvm", "model", "kvm-on-model"}));
+  EXPECT_EQ(completions({"run", "--accel", "=", "k"}), (Words{"kvm", "kvm-on-model"}));
   EXPECT_EQ(completions({"run", "--cpu", "phe"}), Words{"phenom"});
   EXPECT_EQ(completions({"run", "-e", "loads,instr"}), Words{"loads,instructions"});
   EXPECT_EQ(completions({"run", "--with", "interr"}), Words{"interrupts="});

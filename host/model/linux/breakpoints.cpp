@@ -7,6 +7,7 @@
 
 #include "host/errors.h"
 #include "host/model/linux/symbols.h"
+#include "host/model/linux/trampolines.h"
 #include "host/model/session.h"
 
 namespace barecount::model {
@@ -33,6 +34,9 @@ constexpr const char *kFirstEvent = "reserve_ds_buffers", *kLastEvent = "release
 constexpr const char *kInterruptTable = "idt_table", *kSyscallEntry = "entry_SYSCALL_64",
                      *kReturnToUser = "swapgs_restore_regs_and_return_to_usermode";
 
+// Only a Pentium 4 runs this.
+constexpr const char* kUnusedFunction = "p4_hw_config";
+
 constexpr uint64_t kUpperHalf = 0xFFFF'8000'0000'0000;
 
 class LinuxBreakpoints {
@@ -41,23 +45,56 @@ class LinuxBreakpoints {
       : gdb_(gdb), session_(session), symbols_(symbols) {}
 
   [[noreturn]] void run() {
-    run_to(address(kIdentify), {});
-    Sites all = find_sites(), cpuid = all, registers = all;
-    std::erase_if(cpuid, [](const auto& site) { return site.second != EmulatedInstruction::Cpuid; });
+    Sites registers = start_driver();
     std::erase_if(registers, [](const auto& site) { return site.second == EmulatedInstruction::Cpuid; });
-    run_to(return_address(), cpuid);
-
-    run_to(address(kStartDriver), {});
-    session_.observe(kernel_symbols());
-    run_to(return_address(), all);
     for (;;) {
       run_to(address(kFirstEvent), {});
       run_to(address(kLastEvent), registers);
     }
   }
 
+  // KVM uses these functions at every entry to its guest, and mostly for other registers than the PMU's.
+  [[noreturn]] void run_as_host(const KernelSymbols& guest) {
+    start_driver();
+    session_.observe_guest(guest);
+    Trampolines trampolines{gdb_, address(kUnusedFunction)};
+    std::map<uint64_t, std::pair<uint64_t, EmulatedInstruction>> originals;
+    for (const Accessor& accessor : kAccessors) {
+      // The driver uses these only as it starts.
+      if (std::string_view{accessor.function}.ends_with("_safe")) continue;
+      const bool is_msr =
+          accessor.access == EmulatedInstruction::ReadMsr || accessor.access == EmulatedInstruction::WriteMsr;
+      for (const uint64_t function : symbols_.at(accessor.function)) {
+        const uint64_t site = find_instruction(function, accessor, true);
+        originals[trampolines.add(function, site, is_msr ? session_.pmu_msrs() : std::set<uint32_t>{})] = {
+            site, accessor.access};
+      }
+    }
+    for (;;) {
+      const unsigned core = session_.resume();
+      Registers registers = gdb_.read_registers();
+      const auto original = originals.find(registers.rip);
+      if (original == originals.end()) continue;  // The guest has read the same address of its own.
+      registers.rip = original->second.first;     // Linux's table of exceptions has that one.
+      session_.answer(core, original->second.second, registers);
+    }
+  }
+
  private:
   using Sites = std::map<uint64_t, EmulatedInstruction>;
+
+  // Runs until Linux has identified the CPU and started its PMU driver.
+  Sites start_driver() {
+    run_to(address(kIdentify), {});
+    Sites all = find_sites(), cpuid = all;
+    std::erase_if(cpuid, [](const auto& site) { return site.second != EmulatedInstruction::Cpuid; });
+    run_to(return_address(), cpuid);
+
+    run_to(address(kStartDriver), {});
+    session_.observe(kernel_symbols());
+    run_to(return_address(), all);
+    return all;
+  }
 
   uint64_t address(const char* symbol) const { return symbols_.at(symbol).front(); }
 
@@ -79,7 +116,7 @@ class LinuxBreakpoints {
     for (const auto& site : sites) gdb_.clear_breakpoint(site.first);
   }
 
-  uint64_t find_instruction(uint64_t function, const Accessor& accessor) {
+  uint64_t find_instruction(uint64_t function, const Accessor& accessor, bool will_move = false) {
     const auto code = gdb_.read<std::array<uint8_t, 128>>(function);
     ZydisDecoder decoder;
     ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
@@ -88,6 +125,8 @@ class LinuxBreakpoints {
              &decoder, nullptr, code.data() + offset, code.size() - offset, &decoded));
          offset += decoded.length) {
       if (decoded.mnemonic == accessor.instruction) return function + offset;
+      if (will_move && (decoded.attributes & ZYDIS_ATTRIB_IS_RELATIVE) != 0)
+        throw RunError{fmt::format("the model cannot move the start of this kernel's {}", accessor.function)};
     }
     throw RunError{fmt::format("this kernel's {} has no {}", accessor.function,
                                ZydisMnemonicGetString(accessor.instruction))};
@@ -123,14 +162,25 @@ class LinuxBreakpoints {
   const LinuxSymbols& symbols_;
 };
 
+LinuxSymbols symbols_of(const std::filesystem::path& kernel, std::vector<std::string> names) {
+  names.insert(names.end(), {kIdentify, kStartDriver, kFirstEvent, kLastEvent, kInterruptTable, kSyscallEntry,
+                             kReturnToUser});
+  for (const Accessor& accessor : kAccessors) names.emplace_back(accessor.function);
+  return find_symbols(kernel, names);
+}
+
 }  // namespace
 
 BreakpointHandler linux_breakpoints(const std::filesystem::path& kernel) {
-  std::vector<std::string> names{kIdentify,       kStartDriver,  kFirstEvent,  kLastEvent,
-                                 kInterruptTable, kSyscallEntry, kReturnToUser};
-  for (const Accessor& accessor : kAccessors) names.emplace_back(accessor.function);
-  return [symbols = find_symbols(kernel, names)](Gdb& gdb, Session& session) {
+  return [symbols = symbols_of(kernel, {})](Gdb& gdb, Session& session) {
     LinuxBreakpoints{gdb, session, symbols}.run();
+  };
+}
+
+BreakpointHandler kvm_breakpoints(const std::filesystem::path& kernel, const KernelFile& guest) {
+  return [symbols = symbols_of(kernel, {kUnusedFunction}), image = read_kernel_symbols(guest)](
+             Gdb& gdb, Session& session) {
+    LinuxBreakpoints{gdb, session, symbols}.run_as_host(image);
   };
 }
 

@@ -7,5 +7,7 @@ namespace barecount::model {
 
 // May boot the kernel once first. Throws RunError.
 BreakpointHandler linux_breakpoints(const std::filesystem::path& kernel);
+// The same, for a Linux whose KVM runs `guest`.
+BreakpointHandler kvm_breakpoints(const std::filesystem::path& kernel, const KernelFile& guest);
 
 }  // namespace barecount::model

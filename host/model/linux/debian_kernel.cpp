@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <cstdlib>
+#include <cstring>
 
 #include "host/errors.h"
 #include "host/system/process.h"
@@ -14,22 +15,40 @@ namespace {
 
 // The cloud flavour has few drivers, and so boots soonest.
 constexpr const char* kPackage = "linux-image-cloud-amd64";
+constexpr const char* kModules = "lib/modules";
 constexpr std::chrono::seconds kDownloadLimit{1800};
 
-std::optional<Path> kernel_in(const Path& folder) {
-  std::optional<Path> last;
-  for (const Path& file : files_in(folder)) {
+std::vector<Path> kernels_in(const Path& folder) {
+  std::vector<Path> kernels = files_in(folder);
+  std::erase_if(kernels, [](const Path& file) {
     const std::string name = file.filename();
-    if (name.starts_with("vmlinuz-") && name.ends_with("-cloud-amd64") && access(file.c_str(), R_OK) == 0)
-      last = file;
+    return !name.starts_with("vmlinuz-") || !name.ends_with("-cloud-amd64") ||
+           access(file.c_str(), R_OK) != 0;
+  });
+  return kernels;
+}
+
+std::string release_of(const Path& kernel) {
+  return kernel.filename().string().substr(std::strlen("vmlinuz-"));
+}
+
+// `folder` is like /lib/modules. Empty unless all are there.
+std::vector<Path> kvm_modules(const Path& kernel, const Path& folder) {
+  std::vector<Path> modules;
+  for (const char* name : {"virt/lib/irqbypass.ko", "arch/x86/kvm/kvm.ko", "arch/x86/kvm/kvm-amd.ko"}) {
+    Path file = folder / release_of(kernel) / "kernel" / name;
+    if (!exists(file)) file += ".xz";
+    if (!exists(file)) return {};
+    modules.push_back(file);
   }
-  return last;
+  return modules;
 }
 
 [[noreturn]] void give_up(const std::string& cause) {
-  throw RunError{fmt::format(
-      "cannot get Debian's kernel ({}): run `apt-get update`, or put the vmlinuz-*-cloud-amd64 of {} in {}",
-      cause, kPackage, linux_cache().string())};
+  throw RunError{
+      fmt::format("cannot get Debian's kernel ({}): run `apt-get update`, or put the vmlinuz-*-cloud-amd64 "
+                  "of {} in {}, and for KVM its lib/modules too",
+                  cause, kPackage, linux_cache().string())};
 }
 
 std::string output_of(const std::vector<std::string>& words, const Path& folder) {
@@ -60,10 +79,17 @@ Path download(const Path& cache) {
   output_of({"apt-get", "download", release}, work.path());
   for (const Path& package : files_in(work.path()))
     output_of({"dpkg-deb", "-x", package, "files"}, work.path());
-  const std::optional<Path> kernel = kernel_in(work / "files/boot");
-  if (!kernel) give_up(release + " has no kernel in /boot");
-  rename(*kernel, cache / kernel->filename());
-  return cache / kernel->filename();
+  const std::vector<Path> kernels = kernels_in(work / "files/boot");
+  if (kernels.empty()) give_up(release + " has no kernel in /boot");
+  for (const Path& root : {work / "files", work / "files/usr"}) {
+    for (const Path& module : kvm_modules(kernels.back(), root / kModules)) {
+      const Path kept = cache / module.lexically_relative(root);
+      create_directories(kept.parent_path());
+      rename(module, kept);
+    }
+  }
+  rename(kernels.back(), cache / kernels.back().filename());
+  return cache / kernels.back().filename();
 }
 
 }  // namespace
@@ -85,9 +111,25 @@ Path linux_cache() {
 Path find_debian_kernel() {
   const Path cache = linux_cache();
   for (const Path& folder : {cache, Path{"/boot"}}) {
-    if (const std::optional<Path> kernel = kernel_in(folder)) return *kernel;
+    if (const std::vector<Path> kernels = kernels_in(folder); !kernels.empty()) return kernels.back();
   }
   return download(cache);
+}
+
+KvmKernel find_debian_kvm() {
+  const Path cache = linux_cache();
+  for (const auto& [folder, root] : {std::pair{cache, cache}, {"/boot", "/"}}) {
+    std::vector<Path> kernels = kernels_in(folder);
+    std::erase_if(kernels, [&modules = root](const Path& kernel) {
+      return kvm_modules(kernel, modules / kModules).empty();
+    });
+    if (!kernels.empty()) return {kernels.back(), kvm_modules(kernels.back(), root / kModules)};
+  }
+  const Path kernel = download(cache);
+  const std::vector<Path> modules = kvm_modules(kernel, cache / kModules);
+  if (modules.empty())
+    throw RunError{kernel.filename().string() + " comes without KVM's modules: give --host-kernel"};
+  return {kernel, modules};
 }
 
 }  // namespace barecount::model

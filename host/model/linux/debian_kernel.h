@@ -11,4 +11,12 @@ Path linux_cache();
 // From the cache or /boot. Otherwise it says so, and downloads the package into the cache. Throws RunError.
 Path find_debian_kernel();
 
+struct KvmKernel {
+  Path image;
+  std::vector<Path> modules;  // In the order of loading.
+};
+
+// The same, with the modules that KVM needs on AMD.
+KvmKernel find_debian_kvm();
+
 }  // namespace barecount::model

@@ -1,5 +1,7 @@
 #include "host/model/linux/guest.h"
 
+#include <fmt/core.h>
+
 #include "host/errors.h"
 #include "host/model/linux/init/init.h"
 #include "host/qemu/machine.h"
@@ -10,13 +12,15 @@
 namespace barecount::model {
 namespace {
 
-// nokaslr keeps the cached symbol addresses valid. The watchdogs would take the model's stops for hangs,
-// and the NMI watchdog would keep the breakpoints armed. The rest only saves time.
+// nokaslr keeps the cached symbol addresses valid. The watchdogs would take the model's stops for hangs.
+// The rest only saves time.
 constexpr const char* kKernelArguments =
-    "console=ttyS1 quiet panic=-1 nokaslr nowatchdog nmi_watchdog=0 tsc=reliable no_timer_check "
+    "console=ttyS1 quiet panic=-1 nokaslr nosoftlockup tsc=reliable no_timer_check "
     "rcupdate.rcu_cpu_stall_suppress=1 sysctl.kernel.sched_rt_runtime_us=-1 mitigations=off "
     "cryptomgr.notests "
     "noreplace-smp";
+// It holds a counter, and so keeps the breakpoints armed. It never fires, since the model has no cycles.
+constexpr const char *kWithNmiWatchdog = " nmi_watchdog=1", *kWithNoWatchdog = " nowatchdog nmi_watchdog=0";
 
 Path build_initramfs(const LinuxGuest& guest, const TemporaryFolder& work) {
   const Path root = work / "root";
@@ -26,6 +30,9 @@ Path build_initramfs(const LinuxGuest& guest, const TemporaryFolder& work) {
   };
   add("/init", library_file("linux-init"));
   for (const auto& [name, source] : guest.files) add(name, source);
+  for (size_t i = 0; i < guest.modules.size(); ++i)
+    add(Path{kModuleFolder} / fmt::format("{:04}-{}", i, guest.modules[i].filename().string()),
+        guest.modules[i]);
   std::string words;
   for (const std::string& word : guest.command) words += word + '\0';
   write_file(root / Path{kCommandFile}.relative_path(), words);
@@ -57,10 +64,12 @@ void LinuxGuest::add_libraries_of(const Path& program) {
 
 std::vector<std::string> linux_qemu_command(const Path& kernel, const LinuxGuest& guest,
                                             const TemporaryFolder& work) {
-  return bare_qemu_command("qemu-system-x86_64",
-                           {{"-m", "2G", "-serial", "stdio", "-serial", "file:/dev/stderr"},
-                            {"-kernel", kernel, "-append", kKernelArguments},
-                            {"-initrd", build_initramfs(guest, work)}});
+  return bare_qemu_command(
+      "qemu-system-x86_64",
+      {{"-m", "2G", "-serial", "stdio", "-serial", "file:/dev/stderr"},
+       {"-kernel", kernel, "-append",
+        std::string{kKernelArguments} + (guest.has_nmi_watchdog ? kWithNmiWatchdog : kWithNoWatchdog)},
+       {"-initrd", build_initramfs(guest, work)}});
 }
 
 }  // namespace barecount::model

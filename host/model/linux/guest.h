@@ -14,6 +14,8 @@ struct LinuxGuest {
   // Runs as root. Its standard output is QEMU's, and so is its standard error, with the kernel's messages.
   // When it ends, so does QEMU.
   std::vector<std::string> command;
+  std::vector<Path> modules{};  // Loaded before it, in this order.
+  bool has_nmi_watchdog = false;
 
   // Adds the loader and the libraries of a dynamic program, where they are on this machine.
   void add_libraries_of(const Path& program);

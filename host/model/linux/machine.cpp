@@ -34,4 +34,15 @@ LinuxMachine::LinuxMachine(const Profile& profile, const LinuxGuest& guest)
   for (const std::string& word : model_.qemu_arguments()) qemu_command_.push_back(word);
 }
 
+// With -icount, the clocks go by instructions. By the real one, an exit to KVM would take so long that the
+// guest's timers came before it had run at all.
+LinuxMachine::LinuxMachine(const Profile& profile, const LinuxGuest& guest, const Path& kernel,
+                           const KernelFile& image)
+    : kernel_(kernel),
+      model_(profile, library_file("model.so"), kvm_breakpoints(kernel_, image), work_.path()),
+      qemu_command_(linux_qemu_command(kernel_, guest, work_)) {
+  for (const std::string& word : model_.qemu_arguments()) qemu_command_.push_back(word);
+  qemu_command_.insert(qemu_command_.end(), {"-icount", "shift=0"});
+}
+
 }  // namespace barecount::model

@@ -13,6 +13,8 @@ class LinuxMachine {
  public:
   // Gets the kernel and its addresses if the cache lacks them. Throws InputError or RunError.
   LinuxMachine(const Profile& profile, const LinuxGuest& guest);
+  // For a `guest` that runs the kernel `image` under KVM.
+  LinuxMachine(const Profile& profile, const LinuxGuest& guest, const Path& kernel, const KernelFile& image);
 
   // The model must serve while QEMU runs.
   const std::vector<std::string>& qemu_command() const { return qemu_command_; }

@@ -97,6 +97,7 @@ std::optional<Instruction> decode(const Encoding& encoding, bool wide) {
   Instruction instruction;
   instruction.can_fault = !enters_kernel(decoded) && std::ranges::any_of(operands, is_access);
   instruction.is_rep = is_rep(decoded);
+  instruction.is_intercepted = is_one_of(decoded.mnemonic, {ZYDIS_MNEMONIC_CPUID, ZYDIS_MNEMONIC_RDPMC});
   instruction.effect = effect_of(decoded, operands);
   const Tally access = memory_work(decoded, operands);
   (instruction.is_rep ? instruction.repeated : instruction.work).add(access);

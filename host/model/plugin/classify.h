@@ -29,6 +29,7 @@ struct Instruction {
   bool can_fault = true;  // With a page fault, the one exception after which a program runs on.
   bool is_rep = false;
   bool is_branch = false;
+  bool is_intercepted = false;  // By KVM, always.
   bool may_branch_to_itself = false;
   CacheEffect effect = CacheEffect::None;
 };

@@ -12,6 +12,7 @@
 #include "host/model/plugin/qemu_versions.h"
 #include "host/model/plugin/ring.h"
 #include "host/model/plugin/ring_transitions.h"
+#include "host/model/plugin/world_switches.h"
 #include "host/model/shared_state.h"
 
 namespace barecount::model {
@@ -46,6 +47,7 @@ class Plugin {
   void on_translation(qemu_plugin_tb* block) {
     const uint64_t start = qemu_plugin_tb_vaddr(block);
     const Instrumentation& wanted = shared_.wanted;
+    if (shared_.has_hypervisor && !worlds_.is_in_guest(start)) return on_host_translation(block);
     // The firmware and GRUB run with nothing added.
     kernel_seen_ |= start >= shared_.kernel_start && start < shared_.kernel_end;
     if (!kernel_seen_) return;
@@ -59,8 +61,10 @@ class Plugin {
     RingCounter& ring = in_kernel ? kernel_ : user_;
     if (in_kernel) {
       transitions_.watch_kernel(block, encodings);
+      if (shared_.has_hypervisor) worlds_.watch_guest_kernel(block, start);
     } else {
       transitions_.watch_user(block, encodings);
+      if (shared_.has_hypervisor) worlds_.watch_guest_user(block, start);
       if (wanted.alarm) hooks().before(block, [this] { overflow_watch_.on_block(); });
     }
 
@@ -68,7 +72,8 @@ class Plugin {
 
     const bool is_counted = !in_kernel || wanted.kernel;
     if (!is_counted && !wanted.memory) return;
-    const std::vector<Instruction> instructions = ring.classify(encodings);
+    std::vector<Instruction> instructions = ring.classify(encodings);
+    if (shared_.has_hypervisor) cut_at_intercept(instructions);
     if (is_counted) ring.count(block, encodings, instructions, wanted.taken);
     for (size_t i = 0; wanted.memory && i < instructions.size(); ++i) {
       memory_.watch(qemu_plugin_tb_get_insn(block, i), instructions[i], in_kernel);
@@ -82,9 +87,22 @@ class Plugin {
   }
 
  private:
+  void on_host_translation(qemu_plugin_tb* block) {
+    const std::vector<Encoding> encodings = encodings_of(block);
+    const bool in_kernel = encodings.front().address >= shared_.kernel_start;
+    worlds_.watch_host(block, encodings);
+    if (in_kernel) displace_stale_callbacks(block, encodings);
+    if (!shared_.wanted.host) return;
+    RingCounter& ring = in_kernel ? host_kernel_ : host_user_;
+    ring.watch(block);
+    ring.count(block, encodings, ring.classify(encodings), shared_.wanted.taken);
+  }
+
   SharedState& shared_;
+  RingCounter host_user_{shared_.host_user}, host_kernel_{shared_.host_kernel};
   RingCounter user_{shared_.user}, kernel_{shared_.kernel};
   RingTransitions transitions_{shared_, user_, kernel_};
+  WorldSwitches worlds_{user_, kernel_, transitions_};
   CacheModel memory_{shared_, user_, kernel_};
   OverflowWatch overflow_watch_{shared_};
   bool kernel_seen_ = false;

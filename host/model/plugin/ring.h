@@ -24,6 +24,8 @@ class RingCounter {
 
   void on_page_fault();
 
+  // The address of the last instruction that was counted as it started.
+  uint64_t last_started() const { return last_site_.address; }
   uint64_t blocks_started() const { return blocks_started_; }
   int64_t* slot_for(const Tally& mix);
 

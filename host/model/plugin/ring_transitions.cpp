@@ -56,13 +56,13 @@ void RingTransitions::on_entry(uint64_t vector) {
                                            kernel_blocks_at_iret_ == kernel_.blocks_started())) {
     on_user();
   }
-  const bool from_user = std::exchange(position_, Position::Kernel) == Position::User;
-  if (vector == SharedState::kPageFault && from_user) {
+  came_from_user_ = std::exchange(position_, Position::Kernel) == Position::User;
+  if (vector == SharedState::kPageFault && came_from_user_) {
     ++*page_faults_;
     user_.on_page_fault();
   } else if (vector >= SharedState::kFirstInterrupt && vector != SharedState::kInt80 &&
              vector != SharedState::kSyscall) {
-    ++*(from_user ? user_interrupts_ : kernel_interrupts_);
+    ++*(came_from_user_ ? user_interrupts_ : kernel_interrupts_);
   }
 }
 

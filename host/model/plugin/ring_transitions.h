@@ -1,6 +1,7 @@
 // Follows the guest between the rings, and counts what takes it across.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <span>
 
@@ -17,6 +18,10 @@ class RingTransitions {
   void watch_kernel(qemu_plugin_tb* block, std::span<const Encoding> encodings);
   void watch_user(qemu_plugin_tb* block, std::span<const Encoding> encodings);
 
+  bool is_entry(uint64_t address) const { return std::ranges::count(shared_.entries, address) != 0; }
+  // Of the last entry to the kernel.
+  bool came_from_user() const { return came_from_user_; }
+
  private:
   enum class Position : uint8_t { Kernel, AfterIret, User };
 
@@ -27,7 +32,7 @@ class RingTransitions {
   SharedState& shared_;
   RingCounter &user_, &kernel_;
   Position position_ = Position::Kernel;
-  bool returns_to_user_ = false;
+  bool returns_to_user_ = false, came_from_user_ = false;
   uint64_t user_blocks_at_iret_ = 0, kernel_blocks_at_iret_ = 0;
   int64_t* reentries_ = user_.slot_for({Work::Reentry});
   int64_t* page_faults_ = user_.slot_for({Work::PageFault});

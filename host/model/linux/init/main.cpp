@@ -6,6 +6,7 @@
 #include <sys/mount.h>
 #include <sys/reboot.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <termios.h>
 #include <unistd.h>
@@ -13,7 +14,9 @@
 #include <algorithm>
 #include <cstdio>
 #include <cstring>
+#include <filesystem>
 #include <fstream>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -42,6 +45,17 @@ void declare_enough_entropy() {
   const int bits = 256;
   if (ioctl(open("/dev/urandom", O_WRONLY | O_CLOEXEC), RNDADDTOENTCNT, &bits) != 0)
     std::perror("/dev/urandom");
+}
+
+void load_modules() {
+  constexpr int kCompressedFile = 4;  // MODULE_INIT_COMPRESSED_FILE
+  std::error_code absent;
+  for (const auto& file :
+       std::set<std::filesystem::path>(std::filesystem::directory_iterator{kModuleFolder, absent}, {})) {
+    const int flags = file.extension() == ".ko" ? 0 : kCompressedFile;
+    if (syscall(SYS_finit_module, open(file.c_str(), O_RDONLY | O_CLOEXEC), "", flags) != 0)
+      std::perror(file.c_str());
+  }
 }
 
 void print_symbols(const std::vector<std::string>& names) {
@@ -82,6 +96,7 @@ int main() {
   mount_at("/dev", "devtmpfs");
   mkdir("/tmp", 01777);
   declare_enough_entropy();
+  load_modules();
   send_output_to_the_first_port();
   words[0] == kPrintSymbols ? print_symbols(words) : run(words);
   tcdrain(STDOUT_FILENO);
