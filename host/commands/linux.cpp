@@ -6,7 +6,7 @@
 #include "host/linux/request.h"
 #include "host/model/linux/machine.h"
 #include "host/selection/catalog.h"
-#include "host/selection/software_events.h"
+#include "host/selection/selection.h"
 #include "host/system/library.h"
 #include "host/system/terminal.h"
 

@@ -11,7 +11,6 @@
 #include "host/system/process.h"
 #include "kernel/core/base/bytes.h"
 #include "kernel/core/plan/plan.h"
-#include "kernel/core/plan/plan_text.h"
 #include "kernel/machine/save/slot_format.h"
 
 namespace barecount {

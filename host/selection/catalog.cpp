@@ -18,15 +18,11 @@ std::optional<Path> find_file(const Path& folder, const std::string& name) {
   return std::nullopt;
 }
 
-std::optional<Path> find_benchmark(const std::string& name) {
-  if (name.find('/') != std::string::npos) return std::nullopt;
-  return find_file(library_folder() / "programs", name);
+static std::optional<Path> find_bundled(const Path& folder, const std::string& name) {
+  return name.find('/') == std::string::npos ? find_file(library_folder() / folder, name) : std::nullopt;
 }
-
-std::optional<Path> find_suite(const std::string& name) {
-  if (name.find('/') != std::string::npos) return std::nullopt;
-  return find_file(library_folder() / "suites", name + ".plan");
-}
+std::optional<Path> find_benchmark(const std::string& name) { return find_bundled("programs", name); }
+std::optional<Path> find_suite(const std::string& name) { return find_bundled("suites", name + ".plan"); }
 
 std::optional<Path> i386_build(const Path& benchmark) {
   const Path build = benchmark.string() + kI386Suffix;

@@ -4,7 +4,7 @@
 #include "host/selection/selection.h"
 #include "host/system/terminal.h"
 #include "kernel/core/events/event.h"
-#include "kernel/core/plan/parameters.h"
+#include "kernel/core/plan/settings.h"
 
 namespace barecount {
 namespace {

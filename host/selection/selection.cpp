@@ -11,18 +11,13 @@
 #include "host/system/terminal.h"
 #include "kernel/core/base/words.h"
 #include "kernel/core/plan/conditions.h"
-#include "kernel/core/plan/parameters.h"
-#include "kernel/core/plan/plan_text.h"
+#include "kernel/core/plan/plan.h"
+#include "kernel/core/plan/settings.h"
 
 namespace barecount {
 namespace {
 
 constexpr const char* kDefaultSuite = "quick";
-
-bool is_plan(const Path& file) {
-  const std::string extension = file.extension();
-  return equal_ignoring_case(extension, ".plan") || equal_ignoring_case(extension, ".txt");
-}
 
 class JobCollector {
  public:
@@ -58,7 +53,8 @@ class JobCollector {
           "there is no suite, benchmark or file '{}': see `barecount list suites` and `list benchmarks`",
           item)};
     }
-    is_plan(item) ? add_plan(item, false) : add_program(item, false);
+    const bool is_plan = find_choice(name_list(".plan", ".txt"), Path{item}.extension().native()).has_value();
+    is_plan ? add_plan(item, false) : add_program(item, false);
   }
 
   void add(const Snippet& snippet) {
@@ -71,7 +67,7 @@ class JobCollector {
       const std::string_view name = next->value().name;
       const auto matches = [&](const std::string& known) { return equal_ignoring_case(known, name); };
       if (std::ranges::any_of(known_parameters_, matches)) continue;
-      const std::string known = joined({known_parameters_.begin(), known_parameters_.end()}, " or ");
+      const std::string known = joined(known_parameters_, " or ");
       throw InputError{fmt::format("--param: nothing that is selected has a parameter '{}': {}", name,
                                    known.empty() ? "see `barecount list benchmarks`" : "use " + known)};
     }

@@ -6,7 +6,6 @@
 #include <string>
 #include <vector>
 
-#include "host/selection/snippet.h"
 #include "host/system/files.h"
 #include "kernel/core/plan/boot_settings.h"
 #include "kernel/core/plan/plan.h"
@@ -15,6 +14,19 @@ namespace barecount {
 
 // For a sample with no `timeout` of its own.
 inline constexpr unsigned kDefaultTimeoutSeconds = 600;
+
+inline constexpr unsigned kMaxUnroll = 1'000'000, kMaxLoops = 1'000'000'000;
+
+// --asm: a program around a few instructions, built as nanoBench builds it.
+struct Snippet {
+  std::optional<std::string> code;  // Intel syntax, with ; or a line end between instructions.
+  std::string init;
+  unsigned unroll = 1000;
+  unsigned loops = 0;  // 0 leaves the loop out.
+};
+
+// Returns the program's file, in `folder`. An InputError points at the user's text.
+Path build_snippet(const Snippet& snippet, const Path& folder);
 
 struct Selection {
   std::vector<std::string> items;   // Suites, benchmarks, ELF files and plan files.
@@ -66,5 +78,14 @@ void make_distinct(std::vector<Job>& jobs);
 
 // `text` as one word of a plan.
 std::string plan_word(std::string_view text);
+
+// The events that Linux itself counts, and that the image's event lists therefore refuse.
+struct SoftwareEvents {
+  std::string list;    // Between commas, as the user spelled them.
+  bool alone = false;  // No other event was named.
+};
+
+// Removes them from the values of -e. With no -e at all, gives the usual ones.
+SoftwareEvents take_software_events(std::vector<std::string>& lists);
 
 }  // namespace barecount

@@ -1,9 +1,8 @@
-#include "host/selection/snippet.h"
-
 #include <fmt/core.h>
 
 #include <vector>
 
+#include "host/selection/selection.h"
 #include "host/system/process.h"
 #include "kernel/core/base/text.h"
 #include "kernel/core/program/markers.h"

@@ -1,9 +1,8 @@
-#include "host/selection/software_events.h"
-
 #include <algorithm>
 
 #include "host/events/expand.h"
 #include "host/linux/request.h"
+#include "host/selection/selection.h"
 #include "host/system/terminal.h"
 #include "kernel/core/events/term.h"
 

@@ -6,7 +6,6 @@
 #include "host/errors.h"
 #include "host/system/strings.h"
 #include "kernel/machine/screen/code_pages.h"
-#include "kernel/machine/screen/deflate.h"
 
 namespace barecount {
 namespace {

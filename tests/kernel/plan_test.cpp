@@ -6,8 +6,8 @@
 
 #include "host/system/strings.h"
 #include "kernel/core/plan/conditions.h"
-#include "kernel/core/plan/parameters.h"
 #include "kernel/core/plan/run_labels.h"
+#include "kernel/core/plan/settings.h"
 #include "tests/support/command.h"
 
 namespace barecount {

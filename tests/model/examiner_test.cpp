@@ -75,7 +75,7 @@ TEST_F(Examiner, AMissingGlobalEnableCountsNothingWhereFirmwareLeftItZero) {
 }
 
 TEST_F(Examiner, AReservedBitIsAReportedFault) {
-  mutate("kernel/core/pmu/driver.cpp", "value | select_bits::kEnable",
+  mutate("kernel/core/pmu/pmu.cpp", "value | select_bits::kEnable",
          "value | select_bits::kEnable | bit(63)");
   const Results results = count_branches("skylake");
   EXPECT_NE(results.output.find("#GP"), std::string::npos) << results.output;

@@ -1,7 +1,7 @@
 // Plans as editors save them, and the settings that hold for a whole boot.
 
+#include "kernel/core/plan/plan.h"
 #include "kernel/core/plan/boot_files.h"
-#include "kernel/core/plan/plan_text.h"
 #include "tests/support/expect.h"
 
 namespace barecount::testing {

@@ -7,7 +7,7 @@
 #include <set>
 
 #include "kernel/machine/report/line_buffer.h"
-#include "kernel/machine/screen/deflate.h"
+#include "kernel/machine/screen/code_pages.h"
 #include "kernel/machine/screen/pager.h"
 #include "kernel/machine/screen/pixel_display.h"
 

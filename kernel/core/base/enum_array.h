@@ -34,9 +34,9 @@ constexpr std::optional<Enum> enumerator_named(std::string_view name) {
   return std::nullopt;
 }
 
-template <NamedEnum Enum, class T>
+template <NamedEnum Enum, class T, Enum kLast = kEvery<Enum>.back()>
 struct EnumArray {
-  std::array<T, kEvery<Enum>.size()> values{};
+  std::array<T, static_cast<size_t>(kLast) + 1> values{};
 
   T& operator[](Enum index) { return values[static_cast<size_t>(index)]; }
   const T& operator[](Enum index) const { return values[static_cast<size_t>(index)]; }

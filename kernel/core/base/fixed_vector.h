@@ -1,6 +1,7 @@
 // A vector with its storage inside it.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 
@@ -16,6 +17,7 @@ class FixedVector {
     return true;
   }
   constexpr void pop_back() { --size_; }
+  constexpr void erase(T* item) { size_ = static_cast<size_t>(std::copy(item + 1, end(), item) - begin()); }
   constexpr void clear() { size_ = 0; }
 
   constexpr size_t size() const { return size_; }

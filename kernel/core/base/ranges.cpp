@@ -12,7 +12,7 @@ void MemoryMap::add(Range range) {
     const Range other = ranges_[index];
     if (other.end < range.begin || other.begin > range.end) continue;
     range = {std::min(range.begin, other.begin), std::max(range.end, other.end)};
-    erase(index);
+    ranges_.erase(&ranges_[index]);
   }
   insert(range);
 }
@@ -24,11 +24,9 @@ void MemoryMap::remove(Range range) {
   const auto overlaps = [&](const Range& other) {
     return other.begin < range.end && other.end > range.begin;
   };
-  for (;;) {
-    const Range* const found = std::find_if(ranges_.begin(), ranges_.end(), overlaps);
-    if (found == ranges_.end()) return;
+  for (Range* found = nullptr; (found = std::ranges::find_if(ranges_, overlaps)) != ranges_.end();) {
     const Range other = *found;
-    erase(static_cast<size_t>(found - ranges_.begin()));
+    ranges_.erase(found);
     insert({other.begin, range.begin});
     insert({range.end, other.end});
   }
@@ -37,20 +35,12 @@ void MemoryMap::remove(Range range) {
 void MemoryMap::insert(Range range) {
   if (range.empty()) return;
   if (ranges_.full()) {
-    const Range* const smallest = std::min_element(
-        ranges_.begin(), ranges_.end(), [](const Range& a, const Range& b) { return a.size() < b.size(); });
+    Range* const smallest = std::ranges::min_element(ranges_, {}, &Range::size);
     if (smallest->size() >= range.size()) return;
-    erase(static_cast<size_t>(smallest - ranges_.begin()));
+    ranges_.erase(smallest);
   }
   ranges_.push_back(range);
-  for (size_t at = ranges_.size() - 1; at > 0 && ranges_[at - 1].begin > range.begin; --at) {
-    std::swap(ranges_[at - 1], ranges_[at]);
-  }
-}
-
-void MemoryMap::erase(size_t index) {
-  std::copy(ranges_.begin() + index + 1, ranges_.end(), ranges_.begin() + index);
-  ranges_.pop_back();
+  std::ranges::sort(ranges_, {}, &Range::begin);
 }
 
 }  // namespace barecount

@@ -34,7 +34,6 @@ class MemoryMap {
 
  private:
   void insert(Range range);
-  void erase(size_t index);
 
   FixedVector<Range, 256> ranges_;
 };

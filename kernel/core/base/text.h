@@ -3,10 +3,12 @@
 
 #include <algorithm>
 #include <array>
+#include <charconv>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string_view>
 
 namespace barecount {
@@ -44,18 +46,13 @@ void put(Sink& sink, Hex number);
 void put(Sink& sink, HexDigits number);
 void put(Sink& sink, Thousandths number);
 void put(Sink& sink, Grouped number);
-void put_unsigned(Sink& sink, uint64_t number);
-void put_signed(Sink& sink, int64_t number);
 inline void put(Sink& sink, std::string_view text) { sink.write(text); }
 inline void put(Sink& sink, char letter) { sink.write({&letter, 1}); }
 
 template <std::integral Integer>
-void put(Sink& sink, Integer number) {
-  if constexpr (std::signed_integral<Integer>) {
-    put_signed(sink, number);
-  } else {
-    put_unsigned(sink, number);
-  }
+void put(Sink& sink, Integer number, int base = 10) {
+  std::array<char, 20> digits{};
+  sink.write({digits.data(), std::to_chars(digits.begin(), digits.end(), +number, base).ptr});
 }
 
 template <class... Parts>
@@ -103,6 +100,9 @@ std::string_view trim(std::string_view text);
 constexpr std::string_view trim_end(std::string_view text, std::string_view letters = " \t") {
   return text.substr(0, text.find_last_not_of(letters) + 1);
 }
+
+// The place of `word` among `choices`, in any letter case.
+std::optional<size_t> find_choice(std::span<const std::string_view> choices, std::string_view word);
 
 // Removes and returns the text before the first of `separators`, and removes that separator too.
 std::string_view take_until(std::string_view& text, std::string_view separators);

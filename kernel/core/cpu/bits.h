@@ -14,10 +14,4 @@ constexpr uint32_t field(uint64_t value, unsigned high, unsigned low) {
   return static_cast<uint32_t>(value >> low & low_bits(high - low + 1));
 }
 
-constexpr unsigned count_bits(uint64_t value) {
-  unsigned count = 0;
-  for (; value != 0; value &= value - 1) ++count;
-  return count;
-}
-
 }  // namespace barecount

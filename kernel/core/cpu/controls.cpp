@@ -50,20 +50,21 @@ Status Controls::change(MsrBits bits, uint64_t value) {
 Status Controls::set_prefetchers(PrefetchSetting setting) {
   MsrBits chosen{};
   uint64_t off = 0;
-  PrefetcherSet missing = setting.named;
+  unsigned missing = setting.named;
   for (const PrefetcherBit& control : kPrefetchers) {
     if (!control.cores.has(cpu_.uarch)) continue;
     chosen.msr = control.msr;
-    missing.set(control.prefetcher, false);
-    if (setting.named.bits == 0 || setting.named.has(control.prefetcher)) chosen.mask |= bit(control.bit);
-    if (setting.off.has(control.prefetcher)) off |= bit(control.bit);
+    const unsigned prefetcher = 1U << static_cast<unsigned>(control.prefetcher);
+    missing &= ~prefetcher;
+    if (setting.named == 0 || (setting.named & prefetcher) != 0) chosen.mask |= bit(control.bit);
+    if ((setting.off & prefetcher) != 0) off |= bit(control.bit);
   }
   if (chosen.msr == Msr{}) return fail("no register is known to control this CPU's prefetchers");
   if (chosen.msr == PrefetchControl && !cpu_.has(feature::kPrefetchCtlMsr))
     return fail("CPUID does not offer this CPU's prefetch control");
-  if (missing.bits != 0) {
+  if (missing != 0) {
     return fail("this CPU has no control for a prefetcher called ",
-                kPrefetcherNames[static_cast<size_t>(std::countr_zero(missing.bits))]);
+                kPrefetcherNames[static_cast<size_t>(std::countr_zero(missing))]);
   }
   // KVM stores a guest's IA32_MISC_ENABLE and reads it back, but never gives it to the CPU.
   if (chosen.msr == IA32_MISC_ENABLE && cpu_.source == "vm")

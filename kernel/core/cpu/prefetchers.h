@@ -3,7 +3,6 @@
 
 #include <array>
 #include <cstdint>
-#include <optional>
 #include <string_view>
 
 namespace barecount {
@@ -12,26 +11,12 @@ enum class Prefetcher : uint8_t { L1dNextLine, L1dStride, L1dRegion, L2Stream, L
 inline constexpr std::array<std::string_view, 6> kPrefetcherNames{
     "l1d-next-line", "l1d-stride", "l1d-region", "l2-stream", "l2-adjacent", "l2-up-down"};
 
-struct PrefetcherSet {
-  uint8_t bits = 0;
-
-  constexpr bool has(Prefetcher prefetcher) const { return (bits & bit_of(prefetcher)) != 0; }
-  constexpr void set(Prefetcher prefetcher, bool is_member = true) {
-    bits = static_cast<uint8_t>(is_member ? bits | bit_of(prefetcher) : bits & ~bit_of(prefetcher));
-  }
-  bool operator==(const PrefetcherSet&) const = default;
-
- private:
-  static constexpr unsigned bit_of(Prefetcher prefetcher) { return 1U << static_cast<unsigned>(prefetcher); }
-};
-
 struct PrefetchSetting {
-  // The CPU must have a control for each that is named. With no names, every one that it has is set.
-  PrefetcherSet named, off;
+  // A bit for each Prefetcher. The CPU must have a control for each that is named. With no names, every one
+  // that it has is set.
+  unsigned named = 0, off = 0;
 
-  static constexpr PrefetchSetting all(bool on) { return {{}, {on ? uint8_t{0} : uint8_t{0xFF}}}; }
-  // As a plan spells it: on, off, or NAME:on and NAME:off joined by +.
-  static std::optional<PrefetchSetting> parse(std::string_view text);
+  static constexpr PrefetchSetting all(bool on) { return {0, on ? 0 : ~0U}; }
   bool operator==(const PrefetchSetting&) const = default;
 };
 

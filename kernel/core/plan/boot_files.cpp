@@ -1,6 +1,6 @@
 #include "kernel/core/plan/boot_files.h"
 
-#include "kernel/core/plan/plan_text.h"
+#include "kernel/core/plan/plan.h"
 
 namespace barecount {
 namespace {
@@ -8,13 +8,36 @@ namespace {
 constexpr std::string_view kHeaderPrefix = "header/";
 
 // What Notepad and TextEdit make of the name plan.txt.
-bool is_misnamed_plan(std::string_view path) {
-  constexpr std::array<std::string_view, 4> kNames{"/plan.txt.txt", "/plan", "/plan.rtf", "/plan.txt.rtf"};
-  return std::any_of(kNames.begin(), kNames.end(),
-                     [&](auto name) { return equal_ignoring_case(path, name); });
-}
+constexpr auto kMisnamedPlans = name_list("/plan.txt.txt", "/plan", "/plan.rtf", "/plan.txt.rtf");
 
 }  // namespace
+
+// FAT keeps no letter case in short names.
+const Module* Modules::find(std::string_view path) const {
+  for (const Module& module : modules_) {
+    if (equal_ignoring_case(module.path, path)) return &module;
+  }
+  return nullptr;
+}
+
+Result<std::string_view> Modules::plan() const {
+  const Module* const module = find("plan.txt");
+  if (!module) return fail("the image has no plan.txt: write it again with barecount image");
+  return as_text(module->bytes);
+}
+
+Result<Program> Modules::find_program(std::string_view name, Width widest) const {
+  auto path = Text<kMaxNameBytes + 16>::of(kProgramsFolder, name);
+  const Module* const module = find(path);
+  if (!module)
+    return fail("the image has no file ", path,
+                ", or it did not fit in memory: copy it there, or correct the plan");
+  const Program program = TRY(parse_program(module->bytes));
+  if (program.width <= widest) return program;
+  print(path, ".i386");
+  const Module* const narrow = find(path);
+  return narrow ? parse_program(narrow->bytes) : program;
+}
 
 std::string_view without_grub_quoting(std::span<char> name) {
   size_t size = 0;
@@ -30,7 +53,7 @@ bool BootFiles::add(const File& file) {
   const Bytes bytes = as_bytes({file.bytes.data(), file.bytes.size()});
   if (equal_ignoring_case(file.path, "/plan.txt")) {
     plan_ = file;
-  } else if (is_misnamed_plan(file.path)) {
+  } else if (find_choice(kMisnamedPlans, file.path)) {
     other_plan_ = file;
   } else if (file.path.starts_with("/suites/")) {
     suite_ = file;

@@ -1,15 +1,39 @@
-// Sorts out the files that boot/grub.cfg has loaded, by the names that it gives them.
+// The files that the boot loader has put in memory: the plan, the programs and the slots.
 #pragma once
+
+#include <span>
+#include <string_view>
 
 #include "kernel/core/base/fixed_vector.h"
 #include "kernel/core/plan/boot_settings.h"
-#include "kernel/core/plan/modules.h"
+#include "kernel/core/program/elf.h"
 
 namespace barecount {
+
+inline constexpr std::string_view kProgramsFolder = "/programs/";
+
+struct Module {
+  std::string_view path;
+  Bytes bytes;
+};
+
+class Modules {
+ public:
+  explicit Modules(std::span<const Module> modules) : modules_(modules) {}
+
+  Result<std::string_view> plan() const;
+  // Takes NAME.i386 in place of NAME where that is too wide for the CPU.
+  Result<Program> find_program(std::string_view name, Width widest) const;
+  const Module* find(std::string_view path) const;
+
+ private:
+  std::span<const Module> modules_;
+};
 
 // Takes out the quotes and backslashes with which GRUB guards a name, in place.
 std::string_view without_grub_quoting(std::span<char> name);
 
+// Sorts out the files that boot/grub.cfg has loaded, by the names that it gives them.
 class BootFiles {
  public:
   struct File {

@@ -11,9 +11,7 @@ constexpr unsigned kMostPageSeconds = 600;
 
 std::optional<uint64_t> parse_port(std::string_view word) {
   constexpr std::array<uint16_t, 4> kPorts{0x3F8, 0x2F8, 0x3E8, 0x2E8};
-  for (size_t index = 0; index < kPorts.size(); ++index) {
-    if (equal_ignoring_case(word, Text<8>::of("com", index + 1))) return kPorts[index];
-  }
+  if (const auto port = find_choice(name_list("com1", "com2", "com3", "com4"), word)) return kPorts[*port];
   return equal_ignoring_case(word.substr(0, 2), "0x") ? parse_digits(word.substr(2), 16) : std::nullopt;
 }
 

@@ -42,6 +42,12 @@ void put_lower(Sink& sink, std::string_view text) {
   for (const char letter : text) put(sink, to_lower(letter));
 }
 
+template <NamedEnum Enum>
+std::optional<Enum> choice_named(std::string_view word) {
+  const std::optional<size_t> place = find_choice(names_of(Enum{}), word);
+  return place ? std::optional{kEvery<Enum>[*place]} : std::nullopt;
+}
+
 // Calls `use` with the member that holds the condition.
 void with_member(auto& conditions, Condition condition, auto use) {
   switch (condition) {
@@ -58,15 +64,28 @@ void with_member(auto& conditions, Condition condition, auto use) {
   }
 }
 
+// on, off, or NAME:on and NAME:off joined by +.
+std::optional<PrefetchSetting> parse_prefetch(std::string_view text) {
+  if (const auto state = choice_named<Switch>(text)) return PrefetchSetting::all(state == Switch::On);
+  PrefetchSetting setting;
+  do {
+    std::string_view part = take_until(text, "+");
+    const std::optional<size_t> prefetcher = find_choice(kPrefetcherNames, take_until(part, ":"));
+    const std::optional<Switch> state = choice_named<Switch>(part);
+    if (!prefetcher || !state) return std::nullopt;
+    const unsigned mask = 1U << *prefetcher;
+    setting.named |= mask;
+    setting.off = state == Switch::Off ? setting.off | mask : setting.off & ~mask;
+  } while (!text.empty());
+  return setting;
+}
+
 template <class T>
 std::optional<T> parse_value(Condition condition, std::string_view text) {
   if constexpr (NamedEnum<T>) {
-    for (const T value : kEvery<T>) {
-      if (equal_ignoring_case(name_of(value), text)) return value;
-    }
+    return choice_named<T>(text);
   } else if constexpr (std::same_as<T, PrefetchCondition>) {
-    if (const auto setting = PrefetchSetting::parse(text); setting && text.size() < 100)
-      return T{*setting, text};
+    if (const auto setting = parse_prefetch(text); setting && text.size() < 100) return T{*setting, text};
   } else {
     if (condition == Faults && equal_ignoring_case(text, "all")) return Conditions::kAllPages;
     const auto dose = parse_digits(text, 10);
@@ -158,8 +177,7 @@ Status Sweep::add(const ConditionKind& kind, std::string_view value) {
                 "' with no leading zero or separator. A comma starts another value");
   }
   auto& values = values_[static_cast<size_t>(kind.condition)];
-  const auto same = [&](std::string_view other) { return equal_ignoring_case(other, value); };
-  if (std::any_of(values.begin(), values.end(), same) || values.push_back(value)) return Done{};
+  if (find_choice(values, value) || values.push_back(value)) return Done{};
   return fail("condition ", kind.name, " may have at most ", kMaxValuesOfCondition, " values");
 }
 

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <optional>
+#include <span>
 #include <string_view>
 
 #include "kernel/core/base/result.h"
@@ -14,6 +15,10 @@ namespace barecount {
 inline constexpr size_t kMaxPlanBytes = size_t{4} << 20;
 inline constexpr size_t kMaxNameBytes = 255;
 inline constexpr size_t kMaxArgumentBytes = size_t{128} << 10;
+
+// A plan as Notepad or TextEdit saves it: turns UTF-16 into UTF-8, and curly quotes, long dashes and hard
+// spaces into what was typed, all in place.
+Result<std::string_view> plain_plan_text(std::span<char> file);
 
 struct Run {
   unsigned line = 0;

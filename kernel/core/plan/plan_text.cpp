@@ -1,4 +1,4 @@
-#include "kernel/core/plan/plan_text.h"
+#include "kernel/core/plan/plan.h"
 
 namespace barecount {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "kernel/core/base/checksums.h"
 #include "kernel/core/base/words.h"
-#include "kernel/core/plan/parameters.h"
+#include "kernel/core/plan/settings.h"
 
 namespace barecount {
 namespace {

@@ -2,7 +2,7 @@
 // are numbered: prog, prog (2), prog (3).
 #pragma once
 
-#include "kernel/core/plan/modules.h"
+#include "kernel/core/plan/boot_files.h"
 #include "kernel/core/plan/plan.h"
 
 namespace barecount {

@@ -2,7 +2,6 @@
 
 #include "kernel/core/events/event.h"
 #include "kernel/core/plan/conditions.h"
-#include "kernel/core/plan/parameters.h"
 
 namespace barecount {
 
@@ -14,14 +13,45 @@ Result<unsigned> parse_count(std::string_view keyword, std::string_view value, u
 
 Result<size_t> parse_choice(std::string_view keyword, std::string_view value,
                             std::span<const std::string_view> choices) {
-  for (size_t index = 0; index < choices.size(); ++index) {
-    if (equal_ignoring_case(value, choices[index])) return index;
-  }
+  if (const std::optional<size_t> place = find_choice(choices, value)) return *place;
   Failure failure = fail("'", keyword, "' takes ", choices.front());
   for (size_t index = 1; index < choices.size(); ++index)
     print(failure.reason, index + 1 < choices.size() ? ", " : " or ", choices[index]);
   print(failure.reason, ", not '", value.substr(0, 40), "'");
   return failure;
+}
+
+std::optional<Result<ParameterValue>> take_parameter(std::string_view& text) {
+  std::string_view name = take_token(text);
+  while (equal_ignoring_case(name, "none")) name = take_token(text);
+  if (name.empty()) return std::nullopt;
+  const bool has_sign = take_token(text) == "=";
+  const auto value = parse_digits(take_token(text), 10);
+  if (has_sign && value) return ParameterValue{name, *value};
+  text = {};
+  return fail("a parameter is NAME=NUMBER with digits only, such as lines=300: look at '", name.substr(0, 40),
+              "'");
+}
+
+Status check_parameters(std::string_view text) {
+  if (text.empty()) return fail("name a parameter, such as lines=300, or none");
+  while (const auto next = take_parameter(text)) {
+    if (!next->ok()) return next->failure();
+    const ParameterValue& parameter = next->value();
+    if (equal_ignoring_case(parameter.name, kSecondsParameter) &&
+        (parameter.value == 0 || parameter.value > kMaxWatchSeconds)) {
+      return fail("parameter ", kSecondsParameter, " takes a number from 1 to ", kMaxWatchSeconds);
+    }
+  }
+  return Done{};
+}
+
+std::optional<uint64_t> find_parameter(std::string_view text, std::string_view name) {
+  std::optional<uint64_t> found;
+  while (const auto next = take_parameter(text)) {
+    if (next->ok() && equal_ignoring_case(next->value().name, name)) found = next->value().value;
+  }
+  return found;
 }
 
 Status Settings::apply(std::string_view keyword, std::string_view value) {
@@ -45,8 +75,7 @@ Status Settings::apply(std::string_view keyword, std::string_view value) {
     timeout_seconds =
         equal_ignoring_case(value, "none") ? 0 : TRY(parse_count("timeout", value, kMaxTimeoutSeconds));
   } else if (is("reference")) {
-    constexpr std::array<std::string_view, 2> kStates{"off", "on"};
-    reference = TRY(parse_choice("reference", value, kStates)) != 0;
+    reference = TRY(parse_choice("reference", value, name_list("off", "on"))) != 0;
   } else {
     return fail("unknown keyword '", keyword.substr(0, 40),
                 "': use one of run, events, samples, core, with, param, study, timeout, reference, serial, "
@@ -59,8 +88,8 @@ Status Settings::apply(std::string_view keyword, std::string_view value) {
 constexpr std::array<std::string_view, 4> kCoreNames{"boot", "p", "e", "all"};
 
 Result<CoreChoice> parse_core_choice(std::string_view text) {
-  if (const Result<size_t> kind = parse_choice("core", text, kCoreNames); kind.ok())
-    return CoreChoice{static_cast<CoreChoice::Kind>(kind.value())};
+  if (const auto kind = find_choice(kCoreNames, text))
+    return CoreChoice{static_cast<CoreChoice::Kind>(*kind)};
   const auto number = parse_digits(text, 10);
   if (number && *number < kMaxCores)
     return CoreChoice{CoreChoice::Kind::Numbered, static_cast<unsigned>(*number)};
@@ -72,7 +101,7 @@ void put(Sink& sink, const CoreChoice& choice) {
 }
 
 void put_changes(Sink& sink, const Settings& before, const Settings& after) {
-  if (after.study != before.study) print(sink, "study ", study_name(after.study), '\n');
+  if (after.study != before.study) print(sink, "study ", name_of(after.study), '\n');
   if (after.events != before.events) print(sink, "events ", after.events, '\n');
   if (after.samples != before.samples) print(sink, "samples ", after.samples, '\n');
   if (after.core != before.core) print(sink, "core ", after.core, '\n');

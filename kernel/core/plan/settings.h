@@ -3,9 +3,11 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string_view>
 
+#include "kernel/core/base/enum_array.h"
 #include "kernel/core/base/result.h"
 
 namespace barecount {
@@ -35,6 +37,22 @@ struct CoreChoice {
 Result<CoreChoice> parse_core_choice(std::string_view text);
 void put(Sink& sink, const CoreChoice& choice);
 
+// Parameters are sizes in bundled benchmarks, written as "lines=300 seconds=2" or "none".
+struct ParameterValue {
+  std::string_view name;
+  uint64_t value;
+};
+
+// Removes and returns the first one. Nothing at the end of the text.
+std::optional<Result<ParameterValue>> take_parameter(std::string_view& text);
+Status check_parameters(std::string_view text);
+// The last value that is given for `name`.
+std::optional<uint64_t> find_parameter(std::string_view text, std::string_view name);
+
+// How long the smis study watches.
+inline constexpr std::string_view kSecondsParameter = "seconds";
+inline constexpr uint64_t kMaxWatchSeconds = 86'400;
+
 // The question that a run helps to answer.
 enum class Study : uint8_t {
   None,
@@ -53,7 +71,7 @@ enum class Study : uint8_t {
 inline constexpr std::array<std::string_view, 12> kStudyNames{
     "none", "interrupts", "faults",       "page-walks", "syscalls", "vmexits",
     "rep",  "rings",      "instructions", "cache",      "overflow", "smis"};
-constexpr std::string_view study_name(Study study) { return kStudyNames[static_cast<size_t>(study)]; }
+constexpr auto names_of(Study) { return kStudyNames; }
 
 struct Settings {
   std::string_view events = kDefaultEvents;

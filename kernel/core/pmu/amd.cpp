@@ -1,9 +1,7 @@
-#include "kernel/core/pmu/amd.h"
-
 #include <bit>
 
 #include "kernel/core/events/tables.h"
-#include "kernel/core/pmu/constraints.h"
+#include "kernel/core/pmu/drivers.h"
 
 namespace barecount {
 namespace {
@@ -23,7 +21,7 @@ static_assert(ExtPerfMonLeaf{{7, 0x0084'1106}}.counters == 6);  // Zen 4's
 
 }  // namespace
 
-AmdPmu::AmdPmu(CpuIo& io, const CpuIdentity& cpu) : Driver(io, cpu) {
+AmdPmu::AmdPmu(CpuIo& io, const CpuIdentity& cpu) : Pmu(io, cpu) {
   const bool extended = cpu.has(feature::kPerfCtrExtCore);
   const ExtPerfMonLeaf perfmon{extended ? cpu.leaf(io, 0x8000'0022) : CpuidLeaf{}};
   width_ = 48;
@@ -88,7 +86,7 @@ Status AmdPmu::start_smi_counter(unsigned counter, uint64_t code) {
 CounterMask AmdPmu::watch_smis(CounterMask usable) {
   const TableEntry* smis = find_entry(cpu_.uarch, Portable::Smis);
   // A difference needs two counters.
-  if (!smi_counter_ && smis != nullptr && count_bits(usable) > 2) {
+  if (!smi_counter_ && smis != nullptr && std::popcount(usable) > 2) {
     const unsigned last = static_cast<unsigned>(std::bit_width(usable & present_)) - 1;
     if (const Status started = start_smi_counter(last, smis->code); !started.ok()) {
       note("SMIs are not counted: ", started.reason(), ".");

@@ -1,6 +1,7 @@
-#include "kernel/core/pmu/constraints.h"
+#include <bit>
 
 #include "kernel/core/events/select.h"
+#include "kernel/core/pmu/drivers.h"
 
 namespace barecount {
 namespace {
@@ -80,11 +81,11 @@ CounterMask family_15h_constraint(uint64_t code) {
   // clang-format off
   switch (event) {
     case 0x000: return (umask & 0xF0) != 0 && (umask & 0x0F) != 0 ? kThird : kHigh;
-    case 0x004: return count_bits(umask) > 1 ? kThird : kHigh;
+    case 0x004: return std::popcount(umask) > 1 ? kThird : kHigh;
     case 0x003: case 0x00B: case 0x00D: case 0x02D: return kThird;
     case 0x023: case 0x043: case 0x045: case 0x046: case 0x054: case 0x055: return kLow;
     case 0x02E: return 0x09;
-    case 0x031: return count_bits(umask) > 1 ? 0 : kLow;
+    case 0x031: return std::popcount(umask) > 1 ? 0 : kLow;
     case 0x1C0: return kHigh;
     case 0x08F: case 0x187: case 0x188: return 0x01;
     case 0x0DB: case 0x0DC: case 0x0DD: case 0x0DE: case 0x0DF: case 0x1D6: case 0x1D8: return kAll;

@@ -37,7 +37,7 @@ CpuIdentity without_table(CpuIdentity cpu, Uarch unknown) {
 
 }  // namespace
 
-Result<Driver*> PmuSlot::choose(CpuIo& io, const CpuIdentity& cpu) {
+Result<Pmu*> PmuSlot::choose(CpuIo& io, const CpuIdentity& cpu) {
   if (cpu.maker == Maker::Amd || cpu.maker == Maker::Hygon) {
     if (cpu.family < 6) return fail("this CPU is older than the K7");
     // QEMU's default CPU has a K7's or a K8's signature on any AMD host.
@@ -55,10 +55,10 @@ Result<Driver*> PmuSlot::choose(CpuIo& io, const CpuIdentity& cpu) {
 }
 
 Result<Pmu*> PmuSlot::detect(CpuIo& io, const CpuIdentity& cpu) {
-  const Result<Driver*> driver = choose(io, cpu);
+  const Result<Pmu*> driver = choose(io, cpu);
   if (!driver.ok()) return no_pmu(cpu, driver.reason());
   if (const Status taken = driver.value()->take_over(); !taken.ok()) return no_pmu(cpu, taken.reason());
-  return driver.value();
+  return driver;
 }
 
 }  // namespace barecount

@@ -3,11 +3,7 @@
 
 #include <optional>
 
-#include "kernel/core/pmu/amd.h"
-#include "kernel/core/pmu/intel.h"
-#include "kernel/core/pmu/netburst.h"
-#include "kernel/core/pmu/p6.h"
-#include "kernel/core/pmu/pmu.h"
+#include "kernel/core/pmu/drivers.h"
 
 namespace barecount {
 
@@ -18,7 +14,7 @@ class PmuSlot {
   Result<Pmu*> detect(CpuIo& io, const CpuIdentity& cpu);
 
  private:
-  Result<Driver*> choose(CpuIo& io, const CpuIdentity& cpu);
+  Result<Pmu*> choose(CpuIo& io, const CpuIdentity& cpu);
 
   std::optional<IntelPmu> intel_;
   std::optional<P6Pmu> p6_;

@@ -1,8 +1,6 @@
-#include "kernel/core/pmu/intel.h"
-
 #include <iterator>
 
-#include "kernel/core/pmu/constraints.h"
+#include "kernel/core/pmu/drivers.h"
 
 namespace barecount {
 namespace {
@@ -39,7 +37,7 @@ constexpr CounterMask fixed(uint64_t bits) { return bits << kFirstFixedCounter; 
 }  // namespace
 
 IntelPmu::IntelPmu(CpuIo& io, const CpuIdentity& cpu, const PerfmonLeaf& leaf)
-    : Driver(io, cpu), perfmon_(leaf) {
+    : Pmu(io, cpu), perfmon_(leaf) {
   print(description_.driver, cpu.maker == Maker::Zhaoxin ? "Zhaoxin" : "Intel", " architectural perfmon v",
         leaf.version);
   if (leaf.version >= 2) global_ = kGlobal;
@@ -94,7 +92,7 @@ bool IntelPmu::read_extended_leaf() {
 }
 
 MsrBits IntelPmu::interrupt_bit(unsigned counter) const {
-  if (counter < kFirstFixedCounter) return Driver::interrupt_bit(counter);
+  if (counter < kFirstFixedCounter) return Pmu::interrupt_bit(counter);
   return {Msr::IA32_FIXED_CTR_CTRL, FixedControl{.interrupt = true}.encode(counter)};
 }
 

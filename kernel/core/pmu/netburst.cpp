@@ -1,4 +1,4 @@
-#include "kernel/core/pmu/netburst.h"
+#include "kernel/core/pmu/drivers.h"
 
 namespace barecount {
 namespace {
@@ -65,7 +65,7 @@ bool is_second_thread(CpuIo& io, const CpuIdentity& cpu) {
 }  // namespace
 
 NetBurstPmu::NetBurstPmu(CpuIo& io, const CpuIdentity& cpu)
-    : Driver(io, cpu), thread_(kThreads[is_second_thread(io, cpu) ? 1 : 0]) {
+    : Pmu(io, cpu), thread_(kThreads[is_second_thread(io, cpu) ? 1 : 0]) {
   print(description_.driver, "Intel NetBurst");
   selects_ = {Msr::MSR_BPU_CCCR0};
   counters_ = {Msr::MSR_BPU_COUNTER0};

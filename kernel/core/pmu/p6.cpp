@@ -1,12 +1,10 @@
-#include "kernel/core/pmu/p6.h"
-
-#include "kernel/core/pmu/constraints.h"
+#include "kernel/core/pmu/drivers.h"
 
 namespace barecount {
 
 using namespace select_bits;
 
-P6Pmu::P6Pmu(CpuIo& io, const CpuIdentity& cpu) : Driver(io, cpu) {
+P6Pmu::P6Pmu(CpuIo& io, const CpuIdentity& cpu) : Pmu(io, cpu) {
   print(description_.driver, "Intel P6");
   description_.counters = 0b11;
 }

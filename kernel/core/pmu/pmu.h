@@ -1,4 +1,5 @@
-// The performance counters of one core, whatever its make.
+// The performance counters of one core, whatever its make. A driver turns a pass into a list of register
+// values, once; starting, stopping and checking a sample then replays that list.
 #pragma once
 
 #include <cstdint>
@@ -8,9 +9,11 @@
 
 #include "kernel/core/base/fixed_vector.h"
 #include "kernel/core/base/result.h"
-#include "kernel/core/cpu/cpu_io.h"
 #include "kernel/core/cpu/identity.h"
+#include "kernel/core/cpu/msr.h"
 #include "kernel/core/events/event.h"
+#include "kernel/core/events/resolve.h"
+#include "kernel/core/events/select.h"
 
 namespace barecount {
 
@@ -52,37 +55,117 @@ struct PmuDescription {
   FixedVector<Reason, 8> notes;  // What a reader of the counts should know, such as counters found running.
 };
 
-// A failure names the register that raised #GP.
-class Pmu {
+struct PassRegisters {
+  struct Control {
+    Msr msr{};
+    uint64_t stopped = 0, running = 0;
+    uint64_t idle = 0;  // After the pass.
+  };
+  FixedVector<Control, 2 * kMaxCountersInPass> controls;  // Written in this order, and stopped in reverse.
+  FixedVector<Msr, 2 * kMaxCountersInPass> zeroed;
+  CounterMask used = 0;    // Those that the pass names.
+  CounterMask merged = 0;  // Those whose top 16 bits are in the next counter.
+
+  void hold(Msr msr, uint64_t value) { controls.push_back({msr, value, value}); }
+  void toggle(Msr msr, uint64_t value, uint64_t enable) { controls.push_back({msr, value, value | enable}); }
+};
+
+// Intel's from version 2, and AMD's PerfMonV2. Each has the layout of a CounterMask.
+struct GlobalRegisters {
+  Msr enable, overflow_status, overflow_clear;
+};
+
+// What all drivers share. A failure names the register that raised #GP.
+class Pmu : protected CodeRules {
  public:
-  virtual const PmuDescription& description() const = 0;
-  virtual Text<16> counter_name(unsigned counter) const = 0;
-  virtual unsigned width(unsigned counter) const = 0;
+  // Stops every counter, and checks that one of them keeps a value. A failure gives the cause alone.
+  Status take_over();
+
+  const PmuDescription& description() const { return description_; }
+  Text<16> counter_name(unsigned counter) const;
+  unsigned width(unsigned counter) const { return counter < kFirstFixedCounter ? width_ : fixed_width_; }
 
   // Takes an item of parse_event_list. A failure says why this CPU cannot count it.
-  virtual Result<ResolvedEvent> resolve(std::string_view item) const = 0;
-  virtual Footprint footprint(const CounterEvent& event, unsigned counter) const = 0;
+  Result<ResolvedEvent> resolve(std::string_view item) const { return resolve_item(cpu_, *this, item); }
+  virtual Footprint footprint(const CounterEvent&, unsigned counter) const {
+    return {.counters = bit(counter)};
+  }
 
   // Selects a pass's events, in place of the last pass's, and leaves their counters stopped.
-  virtual Status program(std::span<const Assignment> pass) = 0;
+  Status program(std::span<const Assignment> pass);
   // Until the next program(), the counter raises its interrupt when it has counted to `count`, below 2^31.
-  virtual Status interrupt_at(unsigned counter, uint64_t count) = 0;
-  virtual Status start_from_zero() = 0;
-  virtual Status stop() = 0;
-  virtual Result<uint64_t> read(unsigned counter) = 0;  // Running or stopped.
+  Status interrupt_at(unsigned counter, uint64_t count);
+  Status start_from_zero();
+  Status stop();
+  Result<uint64_t> read(unsigned counter);  // Running or stopped.
   // Whether the counter has wrapped since program(). Nothing where the PMU has no such flag.
-  virtual std::optional<bool> overflowed(unsigned counter) = 0;
+  std::optional<bool> overflowed(unsigned counter);
   // Fails if something else has changed a select since program().
-  virtual Status verify_selects() = 0;
+  Status verify_selects();
 
   // Begins counting SMIs, and returns those of `usable` that this leaves free. Names its means in
   // smi_source(), which is empty where the CPU has none. smi_count() works inside and outside a window.
-  virtual CounterMask watch_smis(CounterMask usable) = 0;
-  virtual std::string_view smi_source() const = 0;
-  virtual uint32_t smi_count() = 0;
+  virtual CounterMask watch_smis(CounterMask usable) { return usable; }
+  std::string_view smi_source() const { return smi_source_; }
+  uint32_t smi_count();
 
  protected:
+  Pmu(CpuIo& io, const CpuIdentity& cpu) : io_(io), cpu_(cpu) {}
   ~Pmu() = default;
+
+  virtual MsrBits interrupt_bit(unsigned counter) const {
+    return {selects_[counter], select_bits::kInterrupt};
+  }
+  // Returns the counters that were running.
+  virtual Result<CounterMask> stop_all() { return stop_general(select_bits::kEnable); }
+  // Runs between passes, with every counter stopped.
+  virtual Status prepare() { return Done{}; }
+  // Adds all but the zeroing of the counters that the pass names.
+  virtual void lay_out(std::span<const Assignment> pass, PassRegisters& registers) const = 0;
+
+  // Adds a general counter's select. Where there is a global enable register, that alone starts it.
+  void select(PassRegisters& registers, const Assignment& assignment) const;
+  Result<CounterMask> stop_general(uint64_t enable);
+  // Zeroes a control register, and tells whether any of `enable` was set in it.
+  Result<bool> clear_control(Msr msr, uint64_t enable);
+  // For a select register's layout: the code without control bits, if it sets only `valid` bits.
+  Result<uint64_t> select_code(const RawCode& raw, uint64_t valid) const;
+  Result<CounterEvent> on_counters(uint64_t code, CounterMask allowed) const;
+
+  template <class... Parts>
+  void note(const Parts&... parts) {
+    description_.notes.push_back(Reason::of(parts...));
+  }
+
+  CpuIo& io_;
+  CpuIdentity cpu_;
+  PmuDescription description_;
+  MsrArray selects_{Msr::IA32_PERFEVTSEL0}, counters_{Msr::IA32_PMC0}, fixed_counters_{Msr::IA32_FIXED_CTR0};
+  CounterMask present_ = 0;  // With those that we leave alone.
+  unsigned width_ = 40, fixed_width_ = 40;
+  std::optional<GlobalRegisters> global_;
+  std::optional<Msr> smi_msr_;
+  std::string_view smi_source_;
+  // With counters frozen in SMM, the end of any SMI sets the global enable bits. Intel SDM vol. 3B,
+  // "Filtering of SMM Handler Overhead".
+  bool smis_start_counters_ = false;
+
+ private:
+  Msr counter_msr(unsigned counter) const {
+    return counter < kFirstFixedCounter ? counters_[counter] : fixed_counters_[counter - kFirstFixedCounter];
+  }
+  Status check_alive();
+  Status check_pass(std::span<const Assignment> pass) const;
+  uint64_t start_value(Msr msr) const;
+
+  PassRegisters registers_;
+  struct Preload {
+    unsigned counter;
+    uint64_t count;
+  };
+  std::optional<Preload> preload_;
+  bool running_ = false;
+  uint32_t smis_ = 0;
 };
 
 }  // namespace barecount

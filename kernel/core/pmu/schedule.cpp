@@ -8,7 +8,6 @@
 #include <tuple>
 
 #include "kernel/core/cpu/bits.h"
-#include "kernel/core/pmu/matching.h"
 
 namespace barecount {
 namespace {
@@ -73,15 +72,12 @@ class Scheduler {
   }
 
   unsigned solve(std::span<std::optional<Placement>> placements) {
-    const auto order = [](const EventPart& part) {
+    std::ranges::sort(parts_, {}, [](const EventPart& part) {
       return std::tuple{!part.searched, part.choices, part.item, part.is_minus};
-    };
-    std::sort(parts_.begin(), parts_.end(),
-              [&](const EventPart& a, const EventPart& b) { return order(a) < order(b); });
+    });
     find_twins();
     // A pass for each item always works, and needs no backtracking.
-    auto enough = static_cast<unsigned>(
-        std::count_if(parts_.begin(), parts_.end(), [](const EventPart& part) { return !part.is_minus; }));
+    auto enough = static_cast<unsigned>(std::ranges::count(parts_, false, &EventPart::is_minus));
     for (unsigned too_few = 0; too_few + 1 < enough;) {
       const unsigned middle = (too_few + enough) / 2;
       (try_passes(middle, kSearchSteps) ? enough : too_few) = middle;
@@ -213,19 +209,37 @@ class Scheduler {
 
   // Gives a counter to each part from `first` on, as if each needed nothing more.
   bool rest_matches(size_t first, unsigned opened) {
-    Capacities room{};
     for (const unsigned counter : counters_) {
-      room[counter] = passes_ - opened;
-      for (unsigned pass = 0; pass < opened; ++pass) room[counter] += is_free(pass, counter) ? 1 : 0;
+      room_[counter] = passes_ - opened;
+      for (unsigned pass = 0; pass < opened; ++pass) room_[counter] += is_free(pass, counter) ? 1 : 0;
     }
-    for (size_t index = first; index < parts_.size(); ++index)
-      demands_[index].counters = parts_[index].counters;
-    return match({demands_.data() + first, parts_.size() - first}, {counters_.begin(), counters_.size()},
-                 room);
+    for (EventPart* part = parts_.begin() + first; part != parts_.end(); ++part) {
+      if (CounterMask visited = 0; !augment(*part, {parts_.begin() + first, part}, visited)) return false;
+    }
+    return true;
+  }
+
+  // Bipartite matching: finds room for `part`, by moving others if need be. Each level visits a new counter.
+  bool augment(EventPart& part, std::span<EventPart> matched, CounterMask& visited) {
+    const CounterMask open = part.counters & ~visited;
+    visited |= open;
+    for (const uint8_t counter : counters_) {
+      if (!has_bit(open, counter) || room_[counter] == 0) continue;
+      --room_[counter];
+      part.counter = counter;
+      return true;
+    }
+    for (EventPart& other : matched) {
+      const uint8_t counter = other.counter;
+      if (!has_bit(open, counter) || (other.counters & ~visited) == 0 || !augment(other, matched, visited))
+        continue;
+      part.counter = counter;
+      return true;
+    }
+    return false;
   }
 
   void take_first_free_pass(EventPart& part) {
-    part.counter = demands_[static_cast<size_t>(&part - parts_.begin())].counter;
     part.pass = 0;
     while (!is_free(part.pass, part.counter)) ++part.pass;
     taken_[part.pass].counters |= bit(part.counter);
@@ -236,8 +250,8 @@ class Scheduler {
   FixedVector<uint8_t, 64> counters_;  // The usable ones, best first.
   FixedVector<EventPart, 2 * kMaxEvents> parts_;
   std::array<CounterMask, 64> twins_{};
-  std::array<Footprint, kMaxEvents> taken_{};     // In each pass.
-  std::array<Demand, 2 * kMaxEvents> demands_{};  // For each part.
+  std::array<Footprint, kMaxEvents> taken_{};  // In each pass.
+  std::array<unsigned, 64> room_{};            // For more events on each counter, during a matching.
   unsigned passes_ = 0;
   uint32_t steps_left_ = 0;
 };

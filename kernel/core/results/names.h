@@ -41,6 +41,5 @@ constexpr std::string_view modifier_for(Rings rings) {
   return name_list(":u", ":k", ":uk")[static_cast<size_t>(rings)];
 }
 constexpr auto names_of(CoreType) { return name_list("", "performance", "efficient"); }
-constexpr auto names_of(Study) { return kStudyNames; }
 
 }  // namespace barecount

@@ -8,7 +8,7 @@
 #include <variant>
 
 #include "kernel/core/plan/conditions.h"
-#include "kernel/core/plan/parameters.h"
+#include "kernel/core/plan/settings.h"
 #include "kernel/core/program/elf.h"
 #include "kernel/core/results/names.h"
 

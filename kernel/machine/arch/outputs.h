@@ -8,8 +8,8 @@
 #include "kernel/machine/report/line_buffer.h"
 #include "kernel/machine/report/reporter.h"
 #include "kernel/machine/screen/console.h"
+#include "kernel/machine/screen/display.h"
 #include "kernel/machine/screen/pixel_display.h"
-#include "kernel/machine/screen/text_display.h"
 
 namespace barecount {
 

@@ -4,7 +4,7 @@
 #include "kernel/core/cpu/controls.h"
 #include "kernel/core/engine/progress.h"
 #include "kernel/core/engine/sample_source.h"
-#include "kernel/core/plan/modules.h"
+#include "kernel/core/plan/boot_files.h"
 #include "kernel/core/pmu/detect.h"
 #include "kernel/machine/sampling/disturber.h"
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kernel/core/engine/core_session.h"
-#include "kernel/core/plan/modules.h"
+#include "kernel/core/plan/boot_files.h"
 #include "kernel/machine/sampling/image_source.h"
 
 namespace barecount {

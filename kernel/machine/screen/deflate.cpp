@@ -1,8 +1,8 @@
-#include "kernel/machine/screen/deflate.h"
-
 #include <algorithm>
 #include <array>
 #include <bit>
+
+#include "kernel/machine/screen/code_pages.h"
 
 namespace barecount {
 namespace {

@@ -1,12 +1,30 @@
 // A screen of 80 columns, whatever is behind it, with room for a QR code if it has pixels.
 #pragma once
 
+#include "kernel/machine/platform/boot_info.h"
 #include "kernel/machine/report/tone.h"
 #include "kernel/machine/screen/qr_code.h"
 
 namespace barecount {
 
 inline constexpr unsigned kScreenColumns = 80, kLeastScreenRows = 20, kMostScreenRows = 80;
+
+struct Colours {
+  unsigned vga_attribute;
+  uint32_t ink, paper = 0;
+};
+
+constexpr Colours colours_of(Tone tone) {
+  switch (tone) {
+    case Tone::Strong: return {0x0F, 0xFFFFFF};
+    case Tone::Bar: return {0x1F, 0xFFFFFF, 0x204080};
+    case Tone::Bad: return {0x0C, 0xFF6060};
+    case Tone::Good: return {0x0A, 0x50E070};
+    case Tone::Doubt: return {0x0E, 0xFFD040};
+    case Tone::Note: return {0x0B, 0x60D0F0};
+    default: return {0x07, 0xC0C0C0};
+  }
+}
 
 struct ScreenCell {
   char letter = ' ';
@@ -29,6 +47,34 @@ class Display {
 
  protected:
   ~Display() = default;
+};
+
+// VGA text: two bytes a cell, the letter and its colours.
+class TextDisplay final : public Display {
+ public:
+  static bool can_use(const Framebuffer& mode) {
+    return mode.is_text && mode.width >= kScreenColumns && mode.height >= kLeastScreenRows &&
+           mode.pitch / 2 >= mode.width;
+  }
+
+  TextDisplay(const Framebuffer& mode, uint8_t* memory)
+      : cells_(reinterpret_cast<uint16_t*>(memory)), stride_(mode.pitch / 2), rows_(mode.height) {}
+
+  unsigned rows() const override { return std::min(rows_, kMostScreenRows); }
+
+  void clear() override {
+    for (unsigned index = 0; index < stride_ * rows_; ++index) draw(index, 0, ScreenCell{});
+  }
+
+  using Display::draw;
+  void draw(unsigned column, unsigned row, ScreenCell cell) override {
+    cells_[row * stride_ + column] =
+        static_cast<uint16_t>(colours_of(cell.tone).vga_attribute << 8 | static_cast<uint8_t>(cell.letter));
+  }
+
+ private:
+  volatile uint16_t* cells_;
+  unsigned stride_, rows_;
 };
 
 }  // namespace barecount

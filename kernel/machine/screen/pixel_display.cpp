@@ -7,20 +7,6 @@ namespace {
 
 constexpr unsigned kCodeBorder = 4, kCodeModules = QrCode::kSize + 2 * kCodeBorder, kLeastModulePixels = 4;
 
-constexpr uint32_t ink(Tone tone) {
-  switch (tone) {
-    case Tone::Strong:
-    case Tone::Bar: return 0xFFFFFF;
-    case Tone::Bad: return 0xFF6060;
-    case Tone::Good: return 0x50E070;
-    case Tone::Doubt: return 0xFFD040;
-    case Tone::Note: return 0x60D0F0;
-    default: return 0xC0C0C0;
-  }
-}
-
-constexpr uint32_t paper(Tone tone) { return tone == Tone::Bar ? 0x204080 : 0; }
-
 }  // namespace
 
 bool PixelDisplay::can_use(const Framebuffer& mode) {
@@ -94,7 +80,7 @@ void PixelDisplay::draw(unsigned column, unsigned row, ScreenCell cell) {
   const auto index =
       static_cast<unsigned>((cell.letter >= ' ' && cell.letter <= '~' ? cell.letter : '?') - ' ');
   const uint8_t* bits = font_.glyphs + index * font_.height * row_bytes;
-  const uint32_t on = pixel(ink(cell.tone)), off = pixel(paper(cell.tone));
+  const uint32_t on = pixel(colours_of(cell.tone).ink), off = pixel(colours_of(cell.tone).paper);
   for (unsigned y = 0; y < font_.height; ++y, bits += row_bytes) {
     const auto is_set = [&](unsigned x) { return (bits[x / 8] << x % 8 & 0x80) != 0; };
     for (unsigned begin = 0, end = 0; begin < font_.width; begin = end) {

@@ -5,7 +5,7 @@
 
 #include "kernel/core/base/words.h"
 #include "kernel/core/plan/conditions.h"
-#include "kernel/core/plan/parameters.h"
+#include "kernel/core/plan/settings.h"
 #include "tests/fuzz/target.h"
 
 namespace barecount::fuzz::plan_target {

@@ -1,8 +1,8 @@
-#include "kernel/core/pmu/driver.h"
+#include "kernel/core/pmu/pmu.h"
 
 namespace barecount {
 
-Status Driver::take_over() {
+Status Pmu::take_over() {
   const CounterMask running = TRY(stop_all());
   TRY(check_alive());
   if (running != 0) {
@@ -20,7 +20,7 @@ Status Driver::take_over() {
 }
 
 // An emulator may accept every write and read back 0. Linux's check_hw_exists.
-Status Driver::check_alive() {
+Status Pmu::check_alive() {
   constexpr uint64_t kPattern = 0xA55A;
   std::optional<Failure> first;
   for (unsigned counter = 0; counter < 64; ++counter) {
@@ -35,19 +35,13 @@ Status Driver::check_alive() {
   return first ? *first : fail("CPUID lists no counters");
 }
 
-Text<16> Driver::counter_name(unsigned counter) const {
+Text<16> Pmu::counter_name(unsigned counter) const {
   return counter < kFirstFixedCounter ? Text<16>::of("pmc", counter)
                                       : Text<16>::of("fixed", counter - kFirstFixedCounter);
 }
 
-Result<ResolvedEvent> Driver::resolve(std::string_view item) const { return resolve_item(cpu_, *this, item); }
-
-Footprint Driver::footprint(const CounterEvent&, unsigned counter) const {
-  return {.counters = bit(counter)};
-}
-
 // A misplaced event raises no fault on silicon. It counts wrongly.
-Status Driver::check_pass(std::span<const Assignment> pass) const {
+Status Pmu::check_pass(std::span<const Assignment> pass) const {
   Footprint taken;
   for (const auto& [counter, event] : pass) {
     if (counter >= 64 || !has_bit(event.counters & description_.counters, counter)) {
@@ -61,7 +55,7 @@ Status Driver::check_pass(std::span<const Assignment> pass) const {
   return Done{};
 }
 
-Status Driver::program(std::span<const Assignment> pass) {
+Status Pmu::program(std::span<const Assignment> pass) {
   TRY(check_pass(pass));
   running_ = false;
   preload_.reset();
@@ -83,7 +77,7 @@ Status Driver::program(std::span<const Assignment> pass) {
   return global_ ? write_msr(io_, global_->overflow_clear, registers_.used) : Done{};
 }
 
-Status Driver::interrupt_at(unsigned counter, uint64_t count) {
+Status Pmu::interrupt_at(unsigned counter, uint64_t count) {
   const MsrBits interrupt = interrupt_bit(counter);
   for (auto& control : registers_.controls) {
     if (control.msr != interrupt.msr) continue;
@@ -97,14 +91,14 @@ Status Driver::interrupt_at(unsigned counter, uint64_t count) {
 
 // Where a write takes only 32 bits, it extends their sign, which gives the same value. A merged pair
 // overflows from its top half. Linux's x86_perf_event_set_period.
-uint64_t Driver::start_value(Msr msr) const {
+uint64_t Pmu::start_value(Msr msr) const {
   if (!preload_) return 0;
   const auto [counter, count] = *preload_;
   if (msr == counter_msr(counter)) return (0 - count) & low_bits(width(counter));
   return has_bit(registers_.merged, counter) && msr == counter_msr(counter + 1) ? 0xFFFF : 0;
 }
 
-Status Driver::start_from_zero() {
+Status Pmu::start_from_zero() {
   if (global_ && smis_start_counters_) TRY(write_msr(io_, global_->enable, 0));
   for (const Msr msr : registers_.zeroed) TRY(write_msr(io_, msr, start_value(msr)));
   if (preload_ && global_) TRY(write_msr(io_, global_->overflow_clear, bit(preload_->counter)));
@@ -115,7 +109,7 @@ Status Driver::start_from_zero() {
   return Done{};
 }
 
-Status Driver::stop() {
+Status Pmu::stop() {
   running_ = false;
   for (size_t index = registers_.controls.size(); index-- > 0;) {
     const auto& control = registers_.controls[index];
@@ -125,18 +119,18 @@ Status Driver::stop() {
 }
 
 // P6 leaves the bits above the width undefined.
-Result<uint64_t> Driver::read(unsigned counter) {
+Result<uint64_t> Pmu::read(unsigned counter) {
   const uint64_t start = preload_ && preload_->counter == counter ? preload_->count : 0;
   return (TRY(read_msr(io_, counter_msr(counter))) + start) & low_bits(width(counter));
 }
 
-std::optional<bool> Driver::overflowed(unsigned counter) {
+std::optional<bool> Pmu::overflowed(unsigned counter) {
   const auto status = global_ ? io_.read_msr(address_of(global_->overflow_status)) : std::nullopt;
   if (!status) return std::nullopt;
   return has_bit(*status, counter);
 }
 
-Status Driver::verify_selects() {
+Status Pmu::verify_selects() {
   for (const auto& control : registers_.controls) {
     if (global_ && smis_start_counters_ && control.msr == global_->enable) continue;
     const uint64_t written = running_ ? control.running : control.stopped;
@@ -149,19 +143,19 @@ Status Driver::verify_selects() {
   return Done{};
 }
 
-uint32_t Driver::smi_count() {
+uint32_t Pmu::smi_count() {
   const auto count = smi_msr_ ? io_.read_msr(address_of(*smi_msr_)) : std::nullopt;
   if (count) smis_ = static_cast<uint32_t>(*count);
   return smis_;
 }
 
-void Driver::select(PassRegisters& registers, const Assignment& assignment) const {
+void Pmu::select(PassRegisters& registers, const Assignment& assignment) const {
   const uint64_t value = select_bits::value_for(assignment.event);
   if (global_) return registers.hold(selects_[assignment.counter], value | select_bits::kEnable);
   registers.toggle(selects_[assignment.counter], value, select_bits::kEnable);
 }
 
-Result<CounterMask> Driver::stop_general(uint64_t enable) {
+Result<CounterMask> Pmu::stop_general(uint64_t enable) {
   CounterMask running = 0;
   if (global_) TRY(write_msr(io_, global_->enable, 0));
   for (unsigned counter = 0; counter < kFirstFixedCounter; ++counter) {
@@ -170,13 +164,13 @@ Result<CounterMask> Driver::stop_general(uint64_t enable) {
   return running;
 }
 
-Result<bool> Driver::clear_control(Msr msr, uint64_t enable) {
+Result<bool> Pmu::clear_control(Msr msr, uint64_t enable) {
   const uint64_t value = TRY(read_msr(io_, msr));
   if (value != 0) TRY(write_msr(io_, msr, 0));
   return (value & enable) != 0;
 }
 
-Result<uint64_t> Driver::select_code(const RawCode& raw, uint64_t valid) const {
+Result<uint64_t> Pmu::select_code(const RawCode& raw, uint64_t valid) const {
   if (raw.wide_event && (valid & select_bits::kAmdHighEvent) != select_bits::kAmdHighEvent) {
     return fail(the_cpu(cpu_), " has 8-bit event numbers; wider ones are AMD's, from family 10h on");
   }
@@ -186,7 +180,7 @@ Result<uint64_t> Driver::select_code(const RawCode& raw, uint64_t valid) const {
               " does not offer");
 }
 
-Result<CounterEvent> Driver::on_counters(uint64_t code, CounterMask allowed) const {
+Result<CounterEvent> Pmu::on_counters(uint64_t code, CounterMask allowed) const {
   CounterEvent event;
   event.code = code;
   event.counters = allowed & description_.counters;
