@@ -20,15 +20,14 @@ int compare_command(const CommandLine& options) {
   if (options.html) page.emplace(*options.html, "--html");
 
   compare::LoadedResults results;
-  std::vector<std::string> problems;
   for (const Path& source : sources) {
     compare::Loader loader{source == "-" ? "standard input" : source, results};
     QrPages codes;
     read_source(source, {}, loader, codes);
     codes.read(loader);
-    std::ranges::move(loader.finish(), std::back_inserter(problems));
+    loader.finish();
   }
-  for (const std::string& problem : problems) tell(problem);
+  for (const std::string& problem : results.problems) tell(problem);
   const compare::Joined joined =
       compare::join(results, options.baseline ? std::optional<size_t>{0} : std::nullopt);
   if (joined.columns.size() == 1 && sources.size() == 1) {
@@ -36,16 +35,16 @@ int compare_command(const CommandLine& options) {
         fmt::format("{} holds one machine's counts: name a second file to compare with", results.files[0])};
   }
 
-  if (records) compare::write_records(joined, results, [&](std::string_view text) { records->write(text); });
-  if (page) page->write(compare::page_of(joined, results));
+  if (records) compare::write_records(joined, [&](std::string_view text) { records->write(text); });
+  if (page) page->write(compare::page_of(joined));
   if (records) records->commit();
   if (page) page->commit();
   const bool output_is_taken =
       (records && records->is_standard_output()) || (page && page->is_standard_output());
-  compare::write_text(joined, results, [&](std::string_view text) {
+  compare::write_text(joined, [&](std::string_view text) {
     write_all(output_is_taken ? STDERR_FILENO : STDOUT_FILENO, text, "the table");
   });
-  return problems.empty() ? 0 : 1;
+  return results.problems.empty() ? 0 : 1;
 }
 
 }  // namespace barecount

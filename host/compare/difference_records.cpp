@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "host/compare/text_report.h"
-#include "host/compare/traps.h"
+#include "host/compare/wording.h"
 
 namespace barecount::compare {
 namespace {
@@ -22,9 +22,7 @@ class JsonLine {
 
   void add(std::string_view key, std::string_view text) {
     if (text.empty() && !key.empty()) return;
-    const auto is_plain = [](char letter) {
-      return letter >= ' ' && letter <= '~' && letter != '"' && letter != '\\';
-    };
+    const auto is_plain = [](char letter) { return is_printable(letter) && letter != '"' && letter != '\\'; };
     begin(key) += '"';
     (std::ranges::all_of(text, is_plain) ? text_ += text : text_ += json_escaped(text)) += '"';
   }
@@ -75,10 +73,11 @@ void add_side(JsonLine& json, std::string_view key, const CellSample& median, si
   json.close('}');
 }
 
-void add_names(JsonLine& json, std::string_view key, Texts names) {
-  if (names.empty()) return;
+template <class Items, class NameOf = std::identity>
+void add_names(JsonLine& json, std::string_view key, const Items& items, NameOf name = {}) {
+  if (items.empty()) return;
   json.open(key, '[');
-  for (const std::string_view name : names) json.add("", name);
+  for (const auto& item : items) json.add("", name(item));
   json.close(']');
 }
 
@@ -108,11 +107,9 @@ void add_difference(JsonLine& json, const Difference& difference, std::vector<st
     json.close('}');
   }
   json.close(']');
-  std::vector<std::string_view> missing;
-  for (const Cause cause : difference.missing) missing.push_back(name_of(cause));
-  add_names(json, "missing_effects", missing);
+  add_names(json, "missing_effects", difference.missing, [](Cause cause) { return name_of(cause); });
   for (const TrapNote& trap : traps_in(difference, results)) {
-    if (std::find(traps.begin(), traps.end(), trap.kind) == traps.end()) traps.push_back(trap.kind);
+    if (std::ranges::count(traps, trap.kind) == 0) traps.push_back(trap.kind);
   }
   add_names(json, "traps", traps);
   json.close('}');
@@ -120,7 +117,7 @@ void add_difference(JsonLine& json, const Difference& difference, std::vector<st
 
 }  // namespace
 
-void write_records(const Joined& joined, const LoadedResults& results, const Write& write) {
+void write_records(const Joined& joined, const Write& write) {
   BufferedLines out{write};
   JsonLine json;
   std::map<std::pair<uint16_t, uint16_t>, std::vector<std::string_view>> shared_traps;  // By the two columns.
@@ -134,7 +131,7 @@ void write_records(const Joined& joined, const LoadedResults& results, const Wri
         }
       }
       json.clear();
-      add_difference(json, difference, traps->second, results);
+      add_difference(json, difference, traps->second, joined.results);
       out.add(json.text());
     }
   }

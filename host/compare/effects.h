@@ -23,17 +23,14 @@ class Effects {
   Rates rates_for(const LoadedCount& baseline, bool by_int80) const;
 
  private:
-  struct GateRates {
-    Rates measured;
-    std::array<Rates, 2> calibrated;  // By is_narrow.
-  };
   // A run and its core, or a machine; then the event, its rings and the core's type.
-  using Key = std::tuple<const void*, std::optional<unsigned>, Name, Rings, CoreType>;
+  using Scope = std::tuple<const void*, std::optional<unsigned>, Name, Rings, CoreType>;
 
-  static std::array<Key, 2> keys_of(const LoadedRun& run, CoreFields core, Name event_key,
-                                    const EventFields& event);
+  static std::array<Scope, 2> scopes_of(const LoadedRun& run, CoreFields core, Name event_key,
+                                        const EventFields& event);
 
-  std::map<Key, std::array<GateRates, 2>> rates_;  // By by_int80.
+  // By the width of a calibration's program, if it is one, and whether calls go by int 0x80.
+  std::map<std::tuple<std::optional<Width>, bool, Scope>, Rates> rates_;
 };
 
 }  // namespace barecount::compare

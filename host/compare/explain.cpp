@@ -44,7 +44,8 @@ std::optional<int64_t> extra_dose(const CellSample& sample, const CellSample& re
 
 Rates rates_for(const LoadedCount& count, const LoadedCount& baseline, const Joined& joined) {
   const LoadedDose* calls = count.dose(Cause::Syscalls);
-  return joined.effects.rates_for(baseline, calls != nullptr ? calls->by_int80 : baseline.is_narrow);
+  return joined.effects.rates_for(baseline,
+                                  calls != nullptr ? calls->by_int80 : baseline.width == Width::Bits32);
 }
 
 // `plausible` is the most interrupts that the program can have met.
@@ -104,8 +105,8 @@ Difference explain(const JoinedRow& row, const std::vector<CellSample>& baseline
     }
   }
   if (difference.worst().unexplained == 0) return difference;
-  std::copy_if(kCauses.begin(), kCauses.end(), std::back_inserter(difference.missing),
-               [&](Cause cause) { return missing[cause]; });
+  std::ranges::copy_if(kCauses, std::back_inserter(difference.missing),
+                       [&](Cause cause) { return missing[cause]; });
   // Taking an interrupt or a fault costs more than a thousand instructions' time.
   const auto largest = joined.largest_counts.find(row.program);
   const int64_t plausible = 100 + (largest != joined.largest_counts.end() ? largest->second : 0) / 1000;
@@ -124,18 +125,14 @@ std::vector<CellSample> samples_of(JoinedCell cell) {
       samples.push_back({count->samples[index], count, index});
     }
   }
-  const auto is_less = [](const CellSample& left, const CellSample& right) {
-    return left.value < right.value;
-  };
-  if (!std::is_sorted(samples.begin(), samples.end(), is_less))
-    std::stable_sort(samples.begin(), samples.end(), is_less);
+  if (!std::ranges::is_sorted(samples, {}, &CellSample::value))
+    std::ranges::stable_sort(samples, {}, &CellSample::value);
   return samples;
 }
 
 const Split& Difference::worst() const {
-  return *std::max_element(splits.begin(), splits.end(), [](const Split& left, const Split& right) {
-    return std::abs(left.unexplained) < std::abs(right.unexplained);
-  });
+  return *std::ranges::max_element(splits, {},
+                                   [](const Split& split) { return std::abs(split.unexplained); });
 }
 
 bool Difference::is_equal() const {

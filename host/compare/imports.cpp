@@ -1,7 +1,7 @@
-#include "host/compare/imports.h"
-
 #include <algorithm>
 #include <tuple>
+
+#include "host/compare/join.h"
 
 namespace barecount::compare {
 namespace {
@@ -20,11 +20,11 @@ Integers paired(const LoadedCount& count, const LoadedCount& sibling, LoadedResu
       sibling.invocations.size() != sibling.samples.size()) {
     return {};
   }
-  const std::span<int64_t> doses = results.keep(count.samples);
+  const std::span<int64_t> doses = copy_into(results.arena, count.samples);
   const Integers runs = sibling.invocations;
-  if (!std::is_sorted(runs.begin(), runs.end())) return {};
+  if (!std::ranges::is_sorted(runs)) return {};
   for (size_t index = 0; index < doses.size(); ++index) {
-    const auto found = std::lower_bound(runs.begin(), runs.end(), count.invocations[index]);
+    const auto found = std::ranges::lower_bound(runs, count.invocations[index]);
     if (found == runs.end() || *found != count.invocations[index] || *found == 0) return {};
     doses[index] = sibling.samples[static_cast<size_t>(found - runs.begin())];
   }

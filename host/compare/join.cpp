@@ -7,7 +7,6 @@
 #include <utility>
 
 #include "host/compare/event_keys.h"
-#include "host/compare/imports.h"
 #include "host/errors.h"
 #include "host/system/strings.h"
 
@@ -24,8 +23,7 @@ size_t rank_of(const LoadedMachine& machine) {
 // The first release did not record arguments. Such a count takes those of its program in the other runs, if
 // the name or else the hash leaves one choice.
 void assume_arguments(LoadedResults& results) {
-  if (std::ranges::all_of(results.counts, [](const LoadedCount& count) { return count.arguments.empty(); }))
-    return;
+  if (std::ranges::all_of(results.counts, &Texts::empty, &LoadedCount::arguments)) return;
   std::map<std::pair<Name, Name>, Name> programs;  // By hash and name; empty where there are several.
   for (const LoadedCount& count : results.counts) {
     if (count.run->is_first_release) continue;
@@ -57,9 +55,8 @@ std::vector<FileCounts> groups_of(LoadedResults& results, std::optional<size_t> 
     if (is_new) groups.push_back({count.run->file, count.run->machine, {}});
     groups[entry->second].counts.push_back(&count);
   }
-  std::stable_sort(groups.begin(), groups.end(), [&](const FileCounts& left, const FileCounts& right) {
-    return std::pair{left.file != baseline_file, rank_of(*left.machine)} <
-           std::pair{right.file != baseline_file, rank_of(*right.machine)};
+  std::ranges::stable_sort(groups, {}, [&](const FileCounts& group) {
+    return std::pair{group.file != baseline_file, rank_of(*group.machine)};
   });
   if (groups.empty()) throw InputError{"these files hold no counts"};
   if (baseline_file && groups[0].file != *baseline_file) {
@@ -84,13 +81,13 @@ struct HashRowKey {
 class Joiner {
  public:
   Joiner(LoadedResults& results, std::optional<size_t> baseline_file)
-      : results_(results), groups_(groups_of(results, baseline_file)), keys_(results.names) {
-    joined_.baseline_was_chosen = baseline_file.has_value();
-  }
+      : results_(results),
+        groups_(groups_of(results, baseline_file)),
+        keys_(results.names),
+        joined_{results, baseline_file.has_value()} {}
 
   Joined join() {
-    const bool needs_names = std::any_of(results_.counts.begin(), results_.counts.end(),
-                                         [](const LoadedCount& count) { return count.hash.empty(); });
+    const bool needs_names = std::ranges::any_of(results_.counts, &Name::empty, &LoadedCount::hash);
     for (const FileCounts& group : groups_) learn_programs(group, needs_names);
     for (const LoadedCount* count : groups_[0].counts) baseline_core_types_.insert(count->core.type);
     rows_.reserve(results_.counts.size());
@@ -166,10 +163,7 @@ class Joiner {
       LoadedCount& count = *group.counts[index];
       count.column = column;
       auto& counts = rows[index]->counts;
-      counts.insert(
-          std::upper_bound(counts.begin(), counts.end(), column,
-                           [](uint16_t own, const LoadedCount* other) { return own < other->column; }),
-          &count);
+      counts.insert(std::ranges::upper_bound(counts, column, {}, &LoadedCount::column), &count);
       if (!count.samples.empty() && column == counts[0]->column) {
         int64_t& largest = joined_.largest_counts[rows[index]->program];
         largest = std::max(largest, count.samples[0]);
@@ -231,7 +225,7 @@ std::vector<JoinedCell> JoinedRow::cells() const {
   cells.reserve(counts.size());
   for (auto start = counts.begin(); start != counts.end();) {
     const auto end =
-        std::find_if(start, counts.end(), [&](auto* count) { return count->column != (*start)->column; });
+        std::ranges::upper_bound(start, counts.end(), (*start)->column, {}, &LoadedCount::column);
     cells.emplace_back(std::exchange(start, end), end);
   }
   return cells;

@@ -29,12 +29,22 @@ struct JoinedRow {
 };
 
 struct Joined {
-  std::vector<SourceColumn> columns;  // The baseline, then the others from the barest.
-  std::deque<JoinedRow> rows;
-  Effects effects;
-  bool baseline_was_chosen = false;
-  std::unordered_map<Name, int64_t> largest_counts;  // By program, as a measure of its length.
+  const LoadedResults& results;
+  bool baseline_was_chosen;
+  std::vector<SourceColumn> columns{};  // The baseline, then the others from the barest.
+  std::deque<JoinedRow> rows{};
+  Effects effects{};
+  std::unordered_map<Name, int64_t> largest_counts{};  // By program, as a measure of its length.
 };
+
+// An import names no hash, CPU or dose, and often no ring. These come from the files beside it.
+// The counts of one import, with their event keys. Each takes as doses the page faults, interrupts, context
+// switches and migrations that were counted in the same run of the tool.
+void take_doses_from_siblings(std::span<LoadedCount* const> counts, LoadedResults& results);
+
+// perf counts both rings where no modifier says otherwise. Such a count still joins a user-mode one, with a
+// warning, unless the import has a user-mode count of that event too. Then its ring becomes `both`.
+void settle_rings(std::span<LoadedCount* const> counts);
 
 // Gives each count its column, its event's key, and for an import its doses.
 Joined join(LoadedResults& results, std::optional<size_t> baseline_file);

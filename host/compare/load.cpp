@@ -24,16 +24,6 @@ std::optional<LoadedEffect> effect_in(const StoredRecord& record) {
 
 }  // namespace
 
-void Loader::add_problem(const std::string& problem) {
-  corrector_.add_gap();
-  problems_.push_back(problem);
-}
-
-std::vector<std::string> Loader::finish() {
-  corrector_.finish();
-  return problems_;
-}
-
 void Loader::take(const StoredRecord& record) {
   Names& names = results_.names;
   const Name id = names(record.run);
@@ -58,14 +48,14 @@ void Loader::take(const StoredRecord& record) {
     effect->is_understood = record.unknown_values.size() == (record.spelling("meaning").empty() ? 0 : 1);
     effect->event.label = *names(effect->event.label);
     effect->benchmark = {};
-    effect->points = results_.keep(effect->points);
+    effect->points = copy_into(results_.arena, effect->points);
     is_sound = effect->calibrated_width || (!effect->cause_name.empty() && !effect->event.label.empty() &&
                                             record.spelling("per").empty());
     if (is_sound && effect->per) results_.effects.push_back(*effect);
   }
   if (!is_sound)
-    problems_.push_back(as_string(results_.files.back(), ", line ", record.line, ": this ", record.type,
-                                  " record is damaged"));
+    results_.problems.push_back(as_string(results_.files.back(), ", line ", record.line, ": this ",
+                                          record.type, " record is damaged"));
 }
 
 // Runs are of one machine if all of these agree.
@@ -85,7 +75,7 @@ const LoadedMachine* Loader::machine_for(const LoadedMachine& machine) {
 }
 
 Texts Loader::keep_texts(Texts texts) {
-  const std::span<std::string_view> kept = results_.keep(texts);
+  const std::span<std::string_view> kept = copy_into(results_.arena, texts);
   for (std::string_view& text : kept) text = *results_.names(text);
   return kept;
 }
@@ -119,14 +109,14 @@ bool Loader::take_count(const CountRecord& count, const StoredRecord& record, Lo
       .event = count.event,
       .core = count.core,
       .expected = count.expected,
-      .is_narrow = count.benchmark.width == Width::Bits32,
+      .width = count.benchmark.width.value_or(Width::Bits64),
       .serves_study = count.study || !record.spelling("study").empty()};
   loaded.event.label = *names(count.event.label);
   run.is_first_release &= count.arguments.empty();
   if (figures && !is_quantity) {
     loaded.correction = figures->correction;
-    loaded.samples = results_.keep(figures->samples);
-    loaded.invocations = results_.keep(figures->invocations);
+    loaded.samples = copy_into(results_.arena, figures->samples);
+    loaded.invocations = copy_into(results_.arena, figures->invocations);
     loaded.is_estimate = figures->verdict == Verdict::Estimate;
     loaded.holds_calls = figures->copies && run.is_first_release;
     loaded.holds_cost = figures->cost_range.has_value();
@@ -144,8 +134,8 @@ bool Loader::take_doses(const Figures& figures, LoadedCount& count) {
   for (const DoseSeries& dose : figures.doses) {
     if (dose.cause > Cause::Migrations) continue;
     if (dose.samples.size() != figures.samples.size()) return false;
-    doses[dose.cause] = {results_.keep(dose.samples), results_.names(dose.how), dose.bound == true,
-                         dose.gate == Transition::Int80};
+    doses[dose.cause] = {copy_into(results_.arena, dose.samples), results_.names(dose.how),
+                         dose.bound == true, dose.gate == Transition::Int80};
   }
   return true;
 }

@@ -13,9 +13,11 @@ class Loader final : public RecordSink {
   }
 
   void add(const StoredRecord& record) override { corrector_.add(record); }
-  void add_problem(const std::string& problem) override;
-  // Returns a sentence for each record that was damaged and left out.
-  std::vector<std::string> finish();
+  void add_problem(const std::string& problem) override {
+    corrector_.add_gap();
+    results_.problems.push_back(problem);
+  }
+  void finish() { corrector_.finish(); }
 
  private:
   void take(const StoredRecord& record);
@@ -27,7 +29,6 @@ class Loader final : public RecordSink {
   LoadedResults& results_;
   Corrector corrector_{[this](const StoredRecord& record) { take(record); }};
   std::map<Name, LoadedRun*> runs_;
-  std::vector<std::string> problems_;
 };
 
 }  // namespace barecount::compare

@@ -4,6 +4,7 @@
 #include <deque>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 namespace barecount::compare {
@@ -28,7 +29,18 @@ class Name {
 
 class Names {
  public:
-  Name operator()(std::string_view text);
+  Name operator()(std::string_view text) {
+    if (text.empty()) return {};
+    if (texts_.size() * 2 >= slots_.size()) {
+      for (const Slot& slot : std::exchange(slots_, std::vector<Slot>(slots_.size() * 2))) {
+        if (slot.text != nullptr) slot_for(slot.hash, *slot.text) = slot;
+      }
+    }
+    const size_t hash = std::hash<std::string_view>{}(text);
+    Slot& slot = slot_for(hash, text);
+    if (slot.text == nullptr) slot = {hash, &texts_.emplace_back(text)};
+    return Name{*slot.text};
+  }
 
  private:
   struct Slot {
@@ -36,7 +48,12 @@ class Names {
     const std::string* text = nullptr;
   };
 
-  Slot& slot_for(size_t hash, std::string_view text);
+  Slot& slot_for(size_t hash, std::string_view text) {
+    for (size_t place = hash;; ++place) {
+      Slot& slot = slots_[place & (slots_.size() - 1)];
+      if (slot.text == nullptr || (slot.hash == hash && *slot.text == text)) return slot;
+    }
+  }
 
   std::deque<std::string> texts_;
   // Open addressing: with a million names, each node of an unordered_map is a cache miss.

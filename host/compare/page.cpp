@@ -5,9 +5,6 @@
 #include <algorithm>
 
 #include "host/compare/page_style.h"
-#include "host/compare/plots.h"
-#include "host/compare/traps.h"
-#include "host/compare/unpartnered.h"
 #include "host/compare/wording.h"
 #include "host/system/strings.h"
 #include "host/system/terminal.h"
@@ -16,7 +13,7 @@ namespace barecount::compare {
 namespace {
 
 // A browser labours past these. The terminal and -o have everything.
-constexpr size_t kMostRows = 2000, kMostCards = 300, kMostPlots = 300, kOutliersOnCard = 5;
+constexpr size_t kMostRows = 2000, kMostCards = 300, kMostPlots = 300;
 
 std::string tagged(std::string_view tag, std::string_view text) {
   return fmt::format("<{0}>{1}</{0}>", tag, escaped(text));
@@ -38,17 +35,18 @@ std::string trap_list(const std::vector<TrapNote>& traps) {
   for (const TrapNote& trap : traps) {
     if (seen.insert(trap.text).second) items += tagged("li", trap.text);
   }
-  return items.empty() ? "" : R"(<ul class="traps">)" + items + "</ul>\n";
+  return with(R"(<ul class="traps">)", items, "</ul>\n");
 }
 
 class Page {
  public:
-  Page(const Joined& joined, const LoadedResults& results) : joined_(joined), results_(results) {}
+  Page(const Joined& joined) : joined_(joined) {}
 
   std::string write() {
-    choose_rows();
+    rank_rows();
     std::string table_rows;
-    for (const Ranked& ranked : rows_) table_rows += table_row(*ranked.row);
+    for (size_t place = 0; place < std::min(rows_.size(), kMostRows); ++place)
+      table_rows += table_row(*rows_[place].row);
     return fmt::format(R"(<!DOCTYPE html>
 <html lang="en"><head><meta charset="utf-8">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
@@ -57,42 +55,36 @@ class Page {
 <h1>barecount comparison</h1>{}
 {}{}{}{}{}</body></html>
 )",
-                       kPageStyle, tagged("p", totals_.describe()), sources(), table(table_rows), cards(),
+                       kPageStyle, tagged("p", totals_.describe()), sources(), table(table_rows),
+                       with("<h2>Differences</h2>\n", cards_, left_out(all_cards_, kMostCards, "difference")),
                        effects(), unpartnered());
   }
 
  private:
   struct Ranked {
     const JoinedRow* row;
-    size_t place;
     std::pair<int64_t, bool> weight;  // The largest remainder, and whether anything differs.
   };
 
-  // All in their order, or if there are too many, those with most unexplained.
-  void choose_rows() {
+  // In their order, or if there are too many, from the most unexplained.
+  void rank_rows() {
     for (const JoinedRow& row : joined_.rows) {
       if (!row.has_partner()) continue;
-      Ranked& ranked = rows_.emplace_back(Ranked{&row, rows_.size(), {}});
+      Ranked& ranked = rows_.emplace_back(Ranked{&row, {}});
       for (const Difference& difference : differences_in(row, joined_)) {
         totals_.add(difference);
         ranked.weight =
             std::max(ranked.weight, {std::abs(difference.worst().unexplained), !difference.is_equal()});
       }
     }
-    all_rows_ = rows_.size();
-    if (all_rows_ <= kMostCards) return;
-    const auto shown = rows_.begin() + static_cast<ptrdiff_t>(std::min(all_rows_, kMostRows));
-    std::partial_sort(rows_.begin(), shown, rows_.end(), [](const Ranked& left, const Ranked& right) {
-      return std::pair{right.weight, left.place} < std::pair{left.weight, right.place};
-    });
-    rows_.erase(shown, rows_.end());
+    if (rows_.size() > kMostCards) std::ranges::stable_sort(rows_, std::greater{}, &Ranked::weight);
   }
 
   std::string sources() const {
     std::string html = "<dl>";
     for (const SourceColumn& column : joined_.columns) {
       html += tagged("dt", column.label + (&column == joined_.columns.data() ? ", the baseline" : "")) +
-              tagged("dd", describe(column, results_));
+              tagged("dd", describe(column, joined_.results));
     }
     return html + "</dl>\n" + trap_list(traps_among(joined_, totals_));
   }
@@ -124,28 +116,24 @@ class Page {
     return fmt::format(
         R"(<h2>Counts</h2><p><small>The median, the number of samples and their spread, and the difference.{}</small></p>)"
         "\n<div class=\"scroll\"><table><thead><tr>{}</tr></thead><tbody>\n{}</tbody></table></div>{}\n",
-        all_rows_ > kMostCards ? " The largest remainders come first." : "", heading, rows,
-        left_out(all_rows_, kMostRows, "row"));
+        rows_.size() > kMostCards ? " The largest remainders come first." : "", heading, rows,
+        left_out(rows_.size(), kMostRows, "row"));
   }
 
   std::string card(const Difference& difference) const {
     const LoadedCount& first = difference.row->first();
     const std::string& baseline = joined_.columns[difference.reference().count->column].label;
     const std::string& compared = joined_.columns[difference.count().column].label;
-    const std::string guess = describe_guess(difference);
     std::string html = fmt::format(R"(<article id="d{}"><h3>{} {}</h3><p>{}{}</p>)", all_cards_,
                                    escaped(as_string(subject_of(first), ", ", first.event.label)),
                                    tagged("small", describe_sides(difference, joined_)),
                                    tagged("strong", describe(difference, difference.median())),
-                                   guess.empty() ? "" : escaped(" (" + guess + ')'));
-    for (const Split* split : outliers_of(difference, kOutliersOnCard))
-      html += tagged("p", describe_outlier(difference, *split));
+                                   escaped(describe_guess(difference)));
+    for (const std::string& outlier : describe_outliers(difference)) html += tagged("p", outlier);
     std::string keys;
     for (const Cause cause : kCauses) {
       const auto acts = [&](const Split& split) { return split.causes[cause] != 0; };
-      if (std::any_of(difference.splits.begin(), difference.splits.end(), acts)) {
-        keys += key(name_of(cause), kCauseWords[cause]);
-      }
+      if (std::ranges::any_of(difference.splits, acts)) keys += key(name_of(cause), kCauseWords[cause]);
     }
     if (difference.worst().unexplained != 0) keys += key("unexplained", "unexplained");
     return html +
@@ -154,13 +142,7 @@ class Page {
                R"(<figure class="histogram"><figcaption>Samples{}{}</figcaption>{}</figure></div>)"
                "{}</article>\n",
                keys, cause_bars(difference), key("baseline", baseline), key("compared", compared),
-               histogram(difference), trap_list(traps_in(difference, results_)));
-  }
-
-  std::string cards() const {
-    return cards_.empty()
-               ? ""
-               : "<h2>Differences</h2>\n" + cards_ + left_out(all_cards_, kMostCards, "difference");
+               histogram(difference), trap_list(traps_in(difference, joined_.results)));
   }
 
   std::string effects() const {
@@ -168,7 +150,7 @@ class Page {
     for (const SourceColumn& column : joined_.columns) labels.try_emplace(column.machine, column.label);
     std::string plots;
     size_t all = 0;
-    for (const LoadedEffect& effect : results_.effects) {
+    for (const LoadedEffect& effect : joined_.results.effects) {
       if (effect.points.empty() || ++all > kMostPlots) continue;
       const auto label = labels.find(effect.run->machine);
       const std::string where = barecount::joined(
@@ -182,9 +164,8 @@ class Page {
                                         effect.per->value < 0 ? "" : "+", *effect.per, " each; ", where)),
                       dose_response(effect));
     }
-    if (plots.empty()) return "";
-    return R"(<h2>Dose and response</h2><div class="plots">)" + plots + "</div>\n" +
-           left_out(all, kMostPlots, "plot");
+    return with(R"(<h2>Dose and response</h2><div class="plots">)", plots,
+                "</div>\n" + left_out(all, kMostPlots, "plot"));
   }
 
   std::string unpartnered() const {
@@ -193,22 +174,18 @@ class Page {
     describe_unpartnered(joined_, [&](const std::string& sentence) {
       if (++all <= kMostRows) items += tagged("li", sentence);
     });
-    return items.empty() ? ""
-                         : "<h2>No partner</h2><ul>" + items + "</ul>\n" + left_out(all, kMostRows, "line");
+    return with("<h2>No partner</h2><ul>", items, "</ul>\n" + left_out(all, kMostRows, "line"));
   }
 
   const Joined& joined_;
-  const LoadedResults& results_;
   std::vector<Ranked> rows_;
   std::string cards_;
-  size_t all_rows_ = 0, all_cards_ = 0;
+  size_t all_cards_ = 0;
   ComparisonTotals totals_;
 };
 
 }  // namespace
 
-std::string page_of(const Joined& joined, const LoadedResults& results) {
-  return Page{joined, results}.write();
-}
+std::string page_of(const Joined& joined) { return Page{joined}.write(); }
 
 }  // namespace barecount::compare

@@ -1,10 +1,9 @@
-#include "host/compare/plots.h"
-
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <cmath>
 
+#include "host/compare/page.h"
 #include "host/compare/wording.h"
 #include "host/system/terminal.h"
 

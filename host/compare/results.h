@@ -33,12 +33,7 @@ struct LoadedRun {
 inline constexpr std::array kCauses{Cause::Entry, Cause::Syscalls, Cause::Interrupts, Cause::Faults};
 
 template <class T, Cause kLast = kCauses.back()>
-struct ByCause {
-  std::array<T, static_cast<size_t>(kLast) + 1> values{};
-
-  T& operator[](Cause cause) { return values[static_cast<size_t>(cause)]; }
-  const T& operator[](Cause cause) const { return values[static_cast<size_t>(cause)]; }
-};
+using ByCause = EnumArray<Cause, T, kLast>;
 
 struct LoadedDose {
   Integers samples;  // One for each of the count's. Empty where the dose is unknown.
@@ -59,7 +54,7 @@ struct LoadedCount {
   Integers samples = {}, invocations = {};  // None for a time or an energy.
   const Doses* doses = nullptr;
   uint16_t column = 0;
-  bool is_narrow = false;  // A 32-bit program.
+  Width width = Width::Bits64;
   bool serves_study = false, is_estimate = false;
   bool holds_cost = false;   // A cost of ours did not repeat, and was left in.
   bool holds_calls = false;  // The first release did not subtract a snippet's system calls.
@@ -86,6 +81,7 @@ struct ProgramNotes {
 struct LoadedResults {
   Names names;
   std::vector<std::string> files;
+  std::vector<std::string> problems;  // A sentence for each record that was damaged and left out.
   std::map<std::string, LoadedMachine> machines;
   std::deque<LoadedRun> runs;
   std::deque<LoadedCount> counts;
@@ -93,14 +89,7 @@ struct LoadedResults {
   std::deque<LoadedEffect> effects;
   std::map<std::pair<const LoadedRun*, Name>, ProgramNotes> programs;  // By benchmark, where there are any.
 
-  template <class T>
-  std::span<T> keep(std::span<const T> items) {
-    T* const kept = std::pmr::polymorphic_allocator<T>{&arena_}.allocate(items.size());
-    return {kept, std::uninitialized_copy(items.begin(), items.end(), kept)};
-  }
-
- private:
-  std::pmr::monotonic_buffer_resource arena_;
+  std::pmr::monotonic_buffer_resource arena;
 };
 
 }  // namespace barecount::compare

@@ -5,22 +5,19 @@
 #include <algorithm>
 #include <utility>
 
-#include "host/compare/traps.h"
-#include "host/compare/unpartnered.h"
 #include "host/compare/wording.h"
+#include "host/system/strings.h"
 #include "host/system/terminal.h"
 
 namespace barecount::compare {
 namespace {
 
-constexpr size_t kShownOutliers = 5;
 constexpr size_t kRowsUnderHeading = 1000;  // So that a table of any length needs no more memory.
 constexpr size_t kWidestPadding = 60;
 
 class TextReport {
  public:
-  TextReport(const Joined& joined, const LoadedResults& results, const Write& write)
-      : joined_(joined), results_(results), out_(write) {}
+  TextReport(const Joined& joined, const Write& write) : joined_(joined), out_{write} {}
 
   void write() {
     write_sources();
@@ -31,7 +28,8 @@ class TextReport {
     for (const JoinedRow& row : joined_.rows) {
       for (const Difference& difference : differences_in(row, joined_)) write_difference(difference);
     }
-    write_notes();
+    for (const TrapNote& trap : traps_among(joined_, totals_)) notes_ += "\nNote: " + harmless(trap.text);
+    if (!notes_.empty()) out_.add(notes_);
     bool is_first = true;
     describe_unpartnered(joined_, [&](const std::string& sentence) {
       if (std::exchange(is_first, false)) out_.add("\nNo partner:");
@@ -51,7 +49,7 @@ class TextReport {
     for (const SourceColumn& column : joined_.columns) width = std::max(width, column.label.size());
     for (const SourceColumn& column : joined_.columns) {
       line(fmt::format("{:<9} {:<{}}  {}", &column == joined_.columns.data() ? "Baseline:" : "Compared:",
-                       column.label, width, describe(column, results_)));
+                       column.label, width, describe(column, joined_.results)));
     }
   }
 
@@ -98,48 +96,31 @@ class TextReport {
   void write_difference(const Difference& difference) {
     totals_.add(difference);
     std::set<size_t> numbers;
-    for (TrapNote& trap : traps_in(difference, results_)) {
-      const auto [entry, is_new] = note_numbers_.try_emplace(std::move(trap.text), notes_.size() + 1);
-      if (is_new) notes_.push_back(&entry->first);
+    for (TrapNote& trap : traps_in(difference, joined_.results)) {
+      const auto [entry, is_new] = note_numbers_.try_emplace(std::move(trap.text), note_numbers_.size() + 1);
+      if (is_new) notes_ += fmt::format("\n[{}] {}", entry->second, harmless(entry->first));
       numbers.insert(entry->second);
     }
     if (difference.is_equal() && numbers.empty()) return;
-    const LoadedCount& first = difference.row->first();
-    const std::string guess = describe_guess(difference);
     out_.add("");
-    line(
-        fmt::format("{}, {}: {}", subject_of(first), first.event.label, describe_sides(difference, joined_)));
-    std::string verdict = "  " + describe(difference, difference.median());
-    if (!guess.empty()) verdict += " (" + guess + ')';
+    const LoadedCount& first = difference.row->first();
+    line(as_string(subject_of(first), ", ", first.event.label, ": ", describe_sides(difference, joined_)));
+    std::string verdict = "  " + describe(difference, difference.median()) + describe_guess(difference);
     for (const size_t number : numbers) verdict += fmt::format(" [{}]", number);
     line(verdict);
-    for (const Split* split : outliers_of(difference, kShownOutliers)) {
-      line("  " + describe_outlier(difference, *split));
-    }
-  }
-
-  void write_notes() {
-    std::vector<std::string> lines;
-    for (size_t index = 0; index < notes_.size(); ++index)
-      lines.push_back(fmt::format("[{}] {}", index + 1, *notes_[index]));
-    for (const TrapNote& trap : traps_among(joined_, totals_)) lines.push_back("Note: " + trap.text);
-    if (!lines.empty()) out_.add("");
-    for (const std::string& each : lines) line(each);
+    for (const std::string& outlier : describe_outliers(difference)) line("  " + outlier);
   }
 
   const Joined& joined_;
-  const LoadedResults& results_;
   BufferedLines out_;
   std::vector<TableRow> table_;
   std::map<std::string, size_t> note_numbers_;
-  std::vector<const std::string*> notes_;
+  std::string notes_;
   ComparisonTotals totals_;
 };
 
 }  // namespace
 
-void write_text(const Joined& joined, const LoadedResults& results, const Write& write) {
-  TextReport{joined, results, write}.write();
-}
+void write_text(const Joined& joined, const Write& write) { TextReport{joined, write}.write(); }
 
 }  // namespace barecount::compare

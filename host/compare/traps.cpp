@@ -1,9 +1,8 @@
-#include "host/compare/traps.h"
-
 #include <fmt/core.h>
 
 #include <cmath>
 
+#include "host/compare/wording.h"
 #include "host/import/reading.h"
 #include "host/model/profile.h"
 #include "host/system/process.h"
@@ -13,11 +12,10 @@
 namespace barecount::compare {
 namespace {
 
-bool differ(std::string_view left, std::string_view right) {
-  return !left.empty() && !right.empty() && left != right;
-}
-bool differ(std::optional<uint32_t> left, std::optional<uint32_t> right) {
-  return left && right && left != right;
+// Both are known, and they are not the same.
+template <class T>
+bool differ(const T& left, const T& right) {
+  return left != T{} && right != T{} && left != right;
 }
 
 bool are_different_cpus(const LoadedMachine& left, const LoadedMachine& right) {
@@ -172,7 +170,7 @@ std::vector<TrapNote> traps_in(const Difference& difference, const LoadedResults
     add_tool_traps(*each, difference, traps);
     if (worst.unexplained != 0) add_program_traps(*each, results, traps);
   }
-  if (count.expected && baseline.expected && count.expected != baseline.expected) {
+  if (differ(count.expected, baseline.expected)) {
     traps.push_back(
         {"different-programs", "the two runs expect different counts, so they did different work"});
   }

@@ -1,5 +1,3 @@
-#include "host/compare/unpartnered.h"
-
 #include <fmt/core.h>
 
 #include "host/compare/wording.h"

@@ -9,12 +9,6 @@
 #include "host/system/terminal.h"
 
 namespace barecount::compare {
-namespace {
-
-constexpr ByCause<std::string_view> kOneCause{
-    {"entry", "a system-call return", "an interrupt", "a page fault"}};
-
-}  // namespace
 
 std::string listed(const std::vector<std::string>& items, std::string_view last_word) {
   if (items.size() < 2) return joined(items, "");
@@ -31,9 +25,8 @@ std::string describe(const SourceColumn& column, const LoadedResults& results) {
   constexpr size_t kShownFiles = 3;
   const LoadedMachine& machine = *column.machine;
   std::vector<std::string> files;
-  for (const size_t file : column.files) {
-    if (files.size() < kShownFiles) files.push_back(results.files[file]);
-  }
+  for (size_t index = 0; index < std::min(column.files.size(), kShownFiles); ++index)
+    files.push_back(results.files[column.files[index]]);
   if (column.files.size() > kShownFiles)
     files.push_back(fmt::format("{} more", column.files.size() - kShownFiles));
   return joined({listed(files, "and"), joined({std::string{machine.cpu}, with("stepping ", machine.stepping),
@@ -65,9 +58,11 @@ std::string expected_in(const JoinedRow& row) {
 }
 
 std::string describe(const Difference& difference, const Split& split) {
+  constexpr ByCause<std::string_view> kOneCause{
+      {"entry", "a system-call return", "an interrupt", "a page fault"}};
   std::array order = kCauses;
-  std::sort(order.begin(), order.end(), [&](Cause left, Cause right) {
-    return std::pair{std::abs(split.causes[left]), left} > std::pair{std::abs(split.causes[right]), right};
+  std::ranges::sort(order, std::greater{}, [&](Cause one) {
+    return std::pair{std::abs(split.causes[one]), one};
   });
   if (split.total == 0 && split.unexplained == 0) return "no difference";
   std::string text = split.total == 0
@@ -98,18 +93,16 @@ std::string describe_guess(const Difference& difference) {
   if (guess.entry) parts.emplace_back(kCauseWords[Cause::Entry]);
   if (guess.syscalls) parts.emplace_back(kCauseWords[Cause::Syscalls]);
   if (guess.or_faults && parts.size() == 2) parts[0] += ',';
-  std::string text = "consistent with " + listed(parts, "and");
-  if (guess.bound != nullptr) {
-    text += fmt::format("; at most {}{}", grouped(guess.bound->samples[difference.median().sample.index]),
-                        with(" by ", *guess.bound->how));
-  }
-  return text;
+  std::string text = " (consistent with " + listed(parts, "and");
+  if (const LoadedDose* const bound = guess.bound)
+    text +=
+        "; at most " + grouped(bound->samples[difference.median().sample.index]) + with(" by ", *bound->how);
+  return text + ')';
 }
 
 std::string describe_sides(const Difference& difference, const Joined& joined) {
   const std::vector<Split>& splits = difference.splits;
-  const auto open =
-      std::count_if(splits.begin(), splits.end(), [](auto& one) { return one.unexplained != 0; });
+  const auto open = std::ssize(splits) - std::ranges::count(splits, 0, &Split::unexplained);
   return fmt::format("{} against {} ({})", joined.columns[difference.count().column].label,
                      joined.columns[difference.reference().count->column].label,
                      splits.size() == 1 ? "1 sample"
@@ -118,21 +111,19 @@ std::string describe_sides(const Difference& difference, const Joined& joined) {
                          : fmt::format("median of {} samples, {} with a remainder", splits.size(), open));
 }
 
-std::string describe_outlier(const Difference& difference, const Split& split) {
-  return fmt::format("a sample of {}: {}", grouped(split.sample.value), describe(difference, split));
-}
-
-std::vector<const Split*> outliers_of(const Difference& difference, size_t most) {
+std::vector<std::string> describe_outliers(const Difference& difference) {
+  constexpr size_t kShown = 5;
   std::vector<const Split*> outliers;
   for (const Split& split : difference.splits) {
     if (split.unexplained != 0 && split.unexplained != difference.median().unexplained)
       outliers.push_back(&split);
   }
-  std::stable_sort(outliers.begin(), outliers.end(), [](const Split* left, const Split* right) {
-    return std::abs(left->unexplained) > std::abs(right->unexplained);
-  });
-  outliers.resize(std::min(outliers.size(), most));
-  return outliers;
+  std::ranges::stable_sort(outliers, {}, [](const Split* split) { return -std::abs(split->unexplained); });
+  std::vector<std::string> lines;
+  for (const Split* split : std::span{outliers}.first(std::min(outliers.size(), kShown)))
+    lines.push_back(
+        fmt::format("a sample of {}: {}", grouped(split->sample.value), describe(difference, *split)));
+  return lines;
 }
 
 void ComparisonTotals::add(const Difference& difference) {

@@ -1,6 +1,8 @@
 // The words that the terminal and the page share. They hold users' text as it is: escape them for each.
 #pragma once
 
+#include <functional>
+
 #include "host/compare/explain.h"
 
 namespace barecount::compare {
@@ -24,13 +26,16 @@ std::string expected_in(const JoinedRow& row);
 
 // "514 too many: 513 from interrupts, 1 from a page fault, 0 unexplained"
 std::string describe(const Difference& difference, const Split& split);
-// "consistent with 512 interrupts and entry". Empty if nothing is.
+// " (consistent with 512 interrupts and entry)". Empty if nothing is.
 std::string describe_guess(const Difference& difference);
 // "Linux against no OS (the median of 5 samples, each with 0 unexplained)"
 std::string describe_sides(const Difference& difference, const Joined& joined);
-std::string describe_outlier(const Difference& difference, const Split& split);
-// Up to `most` samples that leave another remainder than the median does, the largest first.
-std::vector<const Split*> outliers_of(const Difference& difference, size_t most);
+// The few samples that leave most, of those that leave another remainder than the median does.
+std::vector<std::string> describe_outliers(const Difference& difference);
+
+// Of the rows that only one source has. Calls `use` with a sentence for each program and source, which names
+// the events and, where it can, the cause.
+void describe_unpartnered(const Joined& joined, const std::function<void(const std::string&)>& use);
 
 struct ComparisonTotals {
   int64_t equal = 0, explained = 0, unexplained = 0;
@@ -39,5 +44,19 @@ struct ComparisonTotals {
   void add(const Difference& difference);
   std::string describe() const;
 };
+
+// A known way in which a comparison misleads.
+struct TrapNote {
+  std::string_view kind;  // As in a `difference` record.
+  std::string text;
+};
+
+// Those that hold for all counts of two sources.
+std::vector<TrapNote> traps_between(const SourceColumn& baseline, const SourceColumn& other);
+// Those between all the columns that met.
+std::vector<TrapNote> traps_among(const Joined& joined, const ComparisonTotals& totals);
+
+// Those of one difference, and what to measure where an effect is missing.
+std::vector<TrapNote> traps_in(const Difference& difference, const LoadedResults& results);
 
 }  // namespace barecount::compare

@@ -6,7 +6,7 @@
 
 #include "host/errors.h"
 #include "kernel/core/events/tables.h"
-#include "kernel/core/pmu/detect.h"
+#include "kernel/core/pmu/drivers.h"
 
 namespace barecount {
 namespace {

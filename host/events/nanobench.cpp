@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include "host/errors.h"
-#include "host/system/decode.h"
 #include "host/system/files.h"
 #include "host/system/strings.h"
 #include "kernel/core/events/term.h"

@@ -7,7 +7,7 @@
 #include <map>
 #include <utility>
 
-#include "host/import/invocations.h"
+#include "host/import/reading.h"
 #include "host/import/spelling.h"
 #include "host/system/terminal.h"
 

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "host/system/decode.h"
+#include "host/system/strings.h"
 #include "kernel/core/base/text.h"
 
 namespace barecount::import {
@@ -12,10 +12,7 @@ namespace {
 
 constexpr size_t kMaxLines = 5'000'000;
 
-struct Replacement {
-  std::string_view from, to;
-};
-constexpr Replacement kReplacements[] = {
+constexpr std::pair<std::string_view, std::string_view> kReplacements[] = {
     {"\uFEFF", ""},  {"\u200B", ""},  {"\u00A0", " "}, {"\u202F", " "}, {"\u2009", " "}, {"\u2007", " "},
     {"\u2019", "'"}, {"\u2018", "'"}, {"&lt;", "<"},   {"&gt;", ">"},   {"\x1A", ""},
 };
@@ -23,15 +20,14 @@ constexpr Replacement kReplacements[] = {
 std::string plain(std::string_view line) {
   std::string text;
   while (!line.empty()) {
-    const auto* found =
+    const auto* const found =
         line[0] >= ' ' && line[0] != '&'
             ? std::end(kReplacements)
-            : std::find_if(std::begin(kReplacements), std::end(kReplacements),
-                           [&](const Replacement& each) { return line.starts_with(each.from); });
+            : std::ranges::find_if(kReplacements, [&](auto& each) { return line.starts_with(each.first); });
     size_t length = 1;
     if (found != std::end(kReplacements)) {
-      text += found->to;
-      length = found->from.size();
+      text += found->second;
+      length = found->first.size();
     } else if (line.starts_with("\x1B[")) {
       length = std::min(line.find_first_not_of("0123456789;?", 2), line.size() - 1) + 1;
     } else if (line[0] == '\xA0' && (text.empty() || static_cast<uint8_t>(text.back()) < 0x80)) {
@@ -58,9 +54,8 @@ std::string clean(std::string_view raw) {
   if (!line.starts_with('"')) return std::string{line};
   const std::string_view cell = trim_end(line, ",;");
   const std::vector<std::string> cells = split_cells(cell, ",");
-  const bool is_one_cell =
-      cells.size() == 1 && cell.ends_with('"') &&
-      std::count(cell.begin(), cell.end(), '"') == 2 + 2 * std::count(cells[0].begin(), cells[0].end(), '"');
+  const bool is_one_cell = cells.size() == 1 && cell.ends_with('"') &&
+                           std::ranges::count(cell, '"') == 2 + 2 * std::ranges::count(cells[0], '"');
   return is_one_cell ? cells[0] : std::string{line};
 }
 

@@ -1,6 +1,7 @@
-// A saved file as clean lines, and a line as cells.
+// A saved file as clean lines, a line as cells, and a cell as a number that any locale printed.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -26,6 +27,21 @@ std::vector<std::string> split_cells(std::string_view line, std::string_view sep
 std::string without_cell_marks(std::string line);
 
 std::vector<std::string_view> split_words(std::string_view line);
+
+// In billionths. A number never passes through a double, which would round a large count.
+using Amount = __int128;
+inline constexpr Amount kOne = 1'000'000'000;
+
+bool is_digits(std::string_view text);
+// Digits and the marks that locales put between them, valid or not. An exponent may follow.
+bool looks_like_number(std::string_view text);
+
+// Nothing unless `text` is well formed where `decimal_mark`, '.' or ',', is the decimal mark. Digits may be
+// grouped by threes, or the Indian way.
+std::optional<Amount> parse_amount(std::string_view text, char decimal_mark);
+
+// A time stamp or a percentage: no grouping, and either decimal mark.
+std::optional<double> plain_decimal(std::string_view text);
 
 // The caller puts the file's name before it.
 InputError error_at(size_t line, std::string_view problem);

@@ -1,5 +1,3 @@
-#include "host/import/number.h"
-
 #include <algorithm>
 #include <charconv>
 

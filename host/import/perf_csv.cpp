@@ -2,10 +2,8 @@
 // Early versions end after EVENT, and the earliest have no UNIT. perf quotes nothing, so the separator may
 // also stand inside an event's name or a number.
 #include <algorithm>
-#include <span>
 #include <utility>
 
-#include "host/import/number.h"
 #include "host/import/reading.h"
 #include "host/import/spelling.h"
 #include "kernel/core/base/text.h"
@@ -140,8 +138,7 @@ bool looks_like_row(std::string_view line) {
   for (const std::string_view separator : separators_in(line)) {
     if (separator == " " || separator == ":") continue;
     const std::vector<std::string> cells = split_cells(line, separator);
-    if (std::any_of(cells.begin(), cells.end(), is_value) &&
-        std::any_of(cells.begin() + 1, cells.end(), is_event))
+    if (std::ranges::any_of(cells, is_value) && std::any_of(cells.begin() + 1, cells.end(), is_event))
       return true;
   }
   return false;

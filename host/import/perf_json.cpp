@@ -3,7 +3,6 @@
 #include <nlohmann/json.hpp>
 #include <utility>
 
-#include "host/import/number.h"
 #include "host/import/reading.h"
 #include "kernel/core/base/text.h"
 
@@ -13,50 +12,43 @@ namespace {
 constexpr size_t kMaxObjectBytes = 64 << 10;
 
 // Gathers the innermost objects, wherever the lines break.
-class ObjectScanner {
- public:
+struct ObjectScanner {
+  std::string text;
+  size_t line = 0;
+  bool quoted = false, escaped = false;
+
   // True when `letter` completes one.
-  bool take(char letter, size_t line) {
-    if (!quoted_ && letter == '{') {
-      text_.clear();
-      line_ = line;
+  bool take(char letter, size_t line_number) {
+    if (!quoted && letter == '{') {
+      if (is_reading()) throw damaged();
+      text.clear();
+      line = line_number;
     }
-    if (line_ == 0) return false;
+    if (line == 0) return false;
     // A locale's decimal comma makes perf's output invalid JSON.
-    if (!quoted_ && is_digit(letter) && text_.ends_with(',') && is_digit(text_.end()[-2])) text_.back() = '.';
-    if (text_.size() < kMaxObjectBytes) text_ += letter;
-    if (letter == '"' && !escaped_) quoted_ = !quoted_;
-    escaped_ = letter == '\\' && !escaped_;
-    return !quoted_ && letter == '}';
+    if (!quoted && is_digit(letter) && text.ends_with(',') && is_digit(text.end()[-2])) text.back() = '.';
+    if (text.size() < kMaxObjectBytes) text += letter;
+    if (letter == '"' && !escaped) quoted = !quoted;
+    escaped = letter == '\\' && !escaped;
+    return !quoted && letter == '}';
   }
 
-  bool is_reading() const { return holds("\"counter-value\"") || holds("\"pcnt-running\""); }
-  bool is_quoted() const { return quoted_; }
-  const std::string& text() const { return text_; }
-  size_t line() const { return line_; }
-
- private:
-  bool holds(std::string_view key) const { return text_.find(key) != std::string::npos; }
-
-  std::string text_;
-  size_t line_ = 0;
-  bool quoted_ = false, escaped_ = false;
+  bool is_reading() const {
+    return text.find("\"counter-value\"") != kNone || text.find("\"pcnt-running\"") != kNone;
+  }
+  InputError damaged() const { return error_at(line, "this record of perf stat -j is damaged or cut short"); }
 };
-
-InputError damaged(const ObjectScanner& object) {
-  return error_at(object.line(), "this record of perf stat -j is damaged or cut short");
-}
 
 Reading parse_reading(const ObjectScanner& object) {
   const auto is_shallow = [](int depth, auto, auto&) { return depth <= 2; };
-  const nlohmann::json json = nlohmann::json::parse(object.text(), is_shallow, false);
-  if (!json.is_object()) throw damaged(object);
+  const nlohmann::json json = nlohmann::json::parse(object.text, is_shallow, false);
+  if (!json.is_object()) throw object.damaged();
   const auto text = [&](const char* name) -> std::string {
     const auto found = json.find(name);
     if (found == json.end() || found->is_null()) return "";
     return found->is_string() ? std::string{trim(found->get_ref<const std::string&>())} : found->dump();
   };
-  Reading reading{.line = object.line(),
+  Reading reading{.line = object.line,
                   .interval = text("interval") + text("timestamp"),
                   .value = text("counter-value"),
                   .unit = text("unit"),
@@ -66,7 +58,7 @@ Reading parse_reading(const ObjectScanner& object) {
     reading.place += text(place);
   }
   const std::optional<double> share = plain_decimal(text("pcnt-running"));
-  if (reading.event.empty() || reading.value.empty() || !share) throw damaged(object);
+  if (reading.event.empty() || reading.value.empty() || !share) throw object.damaged();
   reading.running = *share;
   reading.scaled = *share < 100;
   reading.repeated = !text("variance").empty();
@@ -82,16 +74,15 @@ void find_perf_json(const Lines& lines, ParsedFile& parsed) {
   for (size_t index = 0; index < lines.size(); ++index) {
     restarted |= starts_perf_run(lines[index]);
     for (const char letter : lines[index]) {
-      if (letter == '{' && !object.is_quoted() && object.is_reading()) throw damaged(object);
       if (!object.take(letter, index + 1)) continue;
       if (object.is_reading()) add_unheaded(blocks, parse_reading(object), std::exchange(restarted, false));
       object = {};
     }
     // An open quote is a program's own output, unless a mail has wrapped a reading at a space.
-    if (object.is_quoted() && !object.is_reading()) object = {};
+    if (object.quoted && !object.is_reading()) object = {};
     object.take(' ', index + 1);
   }
-  if (object.is_reading()) throw damaged(object);
+  if (object.is_reading()) throw object.damaged();
   std::move(blocks.begin(), blocks.end(), std::back_inserter(parsed.blocks));
 }
 

@@ -1,4 +1,4 @@
-// What the parsers of each layout find, before any number is interpreted.
+// What the parsers of each layout find, and the runs of a tool that it adds up to.
 #pragma once
 
 #include <optional>
@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "host/import/lines.h"
+#include "host/system/files.h"
 
 namespace barecount::import {
 
@@ -57,5 +58,30 @@ bool starts_perf_run(std::string_view line);
 bool is_single_place(std::string_view word);
 // S0, S0-D0-C1, N0 and the like. The number of CPUs follows these.
 bool is_group_place(std::string_view word);
+
+// Of one event in one run.
+struct Total {
+  std::string event, cgroup, unit;
+  size_t repeat = 0;  // Counts up where a block gives the same event again.
+  std::optional<Amount> amount{};
+  bool supported = false, scaled = false, repeated = false;
+  double running = 100;  // The least of its parts.
+  size_t parts = 0;      // The intervals, CPUs or threads that were summed.
+};
+
+// One run of a tool.
+struct Invocation {
+  std::string_view tool;
+  std::string command, name;
+  bool system_wide;
+  std::vector<Total> totals;
+};
+
+// An InputError if a number is malformed or ambiguous.
+std::vector<Invocation> invocations_in(const std::vector<Block>& blocks);
+
+// `benchmark`, or else the name in the output, or else the file's.
+void give_names(std::vector<Invocation>& all, const Path& source,
+                const std::optional<std::string>& benchmark);
 
 }  // namespace barecount::import

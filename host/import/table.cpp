@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <map>
 
-#include "host/import/number.h"
 #include "host/import/reading.h"
 #include "host/import/spelling.h"
 #include "kernel/core/base/text.h"
@@ -15,6 +14,7 @@ namespace {
 using Cells = std::vector<std::string>;
 
 constexpr std::string_view kSeparators[] = {"\t", ";", ",", "|"};
+constexpr std::string_view kMissingValues[] = {"", "-", "na", "n/a", "#n/a", "nan", "null", "none"};
 constexpr size_t kAbsent = SIZE_MAX;
 
 struct Layout {
@@ -55,11 +55,6 @@ std::optional<Layout> layout_of_row(std::string_view line) {
     }
   }
   return std::nullopt;
-}
-
-bool is_missing(std::string_view value) {
-  constexpr std::string_view kMissing[] = {"", "-", "na", "n/a", "#n/a", "nan", "null", "none"};
-  return std::find(std::begin(kMissing), std::end(kMissing), lower_case(value)) != std::end(kMissing);
 }
 
 // People write cpu/event=0xc4,umask=0x1/ without quotes, as perf does.
@@ -114,7 +109,7 @@ void find_table(const Lines& lines, RecognizeBy by, ParsedFile& parsed) {
     if (is_new) parsed.blocks.push_back({.tool = kCsv, .name = name});
     parsed.blocks[entry->second].readings.push_back(
         {.line = number,
-         .value = is_missing(value) ? std::string{kNotCounted} : value,
+         .value = find_choice(kMissingValues, value) ? std::string{kNotCounted} : value,
          .unit = cell(layout->unit),
          .event = event});
   }

@@ -8,8 +8,8 @@
 
 #include "host/errors.h"
 #include "host/model/features.h"
-#include "host/system/decode.h"
 #include "host/system/files.h"
+#include "host/system/strings.h"
 #include "kernel/core/base/text.h"
 
 namespace barecount::model {

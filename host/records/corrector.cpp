@@ -3,7 +3,6 @@
 #include <utility>
 
 #include "host/model/model.h"
-#include "host/records/stored_studies.h"
 #include "kernel/core/study/studies.h"
 
 namespace barecount {

@@ -9,6 +9,11 @@
 
 namespace barecount {
 
+// Runs today's studies on `inputs`, a machine record and one whole core's. Returns `stored`, that core's
+// findings and effects, with new ones in the place of those that its counts can give again.
+std::vector<StoredRecord> conclude_again(const std::vector<StoredRecord>& inputs,
+                                         const std::vector<StoredRecord>& stored);
+
 // Passes records on in their order. Only a core's findings and effects wait, until that core has ended.
 class Corrector {
  public:

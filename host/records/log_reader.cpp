@@ -58,6 +58,11 @@ bool is_other_format(std::string_view format) {
 
 }  // namespace
 
+std::string other_format(std::string_view format, unsigned ours) {
+  return fmt::format("format {}, and this barecount reads format {}: use the barecount that made the image",
+                     format, ours);
+}
+
 void LogReader::feed(std::string_view bytes) {
   const auto is_control = [](char byte) { return static_cast<uint8_t>(byte) < ' ' && byte != '\t'; };
   while (!bytes.empty()) {
@@ -197,10 +202,7 @@ void LogReader::report(size_t line, std::string_view problem) {
 
 void LogReader::refuse_format(size_t line, std::string_view format) {
   if (!foreign_formats_.emplace(format).second) return;
-  report(line,
-         fmt::format("the records are in format {}, and this barecount reads format {}: use the barecount "
-                     "that made the image",
-                     format, kRecordFormat));
+  report(line, "the records are in " + other_format(format, kRecordFormat));
 }
 
 }  // namespace barecount

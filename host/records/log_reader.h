@@ -10,6 +10,9 @@ namespace barecount {
 
 inline constexpr size_t kMaxRecordBytes = size_t{32} << 20;
 
+// "format 2, and this barecount reads format 1", and what to do.
+std::string other_format(std::string_view format, unsigned ours);
+
 class LogReader {
  public:
   // A live serial line carries frames only. JSON on it is some program's output.

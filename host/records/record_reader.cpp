@@ -24,7 +24,7 @@ class FieldReader {
     [&]<class... Records>(std::variant<Records...>*) {
       (read_if_of_type<Records>() || ...);
     }(static_cast<AnyRecord*>(nullptr));
-    record_.unknown_values = keep(unknown_);
+    record_.unknown_values = copy_into(*record_.memory, unknown_);
     const CountRecord* const count = record_.as<CountRecord>();
     return !record_.type.empty() &&
            (!count || (is_sound_ && !count->benchmark.label.empty() && !count->event.label.empty() &&
@@ -113,14 +113,9 @@ class FieldReader {
     return {items, size};
   }
 
-  template <class Items, class T = typename Items::value_type>
-  std::span<const T> keep(const Items& items) {
-    const std::span<T> kept = allocate<T>(items.size());
-    std::ranges::copy(items, kept.begin());
-    return kept;
+  std::string_view keep_text(std::string_view text) {
+    return {copy_into(*record_.memory, text).data(), text.size()};
   }
-
-  std::string_view keep_text(std::string_view text) { return {keep(text).data(), text.size()}; }
 
   std::string_view text_of(JsonValue value) {
     if (int64_t whole = 0; read(value, whole)) return keep_text(std::to_string(whole));
@@ -241,7 +236,7 @@ class FieldReader {
       const std::string_view text = text_of(setting);
       if (!kind || !conditions.set(kind->condition, text)) others.push_back({keep_text(name), text});
     }
-    if (kept_others) *kept_others = keep(others);
+    if (kept_others) *kept_others = copy_into(*record_.memory, others);
     return true;
   }
 

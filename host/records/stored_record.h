@@ -12,6 +12,12 @@ namespace barecount {
 
 inline constexpr size_t kMaxRecordDepth = 32;
 
+template <class Items, class T = typename Items::value_type>
+std::span<T> copy_into(std::pmr::memory_resource& memory, const Items& items) {
+  T* const kept = std::pmr::polymorphic_allocator<T>{&memory}.allocate(items.size());
+  return {kept, std::uninitialized_copy(items.begin(), items.end(), kept)};
+}
+
 // A known field whose value its member cannot hold, such as a later release's status.
 struct UnknownValue {
   std::string_view field, text;

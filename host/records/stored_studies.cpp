@@ -1,9 +1,8 @@
-#include "host/records/stored_studies.h"
-
 #include <deque>
 #include <map>
 #include <set>
 
+#include "host/records/corrector.h"
 #include "host/system/heap_arena.h"
 #include "host/system/strings.h"
 #include "kernel/core/events/term.h"

@@ -1,7 +1,6 @@
-#include "host/report/describe.h"
-
 #include <fmt/core.h>
 
+#include "host/report/table.h"
 #include "host/system/strings.h"
 #include "host/system/terminal.h"
 

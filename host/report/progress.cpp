@@ -11,8 +11,6 @@ namespace barecount {
 
 using namespace std::chrono_literals;
 
-Progress::Progress() : on_terminal_(isatty(STDERR_FILENO) != 0), due_(started_ + (on_terminal_ ? 1s : 5s)) {}
-
 void Progress::update(const ProgressRecord& progress) {
   activity_ = progress.benchmark;
   activity_ += progress.steps ? ", single-stepping: " + counted(static_cast<int64_t>(*progress.steps), "step")

@@ -3,16 +3,13 @@
 
 #include <string>
 
-#include "host/system/process.h"
+#include "host/system/deadline.h"
 #include "kernel/core/results/records.h"
 
 namespace barecount {
 
 class Progress {
  public:
-  Progress();
-  Progress(const Progress&) = delete;
-  Progress& operator=(const Progress&) = delete;
   ~Progress() { erase(); }
 
   void update(const ProgressRecord& progress);
@@ -24,8 +21,8 @@ class Progress {
   void erase();
 
  private:
-  bool on_terminal_, visible_ = false;
-  Clock::time_point started_ = Clock::now(), due_;
+  bool on_terminal_ = isatty(STDERR_FILENO) != 0, visible_ = false;
+  Clock::time_point started_ = Clock::now(), due_ = started_ + std::chrono::seconds{on_terminal_ ? 1 : 5};
   std::string activity_ = "booting";
 };
 

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "host/report/describe.h"
 #include "host/system/files.h"
 #include "host/system/strings.h"
 #include "host/system/terminal.h"

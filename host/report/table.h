@@ -7,11 +7,20 @@
 #include <vector>
 
 #include "host/records/stored_record.h"
+#include "kernel/core/results/records.h"
 
 namespace barecount {
 
 // "loop", or "loop [marked, core 2]" where the count is not of the whole program on the only core.
 std::string subject_of(const CountRecord& count, bool name_core);
+
+// The sentences around the table. Each function returns whole lines, harmless to a terminal.
+std::string describe(const MachineRecord& machine, std::string_view source);
+std::string describe(const PmuRecord& pmu);
+std::string describe(const ProofRecord& proof);  // Nothing for one that passed.
+std::string describe(const ReferenceRecord& reference);
+std::string describe(const FindingRecord& finding);
+std::string describe(const ProgramRecord& program);  // Its unserved calls, notes and output.
 
 class Table {
  public:

@@ -1,7 +1,5 @@
 #include "host/selection/catalog.h"
 
-#include <fmt/core.h>
-
 #include "host/system/library.h"
 #include "kernel/core/program/elf.h"
 

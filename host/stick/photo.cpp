@@ -1,5 +1,3 @@
-#include "host/stick/photo.h"
-
 #include <fmt/core.h>
 #include <stb/stb_image.h>
 #include <stb/stb_image_resize.h>
@@ -8,7 +6,7 @@
 #include <memory>
 
 #include "host/errors.h"
-#include "host/stick/straighten.h"
+#include "host/stick/qr_pages.h"
 #include "host/system/signals.h"
 #include "kernel/machine/screen/code_pages.h"
 

@@ -45,12 +45,8 @@ void QrPages::add(std::string_view code, const std::string& name) {
   const bool has_right_crc = parse_digits(code.substr(code.rfind('/') + 1), 16) == crc;
   const auto take_number = [&] { return parse_digits(take_until(rest, "/"), 10).value_or(0); };
   take_until(rest, "/");
-  if (const uint64_t format = take_number(); format != kCodePageFormat) {
-    throw InputError{
-        fmt::format("{} has a code of format {}, and this barecount reads format {}: use the "
-                    "barecount that made the image",
-                    name, format, kCodePageFormat)};
-  }
+  if (const uint64_t format = take_number(); format != kCodePageFormat)
+    throw InputError{name + " has a code of " + other_format(std::to_string(format), kCodePageFormat)};
   const std::string run = lower_case(take_until(rest, "/"));
   const uint64_t number = take_number(), count = take_number();
   const std::optional<std::string> text = has_right_crc ? inflated(from_base45(rest)) : std::nullopt;

@@ -66,10 +66,7 @@ bool is_disk(std::string_view start) {
 bool read_slot(std::string_view bytes, const std::string& name, RecordSink& sink) {
   const std::optional<SlotHeader> header = SlotHeader::parse(bytes);
   if (header && header->format != kSlotFormat) {
-    sink.add_problem(
-        fmt::format("{} is a slot of format {}, and this barecount reads format {}: use the barecount "
-                    "that made the image",
-                    name, header->format, kSlotFormat));
+    sink.add_problem(name + " is a slot of " + other_format(std::to_string(header->format), kSlotFormat));
     return true;
   }
   if (bytes.empty() || (header && header->is_free)) return false;

@@ -1,18 +1,35 @@
 #include "host/stick/source.h"
 
+#include <fcntl.h>
 #include <fmt/core.h>
+#include <termios.h>
 
 #include "host/import/import.h"
-#include "host/stick/photo.h"
-#include "host/stick/serial_port.h"
+#include "host/stick/qr_pages.h"
 #include "host/stick/slots.h"
-#include "host/system/decode.h"
+#include "host/system/strings.h"
 #include "host/system/terminal.h"
 #include "kernel/machine/save/slot_format.h"
 #include "kernel/machine/screen/code_pages.h"
 
 namespace barecount {
 namespace {
+
+// Sets it to 8N1 with no echo: nothing is ever sent. Nothing if `path` is no terminal.
+std::optional<Descriptor> open_serial_port(const Path& path, unsigned baud) {
+  if (std::error_code missing; !is_character_file(path, missing)) return std::nullopt;
+  // Without O_NONBLOCK this would wait for a modem's carrier.
+  Descriptor port{open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK)};
+  termios settings{};
+  if (tcgetattr(port.number(), &settings) != 0) return std::nullopt;
+  cfmakeraw(&settings);
+  settings.c_iflag &= ~tcflag_t{IXOFF};
+  settings.c_cflag = (settings.c_cflag & ~tcflag_t{CSTOPB | CRTSCTS}) | CLOCAL | CREAD;
+  if (cfsetspeed(&settings, baud) != 0 || tcsetattr(port.number(), TCSANOW, &settings) != 0) {
+    throw InputError{fmt::format("{} cannot run at {} baud: choose another --baud", path.string(), baud)};
+  }
+  return port;
+}
 
 // Holds problems back until a record shows that the source is ours at all.
 class SourceReader final : RecordSink {

@@ -1,8 +1,8 @@
-#include "host/stick/straighten.h"
-
 #include <algorithm>
 #include <array>
 #include <complex>
+
+#include "host/stick/qr_pages.h"
 
 namespace barecount {
 namespace {

@@ -1,4 +1,4 @@
-#include "host/system/decode.h"
+#include "host/system/strings.h"
 
 #include <unicode/ucnv.h>
 #include <unicode/unistr.h>

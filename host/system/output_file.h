@@ -11,8 +11,6 @@ class OutputFile {
  public:
   // An InputError if it is read-only, a disk, or in use by another writer. "-" is standard output.
   explicit OutputFile(const Path& path, std::string_view flag = "-o", mode_t new_mode = 0666);
-  OutputFile(const OutputFile&) = delete;
-  OutputFile& operator=(const OutputFile&) = delete;
   // Removes what was written since the last commit().
   ~OutputFile();
 

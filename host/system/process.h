@@ -30,8 +30,6 @@ class Process {
  public:
   // An InputError if the program cannot be started.
   explicit Process(const Command& command);
-  Process(const Process&) = delete;
-  Process& operator=(const Process&) = delete;
   ~Process() { end(); }
 
   // Waits for more standard output. Empty once the process has ended, and nothing at the deadline.

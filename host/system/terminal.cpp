@@ -10,18 +10,13 @@
 #include "kernel/core/base/text.h"
 
 namespace barecount {
-namespace {
 
-bool reorders_text(UChar32 letter) {
+static bool reorders_text(UChar32 letter) {
   return (letter >= 0x2028 && letter <= 0x202E) || (letter >= 0x2066 && letter <= 0x2069);
 }
 
-}  // namespace
-
 std::string harmless(std::string_view text) {
-  if (std::all_of(text.begin(), text.end(), [](char letter) { return letter >= ' ' && letter <= '~'; })) {
-    return std::string{text};
-  }
+  if (std::ranges::all_of(text, is_printable)) return std::string{text};
   std::string shown;
   while (!text.empty()) {
     const Bytes bytes = as_bytes(text);

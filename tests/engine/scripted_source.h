@@ -6,7 +6,7 @@
 
 #include "kernel/core/engine/known_programs.h"
 #include "kernel/core/engine/sample_source.h"
-#include "kernel/core/pmu/detect.h"
+#include "kernel/core/pmu/drivers.h"
 #include "tests/engine/script.h"
 
 namespace barecount::testing {

@@ -1,4 +1,4 @@
-#include "host/system/decode.h"
+#include "host/system/strings.h"
 
 #include <gtest/gtest.h>
 

@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "kernel/core/pmu/detect.h"
+#include "kernel/core/pmu/drivers.h"
 
 namespace barecount {
 

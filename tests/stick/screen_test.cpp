@@ -8,8 +8,8 @@
 
 #include "kernel/machine/report/line_buffer.h"
 #include "kernel/machine/screen/code_pages.h"
+#include "kernel/machine/screen/display.h"
 #include "kernel/machine/screen/pager.h"
-#include "kernel/machine/screen/pixel_display.h"
 
 namespace barecount {
 namespace {

@@ -9,7 +9,7 @@
 
 #include "host/linux/request.h"
 #include "kernel/core/engine/sample_source.h"
-#include "kernel/core/pmu/detect.h"
+#include "kernel/core/pmu/drivers.h"
 
 namespace barecount::under_linux {
 

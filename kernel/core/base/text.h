@@ -93,6 +93,7 @@ constexpr char to_lower(char letter) {
   return letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a') : letter;
 }
 constexpr bool is_space(char letter) { return letter == ' ' || (letter >= '\t' && letter <= '\r'); }
+constexpr bool is_printable(char letter) { return letter >= ' ' && letter <= '~'; }
 constexpr bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
 
 bool equal_ignoring_case(std::string_view left, std::string_view right);

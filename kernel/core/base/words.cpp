@@ -20,8 +20,6 @@ Result<char> take_escape(std::string_view& text) {
   return fail(R"(inside quotes, a backslash must start \", \\ or \xNN)");
 }
 
-bool is_printable(char letter) { return letter >= ' ' && letter <= '~'; }
-
 }  // namespace
 
 Result<size_t> take_word(std::string_view& text, Sink& word) {

@@ -23,7 +23,7 @@ void put_letters(Sink& sink, std::initializer_list<uint32_t> registers) {
   for (const uint32_t value : registers) {
     for (unsigned low = 0; low < 32; low += 8) {
       const auto letter = static_cast<char>(value >> low);
-      if (letter != 0) put(sink, letter >= ' ' && letter <= '~' ? letter : '?');
+      if (letter != 0) put(sink, is_printable(letter) ? letter : '?');
     }
   }
 }

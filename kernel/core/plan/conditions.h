@@ -10,7 +10,7 @@
 #include "kernel/core/base/enum_array.h"
 #include "kernel/core/base/fixed_vector.h"
 #include "kernel/core/base/result.h"
-#include "kernel/core/cpu/prefetchers.h"
+#include "kernel/core/cpu/controls.h"
 
 namespace barecount {
 

@@ -70,7 +70,7 @@ Status Settings::apply(std::string_view keyword, std::string_view value) {
     TRY(check_parameters(value));
     parameters = value;
   } else if (is("study")) {
-    study = static_cast<Study>(TRY(parse_choice("study", value, kStudyNames)));
+    study = static_cast<Study>(TRY(parse_choice("study", value, names_of(study))));
   } else if (is("timeout")) {
     timeout_seconds =
         equal_ignoring_case(value, "none") ? 0 : TRY(parse_count("timeout", value, kMaxTimeoutSeconds));

@@ -68,10 +68,10 @@ enum class Study : uint8_t {
   Overflow,
   Smis
 };
-inline constexpr std::array<std::string_view, 12> kStudyNames{
-    "none", "interrupts", "faults",       "page-walks", "syscalls", "vmexits",
-    "rep",  "rings",      "instructions", "cache",      "overflow", "smis"};
-constexpr auto names_of(Study) { return kStudyNames; }
+constexpr auto names_of(Study) {
+  return name_list("none", "interrupts", "faults", "page-walks", "syscalls", "vmexits", "rep", "rings",
+                   "instructions", "cache", "overflow", "smis");
+}
 
 struct Settings {
   std::string_view events = kDefaultEvents;

@@ -1,6 +1,6 @@
-#include "kernel/core/pmu/detect.h"
-
 #include <type_traits>
+
+#include "kernel/core/pmu/drivers.h"
 
 namespace barecount {
 namespace {

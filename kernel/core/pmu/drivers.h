@@ -1,5 +1,7 @@
-// The driver for each make of counters.
+// The driver for each make of counters, and the choice of one for a core.
 #pragma once
+
+#include <optional>
 
 #include "kernel/core/events/netburst_code.h"
 #include "kernel/core/pmu/pmu.h"
@@ -95,6 +97,21 @@ class AmdPmu final : public Pmu {
 
   std::optional<unsigned> smi_counter_;
   uint64_t smi_select_ = 0;
+};
+
+// Holds the driver, since the kernel has no heap.
+class PmuSlot {
+ public:
+  // Leaves every counter stopped. A failure names the cause and the remedy.
+  Result<Pmu*> detect(CpuIo& io, const CpuIdentity& cpu);
+
+ private:
+  Result<Pmu*> choose(CpuIo& io, const CpuIdentity& cpu);
+
+  std::optional<IntelPmu> intel_;
+  std::optional<P6Pmu> p6_;
+  std::optional<NetBurstPmu> netburst_;
+  std::optional<AmdPmu> amd_;
 };
 
 }  // namespace barecount

@@ -9,7 +9,6 @@
 #include "kernel/machine/report/reporter.h"
 #include "kernel/machine/screen/console.h"
 #include "kernel/machine/screen/display.h"
-#include "kernel/machine/screen/pixel_display.h"
 
 namespace barecount {
 

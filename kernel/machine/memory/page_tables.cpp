@@ -7,12 +7,6 @@ namespace barecount {
 
 using namespace page_bit;
 
-namespace {
-
-constexpr uint64_t kUntouched = 1 << 9;  // The CPU ignores this bit.
-
-}  // namespace
-
 PageTables::PageTables(Frames& frames, const Paging& paging, PagePolicy policy)
     : frames_(frames), paging_(paging), policy_(policy) {
   while (bytes_per_entry(page_level_) < policy.page_bytes) ++page_level_;

@@ -3,7 +3,6 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 #include <span>
 
 #include "kernel/core/program/elf.h"
@@ -15,7 +14,8 @@ namespace page_bit {
 inline constexpr uint64_t kPresent = 1 << 0, kWritable = 1 << 1, kUser = 1 << 2, kWriteThrough = 1 << 3,
                           kCacheDisable = 1 << 4, kAccessed = 1 << 5, kDirty = 1 << 6, kLarge = 1 << 7,
                           kNoExecute = uint64_t{1} << 63, kAddress = 0x000F'FFFF'FFFF'F000;
-}
+inline constexpr uint64_t kUntouched = 1 << 9;  // Ours. The CPU ignores this bit.
+}  // namespace page_bit
 
 inline constexpr unsigned kEntriesPerTable = 512;
 

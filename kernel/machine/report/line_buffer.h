@@ -14,10 +14,29 @@ class LineBuffer final : public Sink {
 
   explicit LineBuffer(std::span<char> storage) : storage_(storage) {}
 
-  void write(std::string_view text) override;
+  void write(std::string_view text) override {
+    if (is_dropping_) return;
+    if (size_ + text.size() + reserve_ > storage_.size()) {
+      has_overflowed_ = is_dropping_ = true;
+      size_ = line_start_;
+      return;
+    }
+    for (const char letter : text) {
+      storage_[size_++] = letter;
+      if (letter == '\n') line_start_ = size_;
+    }
+  }
+
   // `storage` must hold all that has been kept, and the reserve.
-  void move_to(std::span<char> storage);
-  void open_reserve();
+  void move_to(std::span<char> storage) {
+    std::copy_n(storage_.data(), size_, storage.data());
+    storage_ = storage;
+  }
+
+  void open_reserve() {
+    reserve_ = 0;
+    is_dropping_ = false;
+  }
 
   // Whole lines only.
   std::string_view text() const { return {storage_.data(), line_start_}; }

@@ -19,7 +19,7 @@ void put_spaces(Sink& out, size_t count) {
 
 // A name or a program's output must not steer the terminal, or pass for a record.
 void put_harmless(Sink& out, std::string_view text) {
-  for (const char letter : text) put(out, letter >= ' ' && letter <= '~' && letter != '@' ? letter : '?');
+  for (const char letter : text) put(out, is_printable(letter) && letter != '@' ? letter : '?');
 }
 
 void put_toned(Sink& out, std::string_view text, Tone tone) {

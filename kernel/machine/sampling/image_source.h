@@ -5,7 +5,7 @@
 #include "kernel/core/engine/progress.h"
 #include "kernel/core/engine/sample_source.h"
 #include "kernel/core/plan/boot_files.h"
-#include "kernel/core/pmu/detect.h"
+#include "kernel/core/pmu/drivers.h"
 #include "kernel/machine/sampling/disturber.h"
 
 namespace barecount {

@@ -1,6 +1,6 @@
 #include "kernel/machine/sampling/plan_runner.h"
 
-#include "kernel/machine/memory/frames_arena.h"
+#include "kernel/machine/memory/frames.h"
 
 #include "kernel/core/plan/run_labels.h"
 

@@ -1,6 +1,6 @@
-#include "kernel/machine/screen/pixel_display.h"
-
 #include <utility>
+
+#include "kernel/machine/screen/display.h"
 
 namespace barecount {
 namespace {
@@ -77,8 +77,7 @@ void PixelDisplay::fill(unsigned left, unsigned top, unsigned width, unsigned he
 
 void PixelDisplay::draw(unsigned column, unsigned row, ScreenCell cell) {
   const unsigned row_bytes = (font_.width + 7) / 8;
-  const auto index =
-      static_cast<unsigned>((cell.letter >= ' ' && cell.letter <= '~' ? cell.letter : '?') - ' ');
+  const auto index = static_cast<unsigned>((is_printable(cell.letter) ? cell.letter : '?') - ' ');
   const uint8_t* bits = font_.glyphs + index * font_.height * row_bytes;
   const uint32_t on = pixel(colours_of(cell.tone).ink), off = pixel(colours_of(cell.tone).paper);
   for (unsigned y = 0; y < font_.height; ++y, bits += row_bytes) {

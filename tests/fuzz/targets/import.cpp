@@ -37,7 +37,8 @@ bool check(std::string_view input) {
     loader.add(record);
     if (record.type == "count") check_count(testing::Record::parse(record.json()).value());
   }
-  REQUIRE(last_type == "end" && loader.finish().empty());
+  loader.finish();
+  REQUIRE(last_type == "end" && results.problems.empty());
 
   const auto is_plain = [](char letter) { return letter >= ' ' || letter == '\n' || letter == '\t'; };
   if (std::ranges::all_of(input, is_plain))
