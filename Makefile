@@ -221,7 +221,7 @@ $(LIB)/linux-runner: $(call objects,guest,$(RUNNER_FOLDERS)) $(BUILD)/libportabl
 $(LIB)/linux-init: $(call objects,guest,$(INIT_FOLDERS))
 $(LIB)/linux-runner $(LIB)/linux-init:
 	$(begin)
-	$(CROSS)g++ -static -no-pie -s -Wl,--gc-sections -o $@ $^
+	$(CROSS)g++ -static -no-pie -s -Wl,--gc-sections,-z,noexecstack -o $@ $^
 
 LIBRARY_FILES := $(LIB)/model.so $(KERNELS) $(LIB)/direct.bin $(GRUB_FILES) $(PROGRAMS) $(SUITES) \
                  $(LIB)/linux-runner $(LIB)/linux-init

@@ -1,7 +1,7 @@
 // Calibration, verdicts and fits.
 #include <gtest/gtest.h>
 
-#include "kernel/core/engine/cost.h"
+#include "kernel/core/engine/calibration.h"
 #include "kernel/core/results/summary.h"
 #include "kernel/core/study/fit.h"
 

@@ -108,9 +108,9 @@ TEST_F(Native, CountsFaultsAndCallsByRegion) {
     expect_samples(dose(touch, "faults"), 3 + 4);
     expect_samples(dose(touch, "entry"), 0);
     expect_samples(dose(touch, "migrations"), 0);
-    // Each start marker returns inside its region.
-    expect_samples(dose(touch, "syscalls"), 2);
-    expect_samples(dose(call, "syscalls"), 1 + 5);
+    // The markers' own calls are subtracted, and so are no dose.
+    expect_samples(dose(touch, "syscalls"), 0);
+    expect_samples(dose(call, "syscalls"), 5);
     EXPECT_EQ(dose(call, "syscalls").text("gate"), width == 64 ? "syscall" : "int80");
   }
 }

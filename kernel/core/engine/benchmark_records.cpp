@@ -2,7 +2,6 @@
 
 #include "kernel/core/base/checksums.h"
 #include "kernel/core/base/words.h"
-#include "kernel/core/engine/snippet_regions.h"
 #include "kernel/core/program/call_names.h"
 #include "kernel/core/results/summary.h"
 
@@ -24,8 +23,8 @@ Result<Texts> split_arguments(Arena& arena, std::string_view quoted) {
   return Texts{words.first(count)};
 }
 
-void report_program(const EngineContext& context, const BenchmarkResult& result,
-                    const BenchmarkFields& benchmark, const Transcript& transcript) {
+void report_program(const EngineContext& context, const Benchmark& benchmark, const BenchmarkFields& fields,
+                    const Transcript& transcript) {
   FixedVector<UnservedCallFields, kMaxUnservedCalls> unserved;
   for (const UnservedCall& call : transcript.unserved)
     unserved.push_back({system_call_name(call.abi, call.number), call.path, call.number, call.calls});
@@ -33,15 +32,15 @@ void report_program(const EngineContext& context, const BenchmarkResult& result,
   const auto unlisted = Reason::of(transcript.unlisted_calls, " more calls got ENOSYS");
   if (transcript.unlisted_calls != 0) notes.push_back(unlisted);
 
-  ProgramRecord record{.benchmark = benchmark,
+  ProgramRecord record{.benchmark = fields,
                        .core = context.description().core,
                        .output = transcript.output,
                        .unserved = unserved,
                        .notes = notes};
-  if (result.program) record.summary = result.program->summary();
-  if (result.program && result.program->dynamic) record.dynamic = true;
+  if (benchmark.program) record.summary = benchmark.program->summary();
+  if (benchmark.program && benchmark.program->dynamic) record.dynamic = true;
   if (transcript.output_bytes != 0) record.output_bytes = transcript.output_bytes;
-  if (result.failure) record.reason = result.failure->reason;
+  if (benchmark.failure) record.reason = benchmark.failure->reason;
   context.results.add(record);
 }
 
@@ -66,24 +65,25 @@ void describe_event(CountRecord& count, const EventRow& row) {
   if (plus.speculative || (minus && minus->speculative)) count.speculative = true;
 }
 
-std::optional<int64_t> expected_count(const BenchmarkResult& result, const EventRow& row, size_t region) {
-  if (!result.program) return std::nullopt;
+std::optional<int64_t> expected_count(const Benchmark& benchmark, const EventRow& row, size_t region) {
+  if (!benchmark.program) return std::nullopt;
   // An event that this CPU lacks is expected all the same.
   const ResolvedEvent event =
       row.event.value_or(ResolvedEvent{{.meaning = find_portable(row.item)}, std::nullopt});
   // What a program states is one figure, which cannot be that of several regions.
-  if (const auto stated = stated_count(*result.program, event); stated && result.table.regions().size() <= 1)
+  if (const auto stated = stated_count(*benchmark.program, event); stated && benchmark.regions.size() <= 1)
     return stated;
   const bool is_stepped =
       !event.minus && event.plus.meaning == Portable::Instructions && event.plus.rings == Rings::User;
-  return is_stepped && !result.references.empty() ? std::optional{result.references[region].instructions}
-                                                  : std::nullopt;
+  return is_stepped && !benchmark.references.empty()
+             ? std::optional{benchmark.references[region].instructions}
+             : std::nullopt;
 }
 
-Status add_page_walks(Arena& arena, const BenchmarkResult& result, size_t region, Figures& figures) {
-  const size_t row = result.table.rows().size() - 1;
-  const auto* const walks = std::get_if<Figures>(&result.table.cell(region, row).outcome);
-  if (!walks || result.table.rows()[row].refusal) return Done{};
+Status add_page_walks(Arena& arena, const Benchmark& benchmark, size_t region, Figures& figures) {
+  const size_t row = benchmark.rows.size() - 1;
+  const auto* const walks = std::get_if<Figures>(&benchmark.cell(region, row).outcome);
+  if (!walks || benchmark.rows[row].refusal) return Done{};
   const std::span<DoseSeries> doses = TRY(arena.take<DoseSeries>(figures.doses.size() + 1));
   *std::ranges::copy(figures.doses, doses.begin()).out = {Cause::PageWalks,
                                                           walks->copies ? walks->samples : walks->raw};
@@ -92,17 +92,17 @@ Status add_page_walks(Arena& arena, const BenchmarkResult& result, size_t region
 }
 
 // `count` has all that the region's counts share.
-Status report_count(const EngineContext& context, const BenchmarkResult& result, CountRecord count,
+Status report_count(const EngineContext& context, const Benchmark& benchmark, CountRecord count,
                     size_t region, size_t index) {
-  const EventRow& row = result.table.rows()[index];
-  const CountCell cell = result.table.regions().empty() ? CountCell{} : result.table.cell(region, index);
+  const EventRow& row = benchmark.rows[index];
+  const CountCell cell = benchmark.regions.empty() ? CountCell{} : benchmark.cell(region, index);
   describe_event(count, row);
-  if (!cell.lacks_stated_work) count.expected = expected_count(result, row, region);
+  if (!cell.lacks_stated_work) count.expected = expected_count(benchmark, row, region);
   if (cell.disturbed_total != 0) count.disturbed_total = cell.disturbed_total;
   count.outcome = row.refusal ? Refusal{*row.refusal, row.reason} : cell.outcome;
   if (auto* const figures = std::get_if<Figures>(&count.outcome)) {
     figures->verdict = judge(figures->samples, count.expected);
-    if (result.counts_walks) TRY(add_page_walks(context.arena, result, region, *figures));
+    if (benchmark.counts_walks()) TRY(add_page_walks(context.arena, benchmark, region, *figures));
   }
   context.results.add(count);
   return Done{};
@@ -110,40 +110,40 @@ Status report_count(const EngineContext& context, const BenchmarkResult& result,
 
 }  // namespace
 
-Status report_benchmark(const EngineContext& context, const BenchmarkResult& result,
+Status report_benchmark(const EngineContext& context, const Benchmark& benchmark,
                         const Transcript& transcript) {
-  const Run& run = result.run;
+  const Run& run = benchmark.run;
   CountRecord count{
-      .benchmark = {run.label}, .core = context.description().core, .conditions = result.in_effect};
+      .benchmark = {run.label}, .core = context.description().core, .conditions = benchmark.in_effect};
   count.arguments = TRY(split_arguments(context.arena, run.arguments));
-  if (result.asked != result.in_effect) count.conditions_asked = result.asked;
+  if (benchmark.asked != benchmark.in_effect) count.conditions_asked = benchmark.asked;
   if (run.settings.study != Study::None) {
     count.study = run.settings.study;
     count.program = run.program;
   }
-  if (const Program* const program = result.program) {
+  if (const Program* const program = benchmark.program) {
     count.benchmark.hash = *TRY(context.arena.keep(sha256(program->file)));
     count.benchmark.width = program->width;
     if (const auto parameter = program->notes.parameter())
       count.benchmark.parameter = {parameter->name, parameter->value};
   }
-  report_program(context, result, count.benchmark, transcript);
+  report_program(context, benchmark, count.benchmark, transcript);
 
-  const std::span<const RegionName> regions = result.table.regions();
+  const std::span<const RegionName> regions = benchmark.regions;
   const bool has_only_copies =
-      !regions.empty() && result.program->notes.copies() && !context.policy().reports_snippet_regions;
+      !regions.empty() && benchmark.program->notes.copies() && !context.policy().reports_snippet_regions;
   for (size_t region = has_only_copies ? kCopiesRegionIndex : 0; region < std::max<size_t>(regions.size(), 1);
        ++region) {
     count.region = regions.empty() ? kWholeProgram : regions[region].view();
-    if (!result.references.empty()) {
-      ReferenceRecord reference = result.references[region];
+    if (!benchmark.references.empty()) {
+      ReferenceRecord reference = benchmark.references[region];
       reference.benchmark = count.benchmark;
       reference.core = count.core;
       reference.region = count.region;
       context.results.add(reference);
     }
-    for (size_t row = 0; row + (result.counts_walks ? 1 : 0) < result.table.rows().size(); ++row)
-      TRY(report_count(context, result, count, region, row));
+    for (size_t row = 0; row + (benchmark.counts_walks() ? 1 : 0) < benchmark.rows.size(); ++row)
+      TRY(report_count(context, benchmark, count, region, row));
   }
   return Done{};
 }

@@ -1,12 +1,11 @@
 // A benchmark's records: its program, then each region's reference and counts.
 #pragma once
 
-#include "kernel/core/engine/benchmark_runner.h"
+#include "kernel/core/engine/benchmark.h"
 
 namespace barecount {
 
-// The counts' texts and lists are in the arena.
-Status report_benchmark(const EngineContext& context, const BenchmarkResult& result,
+Status report_benchmark(const EngineContext& context, const Benchmark& benchmark,
                         const Transcript& transcript);
 
 }  // namespace barecount

@@ -1,5 +1,6 @@
 #include "kernel/core/engine/benchmark_runner.h"
 
+#include "kernel/core/engine/benchmark_records.h"
 #include "kernel/core/engine/pass_runner.h"
 #include "kernel/core/engine/placement.h"
 
@@ -19,70 +20,57 @@ Result<const Program*> load_program(const EngineContext& context, const Run& run
   return value ? with_parameter(context.arena, *program, *value) : program;
 }
 
-class BenchmarkRunner {
- public:
-  BenchmarkRunner(const EngineContext& context, CoreState& core, BenchmarkResult& result)
-      : context_(context),
-        core_(core),
-        result_(result),
-        settings_(result.run.settings),
-        state_{{*result.program,
-                result.run.name,
-                result.run.arguments,
-                &core.transcript,
-                {},
-                settings_.timeout_seconds},
-               result.table,
-               settings_.samples} {
-    state_.reports_call_doses = settings_.study == Study::Syscalls;
-  }
+struct BenchmarkRunner {
+  const EngineContext& context;
+  CoreState& core;
+  Benchmark& benchmark;
 
   // A failure is the benchmark's as a whole.
   Status run() {
+    benchmark.program = TRY(load_program(context, benchmark.run));
     if (const Status runnable = check_runnable(); !runnable.ok()) return give_up(runnable.failure());
-    resolve_rows(context_.source, result_.table.rows(), core_.failure);
-    if (context_.policy().traces_calls_first) {
-      context_.observer.progress(point("its system calls"));
-      TRY(state_.trace(context_, Trace::SystemCalls));
-      if (context_.sample.refusal) return give_up(*context_.sample.refusal);
+    resolve_rows(context.source, benchmark.rows, core.failure);
+    if (context.policy().traces_calls_first) {
+      context.observer.progress(point("its system calls"));
+      TRY(benchmark.trace(context, Trace::SystemCalls));
+      if (context.sample.refusal) return give_up(*context.sample.refusal);
     }
-    if (settings_.reference) TRY(step_through());
-    const Status given = core_.failure ? Done{} : give_conditions();
+    if (benchmark.run.settings.reference) TRY(step_through());
+    const Status given = core.failure ? Done{} : give_conditions();
     Status counted = given.ok() ? count_events() : give_up(given.failure());
-    context_.source.undo_conditions();
+    context.source.undo_conditions();
     return counted;
   }
 
- private:
   Status give_up(const Failure& why) {
-    for (EventRow& row : result_.table.rows()) row.refuse(RefusalKind::Unsupported, why.reason);
+    for (EventRow& row : benchmark.rows) row.refuse(RefusalKind::Unsupported, why.reason);
     return Done{};
   }
 
   Status check_runnable() const {
-    const Program& program = *result_.program;
-    if (program.width > context_.description().widest)
+    const Program& program = *benchmark.program;
+    if (program.width > context.description().widest)
       return fail(
           "an x86-64 program needs long mode, which this CPU or the i386 kernel lacks: build it with -m32");
     const std::string_view feature = program.notes.needed_feature();
-    if (feature.empty() || context_.source.has_feature(feature)) return Done{};
+    if (feature.empty() || context.source.has_feature(feature)) return Done{};
     return fail("the program needs ", feature, ", which this CPU lacks");
   }
 
   ProgressPoint point(std::string_view events = {}) const {
-    return {.benchmark = result_.run.label,
-            .core = context_.description().core.number.value_or(0),
-            .line = result_.run.line,
-            .conditions = Text<120>::of(result_.in_effect),
+    return {.benchmark = benchmark.run.label,
+            .core = context.description().core.number.value_or(0),
+            .line = benchmark.run.line,
+            .conditions = Text<120>::of(benchmark.in_effect),
             .events = Text<120>::of(events)};
   }
 
   Status step_through() {
-    TRY(context_.observer.before_pass(point("single-stepping")));
-    TRY(state_.trace(context_, Trace::Instructions));
-    const Sample& sample = context_.sample;
+    TRY(context.observer.before_pass(point("single-stepping")));
+    TRY(benchmark.trace(context, Trace::Instructions));
+    const Sample& sample = context.sample;
     if (sample.refusal) return *sample.refusal;
-    const std::span<ReferenceRecord> found = TRY(context_.arena.take<ReferenceRecord>(sample.regions.size()));
+    const std::span<ReferenceRecord> found = TRY(context.arena.take<ReferenceRecord>(sample.regions.size()));
     std::ranges::transform(sample.regions, found.begin(), [](const Region& region) {
       const int64_t of_markers = kNamedMarkerInstructions * region.dose.transitions[Transition::Marker] +
                                  kFastMarkerInstructions * region.dose.transitions[Transition::FastMarker];
@@ -90,55 +78,49 @@ class BenchmarkRunner {
                              .rep_instructions = region.rep_instructions,
                              .rep_iterations = region.rep_iterations};
     });
-    result_.references = found;
+    benchmark.references = found;
     return Done{};
   }
 
   // Returns the first that cannot be given.
   Status give_conditions() {
-    Workload& workload = state_.workload;
+    const Workload workload = benchmark.workload(benchmark.asked);
     Status first = Done{};
-    result_.in_effect = workload.conditions = result_.asked;
+    benchmark.in_effect = benchmark.asked;
     for (const ConditionKind& kind : condition_kinds()) {
       const Status given =
-          result_.asked.has(kind.condition) ? context_.source.give(kind.condition, workload) : Done{};
+          benchmark.asked.has(kind.condition) ? context.source.give(kind.condition, workload) : Done{};
       if (given.ok()) continue;
-      result_.in_effect.clear(kind.condition);
+      benchmark.in_effect.clear(kind.condition);
       if (first.ok())
-        first = fail(kind.name, '=', result_.asked.spelling(kind.condition),
+        first = fail(kind.name, '=', benchmark.asked.spelling(kind.condition),
                      " cannot be given: ", given.reason());
     }
     return first;
   }
 
   Status count_events() {
-    const std::span<EventRow> rows = result_.table.rows();
+    const std::span<EventRow> rows = benchmark.rows;
     ProgressPoint place = point();
-    place.samples = settings_.samples;
-    place.passes = TRY(place_rows(context_, core_.usable, rows, result_.in_effect.overflow.has_value()));
-    if (const uint64_t exits = result_.in_effect.vmexits.value_or(0); exits != 0)
-      state_.exit_loop =
-          TRY(with_parameter(context_.arena, context_.known.of(result_.program->width).exits, exits));
+    place.samples = benchmark.run.settings.samples;
+    place.passes = TRY(place_rows(context, core.usable, rows, benchmark.in_effect.overflow.has_value()));
+    if (const uint64_t exits = benchmark.in_effect.vmexits.value_or(0); exits != 0)
+      benchmark.exit_loop =
+          TRY(with_parameter(context.arena, context.known.of(benchmark.program->width).exits, exits));
 
     for (; place.pass < place.passes; ++place.pass) {
-      const std::optional<Failure> refusal = PassRunner{context_, core_.calibrator, state_, place}.run();
-      if (state_.program_failure) return *state_.program_failure;
+      const std::optional<Failure> refusal = PassRunner{context, core.calibrator, benchmark, place}.run();
+      if (benchmark.failure) return *benchmark.failure;
       if (refusal) split_pass(rows, place.pass, place.passes, refusal->reason);
     }
     return Done{};
   }
-
-  const EngineContext& context_;
-  CoreState& core_;
-  BenchmarkResult& result_;
-  const Settings& settings_;
-  BenchmarkState state_;
 };
 
 }  // namespace
 
-Result<BenchmarkResult> run_benchmark(const EngineContext& context, CoreState& core, const Run& run,
-                                      Texts items, const Conditions& conditions) {
+Status run_benchmark(const EngineContext& context, CoreState& core, const Run& run, Texts items,
+                     const Conditions& conditions) {
   const bool counts_walks = run.settings.study == Study::PageWalks;
   const std::span<EventRow> rows = TRY(context.arena.take<EventRow>(items.size() + (counts_walks ? 1 : 0)));
   for (size_t index = 0; index < rows.size(); ++index) {
@@ -146,22 +128,18 @@ Result<BenchmarkResult> run_benchmark(const EngineContext& context, CoreState& c
     rows[index].label = event_label(rows[index].item);
   }
   core.transcript.clear();
-  BenchmarkResult result{
-      .run = run, .asked = conditions, .table = CountTable{rows}, .counts_walks = counts_walks};
-  const Result<const Program*> program = load_program(context, run);
-  if (program.ok()) result.program = program.value();
-  const Status measured = program.ok() ? BenchmarkRunner{context, core, result}.run() : program.failure();
-  if (measured.ok()) return result;
-
-  result.failure = measured.failure();
+  Benchmark benchmark{
+      .run = run, .rows = rows, .asked = conditions, .unwritten_transcript = &core.transcript};
+  const Status measured = BenchmarkRunner{context, core, benchmark}.run();
+  if (!measured.ok()) benchmark.failure = measured.failure();
   // With no counters every row is unsupported already, and the failure would be lost.
   const bool is_all_refused =
       std::ranges::all_of(rows, [](const EventRow& row) { return row.refusal.has_value(); });
   for (EventRow& row : rows) {
-    if (is_all_refused || row.refusal != RefusalKind::Unsupported)
+    if (!measured.ok() && (is_all_refused || row.refusal != RefusalKind::Unsupported))
       row.refuse(RefusalKind::Failed, measured.reason());
   }
-  return result;
+  return report_benchmark(context, benchmark, core.transcript);
 }
 
 }  // namespace barecount

@@ -5,6 +5,10 @@ namespace {
 
 constexpr size_t kAgreeingRuns = 5, kMostRuns = 25;
 
+int64_t divide_down(int64_t value, int64_t divisor) {
+  return value / divisor - (value % divisor < 0 ? 1 : 0);
+}
+
 // The readings of one counter on one calibration program.
 class CalibrationRuns {
  public:
@@ -102,11 +106,15 @@ Result<uint32_t> measure_cost(const EngineContext& context, const Pass& pass, Wi
 
 }  // namespace
 
-Calibrator::Key Calibrator::key_for(const Assignment& assignment, const Workload& workload) {
-  const Conditions& conditions = workload.conditions;
-  return {assignment, workload.program.width,
-          conditions.prefetch ? std::optional{conditions.prefetch->setting} : std::nullopt,
-          conditions.speclockmap, conditions.smi_freeze};
+Cost cost_per_transition(std::span<const int64_t> readings, std::optional<int64_t> own_work, Cost other,
+                         int64_t transitions) {
+  const auto [least, most] = std::ranges::minmax(readings);
+  // Any part of the reading may then be the program's, unless there is none.
+  if (!own_work) return {0, -divide_down(-most, transitions), most == 0};
+  const Cost all = Cost{least - *own_work, most - *own_work} - other;
+  const int64_t each_least = divide_down(all.least, transitions),
+                each_most = -divide_down(-all.most, transitions);
+  return {each_least, each_most, all.exact && each_least == each_most};
 }
 
 Calibration& Calibrator::remembered(const Key& key) {
@@ -123,7 +131,11 @@ Status Calibrator::calibrate(const EngineContext& context, const Pass& pass, con
   const Width width = workload.program.width;
   const size_t size = pass.counters.size();
   const auto memory_of = [&](size_t index) -> Calibration& {
-    return remembered(key_for(pass.counters[index], workload));
+    const Conditions& all = workload.conditions;
+    return remembered(
+        {pass.counters[index],
+         width,
+         {.prefetch = all.prefetch, .speclockmap = all.speclockmap, .smi_freeze = all.smi_freeze}});
   };
   for (size_t index = 0; index < size; ++index) found[index] = memory_of(index);
 

@@ -2,10 +2,28 @@
 // constant is assumed.
 #pragma once
 
-#include "kernel/core/engine/cost.h"
 #include "kernel/core/engine/sampler.h"
 
 namespace barecount {
+
+struct Cost {
+  int64_t least = 0, most = 0;
+  bool exact = true;  // It repeated, and none of it is the calibration program's own work.
+
+  bool operator==(const Cost&) const = default;
+};
+
+constexpr Cost operator+(Cost a, Cost b) { return {a.least + b.least, a.most + b.most, a.exact && b.exact}; }
+constexpr Cost operator-(Cost a, Cost b) { return {a.least - b.most, a.most - b.least, a.exact && b.exact}; }
+constexpr Cost operator*(Cost cost, int64_t times) {
+  const int64_t one_end = cost.least * times, other_end = cost.most * times;
+  return {std::min(one_end, other_end), std::max(one_end, other_end), cost.exact || times == 0};
+}
+
+// The cost of one of `transitions` transitions, from readings of a program whose own count is `own_work`.
+// `other` is what the readings are known to hold besides.
+Cost cost_per_transition(std::span<const int64_t> readings, std::optional<int64_t> own_work, Cost other,
+                         int64_t transitions);
 
 struct Calibration {
   std::optional<bool> counts;  // False if it read 0 on a loop that is known to raise it.
@@ -27,8 +45,7 @@ class Calibrator {
   struct Key {
     Assignment assignment;
     Width width = Width::Bits64;
-    std::optional<PrefetchSetting> prefetch;
-    std::optional<Switch> speclockmap, smi_freeze;
+    Conditions controls;  // Those that change the CPU, and so hold for the calibration programs too.
 
     bool operator==(const Key&) const = default;
   };
@@ -38,7 +55,6 @@ class Calibrator {
     Calibration calibration;
   };
 
-  static Key key_for(const Assignment& assignment, const Workload& workload);
   Calibration& remembered(const Key& key);
 
   // Only saves time: a pass works on its own copy, so it does not matter what has been forgotten.

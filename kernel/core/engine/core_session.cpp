@@ -2,7 +2,6 @@
 
 #include <bit>
 
-#include "kernel/core/engine/benchmark_records.h"
 #include "kernel/core/engine/proof.h"
 #include "kernel/core/engine/smi_watch.h"
 #include "kernel/core/study/studies.h"
@@ -69,15 +68,10 @@ void CoreSession::measure(const Run& run, Texts items) {
 }
 
 Status CoreSession::measure_variants(const Run& run, Texts items) {
-  const auto measure_variant = [&](const Conditions& conditions) -> Status {
-    const Run& kept_run = *TRY(arena_.keep(run));
-    return report_benchmark(*context_, TRY(run_benchmark(*context_, *core_, kept_run, items, conditions)),
-                            core_->transcript);
-  };
   const Sweep sweep = TRY(Sweep::parse(run.settings.conditions));
   for (size_t index = 0; index < sweep.variants(); ++index) {
     arena_.checkpoint();
-    Status measured = measure_variant(sweep.variant(index));
+    Status measured = run_benchmark(*context_, *core_, *TRY(arena_.keep(run)), items, sweep.variant(index));
     if (run.settings.study == Study::None) arena_.roll_back();
     if (!measured.ok()) return measured;
   }

@@ -1,8 +1,8 @@
 // From the readings of one event in one region to its net counts.
 #pragma once
 
+#include "kernel/core/engine/benchmark.h"
 #include "kernel/core/engine/calibration.h"
-#include "kernel/core/engine/count_table.h"
 
 namespace barecount {
 

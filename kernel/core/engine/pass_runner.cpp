@@ -2,7 +2,6 @@
 
 #include <utility>
 
-#include "kernel/core/engine/snippet_regions.h"
 #include "kernel/core/events/term.h"
 #include "kernel/core/results/summary.h"
 
@@ -15,14 +14,14 @@ constexpr size_t kSpareDisturbedSamples = 64;
 
 }  // namespace
 
-PassRunner::PassRunner(const EngineContext& context, Calibrator& calibrator, BenchmarkState& benchmark,
+PassRunner::PassRunner(const EngineContext& context, Calibrator& calibrator, Benchmark& benchmark,
                        const ProgressPoint& point)
     : context_(context),
       calibrator_(calibrator),
       benchmark_(benchmark),
-      samples_(benchmark.samples),
+      samples_(benchmark.run.settings.samples),
       point_(point) {
-  const std::span<EventRow> rows = benchmark.table.rows();
+  const std::span<EventRow> rows = benchmark.rows;
   for (size_t index = 0; index < rows.size(); ++index) {
     const EventRow& row = rows[index];
     if (row.refusal || row.placement->pass != point.pass) continue;
@@ -38,7 +37,7 @@ PassRunner::PassRunner(const EngineContext& context, Calibrator& calibrator, Ben
     pass_.software_events.push_back(rows[member.row].item);
   }
   pass_.can_be_split = members_.size() > 1;
-  pass_.overflow_at = benchmark.workload.conditions.overflow;
+  pass_.overflow_at = benchmark.in_effect.overflow;
 }
 
 // Two spellings of one event may share a counter.
@@ -52,13 +51,13 @@ size_t PassRunner::assign(unsigned counter, const CounterEvent& event) {
 
 std::optional<Failure> PassRunner::run() {
   Status status = take_samples();
-  if (refusal_ || benchmark_.program_failure) return refusal_;
+  if (refusal_ || benchmark_.failure) return refusal_;
   if (status.ok()) status = calibrate();
   if (status.ok()) status = fill_cells();
   for (const Member& member : members_) {
-    if (!status.ok()) benchmark_.table.rows()[member.row].refuse(RefusalKind::Failed, status.reason());
-    for (size_t region = 0; region < benchmark_.table.regions().size(); ++region)
-      benchmark_.table.cell(region, member.row).disturbed_total = static_cast<int64_t>(disturbed_total_);
+    if (!status.ok()) benchmark_.rows[member.row].refuse(RefusalKind::Failed, status.reason());
+    for (size_t region = 0; region < benchmark_.regions.size(); ++region)
+      benchmark_.cell(region, member.row).disturbed_total = static_cast<int64_t>(disturbed_total_);
   }
   return std::nullopt;
 }
@@ -68,16 +67,16 @@ Status PassRunner::take_samples() {
   TRY(context_.source.program(pass_));
   const Sample& sample = context_.sample;
   for (point_.sample = 0; point_.sample < samples_; ++point_.sample) {
-    Status taken = take_undisturbed(context_, benchmark_.workload, this);
-    benchmark_.workload.transcript = nullptr;
+    Status taken = take_undisturbed(context_, benchmark_.workload(benchmark_.in_effect), this);
+    benchmark_.unwritten_transcript = nullptr;
     if (!taken.ok()) return taken;
-    benchmark_.program_failure = sample.program_failure;
+    benchmark_.failure = sample.program_failure;
     refusal_ = sample.refusal;
     if (!sample.has_figures()) return Done{};
     TRY(keep_sample());
     if (sample.regions[0].fast_record != 0 && !benchmark_.fast_regions_were_traced) {
       if (const Status traced = benchmark_.trace(context_, Trace::FastMarkers); !traced.ok()) {
-        benchmark_.program_failure = traced.failure();
+        benchmark_.failure = traced.failure();
         return Done{};
       }
     }
@@ -92,7 +91,7 @@ std::span<int64_t> PassRunner::readings(size_t region, size_t position) const {
 
 Status PassRunner::make_room() {
   Arena& arena = context_.arena;
-  const size_t regions = benchmark_.table.regions().size();
+  const size_t regions = benchmark_.regions.size();
   readings_ = TRY(arena.take<int64_t>((regions + (benchmark_.exit_loop ? 1 : 0)) * pass_.size() * samples_));
   gates_ = TRY(arena.take<std::optional<Transition>>(regions));
   doses_ = TRY(arena.take<Dose>(regions * samples_));
@@ -121,14 +120,13 @@ Status PassRunner::keep_sample() {
 // They go to each region, since each is a count of its own.
 Status PassRunner::add_exits() {
   const Readings loop = TRY(take_known(context_, {*benchmark_.exit_loop}));
-  const size_t regions = benchmark_.table.regions().size();
-  for (size_t region = benchmark_.workload.program.notes.copies() ? kTwiceRegion : 0; region <= regions;
-       ++region) {
+  const size_t regions = benchmark_.regions.size();
+  for (size_t region = benchmark_.program->notes.copies() ? kTwiceRegion : 0; region <= regions; ++region) {
     for (size_t position = 0; position < pass_.size(); ++position)
       readings(region, position)[point_.sample] += loop[position];
     if (region < regions)
       doses(region)[point_.sample].causes[Cause::VmExits] =
-          static_cast<int64_t>(*benchmark_.workload.conditions.vmexits);
+          static_cast<int64_t>(*benchmark_.in_effect.vmexits);
   }
   return Done{};
 }
@@ -141,12 +139,13 @@ Status PassRunner::calibrate() {
         (is_marker || context_.policy().subtracts_entry_and_calls) &&
         std::ranges::any_of(doses_, [&](const Dose& dose) { return dose.transitions[transition] != 0; });
   }
-  TRY(calibrator_.calibrate(context_, pass_, benchmark_.workload, subtracted_, calibration_));
+  TRY(calibrator_.calibrate(context_, pass_, benchmark_.workload(benchmark_.in_effect), subtracted_,
+                            calibration_));
   return context_.source.verify_pass();
 }
 
 Status PassRunner::fill_cells() {
-  for (size_t region = 0; region < benchmark_.table.regions().size(); ++region) {
+  for (size_t region = 0; region < benchmark_.regions.size(); ++region) {
     const std::span<const DoseSeries> series = TRY(dose_series(region));
     for (const Member& member : members_) TRY(fill_cell(member, region, series));
   }
@@ -160,7 +159,7 @@ TermReadings PassRunner::term(size_t region, size_t position, std::string_view s
   const Result<Term> parsed = parse_term(spelling);
   term.is_portable_name = parsed.ok() && parsed.value().kind == Term::Kind::Portable;
   if (doses(region)[0].causes[Cause::VmExits] != 0) {
-    term.exit_loop = readings(benchmark_.table.regions().size(), position);
+    term.exit_loop = readings(benchmark_.regions.size(), position);
     term.exit_loop_work = stated_count(*benchmark_.exit_loop, pass_.counters[position].event);
   }
   return term;
@@ -168,11 +167,9 @@ TermReadings PassRunner::term(size_t region, size_t position, std::string_view s
 
 Status PassRunner::fill_cell(const Member& member, size_t region,
                              std::span<const DoseSeries> doses_of_region) {
-  CountTable& table = benchmark_.table;
-  EventRow& row = table.rows()[member.row];
+  EventRow& row = benchmark_.rows[member.row];
   const ItemText spelling = row.software ? ItemText{} : TRY(split_difference(row.item));
-  const auto copies =
-      region == kCopiesRegionIndex ? benchmark_.workload.program.notes.copies() : std::nullopt;
+  const auto copies = region == kCopiesRegionIndex ? benchmark_.program->notes.copies() : std::nullopt;
   EventReadings event{term(region, member.plus, spelling.plus), std::nullopt, doses(region),
                       copies.has_value()};
   if (member.minus) event.minus = term(region, *member.minus, *spelling.minus);
@@ -182,13 +179,13 @@ Status PassRunner::fill_cell(const Member& member, size_t region,
   }
   if (row.refusal) return Done{};
 
-  CountCell& cell = table.cell(region, member.row);
+  CountCell& cell = benchmark_.cell(region, member.row);
   TRY(correct(event, subtracted_, context_.arena, cell));
   auto* const figures = std::get_if<Figures>(&cell.outcome);
   if (!figures) return Done{};
   figures->doses = doses_of_region;
   figures->disturbed = TRY(disturbed_samples(member, copies ? kTwiceRegion : region));
-  if (benchmark_.workload.conditions.overflow) {
+  if (benchmark_.in_effect.overflow) {
     const std::span<int64_t> skids = TRY(context_.arena.take<int64_t>(samples_));
     size_t size = 0;
     for (const Dose& dose : doses(region)) {
@@ -198,10 +195,10 @@ Status PassRunner::fill_cell(const Member& member, size_t region,
   }
   if (!copies) return Done{};
 
-  const auto* const once = std::get_if<Figures>(&table.cell(kOnceRegion, member.row).outcome);
-  const auto* const twice = std::get_if<Figures>(&table.cell(kTwiceRegion, member.row).outcome);
+  const auto* const once = std::get_if<Figures>(&benchmark_.cell(kOnceRegion, member.row).outcome);
+  const auto* const twice = std::get_if<Figures>(&benchmark_.cell(kTwiceRegion, member.row).outcome);
   if (!once || !twice) {
-    cell.outcome = table.cell(once ? kTwiceRegion : kOnceRegion, member.row).outcome;
+    cell.outcome = benchmark_.cell(once ? kTwiceRegion : kOnceRegion, member.row).outcome;
     return Done{};
   }
   // More copies cannot do less. An event that is itself a difference can fall, though.
@@ -229,8 +226,8 @@ Result<std::span<const DoseSeries>> PassRunner::dose_series(size_t region) const
   FixedVector<DoseSeries, kEvery<Cause>.size()> all;
   for (const Cause cause : kEvery<Cause>) {
     const bool is_calls = cause == Cause::Int80Calls || cause == Cause::SyscallCalls;
-    const bool is_ours = is_calls ? benchmark_.reports_call_doses
-                                  : cause == Cause::VmExits && benchmark_.workload.conditions.vmexits;
+    const bool is_ours = is_calls ? benchmark_.run.settings.study == Study::Syscalls
+                                  : cause == Cause::VmExits && benchmark_.in_effect.vmexits;
     if ((!known_doses_[cause] && !is_ours) || (cause == Cause::Syscalls && !gates_[region])) continue;
     const DoseOrigin origin = known_doses_[cause].value_or(DoseOrigin{});
     DoseSeries series{.cause = cause, .how = origin.how, .bound = origin.bound};

@@ -1,14 +1,13 @@
 // Takes the samples of one pass, and fills its events' cells.
 #pragma once
 
-#include "kernel/core/engine/benchmark_state.h"
 #include "kernel/core/engine/correction.h"
 
 namespace barecount {
 
 class PassRunner final : SampleObserver {
  public:
-  PassRunner(const EngineContext& context, Calibrator& calibrator, BenchmarkState& benchmark,
+  PassRunner(const EngineContext& context, Calibrator& calibrator, Benchmark& benchmark,
              const ProgressPoint& point);
 
   // Gives each event of the pass its figures or its refusal, unless the program itself fails. Returns the
@@ -42,7 +41,7 @@ class PassRunner final : SampleObserver {
 
   const EngineContext& context_;
   Calibrator& calibrator_;
-  BenchmarkState& benchmark_;
+  Benchmark& benchmark_;
   const size_t samples_;
   ProgressPoint point_;
   std::optional<uint64_t> last_progress_;

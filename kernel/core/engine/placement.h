@@ -1,8 +1,7 @@
 // Gives each event of a list its pass and its counter, or its refusal.
 #pragma once
 
-#include "kernel/core/engine/count_table.h"
-#include "kernel/core/engine/sampler.h"
+#include "kernel/core/engine/benchmark.h"
 
 namespace barecount {
 

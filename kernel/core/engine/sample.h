@@ -40,6 +40,10 @@ struct Dose {
   std::optional<int64_t> skid;  // How far the count had passed its mark when the overflow interrupt came.
 };
 
+// A program that --asm built has two regions, and the second has twice the copies of the first. Their
+// difference holds nothing of the markers or the loop, and becomes a third region.
+inline constexpr size_t kOnceRegion = 0, kTwiceRegion = 1, kCopiesRegionIndex = 2;
+
 using RegionName = Text<kMaxRegionNameBytes>;
 
 struct Region {

@@ -1,8 +1,7 @@
 // Loads a program afresh, and serves its traps until it ends.
 #pragma once
 
-#include "kernel/machine/sampling/disturber.h"
-#include "kernel/machine/sampling/meter.h"
+#include "kernel/machine/sampling/window.h"
 
 namespace barecount {
 

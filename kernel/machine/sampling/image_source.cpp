@@ -2,7 +2,6 @@
 
 #include "kernel/machine/sampling/execution.h"
 #include "kernel/machine/sampling/trace.h"
-#include "kernel/machine/sampling/window.h"
 
 namespace barecount {
 namespace {

@@ -1,7 +1,5 @@
 #include "kernel/machine/sampling/window.h"
 
-#include "kernel/core/engine/snippet_regions.h"
-
 namespace barecount {
 namespace {
 

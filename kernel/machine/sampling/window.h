@@ -3,9 +3,26 @@
 
 #include "kernel/core/engine/region_tracker.h"
 #include "kernel/machine/sampling/disturber.h"
-#include "kernel/machine/sampling/meter.h"
 
 namespace barecount {
+
+class Window;
+
+// What counts while a program runs: the PMU, or the trap flag.
+class Meter {
+ public:
+  virtual Status start() = 0;
+  virtual Status stop_and_add(Readings& readings) = 0;
+
+  // Lets the program read the meter itself. Returns what it must give RDPMC.
+  virtual uint32_t open_to_program() = 0;
+  // Sees each trap first. True if that has dealt with it.
+  virtual bool take(const Trap& trap, const AddressSpace& memory, Window& window) = 0;
+  virtual bool single_steps() const = 0;
+
+ protected:
+  ~Meter() = default;
+};
 
 // A failure is the machine's. A program that misuses the markers gets a program_failure in its sample.
 class Window final : RegionMeter {

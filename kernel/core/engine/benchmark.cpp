@@ -1,0 +1,62 @@
+#include "kernel/core/engine/benchmark.h"
+
+namespace barecount {
+namespace {
+
+Status add_copies_region(Sample& sample) {
+  if (sample.regions.size() != 2) return fail("the snippet ended the program, or ran a marker of its own");
+  const Region& once = sample.regions[kOnceRegion];
+  sample.regions.push_back(sample.regions[kTwiceRegion]);
+  Region& copies = sample.regions.back();
+  copies.name = RegionName::of(kCopiesRegion);
+  for (size_t index = 0; index < copies.readings.size(); ++index)
+    copies.readings[index] -= once.readings[index];
+  for (const Transition each : kEvery<Transition>)
+    copies.dose.transitions[each] -= once.dose.transitions[each];
+  for (const Cause cause : kEvery<Cause>) {
+    // The difference of two amounts that are only bounded can be as large as either.
+    const bool is_bound = sample.known_doses[cause] && sample.known_doses[cause]->bound == true;
+    copies.dose.causes[cause] += is_bound ? once.dose.causes[cause] : -once.dose.causes[cause];
+  }
+  copies.dose.interrupts_after_progress -= once.dose.interrupts_after_progress;
+  copies.rep_instructions -= once.rep_instructions;
+  copies.rep_iterations -= once.rep_iterations;
+  return Done{};
+}
+
+}  // namespace
+
+Status Benchmark::admit(const EngineContext& context) {
+  Sample& sample = context.sample;
+  if (program->notes.copies()) TRY(add_copies_region(sample));
+  if (regions.empty()) {
+    cells = TRY(context.arena.take<CountCell>(sample.regions.size() * rows.size()));
+    regions = TRY(context.arena.take<RegionName>(sample.regions.size()));
+    std::ranges::transform(sample.regions, regions.begin(), &Region::name);
+  }
+  const auto is_same = [](const Region& region, std::string_view name) { return region.name.view() == name; };
+  if (std::ranges::equal(sample.regions, regions, is_same)) return Done{};
+  return fail("its regions differ from run to run: make it enter the same ones in the same order");
+}
+
+Status Benchmark::trace(const EngineContext& context, Trace trace) {
+  Sample& sample = context.sample;
+  Workload traced = workload({});
+  unwritten_transcript = nullptr;
+  // The program has already ended in time, and takes longer when each of its markers traps.
+  if (trace == Trace::FastMarkers) traced.timeout_seconds = 0;
+  sample.clear();
+  TRY(context.source.trace(trace, traced, sample));
+  if (sample.program_failure) return *sample.program_failure;
+  if (sample.refusal) return Done{};
+  // A fast region has one place for its start, which an inner entry overwrites.
+  fast_regions_were_traced = true;
+  for (const Region& region : sample.regions) {
+    if (!region.was_reentered) continue;
+    return fail("fast region '", region.name,
+                "' began again before it had ended, as in a recursion: mark only the outermost call");
+  }
+  return admit(context);
+}
+
+}  // namespace barecount

@@ -1,0 +1,61 @@
+// One `run` line under one set of conditions, and all that its runs have found: a count for each event in
+// each region. The regions are known only after its first run.
+#pragma once
+
+#include "kernel/core/engine/sampler.h"
+#include "kernel/core/plan/plan.h"
+#include "kernel/core/pmu/schedule.h"
+
+namespace barecount {
+
+// One item of the event list.
+struct EventRow {
+  std::string_view item;
+  Text<200> label;
+  std::optional<ResolvedEvent> event;
+  std::optional<SoftwareEvent> software;
+  std::optional<Placement> placement;
+  Text<16> counter, minus_counter;
+  std::optional<RefusalKind> refusal;  // In every region.
+  Reason reason;
+
+  void refuse(RefusalKind kind, std::string_view why) {
+    refusal = kind;
+    reason = Reason::of(why);
+  }
+};
+
+struct CountCell {
+  CountOutcome outcome;
+  int64_t disturbed_total = 0;
+  bool lacks_stated_work = false;  // Its code skips some of the work that programs state for its meaning.
+};
+
+struct Benchmark {
+  const Run& run;
+  std::span<EventRow> rows;
+  Conditions asked, in_effect = {};
+  Transcript* unwritten_transcript;    // Only the first run has one.
+  const Program* program = nullptr;    // Null if its file is missing or damaged.
+  const Program* exit_loop = nullptr;  // For the vmexits condition.
+  std::span<RegionName> regions = {};
+  std::span<CountCell> cells = {};
+  std::span<const ReferenceRecord> references = {};  // For each region, with only its figures.
+  std::optional<Failure> failure = {};               // Of the benchmark as a whole.
+  bool fast_regions_were_traced = false;
+
+  // The last row is then the dose of that study, and no count.
+  bool counts_walks() const { return run.settings.study == Study::PageWalks; }
+  CountCell& cell(size_t region, size_t row) const { return cells[region * rows.size() + row]; }
+  Workload workload(const Conditions& conditions) const {
+    return {
+        *program, run.name, run.arguments, unwritten_transcript, conditions, run.settings.timeout_seconds};
+  }
+
+  // Takes in the context's last run. Fails if its regions are not those of the first.
+  Status admit(const EngineContext& context);
+  // A run that is not counted. A failure of the program's is returned too.
+  Status trace(const EngineContext& context, Trace trace);
+};
+
+}  // namespace barecount
