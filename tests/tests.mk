@@ -19,8 +19,9 @@ $(CHECKED)/%.pch: %.h | test-packages
 $(CHECKED)/tests/%.o: $(UNITS)/tests/%.cpp $(CHECKED)/tests/support/test_headers.pch | $(CALL_LISTS)
 	$(begin)
 	$(CHECKED_CXX) -include-pch $(CHECKED)/tests/support/test_headers.pch -MMD -MP -c -o $@ $<
-# Unoptimized, the scheduler's search would take a quarter of make check. A precompiled header fits only one -O level.
-$(CHECKED)/kernel/core/pmu.o: $(UNITS)/kernel/core/pmu.cpp | test-packages
+# Unoptimized, these would take a third of make check. A precompiled header fits only one -O level.
+OPTIMIZED := $(filter-out kernel/core/study,$(call folders,kernel/core)) tests/support
+$(call objects,checked,$(OPTIMIZED)): $(CHECKED)/%.o: $(UNITS)/%.cpp | test-packages $(CALL_LISTS)
 	$(begin)
 	$(CHECKED_CXX) -O1 -MMD -MP -c -o $@ $<
 $(CHECKED)/%.o: $(UNITS)/%.cpp $(CHECKED)/host/precompiled.pch | $(CALL_LISTS)

@@ -118,7 +118,7 @@ TEST(EventList, EachMistakeNamesItsCause) {
 
 TEST(EventList, HoldsUpTo256Events) {
   std::string list;
-  for (int count = 0; count < 256; ++count) list += "cycles,";
+  for (int count = 0; count < 256; ++count) list += "r" + std::to_string(1000 + count) + ",";
   EXPECT_TRUE(parse_event_list(list).ok());
   EXPECT_HOLDS(parse_event_list(list + "loads").reason(), "at most 256");
 }
