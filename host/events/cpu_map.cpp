@@ -4,7 +4,6 @@
 
 #include <memory>
 
-#include "host/system/decode.h"
 #include "host/system/strings.h"
 #include "kernel/core/events/term.h"
 

@@ -9,7 +9,7 @@
 #include "host/system/strings.h"
 #include "host/system/terminal.h"
 #include "kernel/core/events/tables.h"
-#include "kernel/core/pmu/detect.h"
+#include "kernel/core/pmu/drivers.h"
 
 namespace barecount {
 namespace {

@@ -46,8 +46,8 @@ std::vector<std::string> closest(std::string_view name, const std::set<std::stri
         name.size() >= 3 && std::ranges::equal(name, candidate.substr(0, name.size()), {}, folded, folded);
     const bool is_long_alike =
         name.size() <= candidate.size() + limit && candidate.size() <= name.size() + limit;
-    const size_t distance =
-        std::min(is_long_alike ? edit_distance(name, candidate, limit) : SIZE_MAX, starts_alike ? limit : SIZE_MAX);
+    const size_t distance = std::min(is_long_alike ? edit_distance(name, candidate, limit) : SIZE_MAX,
+                                     starts_alike ? limit : SIZE_MAX);
     if (distance <= limit) ranked.emplace(distance, candidate);
   }
   std::vector<std::string> best;

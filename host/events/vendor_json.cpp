@@ -5,7 +5,6 @@
 
 #include <bit>
 
-#include "host/system/decode.h"
 #include "host/system/strings.h"
 #include "kernel/core/cpu/msr.h"
 #include "kernel/core/events/select.h"

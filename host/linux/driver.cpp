@@ -51,20 +51,33 @@ Status LinuxDriver::accepts(uint64_t code) const {
               ", which is another event: use a Linux that knows this CPU");
 }
 
+Status LinuxDriver::accepts(const SecondRegister& second) const {
+  const bool is_known = is_response_register(second.msr)
+                            ? fields.contains("offcore_rsp") || fields.contains("offmodule_rsp")
+                            : fields.contains("frontend");
+  if (second.msr == 0 || is_known) return Done{};
+  return fail("this Linux would not set the event's second register, ", Msr{second.msr},
+              ": use a Linux that knows this CPU");
+}
+
 std::optional<LinuxDriver> find_driver(const std::string& event_sources, unsigned core) {
   std::error_code missing;
   for (const std::filesystem::path& source : Entries{event_sources, missing}) {
     const auto type = serves(source, core) ? parse_number(file_line(source / "type")) : std::nullopt;
     if (!type) continue;
-    return LinuxDriver{static_cast<uint32_t>(*type), file_line(source / "caps/pmu_name"),
+    LinuxDriver driver{static_cast<uint32_t>(*type), file_line(source / "caps/pmu_name"),
                        bits_in_formats(source / "format")};
+    for (const auto& format : Entries{source / "format", missing})
+      driver.fields.insert(format.path().filename());
+    return driver;
   }
   return std::nullopt;
 }
 
 std::vector<uint64_t> opening_order(std::span<const Assignment> pass) {
   std::vector<Assignment> sorted{pass.begin(), pass.end()};
-  std::ranges::stable_sort(sorted, {}, [](const Assignment& one) { return count_bits(one.event.counters); });
+  std::ranges::stable_sort(sorted, {},
+                           [](const Assignment& one) { return std::popcount(one.event.counters); });
   std::vector<uint64_t> codes;
   for (const Assignment& one : sorted) {
     if (std::ranges::find(codes, one.event.code) == codes.end()) codes.push_back(one.event.code);

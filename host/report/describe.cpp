@@ -1,7 +1,6 @@
-#include "host/report/describe.h"
-
 #include <fmt/core.h>
 
+#include "host/report/table.h"
 #include "host/system/strings.h"
 #include "host/system/terminal.h"
 
@@ -40,7 +39,11 @@ std::string describe(const MachineRecord& machine, std::string_view source) {
               joined({with("", machine.release), switch_state("NMI watchdog", machine.nmi_watchdog),
                       switch_state("SMT", machine.smt), switch_state("SpecLockMap", machine.speclockmap)},
                      ", ")) +
-         line("Source", as_string(source, explain(machine.source), with(" from ", machine.tool)));
+         line("Source", as_string(source,
+                                  explain(machine.cpu.ends_with(" (model)") && machine.source == Source::Vm
+                                              ? Source::Model
+                                              : machine.source),
+                                  with(" from ", machine.tool)));
 }
 
 std::string describe(const PmuRecord& pmu) {

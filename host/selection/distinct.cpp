@@ -5,7 +5,7 @@
 #include "host/events/expand.h"
 #include "host/selection/selection.h"
 #include "host/system/terminal.h"
-#include "kernel/core/plan/parameters.h"
+#include "kernel/core/plan/settings.h"
 
 namespace barecount {
 namespace {

@@ -51,6 +51,8 @@ TEST_F(Sysfs, RefusesACodeWithBitsOutsideTheFormats) {
   EXPECT_FALSE(driver(0).value().accepts(0x1'0000'00C0).ok());
   EXPECT_TRUE(
       has(std::string{driver(0).value().accepts(0x100'0000'11C4).reason()}, "0x100000011c4 to 0x11c4"));
+  EXPECT_TRUE(driver(0).value().accepts(SecondRegister{0x1A6, 0x1'0001}).ok());
+  EXPECT_FALSE(driver(0).value().accepts(SecondRegister{0x3F7, 0x11}).ok());
   add("cpu", {{"format/umask", "config:8-15,40-47"}});
   EXPECT_TRUE(driver(0).value().accepts(0x100'0000'11C4).ok());
 }
@@ -75,7 +77,7 @@ TEST(InterruptProof, PassesOnlyAnEventThatFollowsProcInterrupts) {
   EXPECT_EQ(verdict_on(1, 100), "proved");
   EXPECT_EQ(verdict_on(1, 1000, 0.25), "proved");
   EXPECT_EQ(verdict_on(0, 1000), "it read 0 while /proc/interrupts gained 512");
-  EXPECT_EQ(verdict_on(0.5, 1000), "it read 256 while /proc/interrupts gained 512");
+  EXPECT_EQ(verdict_on(0.25, 1000), "it read 128 while /proc/interrupts gained 512");
   EXPECT_EQ(verdict_on(2, 1000), "it read 64 while /proc/interrupts gained only 33");
   EXPECT_TRUE(has(verdict_on(1, 4), "too few interrupts"));
 }

@@ -82,6 +82,10 @@ TEST(Profiles, MistakesAreNamed) {
   }
   refused("skylake,miscount=cycles:faults:1", "no event 'cycles'");
   refused("skylake,miscount=loads:rain:1", "no cause 'rain'");
+  for (const char* value : {"loads", "loads:", "loads:0", "loads:7ec2", "loads:0x437ec2"})
+    refused(std::string{"skylake,recode="} + value, "EVENT:CODE");
+  refused("skylake,recode=cycles:0x7ec2", "no event 'cycles'");
+  refused("pentium4,recode=loads:0x7ec2", "event select registers");
   refused("skylake,smi-chance=101", "from 1 to 100");
   refused("skylake,miscounts", "on or off");
   refused("skylake,smi-every=0", "from 1");

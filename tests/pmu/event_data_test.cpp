@@ -3,7 +3,7 @@
 
 #include "host/errors.h"
 #include "host/events/expand.h"
-#include "kernel/core/plan/modules.h"
+#include "kernel/core/plan/boot_files.h"
 #include "tests/pmu/expect.h"
 #include "tests/pmu/fake_cpu.h"
 

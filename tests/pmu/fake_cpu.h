@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "host/events/event_data.h"
-#include "kernel/core/pmu/detect.h"
+#include "kernel/core/pmu/drivers.h"
 
 namespace barecount {
 

@@ -98,13 +98,13 @@ const std::map<Portable, std::string> kNativeNames{
 
 // Where another source overrules libpfm4, and the code that it gives.
 const std::map<std::pair<Uarch, Portable>, uint64_t> kOverruled{
-    {{Uarch::SandyBridge, Branches}, 0x00C4},      // The architectural code
-    {{Uarch::SandyBridge, BranchMisses}, 0x00C5},  // The architectural code
-    {{Uarch::Bonnell, Interrupts}, 0x00C8},        // Intel's perfmon files
+    {{Uarch::SandyBridge, Branches}, 0x00C4},        // The architectural code
+    {{Uarch::SandyBridge, BranchMisses}, 0x00C5},    // The architectural code
+    {{Uarch::Bonnell, Interrupts}, 0x00C8},          // Intel's perfmon files
     {{Uarch::KnightsLanding, DtlbWalks}, 0x4'0105},  // Intel's perfmon files
-    {{Uarch::KnightsLanding, BusCycles}, 0x013C},  // The architectural code
-    {{Uarch::Zen3, CacheReferences}, 0xFF60},      // Linux's events/amd/core.c
-    {{Uarch::Zen4, L1dReplacements}, 0xFF44},      // Linux's pmu-events
+    {{Uarch::KnightsLanding, BusCycles}, 0x013C},    // The architectural code
+    {{Uarch::Zen3, CacheReferences}, 0xFF60},        // Linux's events/amd/core.c
+    {{Uarch::Zen4, L1dReplacements}, 0xFF44},        // Linux's pmu-events
 };
 
 // EVENT:* stands for all of its unit masks together, and TABLE::NAME keeps a name to one table.

@@ -77,6 +77,7 @@ Status LinuxSource::accepts(const CounterEvent& event) const {
   if (event.rings != Rings::User)
     return fail("under Linux only user mode is counted, since ring 0 holds the tracer's work");
   if (event.tagger != 0) return fail("it needs a second, tagging event, which is not set up under Linux");
+  TRY(processor_.linux_driver.accepts(event.second));
   return processor_.linux_driver.accepts(event.code);
 }
 
