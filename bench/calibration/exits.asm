@@ -1,7 +1,7 @@
-; The vmexits condition: CPUID leaves the guest, even from ring 3. The kernel subtracts these counts.
+; CPUID leaves the guest, even from ring 3. This gives the vmexits condition, and shows what an exit adds.
 %include "calibration/known.inc"
 
-PARAM exits, 1, 1, 1000000000
+PARAM exits, CALLS, 1, 1000000000
 
 EXPECT      instructions,         1 + EXIT_INSTRUCTIONS
 EXPECT_EACH instructions,         4

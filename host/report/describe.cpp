@@ -4,6 +4,7 @@
 
 #include "host/system/strings.h"
 #include "host/system/terminal.h"
+#include "kernel/core/results/summary.h"
 
 namespace barecount {
 namespace {
@@ -54,7 +55,7 @@ std::string describe(const PmuRecord& pmu) {
                    pmu.smi_source.empty() ? "SMIs cannot be counted" : "SMIs counted"},
                   ", ");
   }
-  std::string lines = line("PMU", text);
+  std::string lines = line("PMU", text) + line("Guest", describe_host(pmu));
   for (const std::string_view note : pmu.notes) lines += line("Note", note);
   return lines;
 }

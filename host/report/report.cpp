@@ -65,9 +65,10 @@ void Report::judge(const StoredRecord& record) {
   counted_ = true;
   if (count->refusal() && count->refusal()->kind == RefusalKind::Failed)
     failed_benchmarks_.emplace(count->benchmark.label);
-  if (check_ && count->expected && !(count->figures() && count->figures()->verdict == Verdict::Exact)) {
+  const std::string_view verdict = summarize(*count).verdict;
+  if (check_ && count->expected && verdict != name_of(Verdict::Exact) && verdict != kExplained) {
     check_failures_.push_back(fmt::format("{}, {}: {}", subject_of(*count, false), count->event.label,
-                                          record.spelling("status", summarize(*count).verdict)));
+                                          record.spelling("status", verdict)));
   }
 }
 

@@ -17,9 +17,9 @@ Work times(Work work, int64_t factor) {
   return work;
 }
 
-Work retired(int64_t instructions, int64_t branches, int64_t loads = 0) {
+Work retired(int64_t instructions, int64_t branches, int64_t calls, int64_t loads = 0) {
   return {{"instructions", instructions},     {"branches", branches}, {"taken-branches", branches},
-          {"conditional-branches", branches}, {"loads", loads},       {"stores", loads}};
+          {"conditional-branches", branches}, {"far-branches", calls}, {"loads", loads},       {"stores", loads}};
 }
 
 // Sixteen times `step`, with `work` in all.
@@ -70,25 +70,25 @@ std::string program_file(const std::string& name, const Script& script) {
 }
 
 std::vector<std::pair<std::string, Script>> calibration_scripts() {
-  Script proof = plain(retired(40'004, 10'001, 10'000));
+  Script proof = plain(retired(40'004, 10'001, 1, 10'000));
   proof.run = [work = proof.stated](Execution& run) {
     run.work(work);
     run.work({{"cycles", 20'000}, {"ref-cycles", 20'000}, {"uops", 50'000}});
   };
   const Script exits{[](Execution& run) {
-                       run.work(retired(4, 1, 1));
-                       run.work(times(retired(4, 1), run.parameter));
+                       run.work(retired(4, 1, 1, 1));
+                       run.work(times(retired(4, 1, 0), run.parameter));
                      },
-                     retired(4, 1, 1),
-                     retired(4, 1),
-                     {{"exits", 1}}};
+                     retired(4, 1, 1, 1),
+                     retired(4, 1, 0),
+                     {{"exits", 16}}};
   return {{"proof", proof},
-          {"exits", exits},
-          {"entry", plain(retired(3, 1))},
-          {"int80", sixteen(retired(37, 17), [](Execution& run) { run.call(Width::Bits32); })},
-          {"syscall", sixteen(retired(37, 17), [](Execution& run) { run.call(Width::Bits64); })},
-          {"marker", sixteen(retired(0, 0), [](Execution& run) { run.region("empty", {}); })},
-          {"fast", {[](Execution& run) { run.fast_region("empty", {}, 16, false); }, retired(0, 0)}}};
+          {"entry", plain(retired(3, 1, 1))},
+          {"int80", sixteen(retired(37, 17, 17), [](Execution& run) { run.call(Width::Bits32); })},
+          {"syscall", sixteen(retired(37, 17, 17), [](Execution& run) { run.call(Width::Bits64); })},
+          {"marker", sixteen(retired(0, 0, 0), [](Execution& run) { run.region("empty", {}); })},
+          {"fast", {[](Execution& run) { run.fast_region("empty", {}, 16, false); }, retired(0, 0, 0)}},
+{"exits", exits}};
 }
 
 }  // namespace barecount::testing

@@ -42,6 +42,7 @@ class ScriptedSource::Interpreter final : Execution, RegionMeter {
     for (Region& region : sample_.regions) {
       add(region, {{kOtherEvents, trouble.stray}}, 1);
       add(region, machine_.effects[Cause::Smis], trouble.smis + trouble.nmis);
+      add(region, machine_.effects[Cause::HostExits], trouble.host_exits);
       for (size_t index = 0; index < pass_.counters.size(); ++index) apply_counter(index, region);
     }
   }
@@ -60,6 +61,11 @@ class ScriptedSource::Interpreter final : Execution, RegionMeter {
     if (event.rings != Rings::User || machine_.ring_filter_leaks)
       reading += 50 + 2 * int64_t{workload_.kernel_turns};
     if ((machine_.dead_counters >> counter & 1) || machine_.filtered_events.contains(keys_[index]))
+      reading = 0;
+    const auto is_general = [](const Assignment& each) { return each.counter < 32; };
+    const auto general_before = static_cast<size_t>(std::count_if(pass_.counters.begin(), pass_.counters.begin() + index, is_general));
+    if ((counter < 32 && general_before >= machine_.host_counters) ||
+        (pass_.can_be_split && machine_.events_that_starve_in_company.contains(keys_[index])))
       reading = 0;
   }
 
@@ -128,6 +134,7 @@ ScriptedSource::ScriptedSource(ScriptedMachine machine)
                   .core = {0},
                   .widest = machine_.widest,
                   .pmu = pmu,
+.is_guest = machine_.is_guest,
                   .usable = pmu->description().counters};
   if (machine_.has_clock) description_.ticks_per_second = 1'000'000;
   if (machine_.no_counters) description_.failure = fail(*machine_.no_counters);

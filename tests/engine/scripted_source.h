@@ -15,6 +15,7 @@ struct Trouble {
   uint32_t smis = 0, nmis = 0;
   int64_t stray = 0;  // Added to each reading, where nothing shows it.
   std::optional<std::string> machine_failure = {};
+  int64_t host_exits = 0;  // In each region.
 };
 
 struct ScriptedMachine {
@@ -30,6 +31,11 @@ struct ScriptedMachine {
   int64_t cost_for_each_counter_number = 0;            // Added to the cost of entry.
   bool counts_interrupts_only_after_progress = false;  // Of n, those are n * n / 200.
   bool ring_filter_leaks = false;
+
+  // As a guest. Its CPUID exits add effects[Cause::VmExits], and the host's interrupts effects[Cause::HostExits].
+  bool is_guest = false;
+  size_t host_counters = SIZE_MAX;  // General ones. Those that come later in a pass stand still.
+  std::set<std::string> events_that_starve_in_company = {};
 
   CounterMask dead_counters = 0;
   std::set<std::string> filtered_events = {};  // They read 0.

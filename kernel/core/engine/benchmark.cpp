@@ -29,6 +29,7 @@ Status add_copies_region(Sample& sample) {
 Status Benchmark::admit(const EngineContext& context) {
   Sample& sample = context.sample;
   if (program->notes.copies()) TRY(add_copies_region(sample));
+  has_fast_regions = sample.regions[0].fast_record != 0;
   if (regions.empty()) {
     cells = TRY(context.arena.take<CountCell>(sample.regions.size() * rows.size()));
     regions = TRY(context.arena.take<RegionName>(sample.regions.size()));

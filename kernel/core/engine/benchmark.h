@@ -38,11 +38,12 @@ struct Benchmark {
   Transcript* unwritten_transcript;    // Only the first run has one.
   const Program* program = nullptr;    // Null if its file is missing or damaged.
   const Program* exit_loop = nullptr;  // For the vmexits condition.
+  CounterMask witness_counter = 0;  // Of a guest's host exits.
   std::span<RegionName> regions = {};
   std::span<CountCell> cells = {};
   std::span<const ReferenceRecord> references = {};  // For each region, with only its figures.
   std::optional<Failure> failure = {};               // Of the benchmark as a whole.
-  bool fast_regions_were_traced = false;
+  bool has_fast_regions = false, fast_regions_were_traced = false;
 
   // The last row is then the dose of that study, and no count.
   bool counts_walks() const { return run.settings.study == Study::PageWalks; }

@@ -1,6 +1,7 @@
 #include "kernel/core/engine/benchmark_runner.h"
 
 #include "kernel/core/engine/benchmark_records.h"
+#include "kernel/core/engine/guest.h"
 #include "kernel/core/engine/pass_runner.h"
 #include "kernel/core/engine/placement.h"
 
@@ -100,18 +101,17 @@ struct BenchmarkRunner {
   }
 
   Status count_events() {
-    const std::span<EventRow> rows = benchmark.rows;
+    if (context.host) benchmark.witness_counter = witness_counter(*context.host, core.usable, benchmark.in_effect);
     ProgressPoint place = point();
     place.samples = benchmark.run.settings.samples;
-    place.passes = TRY(place_rows(context, core.usable, rows, benchmark.in_effect.overflow.has_value()));
+    place.passes = TRY(place_rows(context, core.usable, benchmark));
     if (const uint64_t exits = benchmark.in_effect.vmexits.value_or(0); exits != 0)
       benchmark.exit_loop =
-          TRY(with_parameter(context.arena, context.known.of(benchmark.program->width).exits, exits));
+          TRY(with_parameter(context.arena, context.known.of(benchmark.program->width).transitions[Transition::HostExit], exits));
 
-    for (; place.pass < place.passes; ++place.pass) {
-      const std::optional<Failure> refusal = PassRunner{context, core.calibrator, benchmark, place}.run();
+    while (place.pass < place.passes) {
+      PassRunner{context, core.calibrator, benchmark, place}.run();
       if (benchmark.failure) return *benchmark.failure;
-      if (refusal) split_pass(rows, place.pass, place.passes, refusal->reason);
     }
     return Done{};
   }

@@ -52,7 +52,7 @@ Status check_events_count(const EngineContext& context, const Pass& pass, Width 
 Cost cost_from(Integers readings, std::optional<int64_t> stated, Transition transition,
                const Calibration& known) {
   if (transition == Transition::Entry) return cost_per_transition(readings, stated, {}, 1);
-  if (transition == Transition::Int80 || transition == Transition::Syscall)
+  if (transition != Transition::Marker && transition != Transition::FastMarker)
     return cost_per_transition(readings, stated, *known.costs[Transition::Entry], kCalibrationCalls);
   // All that an empty region reads is its markers'. But in an event that is not known to count retired work,
   // they may cost more or less in another program.

@@ -2,7 +2,7 @@
 
 #include <bit>
 
-#include "kernel/core/engine/proof.h"
+#include "kernel/core/engine/guest.h"
 #include "kernel/core/engine/smi_watch.h"
 #include "kernel/core/study/studies.h"
 
@@ -31,6 +31,8 @@ Status CoreSession::open(SampleSource& source) {
                plan_.machine.hypervisor.empty()
                    ? "Look in the firmware's setup for a feature that uses the counters, and report this CPU"
                    : "Give the guest a working PMU, or boot the image on hardware");
+    } else if (description.is_guest) {
+      TRY(examine_host(counters, record));
     } else {
       core_->usable = source.watch_smis(counters.proved) | counters.unproved;
     }
@@ -42,6 +44,21 @@ Status CoreSession::open(SampleSource& source) {
   record.driver = description.driver;
   record.notes = description.notes;
   add(record);
+  return Done{};
+}
+
+// A guest sees no SMI of its host's, so no counter is spent on them.
+Status CoreSession::examine_host(const ProvedCounters& counters, PmuRecord& record) {
+  core_->usable = counters.proved | counters.unproved;
+  Host& host = context_->host.emplace(Host{plan_.has_joint_proof});
+  if (plan_.has_joint_proof) {
+    record.withheld = TRY(prove_together(*context_, counters.all));
+    // The host may move a fixed counter's event to a general one, so each that is withheld costs one of those.
+    host.counters_at_once = std::max(count_bits(counters.proved & kGeneralCounters), *record.withheld + 1) - *record.withheld;
+  }
+  TRY(examine_exits(*context_, core_->calibrator, counters.proved, host));
+  record.guest = true;
+  if (host.witness) record.host_exit_witness = name_of(kWitnessEvent);
   return Done{};
 }
 

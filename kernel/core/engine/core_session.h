@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernel/core/engine/benchmark_runner.h"
+#include "kernel/core/engine/proof.h"
 
 namespace barecount {
 
@@ -11,6 +12,7 @@ struct PlanContext {
   const KnownPrograms& known;
   ResultSink& results;
   ProgressObserver& observer;
+  bool has_joint_proof = true;
 };
 
 // Whatever goes wrong becomes a record.
@@ -31,6 +33,7 @@ class CoreSession final : ResultSink {
   };
 
   Status open(SampleSource& source);
+  Status examine_host(const ProvedCounters& counters, PmuRecord& record);
   Result<Texts> counter_names(CounterMask counters);
   Status measure_variants(const Run& run, Texts items);
   Status measure_machine(const Settings& settings);

@@ -13,7 +13,6 @@ Status KnownPrograms::load(const uint64_t* files) {
   };
   for (OfWidth* const programs : {&bits32, &bits64}) {
     programs->proof = TRY(take_program());
-    programs->exits = TRY(take_program());
     for (const Transition transition : kEvery<Transition>) {
       if (transition != Transition::Syscall || programs == &bits64)
         programs->transitions[transition] = TRY(take_program());

@@ -10,7 +10,7 @@ inline constexpr int64_t kCalibrationCalls = 16;  // CALLS in bench/calibration/
 
 struct KnownPrograms {
   struct OfWidth {
-    Program proof, exits;
+    Program proof;
     EnumArray<Transition, Program> transitions;  // An i386 program has no SYSCALL.
   };
 

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "kernel/core/engine/placement.h"
 #include "kernel/core/events/term.h"
 #include "kernel/core/results/summary.h"
 
@@ -15,13 +16,15 @@ constexpr size_t kSpareDisturbedSamples = 64;
 }  // namespace
 
 PassRunner::PassRunner(const EngineContext& context, Calibrator& calibrator, Benchmark& benchmark,
-                       const ProgressPoint& point)
+                       ProgressPoint& point)
     : context_(context),
       calibrator_(calibrator),
       benchmark_(benchmark),
       samples_(benchmark.run.settings.samples),
       point_(point) {
   const std::span<EventRow> rows = benchmark.rows;
+  point_.events.clear();
+  point_.sample = 0;
   for (size_t index = 0; index < rows.size(); ++index) {
     const EventRow& row = rows[index];
     if (row.refusal || row.placement->pass != point.pass) continue;
@@ -31,6 +34,7 @@ PassRunner::PassRunner(const EngineContext& context, Calibrator& calibrator, Ben
     members_.back().plus = assign(row.placement->counter, row.event->plus);
     if (row.event->minus) members_.back().minus = assign(row.placement->minus_counter, *row.event->minus);
   }
+  if (context.host) add_witness();
   for (Member& member : members_) {
     if (!rows[member.row].software) continue;
     member.plus = pass_.size();
@@ -49,17 +53,20 @@ size_t PassRunner::assign(unsigned counter, const CounterEvent& event) {
   return pass_.counters.size() - 1;
 }
 
-std::optional<Failure> PassRunner::run() {
-  Status status = take_samples();
-  if (refusal_ || benchmark_.failure) return refusal_;
+void PassRunner::run() {
+  Status status = refusal_ || members_.empty() ? Done{} : take_samples();
+  if (must_be_retaken_ || benchmark_.failure) return;
+  if (refusal_) split_pass(benchmark_.rows, point_.pass, point_.passes, refusal_->reason);
+  ++point_.pass;
+  if (refusal_ || members_.empty()) return;
   if (status.ok()) status = calibrate();
+  if (status.ok() && witness_) status = count_host_exits();
   if (status.ok()) status = fill_cells();
   for (const Member& member : members_) {
     if (!status.ok()) benchmark_.rows[member.row].refuse(RefusalKind::Failed, status.reason());
     for (size_t region = 0; region < benchmark_.regions.size(); ++region)
       benchmark_.cell(region, member.row).disturbed_total = static_cast<int64_t>(disturbed_total_);
   }
-  return std::nullopt;
 }
 
 Status PassRunner::take_samples() {
@@ -73,8 +80,10 @@ Status PassRunner::take_samples() {
     benchmark_.failure = sample.program_failure;
     refusal_ = sample.refusal;
     if (!sample.has_figures()) return Done{};
+    must_be_retaken_ = point_.sample == 0 && move_idle_members();
+    if (must_be_retaken_) return Done{};
     TRY(keep_sample());
-    if (sample.regions[0].fast_record != 0 && !benchmark_.fast_regions_were_traced) {
+    if (benchmark_.has_fast_regions && !benchmark_.fast_regions_were_traced) {
       if (const Status traced = benchmark_.trace(context_, Trace::FastMarkers); !traced.ok()) {
         benchmark_.failure = traced.failure();
         return Done{};
@@ -139,7 +148,9 @@ Status PassRunner::calibrate() {
         (is_marker || context_.policy().subtracts_entry_and_calls) &&
         std::ranges::any_of(doses_, [&](const Dose& dose) { return dose.transitions[transition] != 0; });
   }
-  TRY(calibrator_.calibrate(context_, pass_, benchmark_.workload(benchmark_.in_effect), subtracted_,
+  TransitionSet needed = subtracted_;
+  needed[Transition::HostExit] = context_.host.has_value();
+  TRY(calibrator_.calibrate(context_, pass_, benchmark_.workload(benchmark_.in_effect), needed,
                             calibration_));
   return context_.source.verify_pass();
 }
@@ -184,6 +195,7 @@ Status PassRunner::fill_cell(const Member& member, size_t region,
   auto* const figures = std::get_if<Figures>(&cell.outcome);
   if (!figures) return Done{};
   figures->doses = doses_of_region;
+  if (context_.host) TRY(subtract_host_exits(member, *figures));
   figures->disturbed = TRY(disturbed_samples(member, copies ? kTwiceRegion : region));
   if (benchmark_.in_effect.overflow) {
     const std::span<int64_t> skids = TRY(context_.arena.take<int64_t>(samples_));

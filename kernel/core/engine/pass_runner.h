@@ -8,11 +8,11 @@ namespace barecount {
 class PassRunner final : SampleObserver {
  public:
   PassRunner(const EngineContext& context, Calibrator& calibrator, Benchmark& benchmark,
-             const ProgressPoint& point);
+             ProgressPoint& point);
 
-  // Gives each event of the pass its figures or its refusal, unless the program itself fails. Returns the
-  // source's reason if that refuses the pass, which then leaves its events as they were.
-  std::optional<Failure> run();
+  // Gives each event of the pass its figures or its refusal, unless the program itself fails, and moves `point` to
+  // the pass that comes next. Events that cannot be counted together get new passes instead.
+  void run();
 
  private:
   struct Member {
@@ -22,11 +22,15 @@ class PassRunner final : SampleObserver {
   };
 
   size_t assign(unsigned counter, const CounterEvent& event);
+  void add_witness();
   Status take_samples();
+  bool move_idle_members();
   Status make_room();
   Status keep_sample();
   Status add_exits();
   Status calibrate();
+  Status count_host_exits();
+  Status subtract_host_exits(const Member& member, Figures& figures) const;
   Status fill_cells();
   Status fill_cell(const Member& member, size_t region, std::span<const DoseSeries> doses);
   TermReadings term(size_t region, size_t position, std::string_view spelling) const;
@@ -43,13 +47,15 @@ class PassRunner final : SampleObserver {
   Calibrator& calibrator_;
   Benchmark& benchmark_;
   const size_t samples_;
-  ProgressPoint point_;
+  ProgressPoint& point_;
   std::optional<uint64_t> last_progress_;
   Pass pass_;
   FixedVector<Member, kMaxEvents + kMaxSoftwareEventsInPass> members_;
   PassCalibration calibration_;
   TransitionSet subtracted_;
+  std::optional<size_t> witness_;  // Its position in the readings.
   std::optional<Failure> refusal_;
+  bool must_be_retaken_ = false;
 
   // Each region's, one after the other. The exit loop's readings follow as if they were a region's.
   std::span<int64_t> readings_;

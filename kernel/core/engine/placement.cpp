@@ -1,5 +1,7 @@
 #include "kernel/core/engine/placement.h"
 
+#include "kernel/core/engine/guest.h"
+
 namespace barecount {
 namespace {
 
@@ -53,15 +55,17 @@ void resolve_rows(SampleSource& source, std::span<EventRow> rows, const std::opt
   }
 }
 
-Result<unsigned> place_rows(const EngineContext& context, CounterMask usable, std::span<EventRow> rows,
-                            bool one_by_one) {
+Result<unsigned> place_rows(const EngineContext& context, CounterMask usable, const Benchmark& benchmark) {
+  const std::span<EventRow> rows = benchmark.rows;
   unsigned passes = 0;
-  for (size_t index = 0; one_by_one && index < rows.size(); ++index) {
+  for (size_t index = 0; benchmark.in_effect.overflow && index < rows.size(); ++index) {
     if (needs_counter(rows[index]) && rows[index].event->minus)
       rows[index].refuse(RefusalKind::Unsupported, "a difference has no counter that could overflow");
     passes += TRY(schedule_rows(context, usable, rows.subspan(index, 1), passes));
   }
-  for (const CounterMask counters : {usable & ~context.description().reserved, usable})
+  const CounterMask at_once = context.host ? counters_at_once(*context.host, usable) : usable;
+  const CounterMask reserved = context.description().reserved | benchmark.witness_counter;
+  for (const CounterMask counters : {at_once & ~reserved, at_once, usable})
     passes += TRY(schedule_rows(context, counters, rows, passes));
 
   unsigned software_events = 0;

@@ -9,8 +9,7 @@ namespace barecount {
 void resolve_rows(SampleSource& source, std::span<EventRow> rows, const std::optional<Failure>& no_counters);
 
 // Returns the number of passes.
-Result<unsigned> place_rows(const EngineContext& context, CounterMask usable, std::span<EventRow> rows,
-                            bool one_by_one);
+Result<unsigned> place_rows(const EngineContext& context, CounterMask usable, const Benchmark& benchmark);
 
 // For a pass that the source refuses: gives each of its events a new pass, or refuses its only one.
 void split_pass(std::span<EventRow> rows, unsigned pass, unsigned& passes, std::string_view why);

@@ -83,11 +83,18 @@ Result<ProvedCounters> prove_counters(const EngineContext& context) {
     const Status passed = run_proof(context, {counter, *event}, proof);
     proof.passed = passed.ok();
     if (proof.passed) counters.proved |= bit;
+    if (proof.passed) counters.all.counters.push_back({counter, *event});
     if (!proof.passed) proof.reason = *TRY(context.arena.keep(passed.failure().reason));
     if (counters.first_failure.empty()) put(counters.first_failure, proof.reason);
     context.results.add(proof);
   }
   return counters;
+}
+
+Result<unsigned> prove_together(const EngineContext& context, const Pass& all) {
+  TRY(context.source.program(all));
+  const Readings readings = TRY(take_known(context, {widest_programs(context).proof}));
+  return static_cast<unsigned>(std::count(readings.begin(), readings.begin() + all.size(), 0));
 }
 
 Status test_ring_filter(const EngineContext& context, CounterMask usable) {

@@ -10,10 +10,13 @@ struct ProvedCounters {
   CounterMask proved = 0;
   CounterMask unproved = 0;  // They take no event that the known loop raises.
   Reason first_failure;
+  Pass all;  // The proved counters, each with the event that proved it.
 };
 
 // Writes a record for each proof. The records' texts are in the arena.
 Result<ProvedCounters> prove_counters(const EngineContext& context);
+// How many of them stand still when they all count at once.
+Result<unsigned> prove_together(const EngineContext& context, const Pass& all);
 Status test_ring_filter(const EngineContext& context, CounterMask usable);
 
 }  // namespace barecount

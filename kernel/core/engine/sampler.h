@@ -8,6 +8,15 @@
 
 namespace barecount {
 
+// What a guest has found out about its host. docs/guests.md explains each.
+struct Host {
+  bool guards_against_starving = true;
+  unsigned counters_at_once = UINT32_MAX;  // General ones.
+  int64_t branches_per_exit = 0;
+  std::optional<CounterEvent> witness = {};  // Each exit adds 1 to it.
+  std::string_view unmoved_event = {};
+};
+
 // What all of the engine works with on one core.
 struct EngineContext {
   SampleSource& source;
@@ -16,6 +25,7 @@ struct EngineContext {
   ResultSink& results;
   ProgressObserver& observer;
   Sample& sample;  // The last one taken. It is too large for a stack.
+  std::optional<Host> host = {};
 
   const SourceDescription& description() const { return source.description(); }
   const SourcePolicy& policy() const { return source.description().policy; }

@@ -1,5 +1,6 @@
 #include "kernel/core/plan/boot_settings.h"
 
+#include "kernel/core/base/enum_array.h"
 #include "kernel/core/plan/plan.h"
 
 namespace barecount {
@@ -58,6 +59,8 @@ std::optional<Status> BootSettings::apply(std::string_view keyword, std::string_
     saving = static_cast<Saving>(TRY(parse_choice("save", value, kSavingNames)));
   } else if (equal_ignoring_case(keyword, "rotate")) {
     rotation = static_cast<Rotation>(TRY(parse_choice("rotate", value, kRotationNames)));
+  } else if (equal_ignoring_case(keyword, "joint-proof")) {
+    has_joint_proof = TRY(parse_choice("joint-proof", value, name_list("on", "off"))) == 0;
   } else if (equal_ignoring_case(keyword, "pace")) {
     page_seconds = TRY(parse_count("pace", value, kMostPageSeconds));
   } else {
@@ -74,6 +77,7 @@ void put(Sink& sink, const BootSettings& settings) {
   }
   if (settings.saving != defaults.saving)
     print(sink, "save ", kSavingNames[static_cast<size_t>(settings.saving)], '\n');
+  if (!settings.has_joint_proof) put(sink, "joint-proof off\n");
   if (settings.page_seconds != defaults.page_seconds) print(sink, "pace ", settings.page_seconds, '\n');
   if (settings.rotation != defaults.rotation)
     print(sink, "rotate ", kRotationNames[static_cast<size_t>(settings.rotation)], '\n');

@@ -24,6 +24,7 @@ enum class Rotation : uint8_t { None, Left, Right };
 
 struct BootSettings {
   bool uses_serial = true;
+  bool has_joint_proof = true;
   std::optional<UartPlace> serial;
   Saving saving = Saving::EachPass;
   unsigned page_seconds = 5;

@@ -19,21 +19,22 @@ constexpr auto names_of(Verdict) { return name_list("exact", "offset", "repeatab
 enum class RefusalKind : uint8_t { Unsupported, Failed };
 constexpr auto names_of(RefusalKind) { return name_list("unsupported", "failed"); }
 
-// The ways in which barecount itself enters a window. Each has its own cost in each event.
-enum class Transition : uint8_t { Entry, Int80, Syscall, Marker, FastMarker };
+// The ways in which barecount, or a guest's host, enters a window. Each has its own cost in each event.
+enum class Transition : uint8_t { Entry, Int80, Syscall, Marker, FastMarker, HostExit };
 constexpr auto names_of(Transition) {
-  return name_list("entry", "int80", "syscall", "marker", "fast-marker");
+  return name_list("entry", "int80", "syscall", "marker", "fast-marker", "host-exit");
 }
 
 // What can happen to a program while it is counted.
 // clang-format off
 enum class Cause : uint8_t {
-  Entry, Syscalls, Interrupts, Faults, ContextSwitches, Migrations, VmExits, PageWalks, Smis, Int80Calls, SyscallCalls
+  Entry, Syscalls, Interrupts, Faults, ContextSwitches, Migrations, VmExits, PageWalks, Smis, Int80Calls, SyscallCalls,
+  HostExits
 };
 // clang-format on
 constexpr auto names_of(Cause) {
   return name_list("entry", "syscalls", "interrupts", "faults", "context-switches", "migrations", "vmexits",
-                   "page-walks", "smis", "int80-calls", "syscall-calls");
+                   "page-walks", "smis", "int80-calls", "syscall-calls", "host-exits");
 }
 
 constexpr auto names_of(Rings) { return name_list("user", "kernel", "both"); }

@@ -110,6 +110,8 @@ struct Figures {
   std::optional<Thousandths> per_copy = {};
   std::optional<IntegerPair> cost_range = {};
   std::span<const DoseSeries> doses = {};
+  std::optional<int64_t> per_host_exit = {};
+  Integers less_host_exits = {};  // The samples, less what their `host-exits` dose added.
   std::optional<Integers> skids = {};
   std::span<const DisturbedSample> disturbed = {};
   std::optional<Decimal> running = {};
@@ -126,6 +128,8 @@ struct Figures {
     field("per_copy", self.per_copy);
     field("cost_range", self.cost_range);
     field("doses", self.doses);
+    field("per_host_exit", self.per_host_exit);
+    field("less_host_exits", self.less_host_exits);
     field("skids", self.skids);
     field("disturbed", self.disturbed);
     field("running", self.running);
@@ -136,6 +140,10 @@ struct Figures {
   const DoseSeries* dose(Cause cause) const {
     const auto found = std::ranges::find(doses, cause, &DoseSeries::cause);
     return found == doses.end() ? nullptr : &*found;
+  }
+  // In a guest: whether the host's exits may have added an amount that is not known.
+  bool may_hide_host_exits() const {
+    return per_host_exit != 0 && (!per_host_exit || cost_range || !dose(Cause::HostExits));
   }
 };
 
@@ -250,6 +258,9 @@ struct PmuRecord {
   std::string_view microarchitecture = {}, reason = {}, driver = {}, smi_source = {};
   std::optional<Texts> counters = {};
   Texts unproved = {}, notes = {};
+  std::optional<bool> guest = {};
+  std::optional<unsigned> withheld = {};  // By a guest's host.
+  std::string_view host_exit_witness = {};
 
   static void fields(auto& self, auto& field) {
     CoreFields::fields(self.core, field);
@@ -260,6 +271,9 @@ struct PmuRecord {
     field("counters", self.counters);
     field("unproved", self.unproved);
     field("smi_source", self.smi_source);
+    field("guest", self.guest);
+    field("withheld", self.withheld);
+    field("host_exit_witness", self.host_exit_witness);
     field("notes", self.notes);
   }
 };

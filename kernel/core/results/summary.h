@@ -16,14 +16,20 @@ Verdict judge(Integers samples, std::optional<int64_t> expected);
 
 // One sample with nothing expected cannot show that it repeats, though its record says `repeatable`.
 inline constexpr std::string_view kOneSample = "one sample";
+// The host's exits are all that a count holds besides the program's work. Its record says `varies` or `offset`.
+inline constexpr std::string_view kExplained = "explained";
 
 struct CountSummary {
   std::optional<int64_t> measured;    // The median.
   std::optional<int64_t> difference;  // From what is expected.
   std::optional<IntegerPair> spread;  // The least and the most, where they differ.
-  std::string_view verdict;           // The status, or kOneSample.
+  std::string_view verdict;           // The status, kOneSample or kExplained.
 };
 
 CountSummary summarize(const CountRecord& count);
+// What the host's exits added, and what is left. Empty if they added nothing that is known.
+Text<160> describe_host_exits(const Figures& figures);
+// "The host withholds 1 counter." Empty on a machine that is no guest.
+Text<160> describe_host(const PmuRecord& pmu);
 
 }  // namespace barecount

@@ -22,6 +22,9 @@ struct StudyContext {
     }
   }
 
+  // Records of the first release say so only in their source.
+  bool is_guest() const { return pmu.guest == true || machine.source == Source::Vm; }
+
   // The counts that `is_wanted` takes. Those of one event stand together, and otherwise keep their order.
   Result<Counts> select(bool (*is_wanted)(const CountRecord&)) const;
 

@@ -46,7 +46,13 @@ class EventEffects {
       print(list, list.empty() ? "" : ", ", study.many);
       if (study.effect == Cause::Interrupts || study.effect == Cause::Faults) ++main_causes_tested_;
     }
-    if (main_causes_tested_ == 2) recommend();
+    if (is_obscured_by_host_) {
+      context_.conclude({.event = event_, .recommended = false},
+                        Sentence::of(event_.label, " is not deterministic in this guest, which says nothing of the CPU."),
+                        Sentence::of("it moved, and the host's exits may be why"));
+    } else if (main_causes_tested_ == 2) {
+      recommend();
+    }
   }
 
  private:
@@ -106,6 +112,15 @@ class EventEffects {
           line ? Sentence::of("the loop that gives the exits raises it too, by an unknown amount")
                : Sentence::of("fewer than three different doses were delivered in ", response.points.size(),
                               " samples of ", first.program));
+      return {};
+    }
+    // A guest's interrupts go through the host, and its faults may, so even an exact line can hold exits.
+    const bool can_exit = kind.cause == Cause::Interrupts || kind.cause == Cause::Faults;
+    if (context_.is_guest() && response.may_hide_host_exits && !line->flat && (can_exit || !line->exact)) {
+      is_obscured_by_host_ = true;
+      context_.conclude({.event = event_, .study = kind.study},
+                        Sentence::of("This guest cannot tell the effect of ", study.many, " on ", event_.label, '.'),
+                        Sentence::of("the host's exits may add to it, and could not be counted apart from them"));
       return {};
     }
     tell(study, kind, first, response, *line);
@@ -198,6 +213,7 @@ class EventEffects {
   std::span<Point> room_;
   Sentence moved_by_, unmoved_by_;
   unsigned main_causes_tested_ = 0;
+  bool is_obscured_by_host_ = false;
   EnumArray<Cause, bool> has_effect_;
 };
 

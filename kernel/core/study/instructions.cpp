@@ -28,19 +28,19 @@ void report_miscount(const StudyContext& context, const CountRecord& count) {
 }
 
 // What an interrupt, a fault, an exit or a cost that could not be subtracted adds is no miscount of a copy.
-bool holds_only_the_program(const CountRecord& count) {
+bool holds_only_the_program(const StudyContext& context, const CountRecord& count) {
   const auto has_struck = [](const DoseSeries& dose) {
     return std::ranges::any_of(dose.samples, [](int64_t amount) { return amount != 0; });
   };
   const Figures& figures = *count.figures();
   return figures.verdict == Verdict::Exact ||
-         (!figures.cost_range && std::ranges::none_of(figures.doses, has_struck));
+         (!figures.cost_range && std::ranges::none_of(figures.doses, has_struck) && !(context.is_guest() && figures.may_hide_host_exits()));
 }
 
 void conclude_classes(const StudyContext& context, Counts counts) {
   size_t checked = 0, wrong = 0, samples = 0;
   for (const CountRecord* count : counts) {
-    if (!holds_only_the_program(*count)) continue;
+    if (!holds_only_the_program(context, *count)) continue;
     ++checked;
     samples += count->figures()->samples.size();
     if (count->figures()->verdict == Verdict::Exact) continue;
@@ -55,7 +55,7 @@ void conclude_classes(const StudyContext& context, Counts counts) {
                                        is_whole ? "class that ran." : "class that could be checked.");
   auto evidence = Sentence::of(checked - wrong, " of ", checked, " counts equal their arithmetic, in ",
                                samples, " samples");
-  if (!is_whole) print(evidence, "; ", counts.size() - checked, " more hold a dose, or a cost of ours");
+  if (!is_whole) print(evidence, "; ", counts.size() - checked, " more hold a dose, or a cost of ours", context.is_guest() ? " or of the host's" : "");
   context.conclude({.event = counts[0]->event, .study = Study::Instructions}, text, evidence);
 }
 

@@ -18,5 +18,5 @@
 section .rodata align=8
 global known_program_files
 known_program_files:
-FILES 32, proof, exits, entry, int80, marker, fast
-FILES 64, proof, exits, entry, int80, syscall, marker, fast
+FILES 32, proof, entry, int80, marker, fast, exits
+FILES 64, proof, entry, int80, syscall, marker, fast, exits

@@ -116,6 +116,7 @@ void TableWriter::show(const PmuRecord& pmu) {
       pmu.counters->size(), " counters proved. ",
       smis.empty() ? "This CPU cannot count SMIs, so a sample may hold one" : "SMIs are counted by ", smis,
       '.');
+  if (pmu.guest) say(out_, 2, describe_host(pmu));
   for (const std::string_view note : pmu.notes) say(out_, 2, note);
   put_row(out_, "event", "expected", "measured", "difference", "verdict", Tone::Plain);
 }
@@ -157,6 +158,7 @@ void TableWriter::show(const CountRecord& count) {
   const CountSummary summary = summarize(count);
   ++(!figures                        ? refusals_[count.refusal()->kind]
      : summary.verdict == kOneSample ? single_samples_
+ : summary.verdict == kExplained ? explained_
                                      : verdicts_[figures->verdict]);
   if (program_has_failed_ || !core_can_count_) return;
   if (count.region != region_.view()) show_heading(count);
@@ -171,6 +173,7 @@ void TableWriter::show(const CountRecord& count) {
 
 void TableWriter::show_remarks(const CountRecord& count, const Figures& figures) {
   if (!count.caveat.empty()) say(out_, 4, count.caveat);
+  if (!figures.less_host_exits.empty()) say(out_, 4, describe_host_exits(figures));
   if (figures.copies) say(out_, 4, *figures.per_copy, " per copy, of ", Grouped{*figures.copies});
   if (const auto& range = figures.cost_range)
     say(out_, 4, "raw: entry and calls add ", Grouped{(*range)[0]}, " to ", Grouped{(*range)[1]});
@@ -202,6 +205,7 @@ void TableWriter::show(const EndRecord& end) {
     put_toned(out_, Cell::of(counts, ' ', verdict), tone);
   };
   for (const Verdict verdict : kEvery<Verdict>) tally(verdicts_[verdict], name_of(verdict), tone_of(verdict));
+  tally(explained_, kExplained, Tone::Note);
   tally(single_samples_, "of one sample", Tone::Note);
   for (const RefusalKind kind : kEvery<RefusalKind>) tally(refusals_[kind], name_of(kind), tone_of(kind));
   if (has_counts) put(out_, '\n');

@@ -37,7 +37,7 @@ class TableWriter final : public ResultSink {
   Text<kMaxRegionNameBytes> region_;  // Of the last heading.
   Text<4096> below_rows_;
   EnumArray<Verdict, unsigned> verdicts_;
-  unsigned single_samples_ = 0;
+  unsigned single_samples_ = 0, explained_ = 0;
   EnumArray<RefusalKind, unsigned> refusals_;
 };
 

@@ -116,7 +116,9 @@ class PlanRunner final : CoreTask {
 void run_plan(const PlanContext& context, const Modules& modules, const Frames& frames, Cores& cores) {
   const Result<std::string_view> plan = modules.plan();
   if (!plan.ok()) return context.results.add(ErrorRecord{plan.reason()});
-  PlanRunner{context, modules, frames, plan.value()}.run(cores);
+  PlanContext planned = context;
+  planned.has_joint_proof = boot_settings_in(plan.value()).has_joint_proof;
+  PlanRunner{planned, modules, frames, plan.value()}.run(cores);
 }
 
 }  // namespace barecount
