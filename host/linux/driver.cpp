@@ -64,7 +64,8 @@ std::optional<LinuxDriver> find_driver(const std::string& event_sources, unsigne
 
 std::vector<uint64_t> opening_order(std::span<const Assignment> pass) {
   std::vector<Assignment> sorted{pass.begin(), pass.end()};
-  std::ranges::stable_sort(sorted, {}, [](const Assignment& one) { return count_bits(one.event.counters); });
+  std::ranges::stable_sort(sorted, {},
+                           [](const Assignment& one) { return std::popcount(one.event.counters); });
   std::vector<uint64_t> codes;
   for (const Assignment& one : sorted) {
     if (std::ranges::find(codes, one.event.code) == codes.end()) codes.push_back(one.event.code);

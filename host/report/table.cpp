@@ -32,7 +32,8 @@ std::string remarks_on(const Figures& figures) {
   return joined(
       {figures.per_copy ? as_string(*figures.per_copy, " per copy, of ", Grouped{figures.copies.value_or(0)})
                         : "",
-       joined(doses, ", "), as_string(describe_host_exits(figures)), cost ? "includes a cost of " + range((*cost)[0], (*cost)[1]) : ""},
+       joined(doses, ", "), as_string(describe_host_exits(figures)),
+       cost ? "includes a cost of " + range((*cost)[0], (*cost)[1]) : ""},
       "; ");
 }
 

@@ -14,24 +14,32 @@ using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 using ::testing::Not;
 
-const Work kGuestWork{{"instructions", 9000}, {"branches", 800}, {"conditional-branches", 700}, {"far-branches", 1}};
+const Work kGuestWork{
+    {"instructions", 9000}, {"branches", 800}, {"conditional-branches", 700}, {"far-branches", 1}};
 
 // As on AMD. The nth run of the program `long` is struck by n exits.
 ScriptedMachine amd_guest(bool far_branches_count_exits) {
   ScriptedMachine machine{.cpu = "zen3", .programs = {{"long", plain(kGuestWork)}}, .is_guest = true};
   machine.effects[Cause::HostExits] = machine.effects[Cause::VmExits] = {
       {"instructions", 1}, {"branches", 1}, {"far-branches", far_branches_count_exits ? 1 : 0}};
-  machine.costs[Transition::Entry] = machine.costs[Transition::Int80] = {{"instructions", 1}, {"far-branches", 1}};
+  machine.costs[Transition::Entry] =
+      machine.costs[Transition::Int80] = {{"instructions", 1}, {"far-branches", 1}};
   machine.costs[Transition::Marker] = {{"instructions", 4}, {"far-branches", 2}};
-  machine.trouble = [runs = 0](const std::string& name) mutable { return Trouble{.host_exits = name == "long" ? ++runs : 0}; };
+  machine.trouble = [runs = 0](const std::string& name) mutable {
+    return Trouble{.host_exits = name == "long" ? ++runs : 0};
+  };
   return machine;
 }
 
-Record host_exits_of(const Record& count) { return count.object("doses").value().object("host-exits").value(); }
+Record host_exits_of(const Record& count) {
+  return count.object("doses").value().object("host-exits").value();
+}
 
 ScriptedMachine with_host_counters(const std::string& cpu, size_t counters) {
   return {.cpu = cpu,
-          .programs = {{"six", plain({{"r1101", 1}, {"r1102", 2}, {"r1104", 4}, {"r1105", 5}, {"r1106", 6}, {"r1107", 7}})}},
+          .programs =
+              {{"six",
+                plain({{"r1101", 1}, {"r1102", 2}, {"r1104", 4}, {"r1105", 5}, {"r1106", 6}, {"r1107", 7}})}},
           .is_guest = true,
           .host_counters = counters};
 }
@@ -43,7 +51,8 @@ TEST(Guest, GivesAPassOnlyTheCountersThatMoveAtOnce) {
     const Results results = run_plan(with_host_counters("zen3", moving), kSixCodes);
     EXPECT_EQ(results.only("pmu").number("withheld"), 6 - moving);
     EXPECT_FALSE(results.only("pmu").has("smi_source"));
-    for (const int64_t last : {1, 2, 4, 5, 6, 7}) expect_samples(results.count("six", "r110" + std::to_string(last)), last);
+    for (const int64_t last : {1, 2, 4, 5, 6, 7})
+      expect_samples(results.count("six", "r110" + std::to_string(last)), last);
   }
 }
 
@@ -57,15 +66,19 @@ TEST(Guest, BelievesAZeroOnlyFromAnEventThatIsAlone) {
   ScriptedMachine machine = with_host_counters("zen3", 6);
   machine.events_that_starve_in_company = {"r1105", "r1106"};
   const Results results = run_plan(machine, "events r1101,r1105,r1106,r1108,r1107 - r1108\nrun six\n");
-  for (const auto& [event, truth] : Work{{"r1101", 1}, {"r1105", 5}, {"r1106", 6}, {"r1108", 0}, {"r1107 - r1108", 7}})
+  for (const auto& [event, truth] :
+       Work{{"r1101", 1}, {"r1105", 5}, {"r1106", 6}, {"r1108", 0}, {"r1107 - r1108", 7}})
     expect_samples(results.count("six", event), truth);
 }
 
 TEST(Guest, RefusesWhatTakesMoreCountersThanMove) {
   EXPECT_EQ(run_plan(with_host_counters("zen3", 2), "events flops\nrun six\n").only("count").text("reason"),
             "it takes 3 of the host's counters, and only 2 move at once");
-  EXPECT_EQ(run_plan(with_host_counters("zen3", 1), "events r1101 - r1102\nrun six\n").only("count").text("status"), "unsupported");
-  expect_samples(run_plan(with_host_counters("zen3", 3), "events flops,r1102\nrun six\n").count("six", "r1102"), 2);
+  EXPECT_EQ(
+      run_plan(with_host_counters("zen3", 1), "events r1101 - r1102\nrun six\n").only("count").text("status"),
+      "unsupported");
+  expect_samples(
+      run_plan(with_host_counters("zen3", 3), "events flops,r1102\nrun six\n").count("six", "r1102"), 2);
 }
 
 TEST(HostExits, AreADoseWhereAnEventWitnessesThem) {
@@ -105,7 +118,9 @@ TEST(HostExits, CancelInASnippetWhoseRegionsTheyStrikeAlike) {
 TEST(HostExits, AreNotCountedInFastRegionsOrBesideAnotherDose) {
   ScriptedMachine machine = amd_guest(true);
   machine.effects[Cause::Interrupts] = {{"instructions", 1}, {"far-branches", 1}};
-  EXPECT_FALSE(run_plan(machine, "events instructions\nwith interrupts=9\nrun long\n").only("count").has("less_host_exits"));
+  EXPECT_FALSE(run_plan(machine, "events instructions\nwith interrupts=9\nrun long\n")
+                   .only("count")
+                   .has("less_host_exits"));
   machine.programs["long"] = {[](Execution& run) { run.fast_region("work", kGuestWork, 1, false); }};
   const Record count = run_plan(machine, "events instructions\nrun long\n").only("count");
   EXPECT_FALSE(count.has("less_host_exits"));
@@ -120,14 +135,16 @@ TEST(HostExits, WithNoWitnessAreNamedBesideAnEventThatTheyDoNotMove) {
   EXPECT_EQ(count.text("status"), "varies");
   EXPECT_FALSE(count.has("doses"));
   EXPECT_EQ(count.text("caveat"),
-            "the host is a likely cause: each of its exits adds 1, and they could not be counted. They do not move conditional-branches");
+            "the host is a likely cause: each of its exits adds 1, and they could not be counted. They do "
+            "not move conditional-branches");
 }
 
 TEST(HostExits, ExplainACountOnlyIfNothingIsLeft) {
   const auto verdict = [](std::vector<int64_t> rest, std::optional<int64_t> expected, bool is_bound) {
     const std::vector<int64_t> samples{11, 12}, exits{1, 2};
     const DoseSeries dose{.cause = Cause::HostExits, .samples = exits, .bound = is_bound};
-    const Figures figures{.verdict = Verdict::Varies, .samples = samples, .doses = {&dose, 1}, .less_host_exits = rest};
+    const Figures figures{
+        .verdict = Verdict::Varies, .samples = samples, .doses = {&dose, 1}, .less_host_exits = rest};
     return summarize({.expected = expected, .outcome = figures}).verdict;
   };
   EXPECT_EQ(verdict({10, 10}, 10, true), "explained");
@@ -139,7 +156,9 @@ TEST(HostExits, ExplainACountOnlyIfNothingIsLeft) {
 
 TEST(Guest, QualifiesWarmthAndLargePages) {
   const auto caveat = [](const std::string& condition) {
-    return run_plan(with_host_counters("skylake", 4), "events r1101\nwith " + condition + "\nrun six\n").only("count").text("caveat");
+    return run_plan(with_host_counters("skylake", 4), "events r1101\nwith " + condition + "\nrun six\n")
+        .only("count")
+        .text("caveat");
   };
   EXPECT_THAT(caveat("cache=warm"), HasSubstr("only partly warm"));
   EXPECT_THAT(caveat("tlb=warm"), HasSubstr("only partly warm"));
@@ -152,13 +171,15 @@ TEST(GuestStudies, DoNotBlameTheCpuForTheHost) {
     ScriptedMachine machine = amd_guest(has_witness);
     // One instruction is the IRET's, and one the exit's.
     machine.effects[Cause::Interrupts] = {{"instructions", 2}, {"far-branches", 2}};
-    const auto found = findings(run_plan(machine,
-                                         "events instructions,conditional-branches\nstudy interrupts\nwith interrupts=0,20,100\nrun long\n"
-                                         "study faults\nwith faults=0,50,200\nrun long\nstudy instructions\nwith none\nrun long\n"));
-    EXPECT_THAT(found, AllOf(Contains(HasSubstr("This guest cannot tell the effect of interrupts on instructions.")),
-                             Contains(HasSubstr("This guest cannot tell the effect of page faults on instructions.")),
-                             Contains(HasSubstr("Recommended: nothing moved conditional-branches.")),
-                             Each(Not(HasSubstr(" adds "))), Each(Not(HasSubstr("miscounts")))));
+    const auto found = findings(run_plan(
+        machine,
+        "events instructions,conditional-branches\nstudy interrupts\nwith interrupts=0,20,100\nrun long\n"
+        "study faults\nwith faults=0,50,200\nrun long\nstudy instructions\nwith none\nrun long\n"));
+    EXPECT_THAT(
+        found, AllOf(Contains(HasSubstr("This guest cannot tell the effect of interrupts on instructions.")),
+                     Contains(HasSubstr("This guest cannot tell the effect of page faults on instructions.")),
+                     Contains(HasSubstr("Recommended: nothing moved conditional-branches.")),
+                     Each(Not(HasSubstr(" adds "))), Each(Not(HasSubstr("miscounts")))));
   }
 }
 
@@ -166,8 +187,11 @@ TEST(GuestStudies, FindWhatHardwareDoesWhereExitsAddNothing) {
   ScriptedMachine machine{.programs = {{"long", plain(kGuestWork)}}, .is_guest = true};
   machine.effects[Cause::Interrupts] = {{"instructions", 1}};
   machine.skid = [] { return 40; };
-  EXPECT_THAT(findings(run_plan(machine, "events instructions\nstudy interrupts\nwith interrupts=0,20,100\nrun long\nstudy overflow\nwith overflow=100\nrun long\n")),
-              AllOf(Contains(HasSubstr("Each interrupt adds 1 to instructions.")), Contains(HasSubstr("the host delivers them"))));
+  EXPECT_THAT(findings(run_plan(machine,
+                                "events instructions\nstudy interrupts\nwith interrupts=0,20,100\nrun "
+                                "long\nstudy overflow\nwith overflow=100\nrun long\n")),
+              AllOf(Contains(HasSubstr("Each interrupt adds 1 to instructions.")),
+                    Contains(HasSubstr("the host delivers them"))));
 }
 
 }  // namespace

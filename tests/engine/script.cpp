@@ -18,8 +18,13 @@ Work times(Work work, int64_t factor) {
 }
 
 Work retired(int64_t instructions, int64_t branches, int64_t calls, int64_t loads = 0) {
-  return {{"instructions", instructions},     {"branches", branches}, {"taken-branches", branches},
-          {"conditional-branches", branches}, {"far-branches", calls}, {"loads", loads},       {"stores", loads}};
+  return {{"instructions", instructions},
+          {"branches", branches},
+          {"taken-branches", branches},
+          {"conditional-branches", branches},
+          {"far-branches", calls},
+          {"loads", loads},
+          {"stores", loads}};
 }
 
 // Sixteen times `step`, with `work` in all.
@@ -88,7 +93,7 @@ std::vector<std::pair<std::string, Script>> calibration_scripts() {
           {"syscall", sixteen(retired(37, 17, 17), [](Execution& run) { run.call(Width::Bits64); })},
           {"marker", sixteen(retired(0, 0, 0), [](Execution& run) { run.region("empty", {}); })},
           {"fast", {[](Execution& run) { run.fast_region("empty", {}, 16, false); }, retired(0, 0, 0)}},
-{"exits", exits}};
+          {"exits", exits}};
 }
 
 }  // namespace barecount::testing

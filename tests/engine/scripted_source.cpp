@@ -63,7 +63,8 @@ class ScriptedSource::Interpreter final : Execution, RegionMeter {
     if ((machine_.dead_counters >> counter & 1) || machine_.filtered_events.contains(keys_[index]))
       reading = 0;
     const auto is_general = [](const Assignment& each) { return each.counter < 32; };
-    const auto general_before = static_cast<size_t>(std::count_if(pass_.counters.begin(), pass_.counters.begin() + index, is_general));
+    const auto general_before = static_cast<size_t>(
+        std::count_if(pass_.counters.begin(), pass_.counters.begin() + index, is_general));
     if ((counter < 32 && general_before >= machine_.host_counters) ||
         (pass_.can_be_split && machine_.events_that_starve_in_company.contains(keys_[index])))
       reading = 0;
@@ -134,7 +135,7 @@ ScriptedSource::ScriptedSource(ScriptedMachine machine)
                   .core = {0},
                   .widest = machine_.widest,
                   .pmu = pmu,
-.is_guest = machine_.is_guest,
+                  .is_guest = machine_.is_guest,
                   .usable = pmu->description().counters};
   if (machine_.has_clock) description_.ticks_per_second = 1'000'000;
   if (machine_.no_counters) description_.failure = fail(*machine_.no_counters);

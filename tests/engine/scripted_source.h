@@ -32,7 +32,8 @@ struct ScriptedMachine {
   bool counts_interrupts_only_after_progress = false;  // Of n, those are n * n / 200.
   bool ring_filter_leaks = false;
 
-  // As a guest. Its CPUID exits add effects[Cause::VmExits], and the host's interrupts effects[Cause::HostExits].
+  // As a guest. Its CPUID exits add effects[Cause::VmExits], and the host's interrupts
+  // effects[Cause::HostExits].
   bool is_guest = false;
   size_t host_counters = SIZE_MAX;  // General ones. Those that come later in a pass stand still.
   std::set<std::string> events_that_starve_in_company = {};

@@ -47,7 +47,8 @@ Results run_plan(const ScriptedMachine& machine, const std::string& plan, size_t
   ScriptedSource source{machine};
   const MachineRecord record{.source = Source::Model};
   Collector collector;
-  const PlanContext context{record, source.known_programs(), collector, collector, boot_settings_in(plan).has_joint_proof};
+  const PlanContext context{record, source.known_programs(), collector, collector,
+                            boot_settings_in(plan).has_joint_proof};
   LimitedArena arena{memory_bytes};
   CoreSession session{context, source, arena};
   PlanReader reader{plan};

@@ -75,8 +75,7 @@ TEST_F(Examiner, AMissingGlobalEnableCountsNothingWhereFirmwareLeftItZero) {
 }
 
 TEST_F(Examiner, AReservedBitIsAReportedFault) {
-  mutate("kernel/core/pmu/pmu.cpp", "value | select_bits::kEnable",
-         "value | select_bits::kEnable | bit(63)");
+  mutate("kernel/core/pmu/pmu.cpp", "value | select_bits::kEnable", "value | select_bits::kEnable | bit(63)");
   const Results results = count_branches("skylake");
   EXPECT_NE(results.output.find("#GP"), std::string::npos) << results.output;
   for (const Record& count : results.all("count")) EXPECT_TRUE(count.numbers("samples").empty());

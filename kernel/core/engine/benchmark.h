@@ -38,7 +38,7 @@ struct Benchmark {
   Transcript* unwritten_transcript;    // Only the first run has one.
   const Program* program = nullptr;    // Null if its file is missing or damaged.
   const Program* exit_loop = nullptr;  // For the vmexits condition.
-  CounterMask witness_counter = 0;  // Of a guest's host exits.
+  CounterMask witness_counter = 0;     // Of a guest's host exits.
   std::span<RegionName> regions = {};
   std::span<CountCell> cells = {};
   std::span<const ReferenceRecord> references = {};  // For each region, with only its figures.

@@ -105,8 +105,10 @@ Status report_count(const EngineContext& context, const Benchmark& benchmark, Co
     figures->verdict = judge(figures->samples, count.expected);
     if (benchmark.counts_walks()) TRY(add_page_walks(context.arena, benchmark, region, *figures));
   }
-  if (const Text<400> caveat = context.host ? guest_caveat(*context.host, count) : Text<400>{}; !caveat.empty())
-    count.caveat = *TRY(context.arena.keep(Text<640>::of(count.caveat, count.caveat.empty() ? "" : "; ", caveat)));
+  if (const Text<400> caveat = context.host ? guest_caveat(*context.host, count) : Text<400>{};
+      !caveat.empty())
+    count.caveat =
+        *TRY(context.arena.keep(Text<640>::of(count.caveat, count.caveat.empty() ? "" : "; ", caveat)));
   context.results.add(count);
   return Done{};
 }

@@ -101,13 +101,15 @@ struct BenchmarkRunner {
   }
 
   Status count_events() {
-    if (context.host) benchmark.witness_counter = witness_counter(*context.host, core.usable, benchmark.in_effect);
+    if (context.host)
+      benchmark.witness_counter = witness_counter(*context.host, core.usable, benchmark.in_effect);
     ProgressPoint place = point();
     place.samples = benchmark.run.settings.samples;
     place.passes = TRY(place_rows(context, core.usable, benchmark));
     if (const uint64_t exits = benchmark.in_effect.vmexits.value_or(0); exits != 0)
-      benchmark.exit_loop =
-          TRY(with_parameter(context.arena, context.known.of(benchmark.program->width).transitions[Transition::HostExit], exits));
+      benchmark.exit_loop = TRY(with_parameter(
+          context.arena, context.known.of(benchmark.program->width).transitions[Transition::HostExit],
+          exits));
 
     while (place.pass < place.passes) {
       PassRunner{context, core.calibrator, benchmark, place}.run();

@@ -53,8 +53,10 @@ Status CoreSession::examine_host(const ProvedCounters& counters, PmuRecord& reco
   Host& host = context_->host.emplace(Host{plan_.has_joint_proof});
   if (plan_.has_joint_proof) {
     record.withheld = TRY(prove_together(*context_, counters.all));
-    // The host may move a fixed counter's event to a general one, so each that is withheld costs one of those.
-    host.counters_at_once = std::max(count_bits(counters.proved & kGeneralCounters), *record.withheld + 1) - *record.withheld;
+    // The host may move a fixed counter's event to a general one, so each that is withheld costs one of
+    // those.
+    host.counters_at_once =
+        std::max(std::popcount(counters.proved & kGeneralCounters) - static_cast<int>(*record.withheld), 1);
   }
   TRY(examine_exits(*context_, core_->calibrator, counters.proved, host));
   record.guest = true;

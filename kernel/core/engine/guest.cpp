@@ -30,17 +30,18 @@ Status examine_exits(const EngineContext& context, Calibrator& calibrator, Count
 }
 
 CounterMask counters_at_once(const Host& host, CounterMask usable) {
-  while (count_bits(usable & kGeneralCounters) > host.counters_at_once)
+  while (std::popcount(usable & kGeneralCounters) > host.counters_at_once)
     usable &= ~std::bit_floor(usable & kGeneralCounters);
   return usable;
 }
 
 // Linux gives a merged event a pair of its own, and KVM asks for one more for the guest's merge event.
 // amd_is_pair_event_code in events/amd/core.c.
-unsigned host_counters_for(const Pmu& pmu, const Pass& pass) {
-  unsigned total = 0;
+int host_counters_for(const Pmu& pmu, const Pass& pass) {
+  int total = 0;
   for (const auto& [counter, event] : pass.counters) {
-    if (counter < kFirstFixedCounter) total += count_bits(pmu.footprint(event, counter).counters) > 1 ? 3U : 1U;
+    if (counter < kFirstFixedCounter)
+      total += std::popcount(pmu.footprint(event, counter).counters) > 1 ? 3 : 1;
   }
   return total;
 }
@@ -49,16 +50,18 @@ CounterMask witness_counter(const Host& host, CounterMask usable, const Conditio
   const CounterMask general = counters_at_once(host, usable) & kGeneralCounters;
   const bool adds_far_branches =
       conditions.interrupts > 0U || conditions.faults > 0U || conditions.vmexits > 0U || conditions.overflow;
-  if (!host.witness || adds_far_branches || count_bits(general) < 2) return 0;
+  if (!host.witness || adds_far_branches || std::popcount(general) < 2) return 0;
   return std::bit_floor(general & host.witness->counters);
 }
 
-std::optional<int64_t> per_host_exit(const Host& host, const CounterEvent& event, const Calibration& calibration) {
+std::optional<int64_t> per_host_exit(const Host& host, const CounterEvent& event,
+                                     const Calibration& calibration) {
   const std::optional<Cost> cost = calibration.costs[Transition::HostExit];
   if (!cost || !cost->exact || calibration.counts == false) return std::nullopt;
-  // Before Linux 5.17, KVM does not count the CPUID that it emulates, which hides one instruction of the exit.
-  // But each branch that an exit adds is an instruction.
-  return event.meaning == Portable::Instructions ? std::max(cost->least, host.branches_per_exit) : cost->least;
+  // Before Linux 5.17, KVM does not count the CPUID that it emulates, which hides one instruction of the
+  // exit. But each branch that an exit adds is an instruction.
+  return event.meaning == Portable::Instructions ? std::max(cost->least, host.branches_per_exit)
+                                                 : cost->least;
 }
 
 Text<400> guest_caveat(const Host& host, const CountRecord& count) {
@@ -69,10 +72,12 @@ Text<400> guest_caveat(const Host& host, const CountRecord& count) {
   if (count.conditions.cache == Warmth::Warm || count.conditions.tlb == Warmth::Warm)
     add("a guest's caches and TLB are only partly warm: starting a counter runs the host's perf code");
   if (count.conditions.pages > PageSize::Size4K) add("a guest's page is large only if its host's is");
-  const bool is_off = figures->verdict == Verdict::Varies || (figures->verdict == Verdict::Offset && !figures->cost_range);
+  const bool is_off =
+      figures->verdict == Verdict::Varies || (figures->verdict == Verdict::Offset && !figures->cost_range);
   if (!is_off || !figures->may_hide_host_exits()) return text;
   if (figures->per_host_exit) {
-    add("the host is a likely cause: each of its exits adds ", *figures->per_host_exit, ", and they could not be counted");
+    add("the host is a likely cause: each of its exits adds ", *figures->per_host_exit,
+        ", and they could not be counted");
   } else {
     add("the host may be a cause: what its exits add is not known");
   }

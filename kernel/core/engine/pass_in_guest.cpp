@@ -10,22 +10,25 @@ namespace barecount {
 void PassRunner::add_witness() {
   const Host& host = *context_.host;
   const Pmu& pmu = *context_.description().pmu;
-  const unsigned needed = host_counters_for(pmu, pass_);
+  const int needed = host_counters_for(pmu, pass_);
   if (needed > host.counters_at_once)
-    refusal_ = fail("it takes ", needed, " of the host's counters, and only ", host.counters_at_once, " move at once");
+    refusal_ = fail("it takes ", needed, " of the host's counters, and only ", host.counters_at_once,
+                    " move at once");
   const auto takes_its_counter = [&](const Assignment& each) {
     return pmu.footprint(each.event, each.counter).overlaps({benchmark_.witness_counter});
   };
-  if (benchmark_.witness_counter != 0 && needed < host.counters_at_once && std::ranges::none_of(pass_.counters, takes_its_counter))
+  if (benchmark_.witness_counter != 0 && needed < host.counters_at_once &&
+      std::ranges::none_of(pass_.counters, takes_its_counter))
     witness_ = assign(static_cast<unsigned>(std::countr_zero(benchmark_.witness_counter)), *host.witness);
 }
 
-// A counter for which the host has no room stands still, with no fault. So a guest believes a 0 only from an event
-// that is counted alone.
+// A counter for which the host has no room stands still, with no fault. So a guest believes a 0 only from an
+// event that is counted alone.
 bool PassRunner::move_idle_members() {
   if (!context_.host || !context_.host->guards_against_starving || !pass_.can_be_split) return false;
   const auto is_idle = [&](size_t position) {
-    return std::ranges::all_of(context_.sample.regions, [&](const Region& region) { return region.readings[position] == 0; });
+    return std::ranges::all_of(context_.sample.regions,
+                               [&](const Region& region) { return region.readings[position] == 0; });
   };
   const unsigned passes = point_.passes;
   for (const Member& member : members_) {
@@ -35,25 +38,29 @@ bool PassRunner::move_idle_members() {
   return point_.passes != passes;
 }
 
-// The exits are what the witness counts beyond the program's own far branches. Those are its system calls, one for
-// each return that we counted, unless it jumps far by other means too.
+// The exits are what the witness counts beyond the program's own far branches. Those are its system calls,
+// one for each return that we counted, unless it jumps far by other means too.
 Status PassRunner::count_host_exits() {
   // A fast region takes each counter's reading from another run.
   if (benchmark_.has_fast_regions) return Done{};
   const size_t regions = benchmark_.regions.size();
-  const auto stated = regions == 1 ? stated_count(*benchmark_.program, *context_.host->witness) : std::nullopt;
+  const auto stated =
+      regions == 1 ? stated_count(*benchmark_.program, *context_.host->witness) : std::nullopt;
   bool is_bound = false;
   for (size_t region = 0; region < regions; ++region) {
     const bool is_copies = region == kCopiesRegionIndex && benchmark_.program->notes.copies();
     CountCell cell;
-    TRY(correct({term(region, *witness_, name_of(kWitnessEvent)), std::nullopt, doses(region), is_copies}, subtracted_, context_.arena, cell));
+    TRY(correct({term(region, *witness_, name_of(kWitnessEvent)), std::nullopt, doses(region), is_copies},
+                subtracted_, context_.arena, cell));
     const auto* const witnessed = std::get_if<Figures>(&cell.outcome);
     if (!witnessed || witnessed->cost_range) return Done{};
     int64_t fewest = INT64_MAX;
     for (size_t sample = 0; sample < samples_; ++sample) {
       auto& [returns, causes, after_progress, skid] = doses(region)[sample];
-      const int64_t calls = returns[Transition::Entry] + returns[Transition::Int80] + returns[Transition::Syscall];
-      fewest = std::min(fewest, causes[Cause::HostExits] = witnessed->samples[sample] - stated.value_or(calls));
+      const int64_t calls =
+          returns[Transition::Entry] + returns[Transition::Int80] + returns[Transition::Syscall];
+      fewest =
+          std::min(fewest, causes[Cause::HostExits] = witnessed->samples[sample] - stated.value_or(calls));
     }
     if (fewest < 0 && !is_copies) return Done{};
     is_bound |= !stated && fewest > 0 && !is_copies;

@@ -10,8 +10,8 @@ class PassRunner final : SampleObserver {
   PassRunner(const EngineContext& context, Calibrator& calibrator, Benchmark& benchmark,
              ProgressPoint& point);
 
-  // Gives each event of the pass its figures or its refusal, unless the program itself fails, and moves `point` to
-  // the pass that comes next. Events that cannot be counted together get new passes instead.
+  // Gives each event of the pass its figures or its refusal, unless the program itself fails, and moves
+  // `point` to the pass that comes next. Events that cannot be counted together get new passes instead.
   void run();
 
  private:

@@ -11,7 +11,7 @@ namespace barecount {
 // What a guest has found out about its host. docs/guests.md explains each.
 struct Host {
   bool guards_against_starving = true;
-  unsigned counters_at_once = UINT32_MAX;  // General ones.
+  int counters_at_once = INT32_MAX;  // General ones.
   int64_t branches_per_exit = 0;
   std::optional<CounterEvent> witness = {};  // Each exit adds 1 to it.
   std::string_view unmoved_event = {};

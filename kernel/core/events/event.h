@@ -17,6 +17,7 @@ inline constexpr size_t kMaxEvents = 256;  // In one list.
 // Bit i is general counter i; bit 32 + j is Intel's fixed counter j.
 using CounterMask = uint64_t;
 inline constexpr unsigned kFirstFixedCounter = 32;
+inline constexpr CounterMask kGeneralCounters = 0xFFFF'FFFF;
 
 enum class Rings : uint8_t { User, Kernel, Both };
 

@@ -8,8 +8,6 @@
 
 namespace barecount {
 
-inline constexpr CounterMask kGeneralCounters = 0xFFFF'FFFF;
-
 // The general counters on which an event counts correctly.
 CounterMask intel_constraint(Uarch uarch, uint64_t code);
 CounterMask family_15h_constraint(uint64_t code);

@@ -16,7 +16,7 @@ namespace barecount {
 
 inline constexpr unsigned kRecordFormat = 1;
 // Raise it when records gain a field whose absence means something, or when a study is corrected.
-inline constexpr unsigned kRecordRevision = 1;
+inline constexpr unsigned kRecordRevision = 2;
 inline constexpr std::string_view kWholeProgram = "whole", kUnnamedRegion = "marked",
                                   kCopiesRegion = "copies";
 

@@ -53,7 +53,8 @@ CountSummary summarize(const CountRecord& count) {
   const DoseSeries* const exits = figures->dose(Cause::HostExits);
   if (!exits || figures->less_host_exits.empty()) return summary;
   const Verdict rest = judge(figures->less_host_exits, count.expected);
-  if (rest == Verdict::Exact || (rest == Verdict::Repeatable && exits->bound != true)) summary.verdict = kExplained;
+  if (rest == Verdict::Exact || (rest == Verdict::Repeatable && exits->bound != true))
+    summary.verdict = kExplained;
   return summary;
 }
 
@@ -61,14 +62,17 @@ Text<160> describe_host(const PmuRecord& pmu) {
   if (pmu.guest != true) return {};
   Text<160> text;
   if (!pmu.withheld) put(text, "The counters were not proved together, so some may stand still. ");
-  if (pmu.withheld > 0U) print(text, "The host withholds ", *pmu.withheld, pmu.withheld == 1U ? " counter. " : " counters. ");
-  print(text, "Host exits are ", pmu.host_exit_witness.empty() ? "not counted" : "counted by ", pmu.host_exit_witness, '.');
+  if (pmu.withheld > 0U)
+    print(text, "The host withholds ", *pmu.withheld, pmu.withheld == 1U ? " counter. " : " counters. ");
+  print(text, "Host exits are ", pmu.host_exit_witness.empty() ? "not counted" : "counted by ",
+        pmu.host_exit_witness, '.');
   return text;
 }
 
 Text<160> describe_host_exits(const Figures& figures) {
   const DoseSeries* const exits = figures.dose(Cause::HostExits);
-  if (!exits || exits->samples.empty() || figures.less_host_exits.empty() || !figures.per_host_exit) return {};
+  if (!exits || exits->samples.empty() || figures.less_host_exits.empty() || !figures.per_host_exit)
+    return {};
   const auto range = [](Integers values) {
     const auto [least, most] = std::ranges::minmax(values);
     return least == most ? Text<60>::of(Grouped{least}) : Text<60>::of(Grouped{least}, " to ", Grouped{most});

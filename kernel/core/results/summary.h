@@ -16,7 +16,8 @@ Verdict judge(Integers samples, std::optional<int64_t> expected);
 
 // One sample with nothing expected cannot show that it repeats, though its record says `repeatable`.
 inline constexpr std::string_view kOneSample = "one sample";
-// The host's exits are all that a count holds besides the program's work. Its record says `varies` or `offset`.
+// The host's exits are all that a count holds besides the program's work. Its record says `varies` or
+// `offset`.
 inline constexpr std::string_view kExplained = "explained";
 
 struct CountSummary {

@@ -69,7 +69,9 @@ DoseResponse gather_doses(Counts counts, const CountRecord& first, DoseKind kind
       const auto dose = response.dose_is_computed ? forced_walks(*count) : dose_in(*count, sample, kind);
       const int64_t baseline =
           is_call(kind.cause) && sample < figures.baseline.size() ? figures.baseline[sample] : 0;
-      const int64_t of_host = sample < figures.less_host_exits.size() ? figures.samples[sample] - figures.less_host_exits[sample] : 0;
+      const int64_t of_host = sample < figures.less_host_exits.size()
+                                  ? figures.samples[sample] - figures.less_host_exits[sample]
+                                  : 0;
       if (dose) room[used++] = {*dose, values[sample] - baseline - own_work - of_host};
     }
     for (const DisturbedSample& hit : figures.disturbed) {

@@ -15,8 +15,8 @@ struct DoseKind {
 
 struct DoseResponse {
   std::span<const Point> points;
-  bool holds_own_work = false;    // The instructions that gave the dose are in the counts.
-  bool dose_is_computed = false;  // The CPU could not count page walks.
+  bool holds_own_work = false;       // The instructions that gave the dose are in the counts.
+  bool dose_is_computed = false;     // The CPU could not count page walks.
   bool may_hide_host_exits = false;  // If the counts are a guest's.
 };
 

@@ -47,9 +47,10 @@ class EventEffects {
       if (study.effect == Cause::Interrupts || study.effect == Cause::Faults) ++main_causes_tested_;
     }
     if (is_obscured_by_host_) {
-      context_.conclude({.event = event_, .recommended = false},
-                        Sentence::of(event_.label, " is not deterministic in this guest, which says nothing of the CPU."),
-                        Sentence::of("it moved, and the host's exits may be why"));
+      context_.conclude(
+          {.event = event_, .recommended = false},
+          Sentence::of(event_.label, " is not deterministic in this guest, which says nothing of the CPU."),
+          Sentence::of("it moved, and the host's exits may be why"));
     } else if (main_causes_tested_ == 2) {
       recommend();
     }
@@ -118,9 +119,10 @@ class EventEffects {
     const bool can_exit = kind.cause == Cause::Interrupts || kind.cause == Cause::Faults;
     if (context_.is_guest() && response.may_hide_host_exits && !line->flat && (can_exit || !line->exact)) {
       is_obscured_by_host_ = true;
-      context_.conclude({.event = event_, .study = kind.study},
-                        Sentence::of("This guest cannot tell the effect of ", study.many, " on ", event_.label, '.'),
-                        Sentence::of("the host's exits may add to it, and could not be counted apart from them"));
+      context_.conclude(
+          {.event = event_, .study = kind.study},
+          Sentence::of("This guest cannot tell the effect of ", study.many, " on ", event_.label, '.'),
+          Sentence::of("the host's exits may add to it, and could not be counted apart from them"));
       return {};
     }
     tell(study, kind, first, response, *line);

@@ -34,7 +34,8 @@ bool holds_only_the_program(const StudyContext& context, const CountRecord& coun
   };
   const Figures& figures = *count.figures();
   return figures.verdict == Verdict::Exact ||
-         (!figures.cost_range && std::ranges::none_of(figures.doses, has_struck) && !(context.is_guest() && figures.may_hide_host_exits()));
+         (!figures.cost_range && std::ranges::none_of(figures.doses, has_struck) &&
+          !(context.is_guest() && figures.may_hide_host_exits()));
 }
 
 void conclude_classes(const StudyContext& context, Counts counts) {
@@ -55,7 +56,9 @@ void conclude_classes(const StudyContext& context, Counts counts) {
                                        is_whole ? "class that ran." : "class that could be checked.");
   auto evidence = Sentence::of(checked - wrong, " of ", checked, " counts equal their arithmetic, in ",
                                samples, " samples");
-  if (!is_whole) print(evidence, "; ", counts.size() - checked, " more hold a dose, or a cost of ours", context.is_guest() ? " or of the host's" : "");
+  if (!is_whole)
+    print(evidence, "; ", counts.size() - checked, " more hold a dose, or a cost of ours",
+          context.is_guest() ? " or of the host's" : "");
   context.conclude({.event = counts[0]->event, .study = Study::Instructions}, text, evidence);
 }
 

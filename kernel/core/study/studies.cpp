@@ -10,8 +10,10 @@ std::string_view host_share_in(const FindingRecord& finding) {
   if (finding.study == Study::Instructions && finding.per) return " The host may emulate it in a guest.";
   if (finding.study == Study::Overflow && finding.due > 0)
     return " In a guest the host delivers them, so that is not the CPU's own.";
-  if (finding.study == Study::Cache && finding.surplus) return " The host's exits and page tables are part of it.";
-  if (finding.study == Study::Rings && finding.passed == false) return " In a guest that may be the host's doing.";
+  if (finding.study == Study::Cache && finding.surplus)
+    return " The host's exits and page tables are part of it.";
+  if (finding.study == Study::Rings && finding.passed == false)
+    return " In a guest that may be the host's doing.";
   return {};
 }
 

@@ -158,7 +158,7 @@ void TableWriter::show(const CountRecord& count) {
   const CountSummary summary = summarize(count);
   ++(!figures                        ? refusals_[count.refusal()->kind]
      : summary.verdict == kOneSample ? single_samples_
- : summary.verdict == kExplained ? explained_
+     : summary.verdict == kExplained ? explained_
                                      : verdicts_[figures->verdict]);
   if (program_has_failed_ || !core_can_count_) return;
   if (count.region != region_.view()) show_heading(count);

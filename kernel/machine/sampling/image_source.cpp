@@ -87,7 +87,7 @@ ImageSource::ImageSource(const Core& core, const Modules& modules, const Frames&
                    .microarchitecture = core.cpu.microarchitecture,
                    .widest = core.ring3.widest(),
                    .ticks_per_second = ticks_per_second,
-.is_guest = core.cpu.source == name_of(Source::Vm)} {
+                   .is_guest = core.cpu.source == name_of(Source::Vm)} {
   const Result<Pmu*> detected = slot_.detect(core.io, core.cpu);
   if (!detected.ok()) {
     description_.failure = detected.failure();
