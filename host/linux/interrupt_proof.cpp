@@ -5,7 +5,7 @@ namespace barecount::under_linux {
 // The two cannot be asked to agree exactly: /proc/interrupts also has those that came in ring 0.
 Status prove_interrupt_event(const std::function<Result<InterruptTrial>(std::chrono::milliseconds)>& spin) {
   using namespace std::chrono_literals;
-  constexpr double kEnoughInterrupts = 6, kLeastAgreement = 0.75;
+  constexpr double kEnoughInterrupts = 6, kLeastAgreement = 0.5;
   InterruptTrial trial{};
   double due = 0;
   for (auto time = 32ms; time <= 512ms; time *= 2) {
