@@ -155,7 +155,7 @@ std::string histogram(const Difference& difference) {
 std::string dose_response(const LoadedEffect& effect) {
   constexpr size_t kMostPoints = 200;
   const auto& points = effect.points;
-  Axis x{INFINITY, -INFINITY, 62, 250}, y{INFINITY, -INFINITY, 112, 12};
+  Axis x{HUGE_VALL, -HUGE_VALL, 62, 250}, y{HUGE_VALL, -HUGE_VALL, 112, 12};
   const long double per = effect.per->value / 1000.0L;
   long double intercept = 0;
   for (const auto& [dose, count] : points) intercept += (count - per * dose) / points.size();

@@ -55,7 +55,7 @@ Result<Pmu*> PmuSlot::choose(CpuIo& io, const CpuIdentity& cpu) {
 }
 
 Result<Pmu*> PmuSlot::detect(CpuIo& io, const CpuIdentity& cpu) {
-  const Result<Pmu*> driver = choose(io, cpu);
+  Result<Pmu*> driver = choose(io, cpu);
   if (!driver.ok()) return no_pmu(cpu, driver.reason());
   if (const Status taken = driver.value()->take_over(); !taken.ok()) return no_pmu(cpu, taken.reason());
   return driver;
