@@ -134,12 +134,14 @@ std::vector<StoredRecord> conclude_again(const std::vector<StoredRecord>& inputs
     return stored;
 
   std::vector<AnyRecord> records;
+  records.reserve(inputs.size());
   for (const StoredRecord& record : inputs) records.push_back(*record.typed);
   const auto is_of_first_release = [](const StoredRecord& record) {
     return record.as<CountRecord>() && record.as<CountRecord>()->program.empty();
   };
   if (!revision && std::ranges::any_of(inputs, is_of_first_release)) upgrade(records, stored);
   std::vector<const AnyRecord*> results;
+  results.reserve(records.size());
   for (const AnyRecord& record : records) results.push_back(&record);
   Conclusions conclusions;
   conclusions.run = inputs[0].run;
