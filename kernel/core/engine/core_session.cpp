@@ -38,7 +38,7 @@ Status CoreSession::open(SampleSource& source) {
     }
     record.counters = TRY(counter_names(counters.proved));
     record.unproved = TRY(counter_names(counters.unproved));
-    record.smi_source = description.pmu->smi_source();
+    if (!description.is_guest) record.smi_source = description.pmu->smi_source();
   }
   if (core_->failure) record.reason = core_->failure->reason;
   record.driver = description.driver;

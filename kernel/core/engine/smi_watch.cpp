@@ -30,7 +30,7 @@ SmiWatchRecord watch_for_smis(const EngineContext& context, uint64_t seconds) {
     }
     smis += source.smi_count() - smis_before;
   }
-  const bool counts_smis = description.pmu && !description.pmu->smi_source().empty();
+  const bool counts_smis = !description.is_guest && description.pmu && !description.pmu->smi_source().empty();
   return {description.core,
           static_cast<int64_t>(seconds),
           counts_smis ? std::optional{smis} : std::nullopt,
