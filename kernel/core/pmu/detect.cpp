@@ -56,7 +56,7 @@ Result<Pmu*> PmuSlot::choose(CpuIo& io, const CpuIdentity& cpu) {
 }
 
 Result<Pmu*> PmuSlot::detect(CpuIo& io, const CpuIdentity& cpu, const EventFile& event_file) {
-  const Result<Pmu*> driver = choose(io, cpu);
+  Result<Pmu*> driver = choose(io, cpu);
   if (!driver.ok()) return no_pmu(cpu, driver.reason());
   if (const Status taken = driver.value()->take_over(event_file); !taken.ok())
     return no_pmu(cpu, taken.reason());

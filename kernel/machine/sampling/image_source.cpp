@@ -86,7 +86,8 @@ ImageSource::ImageSource(const Core& core, const Modules& modules, const Frames&
                    .apic_id = core.apic_id,
                    .microarchitecture = core.cpu.microarchitecture,
                    .widest = core.ring3.widest(),
-                   .ticks_per_second = ticks_per_second} {
+                   .ticks_per_second = ticks_per_second,
+                   .is_guest = core.cpu.source == name_of(Source::Vm)} {
   // Without the tables, events would land on counters that cannot count them.
   const Result<EventFile> event_file = modules.event_file();
   const Result<Pmu*> detected =
