@@ -77,8 +77,8 @@ class BootMonitor final : RecordSink {
         reader.finish();
         break;
       }
-      if (needs_pinning_) needs_pinning_ = !pin_vcpus(qemu.id());
       if (bytes) {
+        if (std::exchange(needs_pinning_, false)) pin_vcpus(qemu.id());  // All are there by now.
         reader.feed(*bytes);
       } else {
         progress_.erase();

@@ -22,9 +22,7 @@ void check_kvm_on_model(const CommandLine& options) {
   const MachineOptions& machine = options.machine;
   if (options.image)
     throw InputError{"--accel kvm-on-model would save in a copy of --image: give it the selection instead"};
-  if (machine.firmware == FirmwareKind::Uefi32)
-    throw InputError{"--firmware uefi32 needs SMM, which KVM on the model lacks: use bios or uefi"};
-  if (machine.host_kernel) open_input(*machine.host_kernel);
+  if (machine.host_kernel) model::check_bzimage(*machine.host_kernel);
   for (const std::string& module : machine.host_modules) open_input(module);
 }
 
@@ -88,8 +86,10 @@ class Launcher {
                                            : library_file(name)};
     model::Model model{profile, library_file("model.so"), kernel, work_.path()};
     if (options_.print_command) return print_command(model.qemu_arguments(), true);
+    // Under TCG, GRUB takes longer than all else before the first count, so a plain run boots a bundle. More
+    // arguments for QEMU may change the firmware or the memory, on which a bundle depends.
     const std::vector<std::string> words =
-        needs_disk()
+        options_.image || machine_.firmware || !machine_.qemu_arguments.empty()
             ? qemu_command(machine_, disk(), model.qemu_arguments())
             : diskless_qemu_command(machine_, build_bundle(kernel, contents_, guest_memory_bytes(), work_),
                                     model.qemu_arguments());
@@ -98,17 +98,13 @@ class Launcher {
   }
 
   int on_kvm_on_model(const model::Profile& profile) {
-    constexpr uint64_t kGuestBytes = 1024 * kMiB;  // Half of Linux's.
     std::vector<std::string> processor = kvm_arguments();
-    processor.insert(processor.end(), {"-m", fmt::format("{}M", kGuestBytes / kMiB)});
+    processor.insert(processor.end(), {"-m", "1G"});  // Half of Linux's.
     if (options_.print_command) return print_command(processor, true);
 
-    const KernelFile kernel{library_file("kernel64.elf")};
-    const Path boots = "/boots";
-    model::LinuxGuest guest =
-        model::guest_running_qemu(needs_disk() ? qemu_command(machine_, boots, processor)
-                                               : diskless_qemu_command(machine_, boots, processor));
-    guest.files[boots] = needs_disk() ? disk() : build_bundle(kernel, contents_, kGuestBytes, work_);
+    const Path inner_disk = Path{"/"} / kPrintedImage;
+    model::LinuxGuest guest = model::guest_running_qemu(qemu_command(machine_, inner_disk, processor));
+    guest.files[inner_disk] = disk();
     for (const Path& file : firmware_files(machine_.firmware.value_or(FirmwareKind::Bios)))
       guest.files[file] = file;
     const model::KvmKernel host =
@@ -117,7 +113,7 @@ class Launcher {
                              : model::find_debian_kvm();
     guest.modules = host.modules;
     guest.has_nmi_watchdog = profile.options.host_watchdog;
-    model::LinuxMachine machine{profile, guest, host.image, kernel};
+    model::LinuxMachine machine{profile, guest, host.image, KernelFile{library_file("kernel64.elf")}};
     report_.set_model_options(profile.option_list());
     return boot({.command = machine.qemu_command(),
                  .model = &machine.model(),
@@ -127,10 +123,6 @@ class Launcher {
   }
 
  private:
-  // Under TCG, GRUB takes longer than all else before the first count, so a plain run boots a bundle. More
-  // arguments for QEMU may change the firmware or the memory, on which a bundle depends.
-  bool needs_disk() const { return options_.image || machine_.firmware || !machine_.qemu_arguments.empty(); }
-
   Path disk() {
     if (!disk_) disk_ = options_.image ? *options_.image : build_disk(contents_, work_);
     return *disk_;

@@ -14,7 +14,8 @@ namespace barecount::compare {
 namespace {
 
 // In the order of Source, which is from the barest.
-constexpr auto kSourceLabels = name_list("no OS", "VM", "no OS (model)", "Linux", "Linux (model)", "import");
+constexpr auto kSourceLabels =
+    name_list("no OS", "VM", "no OS (model)", "VM (model)", "Linux", "Linux (model)", "import");
 
 size_t rank_of(const LoadedMachine& machine) {
   return machine.source ? static_cast<size_t>(*machine.source) : kSourceLabels.size();

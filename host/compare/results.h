@@ -16,10 +16,10 @@ struct LoadedMachine : MachineRecord {
   std::string_view source_name = "unknown";
   std::shared_ptr<void> memory = {};
 
-  bool is_bare() const { return source && source <= Source::Model; }  // It runs our image.
+  bool is_bare() const { return source && source <= Source::VmOnModel; }  // It runs our image.
   bool is_simulated() const { return tool == import::kExpBbv || tool == import::kLackey; }
   bool is_import() const { return source == Source::Import; }
-  bool is_model() const { return source == Source::Model || source == Source::LinuxOnModel; }
+  bool is_model() const { return is_on_model(source); }
 };
 
 struct LoadedRun {

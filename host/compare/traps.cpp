@@ -80,7 +80,9 @@ TrapNote missing_effects(const Difference& difference) {
       machine.source == Source::Vm
           ? fmt::format("`barecount run determinism --accel kvm -e {} -o FILE`", event)
       : machine.is_model()
-          ? fmt::format("`barecount run determinism --cpu {} -e {} -o FILE`", profile_of(machine), event)
+          ? fmt::format("`barecount run determinism {}--cpu {} -e {} -o FILE`",
+                        machine.hypervisor == "KVM" ? "--accel kvm-on-model " : "", profile_of(machine),
+                        event)
           : fmt::format("`barecount image determinism -e {} -o stick.img` on that machine", event);
   return {"missing-effects",
           fmt::format("the baseline has no effect of {} on this event: measure that with {}, and {}",

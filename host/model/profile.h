@@ -9,9 +9,6 @@
 
 namespace barecount::model {
 
-// The signature in CPUID of a CPU that poses as a guest. The kernel takes it for any other hypervisor's.
-inline constexpr std::string_view kPosedHypervisor = "barecount vm";
-
 // Ends the name of each built-in CPU, and of any under KVM.
 inline constexpr std::string_view kBrandSuffix = " (model)";
 

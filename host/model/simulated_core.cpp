@@ -53,7 +53,7 @@ constexpr TcgMsrs kTcgMsrs[] = {
 
 SimulatedCore::SimulatedCore(const Profile& profile, unsigned index)
     : cpuid_(profile.cpuid.at(index)),
-      hypervisor_(profile.options.poses_as_guest() ? kPosedHypervisor : "barecountmdl") {
+      hypervisor_(profile.options.poses_as_guest() ? "barecount vm" : "barecountmdl") {
   if (profile.options.tsx_force_abort) cpuid_.at(7).edx |= kTsxForceAbort;
   pmu_ = make_pmu(cpuid_, profile.options);
   cpuid_.at(1).ecx |= kHypervisorPresent;

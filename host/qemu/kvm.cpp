@@ -63,7 +63,10 @@ KvmHost KvmHost::read(const Path& root) {
 
 std::string KvmHost::advice_on(const PmuRecord& pmu) const {
   if (!pmu.reason.empty()) return why_no_pmu;
-  return "";
+  if (pmu.withheld.value_or(0) == 0) return "";
+  return has_nmi_watchdog
+             ? "the host's NMI watchdog holds a counter: `sudo sysctl kernel.nmi_watchdog=0` frees it"
+             : "the host's NMI watchdog is off, so something else holds its counters, such as a running perf";
 }
 
 std::vector<std::string> kvm_arguments() {
@@ -71,7 +74,7 @@ std::vector<std::string> kvm_arguments() {
 }
 
 // QEMU names those threads "CPU 0/KVM".
-bool pin_vcpus(pid_t qemu) {
+void pin_vcpus(pid_t qemu) {
   const std::vector<size_t> cores = allowed_cores_from_ours();
   size_t pinned = 0;
   std::error_code ended;
@@ -82,7 +85,6 @@ bool pin_vcpus(pid_t qemu) {
     CPU_SET(cores[pinned++ % cores.size()], &core);
     sched_setaffinity(std::stoi(thread->path().filename()), sizeof core, &core);
   }
-  return pinned != 0;
 }
 
 // QEMU, kvm_cpu_exec in accel/kvm/kvm-all.c and kvm_arch_handle_exit in target/i386/kvm/kvm.c.

@@ -26,8 +26,8 @@ struct KvmHost {
 // -accel and -cpu, and the names of threads that pin_vcpus needs.
 std::vector<std::string> kvm_arguments();
 
-// Gives each vCPU a core of its own while they last, starting at ours. False if that QEMU has none yet.
-bool pin_vcpus(pid_t qemu);
+// Gives each vCPU a core of its own while they last, starting at ours.
+void pin_vcpus(pid_t qemu);
 
 // When KVM fails, QEMU says so on standard error and pauses. Returns that line.
 std::optional<std::string> kvm_failure_in(std::string_view errors);

@@ -6,22 +6,11 @@
 #include "kernel/core/study/studies.h"
 
 namespace barecount {
-namespace {
-
-// The kernel sees only the hypervisor above it.
-bool is_guest_on_model(const MachineRecord& machine) {
-  return machine.source == Source::Vm &&
-         (machine.hypervisor == model::kPosedHypervisor || machine.cpu.ends_with(model::kBrandSuffix));
-}
-
-}  // namespace
 
 void Corrector::add(const StoredRecord& record) {
   if (const auto* const machine = record.as<MachineRecord>()) {
     model_runs_.erase(std::string{record.run});
-    if (machine->source == Source::Model || machine->source == Source::LinuxOnModel ||
-        is_guest_on_model(*machine))
-      model_runs_.emplace(record.run, ModelRun{record});
+    if (is_on_model(machine->source)) model_runs_.emplace(record.run, ModelRun{record});
   }
   const auto* const count = record.as<CountRecord>();
   const Refusal* const refusal = count ? count->refusal() : nullptr;

@@ -20,6 +20,8 @@ std::string_view explain(std::optional<Source> source) {
   return source == Source::Model ? " (an emulated PMU: these counts say nothing about silicon)"
          : source == Source::LinuxOnModel
              ? " (Linux on an emulated PMU: these counts say nothing about silicon)"
+         : source == Source::VmOnModel
+             ? " (a guest on an emulated PMU: these counts say nothing about silicon)"
          : source == Source::Vm ? " (counters as a hypervisor presents them)"
                                 : "";
 }
@@ -40,11 +42,7 @@ std::string describe(const MachineRecord& machine, std::string_view source) {
               joined({with("", machine.release), switch_state("NMI watchdog", machine.nmi_watchdog),
                       switch_state("SMT", machine.smt), switch_state("SpecLockMap", machine.speclockmap)},
                      ", ")) +
-         line("Source", as_string(source,
-                                  explain(machine.cpu.ends_with(" (model)") && machine.source == Source::Vm
-                                              ? Source::Model
-                                              : machine.source),
-                                  with(" from ", machine.tool)));
+         line("Source", as_string(source, explain(machine.source), with(" from ", machine.tool)));
 }
 
 std::string describe(const PmuRecord& pmu) {

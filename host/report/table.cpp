@@ -89,7 +89,8 @@ void Table::add(const StoredRecord& record, std::string_view source) {
     print((std::exchange(needs_heading_, true) ? "" : "\n") + describe(*pmu));
   } else if (const auto* const proof = record.as<ProofRecord>()) {
     // The model has no clock, so its cycle counters are expected to fail.
-    if (source != name_of(Source::Model) || !proof->event.ends_with("cycles")) print(describe(*proof));
+    if (!is_on_model(enumerator_named<Source>(source)) || !proof->event.ends_with("cycles"))
+      print(describe(*proof));
   }
 }
 

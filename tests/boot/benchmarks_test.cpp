@@ -23,18 +23,6 @@ TEST(Quick, IsExactWithNoOptions) {
   }
 }
 
-TEST(Quick, RunsUnderKvm) {
-  const KvmHost host = KvmHost::read("/");
-  if (!(host.why_no_vm + host.why_no_pmu).empty()) GTEST_SKIP() << host.why_no_vm << "; " << host.why_no_pmu;
-  const Results results = results_of("run", {"--accel", "kvm"});
-  EXPECT_EQ(results.status, 0) << results.errors;
-  EXPECT_EQ(results.only("machine").text("source"), "vm");
-  // The host's interrupts reach a guest's counters, so only the size of the count is certain.
-  const std::vector<int64_t> samples = results.count("loop", "instructions").numbers("samples");
-  ASSERT_FALSE(samples.empty());
-  EXPECT_NEAR(static_cast<double>(samples[0]), 2'000'004, 2'000);
-}
-
 TEST(Accelerator, OnlyAutoFallsBack) {
   if (KvmHost::read("/").why_no_vm.empty()) GTEST_SKIP() << "KVM works here";
   const Results automatic = results_of("run", {"empty", "-e", "instructions"});

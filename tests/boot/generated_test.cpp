@@ -1,8 +1,8 @@
 #include <gtest/gtest.h>
 
-#include "tests/boot/generator.h"
 #include "tests/support/assemble.h"
 #include "tests/support/command.h"
+#include "tests/support/generator.h"
 
 namespace barecount::testing {
 namespace {

@@ -6,6 +6,7 @@
 
 #include "host/model/host_exit_source.h"
 #include "host/model/simulated_core.h"
+#include "tests/support/command.h"
 
 namespace barecount::model {
 namespace {
@@ -61,6 +62,15 @@ TEST(HostCounters, ZensFlopsTakeThree) {
   guest.start_amd(0, 0x0F03);
   guest.start_amd(2, 0xC0);
   EXPECT_THAT(guest.moved({0, 2}), ElementsAre(5, 0));
+}
+
+TEST(PosedHypervisor, GivesASourceThatIsNotSilicon) {
+  // A Pentium III has no name in CPUID.
+  const testing::Results results =
+      testing::run_on("p6,host-counters=1", {"empty", "-e", "instructions,cycles"});
+  EXPECT_EQ(results.only("machine").text("source"), "vm-on-model");
+  EXPECT_EQ(results.count("empty", "instructions").text("status"), "exact");
+  EXPECT_EQ(results.count("empty", "cycles").text("status"), "unsupported");
 }
 
 TEST(HostExits, AddWhatVmrunAdds) {

@@ -169,4 +169,12 @@ Rows scaling() {
   return rows;
 }
 
+Rows kvm_on_model() {
+  const Words nested{command_path(), "run", "loop", "-e", "instructions,branches", "--accel", "kvm-on-model"},
+      plain{command_path(), "linux", "loop", "-e", "instructions,branches", "--model", "zen2"};
+  run_to_end({nested}, kTimeLimit);  // Fills the cache for both.
+  const std::vector<Usage> usage = usage_side_by_side({nested, plain});
+  return {{"loop under kvm-on-model, beside linux", "CPU s", usage[0].cpu_seconds, usage[1].cpu_seconds, 10}};
+}
+
 }  // namespace barecount::speed

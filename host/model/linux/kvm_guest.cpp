@@ -10,7 +10,7 @@ namespace {
 
 constexpr const char* kRomFolder = "/roms";
 // Those that a PC with a standard VGA loads.
-constexpr const char* kRoms[] = {"bios-256k.bin", "vgabios-stdvga.bin", "kvmvapic.bin", "multiboot_dma.bin"};
+constexpr const char* kRoms[] = {"bios-256k.bin", "vgabios-stdvga.bin", "kvmvapic.bin"};
 
 // The rest would act on Linux, or stand in for the KVM that is really there.
 constexpr std::string_view kOptionsUnderKvm[] = {
@@ -38,6 +38,15 @@ Profile profile_for_kvm(Profile profile) {
     cpuid.set_brand(brand.substr(0, kLongestBrand - kBrandSuffix.size()).append(kBrandSuffix));
   profile.runs_kvm = true;
   return profile;
+}
+
+// Linux, Documentation/arch/x86/boot.rst, "The Real-Mode Kernel Header".
+void check_bzimage(const Path& kernel) {
+  constexpr size_t kMagicAt = 0x202;
+  const std::string start = read_some(open_input(kernel), kernel.string());
+  if (start.size() < kMagicAt || !start.substr(kMagicAt).starts_with("HdrS"))
+    throw InputError{kernel.string() +
+                     " is not a bzImage: give a vmlinuz, or your build's arch/x86/boot/bzImage"};
 }
 
 LinuxGuest guest_running_qemu(std::vector<std::string> command) {

@@ -9,6 +9,9 @@ namespace barecount::model {
 // That profile with SVM on. An InputError, which names the cause, if KVM cannot run on it.
 Profile profile_for_kvm(Profile profile);
 
+// An InputError unless QEMU could boot that file as Linux.
+void check_bzimage(const Path& kernel);
+
 // Runs that command, and has this machine's copy of its QEMU, with the libraries and the BIOS.
 LinuxGuest guest_running_qemu(std::vector<std::string> command);
 

@@ -60,7 +60,8 @@ LinuxSymbols find_symbols(const Path& kernel, const std::vector<std::string>& na
   }
   if (const auto missing = first_missing(symbols); missing != names.end()) {
     throw RunError{
-        fmt::format("{} lacks the symbol {}, which the model needs: put Debian 12's cloud kernel in {}",
+        fmt::format("{} lacks the symbol {}, which the model needs: put Debian 12's cloud kernel in {}, or "
+                    "configure yours as docs/model.md says",
                     kernel.string(), *missing, cache.string())};
   }
   const TemporaryFolder work{cache};

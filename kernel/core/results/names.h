@@ -8,9 +8,13 @@
 
 namespace barecount {
 
-enum class Source : uint8_t { Hardware, Vm, Model, Linux, LinuxOnModel, Import };
+enum class Source : uint8_t { Hardware, Vm, Model, VmOnModel, Linux, LinuxOnModel, Import };
 constexpr auto names_of(Source) {
-  return name_list("hardware", "vm", "model", "linux", "linux-on-model", "import");
+  return name_list("hardware", "vm", "model", "vm-on-model", "linux", "linux-on-model", "import");
+}
+
+constexpr bool is_on_model(std::optional<Source> source) {
+  return source == Source::Model || source == Source::VmOnModel || source == Source::LinuxOnModel;
 }
 
 // Of a count that has figures, and of one that has none. A record's `status` is one or the other.

@@ -94,7 +94,7 @@ int main() {
   mount_at("/sys", "sysfs");
   mount_at("/sys/kernel/tracing", "tracefs");
   mount_at("/dev", "devtmpfs");
-  mkdir("/tmp", 01777);
+  for (const char* folder : {"/tmp", "/var", "/var/tmp"}) mkdir(folder, 01777);
   declare_enough_entropy();
   load_modules();
   send_output_to_the_first_port();

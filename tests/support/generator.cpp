@@ -1,4 +1,4 @@
-#include "tests/boot/generator.h"
+#include "tests/support/generator.h"
 
 #include <fmt/core.h>
 
