@@ -2,10 +2,10 @@
 # make run    boot the quick suite; ARGS='...' goes to `barecount run`
 # make image  build/barecount.img, for a USB stick
 # make compare  explain the counts of a program under Linux, on the model
-# make install, make uninstall, make deb  see docs/install.md
+# make install, make uninstall, make deb, make portable  see docs/install.md
 # make check  the tests that need no emulator
 # make test   all tests
-# make lint   clang-format, clang-tidy, shellcheck and the direction of includes
+# make lint   clang-format, clang-tidy, shellcheck, ansible-lint and the direction of includes
 # make coverage, make fuzz, make bench, make test-release  see docs/testing.md
 # V=1 prints each command in full.
 
@@ -49,10 +49,12 @@ $(UNITS)/%.cpp: always
 PACKAGES := g++ nasm grub-common grub-pc-bin grub-efi-amd64-bin grub-efi-ia32-bin \
             qemu-system-x86 ovmf ovmf-ia32 mtools cpio fonts-spleen libzbar-dev libstb-dev \
             libcli11-dev libfmt-dev nlohmann-json3-dev libsimdjson-dev libzydis-dev libpfm4-dev zlib1g-dev libicu-dev \
+            gnu-efi xorriso sbsigntool libssl-dev libblkid-dev \
             $(if $(filter x86_64,$(shell uname -m)),g++-multilib,g++-multilib-x86-64-linux-gnu)
 TEST_PACKAGES := libgtest-dev libgmock-dev librapidcheck-dev valgrind dosfstools chromium libqrencode-dev \
-                 musl-tools bochs bochs-term bochsbios vgabios clang libclang-rt-dev llvm clang-tidy man-db
-LINT_PACKAGES := clang-format shellcheck
+                 musl-tools bochs bochs-term bochsbios vgabios clang libclang-rt-dev llvm clang-tidy man-db \
+                 ipxe-qemu openssl osslsigncode
+LINT_PACKAGES := clang-format shellcheck ansible-lint
 
 packages:
 	@.ci/install-packages $(PACKAGES)
@@ -151,10 +153,30 @@ $(LIB)/direct.bin: boot/direct.asm | packages
 	$(begin)
 	nasm -f bin -Werror -o $@ $<
 
+# The application runs wherever the firmware puts it, with no relocations.
+UEFI_FLAGS := $(COMMON_FLAGS) -O2 -ffreestanding -fno-exceptions -fno-rtti -fpie -fno-stack-protector -mno-red-zone \
+              -fno-asynchronous-unwind-tables -fcf-protection=none -mgeneral-regs-only -fno-ident
+link_uefi   = $(CROSS)ld -m i386pep --subsystem 10 --nxcompat --image-base 0 --no-insert-timestamp -s -o $@ -T $^
+
+$(BUILD)/uefi/%.o: $(UNITS)/%.cpp | packages
+	$(begin)
+	$(CROSS)g++ $(UEFI_FLAGS) -MMD -MP -c -o $@ $<
+$(BUILD)/kernel64/kernel64.bin: $(LIB)/kernel64.elf
+	$(begin)
+	$(CROSS)objcopy -O binary $< $@
+$(BUILD)/uefi/contents.o: boot/uefi/contents.asm $(BUILD)/kernel64/kernel64.bin
+	$(begin)
+	nasm -f elf64 -Werror -I$(BUILD)/ -o $@ $<
+$(LIB)/barecount.efi: linker/uefi.ld $(BUILD)/uefi/boot/uefi.o $(BUILD)/uefi/contents.o
+	$(begin)
+	$(link_uefi)
+
 GRUB_MODULES := part_msdos fat normal configfile multiboot2 regexp test true echo cpuid loopback loadenv smbios \
                 videoinfo sleep
-UEFI_MODULES := efi_gop lsefimmap efifwsetup $(GRUB_MODULES)
-GRUB_FILES   := $(addprefix $(LIB)/grub/,boot.img core.img BOOTX64.EFI BOOTIA32.EFI grub.cfg README.txt)
+UEFI_MODULES := efi_gop lsefimmap efifwsetup chain $(GRUB_MODULES)
+PACKED_MODULES := vbe normal multiboot2 test true cpuid
+GRUB_FILES   := $(addprefix $(LIB)/grub/,boot.img core.img BOOTX64.EFI BOOTIA32.EFI eltorito.img pxe.0 \
+                  grub.cfg packed.cfg README.txt)
 
 $(LIB)/grub/boot.img: | packages
 	$(begin)
@@ -168,7 +190,14 @@ $(LIB)/grub/BOOTX64.EFI: Makefile | packages
 $(LIB)/grub/BOOTIA32.EFI: Makefile | packages
 	$(begin)
 	grub-mkimage -O i386-efi -p /boot/grub -o $@ $(UEFI_MODULES)
-$(LIB)/grub/grub.cfg $(LIB)/grub/README.txt: $(LIB)/grub/%: boot/%
+$(LIB)/grub/eltorito.img: Makefile | packages
+	$(begin)
+	grub-mkimage -O i386-pc-eltorito -p /boot -o $@ biosdisk iso9660 $(PACKED_MODULES)
+# With no prefix, GRUB looks in the folder that it was fetched from.
+$(LIB)/grub/pxe.0: Makefile | packages
+	$(begin)
+	grub-mkimage -O i386-pc-pxe -p '' -o $@ pxe tftp $(PACKED_MODULES)
+$(addprefix $(LIB)/grub/,grub.cfg packed.cfg README.txt): $(LIB)/grub/%: boot/%
 	$(begin)
 	install -m644 $< $@
 
@@ -176,7 +205,7 @@ $(LIB)/grub/grub.cfg $(LIB)/grub/README.txt: $(LIB)/grub/%: boot/%
 
 HOST_FLAGS     := $(COMMON_FLAGS) $(UNIT_FLAGS) -O1 -pthread -ffunction-sections -fdata-sections
 # The linker takes a unit whole, with functions that call into units which are not there, so it must drop those.
-HOST_LIBRARIES := -Wl,--gc-sections -lfmt -lsimdjson -lZydis -lpfm -lz -lzbar -lstb -licuuc
+HOST_LIBRARIES := -Wl,--gc-sections -lfmt -lsimdjson -lZydis -lpfm -lz -lzbar -lstb -licuuc -lcrypto -lblkid
 PLUGIN_FOLDERS := $(call folders,host/model/plugin)
 RUNNER_FOLDERS := $(call folders,host/linux/runner)
 INIT_FOLDERS   := $(call folders,host/model/linux/init)
@@ -224,7 +253,7 @@ $(LIB)/linux-runner $(LIB)/linux-init:
 	$(CROSS)g++ -static -no-pie -s -Wl,--gc-sections -o $@ $^
 
 LIBRARY_FILES := $(LIB)/model.so $(KERNELS) $(LIB)/direct.bin $(GRUB_FILES) $(PROGRAMS) $(SUITES) \
-                 $(LIB)/linux-runner $(LIB)/linux-init
+                 $(LIB)/barecount.efi $(LIB)/linux-runner $(LIB)/linux-init
 all: $(BUILD)/barecount $(LIBRARY_FILES)
 
 run: all

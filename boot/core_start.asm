@@ -22,3 +22,4 @@ core_start:
                 dw 0
 .load_address:  dd 0
 core_start_end:
+        times   128 - ($ - core_start) db 0 ; It must fit in what the kernel saves of that page.

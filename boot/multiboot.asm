@@ -14,13 +14,14 @@ OPTIONAL equ 1
   %endrep
 %endmacro
 
+extern entry_from_uefi, kernel_code_end, kernel_end
+
 section .multiboot progbits alloc align=8
 header: dd      MAGIC, 0, header_end - header, 0x100000000 - (MAGIC + header_end - header)
         TAG     4, OPTIONAL, 2          ; Text mode will do.
         TAG     5, OPTIONAL, 0, 0, 32   ; So will any framebuffer. UEFI has nothing else.
 %ifidn __?OUTPUT_FORMAT?__, elf64
   %ifndef PLAIN                         ; No menu option can undo these, and 32-bit UEFI must never see them.
-        extern  entry_from_uefi
         TAG     7, OPTIONAL             ; Keep UEFI's boot services, and enter in long mode.
         TAG     9, OPTIONAL, entry_from_uefi - KERNEL_BASE + LINK_ADDRESS
   %endif
@@ -33,3 +34,7 @@ header: dd      MAGIC, 0, header_end - header, 0x100000000 - (MAGIC + header_end
         TAG     0, 0
 header_end:
         times   128 - ($ - header) db 0 ; With or without them, every symbol has the same address.
+
+%ifidn __?OUTPUT_FORMAT?__, elf64       ; KernelLayout in boot/uefi/application.cpp.
+        dd      entry_from_uefi - KERNEL_BASE, kernel_code_end - KERNEL_BASE, kernel_end - KERNEL_BASE
+%endif

@@ -13,6 +13,7 @@ SECTIONS {
     KEEP(*(.cpu_access))
     . = ALIGN(4096);
   } :image
+  kernel_code_end = .;
   .rodata : { *(.rodata .rodata.*) }
   .data : ALIGN(4096) { *(.data .data.*) }
   .init_array : { *(.init_array* .ctors*) }

@@ -36,6 +36,11 @@ $(CHECKED)/barecount: $(call objects,checked,host/cli) $(CHECKED)/libbarecount.a
 
 $(BUILD)/tests/properties: $(call objects,checked,$(FUZZ_BODIES))
 
+$(BUILD)/tests/stick: | $(BUILD)/uefi/strict.efi
+$(BUILD)/uefi/strict.efi: linker/uefi.ld $(BUILD)/uefi/tests/stick/firmware.o
+	$(begin)
+	$(link_uefi)
+
 $(TESTS): $(BUILD)/tests/%: $(CHECKED)/tests/%.o $(CHECKED)/libbarecount.a
 	$(begin)
 	$(CHECKED_CXX) -o $@ $(filter %.o,$^) $(filter %.a,$^) $(TEST_LIBRARIES)

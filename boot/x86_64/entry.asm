@@ -1,5 +1,5 @@
-; From GRUB to C++ in the x86-64 kernel. The first 4 GiB appear at 0 and at 0xFFFF800000000000, and the kernel
-; at KERNEL_BASE.
+; From GRUB or the UEFI application to C++ in the x86-64 kernel. The first 4 GiB appear at 0 and at
+; 0xFFFF800000000000, and the kernel at KERNEL_BASE.
 %include "boot.inc"
 
 EFER     equ 0xC0000080
@@ -27,6 +27,7 @@ entry:                                  ; EAX: the magic number. EBX: the boot i
         FIND_LOAD_ADDRESS
         lea     esp, [LOADED(boot_stack_top)]
         BUILD_TABLES
+        LINK    first_cr3, level4, 0
         jmp     start_long_mode
 
 core_entry:                             ; From core_start.asm. EBP: the load address.
@@ -38,9 +39,9 @@ start_long_mode:
         push    word 4 * 8 - 1
         lgdt    [esp]
         add     esp, 6
-        mov     eax, CR4_PAE
+        mov     eax, [LOADED(first_cr4)]
         mov     cr4, eax
-        lea     eax, [LOADED(level4)]
+        mov     eax, [LOADED(first_cr3)]
         mov     cr3, eax
         mov     ecx, EFER
         rdmsr
@@ -71,6 +72,8 @@ entry_from_uefi:                        ; In long mode, on the firmware's stack 
 .load:  mov     cr3, rdx
         or      ecx, CR4_PAE
         mov     cr4, rcx                ; Clearing PGE drops the firmware's global pages.
+        mov     [LOADED(first_cr3)], edx
+        mov     [LOADED(first_cr4)], ecx
 go_high:
         mov     edi, ebx
         mov     esi, ebp
@@ -89,6 +92,10 @@ boot_gdt:
         dq      0x00CF9B000000FFFF      ; 0x08: 32-bit code
         dq      0x00AF9B000000FFFF      ; 0x10: 64-bit code
         dq      0x00CF93000000FFFF      ; 0x18: data
+
+section .data
+first_cr3:      dd 0                    ; Every core starts with the boot core's number of levels.
+first_cr4:      dd CR4_PAE
 
 section .bss align=4096
 level5:              resq 512

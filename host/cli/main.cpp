@@ -52,6 +52,13 @@ void add_operands(CLI::App& command, const char* name, const char* help, Target&
   command.add_option(name, target, help)->type_name("")->required();
 }
 
+CLI::Option* add_label(CLI::App& command, std::string& label) {
+  return add_value(command, "--label", "NAME", "The machine's name in the results", [&](auto& text) {
+    value_or_refuse(BootSettings{}.set_label(text), "--label: ");
+    label = text;
+  });
+}
+
 // Returns the options that an image has already settled.
 std::vector<CLI::Option*> add_selection(CLI::App& command, Selection& selection) {
   add_count(command, "--timeout", "SECONDS", "Stop a sample that takes longer, and go on", kMaxTimeoutSeconds,
@@ -73,6 +80,7 @@ std::vector<CLI::Option*> add_selection(CLI::App& command, Selection& selection)
       add_texts(command, "--param", "NAME=VALUE", "A size in a bundled benchmark", selection.parameters),
       command.add_flag("--reference", selection.reference,
                        "Single-step the program for its expected instructions"),
+      add_label(command, selection.label),
       add_text(command, "--asm", "CODE", "Measure these instructions, in Intel syntax", snippet.code)};
   add_text(command, "--asm-init", "CODE", "Runs before them, and is not counted", snippet.init)
       ->needs("--asm");
@@ -114,9 +122,43 @@ void add_run(CLI::App& run, CommandLine& line) {
   add_report(run, line.report);
 }
 
+// Returns the option on which the others depend.
+CLI::Option* add_signing(CLI::App& command, SigningOptions& signing) {
+  CLI::Option* key =
+      add_text(command, "--sign-key", "FILE", "Sign for Secure Boot with this private key", signing.key);
+  key->needs(
+      add_text(command, "--sign-cert", "FILE", "The key's certificate", signing.certificate)->needs(key));
+  command.add_flag("--shim", signing.uses_shim, "Start through shim, in which the key is enrolled")
+      ->needs(key);
+  return key;
+}
+
 void add_image(CLI::App& image, CommandLine& line) {
   add_selection(image, line.selection);
-  add_text(image, "-o,--output", "FILE", "The image file", line.report.output)->required();
+  add_choice<ImageFormat>(image, "--format", {"disk", "iso", "efi", "netboot", "staged"},
+                          "A stick, a CD, a UEFI application, or a folder for TFTP or `stage` (disk)",
+                          line.format);
+  add_signing(image, line.signing);
+  add_text(image, "-o,--output", "FILE", "The image file or folder", line.report.output)->required();
+}
+
+void add_esp(CLI::App& command, CommandLine& line) {
+  add_text(command, "--esp", "FOLDER", "The EFI system partition (/boot/efi, /efi or /boot)", line.esp);
+}
+
+void add_stage(CLI::App& stage, CommandLine& line) {
+  std::vector<CLI::Option*> settled = add_selection(stage, line.selection);
+  settled.insert(settled.end(), {stage.get_option("--timeout"), add_signing(stage, line.signing)});
+  CLI::Option* from =
+      add_text(stage, "--from", "FOLDER", "Stage what `image --format staged` wrote", line.staged);
+  for (CLI::Option* option : settled) from->excludes(option);
+  add_esp(stage, line);
+}
+
+void add_collect(CLI::App& collect, CommandLine& line) {
+  add_esp(collect, line);
+  add_label(collect, line.selection.label);
+  add_report(collect, line.report);
 }
 
 void add_read(CLI::App& read, CommandLine& line) {
@@ -161,7 +203,9 @@ constexpr struct {
   int (*run)(const CommandLine&);
 } kSubcommands[] = {
     {"run", "Boot in QEMU, run benchmarks, and print their counts", add_run, run_command},
-    {"image", "Write a bootable disk image", add_image, image_command},
+    {"image", "Write a bootable image", add_image, image_command},
+    {"stage", "Have this machine run the image at its next boot, and only then", add_stage, stage_command},
+    {"collect", "Print the results of that boot, and remove what was staged", add_collect, collect_command},
     {"read", "Print the results on a stick, or in photos, logs, JSON Lines, other tools' output or CSV",
      add_read, read_command},
     {"linux", "Count the same programs under Linux, with what disturbed them", add_linux, linux_command},
@@ -197,12 +241,13 @@ int dispatch(std::vector<std::string> words) {
     const CLI::App& parsed = *app.get_subcommand(command.name);
     if (!parsed) continue;
     if (!line.selection.arguments.empty() &&
-        (line.image || parsed.get_option_no_throw("selection") == nullptr))
+        (line.image || line.staged || parsed.get_option_no_throw("selection") == nullptr))
       throw InputError{"the arguments after -- need a program to run or to put in an image"};
     return command.run(line);
   }
   throw InputError{
-      "name a command: run, image, read, linux, compare, export or list; see `barecount --help`"};
+      "name a command: run, image, stage, collect, read, linux, compare, export or list; see `barecount "
+      "--help`"};
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 // One function for each subcommand. Each returns the exit status, or throws an error from host/errors.h.
 #pragma once
 
+#include "host/image/signing.h"
 #include "host/qemu/machine.h"
 #include "host/report/report.h"
 #include "host/selection/selection.h"
@@ -8,12 +9,17 @@
 
 namespace barecount {
 
+enum class ImageFormat : uint8_t { Disk, Iso, Efi, Netboot, Staged };
+
 // All that a command line can say. Each subcommand offers a part of it.
 struct CommandLine {
   Selection selection;
   MachineOptions machine;
   ReportOptions report;  // Its output is any subcommand's -o.
   ReadOptions reading;
+  ImageFormat format = ImageFormat::Disk;
+  SigningOptions signing;
+  std::optional<Path> esp, staged;
   std::vector<std::string> operands, cpus;
   std::string topic;
   std::optional<Path> image, baseline, html;
@@ -22,6 +28,8 @@ struct CommandLine {
 
 int run_command(const CommandLine& options);
 int image_command(const CommandLine& options);
+int stage_command(const CommandLine& options);
+int collect_command(const CommandLine& options);
 int read_command(const CommandLine& options);
 int linux_command(const CommandLine& options);
 int compare_command(const CommandLine& options);

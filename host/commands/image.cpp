@@ -1,7 +1,9 @@
 #include <fmt/core.h>
 
 #include "host/commands/commands.h"
+#include "host/image/application.h"
 #include "host/image/disk.h"
+#include "host/image/media.h"
 #include "host/stick/slots.h"
 #include "host/system/terminal.h"
 
@@ -18,12 +20,20 @@ void set_aside(const Path& image) {
   tell(fmt::format("the old image holds saved results, and is now {}", kept.string()));
 }
 
-}  // namespace
+Path build_image_file(ImageFormat format, const Jobs& jobs, const Signer& signer,
+                      const TemporaryFolder& work) {
+  if (format == ImageFormat::Iso) return build_iso(jobs, signer, work);
+  const auto application = [&] { return application_with(boot_contents_for(jobs), ""); };
+  if (format == ImageFormat::Efi) {
+    write_file(work / "application", signer.sign(application()));
+    return work / "application";
+  }
+  ImageContents contents = stick_contents_for(jobs);
+  if (signer.has_key()) contents.add_uefi_files(signer.uefi_files(application()));
+  return build_disk(std::move(contents), work);
+}
 
-int image_command(const CommandLine& options) {
-  const Path output = options.report.output.value_or("");
-  const Jobs jobs = resolve(options.selection);
-  check_outputs(options, jobs.inputs, true);
+void write_image_file(const Path& output, ImageFormat format, const Jobs& jobs, const Signer& signer) {
   std::error_code missing;
   if (output == "-" || !output.has_filename() || (exists(output, missing) && !is_regular_file(output))) {
     throw InputError{fmt::format(
@@ -33,13 +43,37 @@ int image_command(const CommandLine& options) {
   const bool has_results = holds_saved_results(output);
   if (has_results && !image.keeps_old_file())
     throw InputError{output.string() + " holds saved results, and cannot be renamed: choose another name"};
-  for (const std::string& note : jobs.notes) tell(note);
 
   const TemporaryFolder work;
-  const Descriptor built = open_input(build_disk(stick_contents_for(jobs), work));
+  const Descriptor built = open_input(build_image_file(format, jobs, signer, work));
   for (std::string bytes; !(bytes = read_some(built, "the new image")).empty();) image.write(bytes);
   if (has_results) set_aside(canonical(output));
   image.commit();
+}
+
+}  // namespace
+
+int image_command(const CommandLine& options) {
+  using enum ImageFormat;
+  const Path output = options.report.output.value_or("");
+  const ImageFormat format = options.format;
+  Jobs jobs = resolve(options.selection);
+  for (const auto& input : {options.signing.key, options.signing.certificate}) {
+    if (input) jobs.inputs.push_back(*input);
+  }
+  check_outputs(options, jobs.inputs, true);
+  const Signer signer{options.signing};
+  if (format == Netboot || format == Staged) {
+    write_media_folder(output, format == Netboot ? netboot_files(jobs, signer) : staged_files(jobs, signer));
+  } else {
+    write_image_file(output, format, jobs, signer);
+  }
+
+  for (const std::string& note : jobs.notes) tell(note);
+  if (format == Iso || format == Netboot || format == Efi)
+    tell("this image has nowhere to save: it reports by serial line, and as QR codes on the screen");
+  if (format == Efi && options.signing.uses_shim)
+    tell("shim starts it if you put it beside shim as grubx64.efi");
   return 0;
 }
 

@@ -72,6 +72,7 @@ int linux_command(const CommandLine& options) {
   if (profile) model::check_profile_for_linux(*profile);
   check_outputs(options, jobs.inputs);
   Report report{options.report};
+  report.set_label(jobs.boot_settings.label);
   if (profile) report.set_model_options(profile->option_list());
   for (const std::string& note : jobs.notes) tell(note);
 

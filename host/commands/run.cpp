@@ -56,6 +56,7 @@ int run_command(const CommandLine& options) {
   }
   check_outputs(options, jobs.inputs);
   Report report{options.report};
+  report.set_label(jobs.boot_settings.label);
   if (!options.image) report.hide_plan_lines();
   const std::optional<model::Profile> profile = choose_profile(options.machine);
   if (profile) report.set_model_options(profile->option_list());

@@ -205,6 +205,7 @@ class Joiner {
       column.label = !machine.tool.empty() ? machine.tool
                      : machine.source      ? kSourceLabels[rank_of(machine)]
                                            : machine.source_name;
+      if (!machine.label.empty()) column.label = fmt::format("{}: {}", machine.label, column.label);
       ++uses[column.label];
     }
     for (SourceColumn& column : joined_.columns) {

@@ -70,7 +70,8 @@ void Loader::take(const StoredRecord& record) {
 
 // Runs are of one machine if all of these agree.
 const LoadedMachine* Loader::machine_for(const LoadedMachine& machine) {
-  const MachineRecord identity{.tool = machine.tool,
+  const MachineRecord identity{.label = machine.label,
+                               .tool = machine.tool,
                                .cpu = machine.cpu,
                                .vendor = machine.vendor,
                                .family = machine.family,

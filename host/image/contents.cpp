@@ -28,6 +28,14 @@ std::string fat_name(const Path& file, size_t number) {
 
 }  // namespace
 
+void ImageContents::add_uefi_files(const std::map<Path, std::string>& by_name) {
+  for (const auto& [name, bytes] : by_name) {
+    std::string capitals = name;
+    std::ranges::transform(capitals, capitals.begin(), toupper);
+    texts[Path{"EFI/BOOT"} / capitals] = bytes;
+  }
+}
+
 uint64_t ImageContents::bytes() const {
   uint64_t total = 0;
   for (const auto& [name, text] : texts) total += text.size();
@@ -75,14 +83,19 @@ ImageContents contents_for(const std::vector<Job>& jobs) {
   return contents;
 }
 
-ImageContents stick_contents_for(const Jobs& jobs) {
+ImageContents boot_contents_for(const Jobs& jobs) {
   ImageContents contents = contents_for(jobs.list);
-  contents.texts["plan.txt"].insert(0, Text<256>::of(jobs.boot_settings).view());
+  contents.texts["plan.txt"].insert(0, as_string(jobs.boot_settings));
+  return contents;
+}
+
+ImageContents stick_contents_for(const Jobs& jobs) {
+  ImageContents contents = boot_contents_for(jobs);
   contents.files["README.txt"] = library_file("grub/README.txt");
   for (const Path& program : bundled_programs()) contents.files["programs" / program.filename()] = program;
   for (const Path& suite : bundled_suites()) contents.files["suites" / suite.filename()] = suite;
   for (unsigned number = 1; number <= kSlotsOnAStick; ++number)
-    contents.texts[slot_path(number)] = blank_slot(slot_path(number));
+    contents.texts[slot_path(number).view()] = blank_slot(slot_path(number));
   contents.least_bytes = kStickPartitionBytes;
   return contents;
 }

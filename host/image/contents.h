@@ -18,6 +18,9 @@ struct ImageContents {
   size_t user_programs = 0;
   uint64_t least_bytes = 0;  // Of the partition.
 
+  // Where UEFI looks for them on a removable medium.
+  void add_uefi_files(const std::map<Path, std::string>& by_name);
+
   size_t size() const { return files.size() + texts.size(); }
   uint64_t bytes() const;
   // An InputError if the kernel could not load it all.
@@ -26,6 +29,9 @@ struct ImageContents {
 
 // The plan and its programs alone: for one boot in QEMU, with no menu and no saving, or for the Linux runner.
 ImageContents contents_for(const std::vector<Job>& jobs);
+
+// Those, with the settings for the whole boot in the plan.
+ImageContents boot_contents_for(const Jobs& jobs);
 
 // For a stick: also every bundled suite and program, the slots, and room for the user's own programs.
 ImageContents stick_contents_for(const Jobs& jobs);

@@ -6,10 +6,12 @@
 #include <set>
 
 #include "host/errors.h"
+#include "host/image/application.h"
 #include "host/stick/slots.h"
 #include "host/system/library.h"
 #include "host/system/process.h"
 #include "kernel/core/base/bytes.h"
+#include "kernel/core/plan/archive.h"
 #include "kernel/core/plan/plan.h"
 #include "kernel/core/plan/plan_text.h"
 #include "kernel/machine/save/slot_format.h"
@@ -26,8 +28,12 @@ constexpr size_t kDiskSignature = 440, kFirstEntry = 446, kBootSignature = 510;
 constexpr size_t kEntryStart = 8, kEntrySectors = 12;
 
 // mtools gives a meaning to @@ in a path, so it only ever sees fixed names in the work folder.
-constexpr const char* kDisk = "barecount.img";
-constexpr const char* kLinkedDisk = "given.img";
+struct Volume {
+  const char* file;
+  uint64_t start;
+};
+constexpr Volume kDisk{"barecount.img", kPartitionStart}, kLinkedDisk{"given.img", kPartitionStart},
+    kBareVolume{"volume.img", 0};
 
 struct Geometry {
   uint64_t cluster, partition;
@@ -65,39 +71,56 @@ std::string boot_sectors(uint64_t partition_bytes) {
   return sectors + "\x55\xAA" + read_file(library_file("grub/core.img"), kPartitionStart - kSectorBytes);
 }
 
-Finished try_mtool(const char* tool, const char* disk, std::vector<std::string> words,
+Finished try_mtool(const char* tool, const Volume& volume, std::vector<std::string> words,
                    const TemporaryFolder& work) {
-  words.insert(words.begin(), {tool, "-i", fmt::format("{}@@{}", disk, kPartitionStart)});
-  const std::vector<std::string> fixed{"SOURCE_DATE_EPOCH=1262304000", "TZ=UTC", "LC_ALL=C",
+  words.insert(words.begin(), {tool, "-i", fmt::format("{}@@{}", volume.file, volume.start)});
+  const std::vector<std::string> fixed{std::string{"SOURCE_DATE_EPOCH="} + kImageTime, "TZ=UTC", "LC_ALL=C",
                                        "HOME=" + work.path().string(), "MTOOLSRC=/dev/null"};
   return run_to_end({words, fixed, work.path()});
 }
 
-void mtool(const char* tool, const std::vector<std::string>& words, const TemporaryFolder& work) {
-  const Finished result = try_mtool(tool, kDisk, words, work);
+void mtool(const char* tool, const Volume& volume, const std::vector<std::string>& words,
+           const TemporaryFolder& work) {
+  const Finished result = try_mtool(tool, volume, words, work);
   if (result.status != 0)
     throw RunError{fmt::format("{} could not write the image: {}", tool, result.errors)};
 }
 
 std::optional<Path> try_to_extract(const Path& image, const Path& file, const TemporaryFolder& work) {
   const std::string copy = "extracted-" + file.filename().string();
-  remove(work / kLinkedDisk);
-  create_symlink(absolute(image), work / kLinkedDisk);
+  remove(work / kLinkedDisk.file);
+  create_symlink(absolute(image), work / kLinkedDisk.file);
   if (try_mtool("mcopy", kLinkedDisk, {"-n", "::/" + file.string(), copy}, work).status != 0)
     return std::nullopt;
   return work / copy;
 }
 
 void add_boot_files(ImageContents& contents) {
-  for (const Path name : {"kernel64.elf", "kernel64-plain.elf", "kernel32.elf"})
+  for (const Path name : {"kernel64.elf", "kernel64-plain.elf", "kernel32.elf", "barecount.efi"})
     contents.files["boot" / name] = library_file(name);
-  for (const Path name : {"BOOTX64.EFI", "BOOTIA32.EFI"})
-    contents.files["EFI/BOOT" / name] = library_file("grub" / name);
+  for (const Path name : {"BOOTX64.EFI", "BOOTIA32.EFI"}) {
+    if (!contents.texts.contains("EFI/BOOT" / name))
+      contents.files["EFI/BOOT" / name] = library_file("grub" / name);
+  }
   contents.files["boot/grub/grub.cfg"] = library_file("grub/grub.cfg");
 }
 
+// GRUB's time for a module grows with the number of modules, so many small programs go as one.
+void archive_many_programs(ImageContents& contents) {
+  constexpr size_t kMostLoosePrograms = 100;
+  if (contents.user_programs <= kMostLoosePrograms) return;
+  const Path bundled = library_folder() / "programs";
+  ImageContents small;
+  std::erase_if(contents.files, [&](const auto& file) {
+    const auto& [name, source] = file;
+    return name.parent_path() == "programs" && source.parent_path() != bundled && file_size(source) <= kMiB &&
+           small.files.insert(file).second;
+  });
+  contents.texts[kArchivePath.substr(1)] = archive_of(small);
+}
+
 // In sorted order, since the order of copying decides where each file lies.
-void copy_files(const ImageContents& contents, const TemporaryFolder& work) {
+void copy_files(const ImageContents& contents, const Volume& volume, const TemporaryFolder& work) {
   std::map<Path, std::vector<std::string>> by_folder;
   std::set<std::string> folders;
   const auto place = [&](const Path& name) {
@@ -109,33 +132,43 @@ void copy_files(const ImageContents& contents, const TemporaryFolder& work) {
   };
   for (const auto& [name, text] : contents.texts) write_file(place(name), text);
   for (const auto& [name, source] : contents.files) create_symlink(absolute(source), place(name));
-  mtool("mmd", {folders.begin(), folders.end()}, work);
+  mtool("mmd", volume, {folders.begin(), folders.end()}, work);
   for (auto& [folder, words] : by_folder) {
     words.push_back("::/" + folder.string());
-    mtool("mcopy", words, work);
+    mtool("mcopy", volume, words, work);
   }
+}
+
+Path fill_volume(const ImageContents& contents, const Volume& volume, const TemporaryFolder& work) {
+  using std::to_string;
+  const auto [cluster, partition] = geometry_for(contents);
+  Path file = work / volume.file;
+  write_file(file, volume.start != 0 ? boot_sectors(partition) : "");
+  // In a sparse file, a full disk would show only inside mtools.
+  const Descriptor disk{open(file.c_str(), O_RDWR | O_CLOEXEC)};
+  errno = posix_fallocate(disk.number(), 0, static_cast<off_t>(volume.start + partition));
+  if (errno != 0) throw file_error("write", file);
+  mtool(
+      "mformat", volume,
+      {"-T", to_string(partition / kSectorBytes), "-h", to_string(kHeads), "-s", to_string(kSectorsPerTrack),
+       "-H", to_string(volume.start / kSectorBytes), "-c", to_string(cluster / kSectorBytes), "-N",
+       fmt::format("{:x}", kSerialNumber), "-v", "BARECOUNT", "::"},
+      work);
+  copy_files(contents, volume, work);
+  return file;
 }
 
 }  // namespace
 
 Path build_disk(ImageContents contents, const TemporaryFolder& work) {
-  using std::to_string;
   add_boot_files(contents);
   contents.check_fits_an_image();
-  const auto [cluster, partition] = geometry_for(contents);
-  write_file(work / kDisk, boot_sectors(partition));
-  // In a sparse file, a full disk would show only inside mtools.
-  const Descriptor disk{open((work / kDisk).c_str(), O_RDWR | O_CLOEXEC)};
-  errno = posix_fallocate(disk.number(), 0, static_cast<off_t>(kPartitionStart + partition));
-  if (errno != 0) throw file_error("write", work / kDisk);
-  mtool(
-      "mformat",
-      {"-T", to_string(partition / kSectorBytes), "-h", to_string(kHeads), "-s", to_string(kSectorsPerTrack),
-       "-H", to_string(kPartitionStart / kSectorBytes), "-c", to_string(cluster / kSectorBytes), "-N",
-       fmt::format("{:x}", kSerialNumber), "-v", "BARECOUNT", "::"},
-      work);
-  copy_files(contents, work);
-  return work / kDisk;
+  archive_many_programs(contents);
+  return fill_volume(contents, kDisk, work);
+}
+
+Path build_volume(const ImageContents& contents, const TemporaryFolder& work) {
+  return fill_volume(contents, kBareVolume, work);
 }
 
 void check_disk(const Path& image) {

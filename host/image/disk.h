@@ -6,8 +6,14 @@
 
 namespace barecount {
 
-// Returns the image, which is in `work`. The same contents give the same bytes.
+// Of every file in an image, in seconds since 1970.
+inline constexpr const char* kImageTime = "1262304000";
+
+// Returns the image, which is in `work`. The same contents give the same bytes. GRUB is left out for 64-bit
+// UEFI if the contents have their own EFI/BOOT/BOOTX64.EFI.
 Path build_disk(ImageContents contents, const TemporaryFolder& work);
+// The contents alone, in a FAT16 volume with no partition table.
+Path build_volume(const ImageContents& contents, const TemporaryFolder& work);
 
 // An InputError unless `image` looks like one of ours.
 void check_disk(const Path& image);

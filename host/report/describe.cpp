@@ -30,7 +30,8 @@ std::string describe(const MachineRecord& machine, std::string_view source) {
   const std::string identity = joined({with("", machine.vendor), with("family ", machine.family),
                                        with("model ", machine.model), with("stepping ", machine.stepping)},
                                       " ");
-  return line("CPU", joined({with("", machine.cpu), with("[", machine.microarchitecture, "]")}, " ")) +
+  return line("Label", with("", machine.label)) +
+         line("CPU", joined({with("", machine.cpu), with("[", machine.microarchitecture, "]")}, " ")) +
          line("Details",
               joined({identity, with("microcode ", machine.microcode), with("under ", machine.hypervisor),
                       with("", machine.firmware, " boot"), with("", machine.kernel, " kernel")},

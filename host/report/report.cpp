@@ -18,10 +18,11 @@ void Report::add(const StoredRecord& record) {
   if (record.as<ProgressRecord>()) return flush();
   if (record.as<SaveRecord>()) return;
   const auto* const machine = record.as<MachineRecord>();
-  if (!machine || model_options_.empty()) return corrector_.add(record);
+  if (!machine || (model_options_.empty() && label_.empty())) return corrector_.add(record);
   const std::vector<std::string_view> options{model_options_.begin(), model_options_.end()};
   MachineRecord with_options = *machine;
-  with_options.options = options;
+  if (!options.empty()) with_options.options = options;
+  if (!label_.empty()) with_options.label = label_;
   corrector_.add(StoredRecord::of(with_options, record.run));
 }
 

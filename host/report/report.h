@@ -30,9 +30,12 @@ class Report final : public RecordSink {
   void hide_plan_lines() { shows_plan_lines_ = false; }
   // For the machine record, since the kernel cannot know them.
   void set_model_options(std::vector<std::string> options) { model_options_ = std::move(options); }
+  // In place of the machine record's own, unless it is empty.
+  void set_label(std::string_view label) { label_ = label; }
   // Prints what the table has gathered.
   void flush() { table_.flush(); }
 
+  bool has_runs() const { return !runs_.empty(); }
   // The runs whose `end` record has not come.
   std::vector<std::string> unfinished_runs() const;
 
@@ -54,6 +57,7 @@ class Report final : public RecordSink {
   Table table_;
   Corrector corrector_{[this](const StoredRecord& record) { write(record); }};
   std::vector<std::string> model_options_;
+  std::string label_;
   std::map<std::string, RunState> runs_;
   std::set<std::string> failed_benchmarks_;
   std::vector<std::string> check_failures_;

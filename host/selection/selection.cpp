@@ -78,6 +78,8 @@ class JobCollector {
     if (!selection_.arguments.empty() && !named_a_program_) {
       throw InputError{"the arguments after -- need a program: name one before them"};
     }
+    if (!selection_.label.empty())
+      value_or_refuse(jobs_.boot_settings.set_label(selection_.label), "--label: ");
     make_distinct(jobs_.list);
     return std::move(jobs_);
   }

@@ -27,6 +27,7 @@ struct Selection {
   bool reference = false;
   Snippet snippet = {};
   bool allows_dynamic = false;  // Linux has the libraries.
+  std::string label = {};       // The machine's.
 };
 
 // One `run` line with its settings.
@@ -54,7 +55,7 @@ struct Jobs {
   std::vector<Job> list;
   std::vector<Path> inputs;  // The user's files that were read.
   std::vector<std::string> notes;
-  BootSettings boot_settings;              // Of the last of the user's plans. Only a stick needs them.
+  BootSettings boot_settings;              // Of the last of the user's plans. And --label.
   std::shared_ptr<TemporaryFolder> built;  // Holds the program for --asm.
 };
 

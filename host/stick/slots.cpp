@@ -9,7 +9,6 @@
 namespace barecount {
 namespace {
 
-constexpr unsigned kLastSlotNumber = 99;
 constexpr uint64_t kMaxSlotBytes = 256 << 20;
 
 class ReadOnlyDisk final : public Disk {
@@ -51,9 +50,7 @@ std::string load_slot(FatFile& file, uint64_t size, const std::string& name, Rec
 
 }  // namespace
 
-std::string slot_path(unsigned number) { return fmt::format("results/slot{:02}.txt", number); }
-
-std::string blank_slot(const std::string& path) {
+std::string blank_slot(std::string_view path) {
   std::string bytes{text_of(SlotHeader{}.sector(path))};
   while (bytes.size() < kSlotBytes) bytes += text_of(filler_sector(path, bytes.size() / kSectorBytes));
   return bytes;
@@ -99,7 +96,7 @@ bool read_disk(const Descriptor& disk, const std::string& name, RecordSink& sink
       const Result<uint64_t> size = file.open(slot_path(number));
       if (!size.ok()) continue;
       has_slots = true;
-      const std::string place = name + ", " + slot_path(number);
+      const std::string place = fmt::format("{}, {}", name, slot_path(number).view());
       is_used |= read_slot(load_slot(file, size.value(), place, sink), place, sink);
     }
     if (has_slots) return is_used;

@@ -5,14 +5,13 @@
 
 #include "host/records/log_reader.h"
 #include "host/system/files.h"
+#include "kernel/machine/save/slot_format.h"
 
 namespace barecount {
 
 inline constexpr unsigned kSlotsOnAStick = 20;
 
-// Such as results/slot01.txt.
-std::string slot_path(unsigned number);
-std::string blank_slot(const std::string& path);
+std::string blank_slot(std::string_view path);
 
 // Whether a file that starts like this is a disk or a FAT partition.
 bool is_disk(std::string_view start);

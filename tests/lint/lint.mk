@@ -4,10 +4,10 @@
 
 LINT      := $(BUILD)/lint
 CXX_FILES := $(filter-out tests/released/programs/%, \
-               $(call sources,kernel host tests,*.cpp) $(call sources,kernel host tests,*.h))
+               $(call sources,boot kernel host tests,*.cpp) $(call sources,boot kernel host tests,*.h))
 SCRIPTS   := $(shell grep -rlE '^\#!/.*sh$$' .ci host tests) host/packaging/completion.bash
 
-lint: lint-includes $(patsubst %,$(LINT)/%.passed,format scripts markers $(call folders,tests host kernel))
+lint: lint-includes $(patsubst %,$(LINT)/%.passed,format scripts playbook markers $(call folders,tests host kernel boot))
 lint/%: $(LINT)/%.passed ;
 
 lint-includes:
@@ -20,12 +20,17 @@ $(LINT)/scripts.passed: $(SCRIPTS) $(LINT)/settings
 	$(begin)
 	shellcheck $(SCRIPTS)
 	touch $@
+$(LINT)/playbook.passed: $(call sources,host/ansible,*.yml) $(LINT)/settings
+	$(begin)
+	ANSIBLE_INVENTORY=localhost, ansible-lint --offline --nocolor -q $(filter %.yml,$^) </dev/null
+	touch $@
 format: | lint-packages
 	clang-format -i $(CXX_FILES)
 
 TIDY_FLAGS = $(TEST_FLAGS)
 # Clang cannot parse libstdc++ with -mgeneral-regs-only.
 TIDY_KERNEL_FLAGS := $(filter-out -mgeneral-regs-only,$(KERNEL_FLAGS)) -Wno-sign-conversion --target=x86_64-linux-gnu
+$(LINT)/boot/uefi.passed $(LINT)/tests/stick/firmware.passed: TIDY_FLAGS = $(TIDY_KERNEL_FLAGS)
 $(LINT)/kernel/machine/arch%passed: TIDY_FLAGS = $(TIDY_KERNEL_FLAGS)
 $(LINT)/kernel/machine/arch/i386.passed: TIDY_FLAGS = $(TIDY_KERNEL_FLAGS) -m32
 

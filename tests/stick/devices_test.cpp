@@ -209,7 +209,7 @@ TEST(BootInfo, KeepsAFramebufferAbove4GiBAndRefusesOneAtZeroOrInRam) {
   poke(bytes, 48, std::array<uint32_t, 12>{6, 40, 24, 0, 0, 0, 1U << 30, 0, 1, 0, 0, 8});
   const auto at = [&](uint64_t address) {
     poke(bytes, 16, address);
-    return BootInfo{bytes}.framebuffer().value_or(Framebuffer{});
+    return BootInfo{bytes}.parameters().framebuffer.value_or(Framebuffer{});
   };
   EXPECT_EQ(at(0x70'0000'0000).address, 0x70'0000'0000U);
   EXPECT_EQ(at(0x70'0000'0000).channels[0].shift, 16);

@@ -43,7 +43,7 @@ TEST(BootFiles, PreferPlanTxtAndNameTheCopyThatIsNotRead) {
   const auto modules = std::make_unique<BootFiles::ModuleList>();
   BootFiles files{*modules};
   std::string own = "pace 9\nrun a", copy = "run b";
-  ASSERT_TRUE(files.add({"/plan.txt.txt", copy}) && files.add({"/PLAN.TXT", own}));
+  ASSERT_TRUE(files.add({"/plan.txt.txt", copy}).ok() && files.add({"/PLAN.TXT", own}).ok());
   ASSERT_TRUE(files.choose_plan().ok());
   EXPECT_EQ(Modules{files.plan_and_programs()}.plan().value(), own);
   EXPECT_EQ(files.settings().page_seconds, 9U);

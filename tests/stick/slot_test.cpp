@@ -85,7 +85,7 @@ TEST_P(SlotOn, ChangesOnlyTheSlotsOwnSectors) {
   EXPECT_EQ(changed, 1 + (records.size() + 511) / 512);
 }
 
-TEST_F(Slot, WritesNothingToADiskThatDiffersFromWhatGrubLoaded) {
+TEST_F(Slot, WritesNothingToADiskThatDiffersFromWhatWasLoaded) {
   format(8192);
   disk.bytes[disk.bytes.find("state=free") + 100] = 'x';
   EXPECT_TRUE(has(std::string{save("one\n").reason()}, "another disk"));

@@ -22,6 +22,8 @@ struct ProgressPoint {
 
 class ProgressObserver {
  public:
+  // Comes before a core is started. A failure is the reason to skip it.
+  virtual Status before_core(unsigned /*number*/) { return Done{}; }
   // Comes before the counters are programmed. A failure is the reason to skip the pass.
   virtual Status before_pass(const ProgressPoint& /*pass*/) { return Done{}; }
   virtual void progress(const ProgressPoint& point) = 0;

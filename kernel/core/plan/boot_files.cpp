@@ -5,8 +5,6 @@
 namespace barecount {
 namespace {
 
-constexpr std::string_view kHeaderPrefix = "header/";
-
 // What Notepad and TextEdit make of the name plan.txt.
 bool is_misnamed_plan(std::string_view path) {
   constexpr std::array<std::string_view, 4> kNames{"/plan.txt.txt", "/plan", "/plan.rtf", "/plan.txt.rtf"};
@@ -26,7 +24,20 @@ std::string_view without_grub_quoting(std::span<char> name) {
   return {name.data(), size};
 }
 
-bool BootFiles::add(const File& file) {
+bool is_plan_name(std::string_view path) {
+  return equal_ignoring_case(path, "/plan.txt") || is_misnamed_plan(path);
+}
+
+Status BootFiles::add(const BootFile& file) {
+  return equal_ignoring_case(file.path, kArchivePath) ? add_archive(file.bytes) : add_one(file);
+}
+
+Status BootFiles::add_archive(std::span<char> archive) {
+  while (const std::optional<BootFile> file = TRY(take_archived_file(archive))) TRY(add_one(*file));
+  return Done{};
+}
+
+Status BootFiles::add_one(const BootFile& file) {
   const Bytes bytes = as_bytes({file.bytes.data(), file.bytes.size()});
   if (equal_ignoring_case(file.path, "/plan.txt")) {
     plan_ = file;
@@ -35,22 +46,26 @@ bool BootFiles::add(const File& file) {
   } else if (file.path.starts_with("/suites/")) {
     suite_ = file;
   } else if (file.path.starts_with("/results/")) {
-    slot_ = File{file.path.substr(1), file.bytes};
-  } else if (file.path.starts_with(kHeaderPrefix)) {
-    headers_.push_back({file.path.substr(kHeaderPrefix.size()), bytes});
+    slot_ = BootFile{file.path.substr(1), file.bytes};
+  } else if (file.path.starts_with(kSlotHeaderPrefix)) {
+    headers_.push_back({file.path.substr(kSlotHeaderPrefix.size() + 1), bytes});
   } else if (file.path.starts_with(kProgramsFolder)) {
     modules_.push_back({file.path, bytes});
   }
-  return !modules_.full();
+  if (modules_.full()) return fail("the image has more than 4,096 programs of yours: remove some");
+  return Done{};
+}
+
+void BootFiles::warn(std::string_view warning) {
+  if (warning_.empty()) put(warning_, warning);
 }
 
 // A suite from the menu still takes the settings for the whole boot from plan.txt: they describe the machine.
 Status BootFiles::choose_plan() {
-  if (plan_ && other_plan_) {
-    print(warning_, other_plan_->path.substr(1),
-          " is not read, since there is a plan.txt: keep one of the two");
-  }
-  const std::optional<File>& own = plan_ ? plan_ : other_plan_;
+  if (plan_ && other_plan_)
+    warn(Reason::of(other_plan_->path.substr(1),
+                    " is not read, since there is a plan.txt: keep one of the two"));
+  const std::optional<BootFile>& own = plan_ ? plan_ : other_plan_;
   Result<std::string_view> text =
       own ? plain_plan_text(own->bytes)
           : fail("the stick has no plan.txt: make one, with a line such as 'run loop'");

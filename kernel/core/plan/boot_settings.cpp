@@ -1,11 +1,13 @@
 #include "kernel/core/plan/boot_settings.h"
 
+#include "kernel/core/base/words.h"
 #include "kernel/core/plan/plan.h"
 
 namespace barecount {
 namespace {
 
-constexpr std::array<std::string_view, 3> kSavingNames{"on", "end", "off"},
+constexpr std::array<std::string_view, 4> kSavingNames{"on", "seldom", "end", "off"};
+constexpr std::array<std::string_view, 3> kAfterNames{"halt", "reboot", "poweroff"},
     kRotationNames{"none", "left", "right"};
 constexpr unsigned kMostPageSeconds = 600;
 
@@ -52,9 +54,30 @@ Status BootSettings::apply_serial(std::string_view words) {
   return Done{};
 }
 
+Status BootSettings::set_label(std::string_view name) {
+  const auto is_control = [](char letter) { return static_cast<uint8_t>(letter) < ' ' || letter == '\x7F'; };
+  if (trim(name).empty() || name.size() > kMaxLabelBytes || std::any_of(name.begin(), name.end(), is_control))
+    return fail("a label is a name of 1 to ", kMaxLabelBytes, " bytes, with no control characters");
+  label = Text<kMaxLabelBytes>::of(name);
+  return Done{};
+}
+
+// Spaces need no quotes here.
+Status BootSettings::apply_label(std::string_view words) {
+  Text<kMaxLabelBytes + 1> name;
+  while (!words.empty()) {
+    if (!name.empty()) put(name, ' ');
+    TRY(take_word(words, name));
+  }
+  return set_label(name);
+}
+
 std::optional<Status> BootSettings::apply(std::string_view keyword, std::string_view value) {
   if (equal_ignoring_case(keyword, "serial")) return apply_serial(value);
-  if (equal_ignoring_case(keyword, "save")) {
+  if (equal_ignoring_case(keyword, "label")) return apply_label(value);
+  if (equal_ignoring_case(keyword, "after")) {
+    after = static_cast<After>(TRY(parse_choice("after", value, kAfterNames)));
+  } else if (equal_ignoring_case(keyword, "save")) {
     saving = static_cast<Saving>(TRY(parse_choice("save", value, kSavingNames)));
   } else if (equal_ignoring_case(keyword, "rotate")) {
     rotation = static_cast<Rotation>(TRY(parse_choice("rotate", value, kRotationNames)));
@@ -77,6 +100,12 @@ void put(Sink& sink, const BootSettings& settings) {
   if (settings.page_seconds != defaults.page_seconds) print(sink, "pace ", settings.page_seconds, '\n');
   if (settings.rotation != defaults.rotation)
     print(sink, "rotate ", kRotationNames[static_cast<size_t>(settings.rotation)], '\n');
+  if (settings.after != defaults.after)
+    print(sink, "after ", kAfterNames[static_cast<size_t>(settings.after)], '\n');
+  if (settings.label.empty()) return;
+  put(sink, "label ");
+  put_word(sink, settings.label);
+  put(sink, '\n');
 }
 
 BootSettings boot_settings_in(std::string_view plan) {

@@ -18,8 +18,10 @@ struct UartPlace {
 };
 
 inline constexpr unsigned kFastestBaud = 115200;
+inline constexpr size_t kMaxLabelBytes = 255;  // As long as a host's name can be.
 
-enum class Saving : uint8_t { EachPass, AtEnd, Off };
+enum class Saving : uint8_t { EachPass, Seldom, AtEnd, Off };
+enum class After : uint8_t { Halt, Reboot, PowerOff };
 enum class Rotation : uint8_t { None, Left, Right };
 
 struct BootSettings {
@@ -28,11 +30,15 @@ struct BootSettings {
   Saving saving = Saving::EachPass;
   unsigned page_seconds = 5;
   Rotation rotation = Rotation::None;
+  After after = After::Halt;
+  Text<kMaxLabelBytes> label;  // The machine's name in results.
 
   // Nothing if `keyword` is not one of these settings.
   std::optional<Status> apply(std::string_view keyword, std::string_view value);
+  Status set_label(std::string_view name);
 
  private:
+  Status apply_label(std::string_view words);
   Status apply_serial(std::string_view words);
 };
 

@@ -207,7 +207,7 @@ struct MachineRecord {
   unsigned format = kRecordFormat;
   std::optional<unsigned> revision = kRecordRevision;
   std::optional<Source> source = {};
-  std::string_view tool = {}, cpu = {}, vendor = {};
+  std::string_view label = {}, tool = {}, cpu = {}, vendor = {};
   std::optional<uint32_t> family = {}, model = {}, stepping = {};
   std::optional<Hex> microcode = {};
   std::string_view microarchitecture = {}, hypervisor = {}, kernel = {}, firmware = {}, apic = {},
@@ -220,6 +220,7 @@ struct MachineRecord {
     field("format", self.format);
     field("revision", self.revision);
     field("source", self.source);
+    field("label", self.label);
     field("tool", self.tool);
     field("cpu", self.cpu);
     field("vendor", self.vendor);

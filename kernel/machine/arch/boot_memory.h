@@ -1,36 +1,27 @@
-// What GRUB and the firmware have left in memory, and what is free.
+// The memory that the loader and the firmware have left free.
 #pragma once
 
-#include "kernel/core/plan/boot_files.h"
-#include "kernel/machine/arch/kernel_map.h"
-#include "kernel/machine/arch/uefi.h"
+#include "kernel/machine/arch/loader.h"
 
 namespace barecount {
 
 class BootMemory {
  public:
-  BootMemory(uintptr_t info_address, KernelMap& map);
+  // `uefi` is null unless its boot services are alive. Then all memory comes from there.
+  BootMemory(Loader& loader, Uefi* uefi, KernelMap& map);
 
-  const BootInfo& info() const { return info_; }
-  // A failure means that there is nothing to run.
-  Status load(BootFiles& files);
-
-  // Null unless its boot services are alive.
-  Uefi* uefi() { return uefi_ ? &*uefi_ : nullptr; }
   // Once. All that is free above 1 MiB.
   Frames take_frames();
-  // The largest free stretch below that, for real mode.
+  // The largest free stretch below 640 KiB, for calls to the BIOS.
   Range low_memory() const { return low_memory_; }
+  // Where other cores can start, in real mode. It may hold a file, so its bytes must be put back.
+  std::optional<uint64_t> start_page() const { return start_page_; }
 
  private:
-  void find_free_memory();
-
   KernelMap& map_;
-  Range info_range_;
-  BootInfo info_;
-  std::optional<Uefi> uefi_;
   MemoryMap free_;
   Range low_memory_;
+  std::optional<uint64_t> start_page_;
 };
 
 }  // namespace barecount

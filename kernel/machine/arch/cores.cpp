@@ -34,7 +34,13 @@ struct {
   LocalApic* apic;
   BootCoreTask* request;
   std::atomic<Stage> stage;
+  uint8_t* start_page;
+  std::array<uint8_t, 128> borrowed;  // What was there. boot/core_start.asm checks that it fits.
 } mailbox;
+
+void give_back_start_page() {
+  std::copy(mailbox.borrowed.begin(), mailbox.borrowed.end(), mailbox.start_page);
+}
 
 void run_task(LocalApic& apic, CpuIo& io) {
   const CpuIdentity cpu = identify_cpu(io);
@@ -77,6 +83,7 @@ void run_on_boot_core(BootCoreTask& task) {
 
 extern "C" [[noreturn]] void core_main() {
   mailbox.stage = Stage::Working;
+  give_back_start_page();
   load_descriptor_tables();
   HardwareCpu io;
   LocalApic apic{io, *mailbox.map};
@@ -93,11 +100,17 @@ extern "C" [[noreturn]] void core_main() {
   __builtin_unreachable();
 }
 
-MachineCores::MachineCores(const Core& boot_core, LocalApic& boot_apic, Bytes madt, KernelMap& map,
-                           Range low_memory)
-    : boot_core_(boot_core), apic_(boot_apic), map_(map), low_memory_(low_memory) {
+MachineCores::MachineCores(const Core& boot_core, LocalApic& boot_apic, KernelMap& map,
+                           std::optional<uint64_t> start_page)
+    : boot_core_(boot_core), apic_(boot_apic), map_(map), start_page_(start_page) {
   apic_ids_.push_back(boot_core.apic_id);
-  if (apic_.is_present()) add_cores(madt, apic_ids_);
+}
+
+// A CPU with no APIC has no other core.
+void MachineCores::add_others(Bytes madt) {
+  if (!apic_.is_present()) return;
+  add_cores(madt, apic_ids_);
+  knows_all_ = !madt.empty();
 }
 
 Status MachineCores::visit(unsigned number, CoreTask& task) {
@@ -109,10 +122,8 @@ Status MachineCores::visit(unsigned number, CoreTask& task) {
   const auto refuse = [&](std::string_view why) {
     return fail("core ", number, " (APIC ID ", target, ") did not start: ", why, ". Choose the boot core");
   };
-  if (low_memory_.empty()) return refuse("the firmware left no memory below 1 MiB");
+  if (!start_page_) return refuse("the firmware left no memory below 1 MiB");
   if (!apic_.can_reach(target)) return refuse("its ID needs x2APIC mode, which the firmware left off");
-  if (kLongMode && boot_core_.ring3.paging().levels == 5)
-    return refuse("the firmware uses five-level paging");
 
   mailbox.task = &task;
   mailbox.map = &map_;
@@ -121,7 +132,7 @@ Status MachineCores::visit(unsigned number, CoreTask& task) {
   mailbox.stage = Stage::Starting;
   install_start_code();
   const bool has_started = wake(target);
-  if (has_started) sleep_and_serve();
+  has_started ? sleep_and_serve() : give_back_start_page();
   mailbox.stage = Stage::Parked;
   if (!has_started) return refuse("it did not answer");
   return Done{};
@@ -133,7 +144,9 @@ void MachineCores::install_start_code() {
   };
   const CoreStart start{4 * 8 - 1, physical(boot_gdt), physical(core_entry), 0x08,
                         static_cast<uint32_t>(map_.image().begin)};
-  uint8_t* const end = std::copy(+core_start, +core_start_end, map_.map(low_memory_, Caching::Memory));
+  mailbox.start_page = map_.map({*start_page_, *start_page_ + kPageBytes}, Caching::Memory);
+  std::copy_n(mailbox.start_page, mailbox.borrowed.size(), mailbox.borrowed.begin());
+  uint8_t* const end = std::copy(+core_start, +core_start_end, mailbox.start_page);
   __builtin_memcpy(end - sizeof start, &start, sizeof start);
 }
 
@@ -152,7 +165,7 @@ bool MachineCores::wake(uint32_t target) {
   };
   reset();
   for (const unsigned milliseconds : {1U, 1000U}) {
-    send(target, Signal::Startup, static_cast<uint8_t>(low_memory_.begin / kPageBytes));
+    send(target, Signal::Startup, static_cast<uint8_t>(*start_page_ / kPageBytes));
     if (wait_until(has_started, milliseconds)) return true;
   }
   reset();  // It must not wake later, on the next core's stack.

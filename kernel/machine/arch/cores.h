@@ -21,10 +21,13 @@ void run_on_boot_core(BootCoreTask& task);
 
 class MachineCores final : public Cores {
  public:
-  // `low_memory` is free and below 1 MiB, since a core wakes in real mode.
-  MachineCores(const Core& boot_core, LocalApic& boot_apic, Bytes madt, KernelMap& map, Range low_memory);
+  // `start_page` is below 1 MiB, since a core wakes in real mode. It is only borrowed.
+  MachineCores(const Core& boot_core, LocalApic& boot_apic, KernelMap& map,
+               std::optional<uint64_t> start_page);
+  void add_others(Bytes madt);
 
   unsigned count() const override { return static_cast<unsigned>(apic_ids_.size()); }
+  bool knows_all() const override { return knows_all_; }
   Status visit(unsigned number, CoreTask& task) override;
 
  private:
@@ -35,7 +38,8 @@ class MachineCores final : public Cores {
   const Core& boot_core_;
   LocalApic& apic_;
   KernelMap& map_;
-  Range low_memory_;
+  std::optional<uint64_t> start_page_;
+  bool knows_all_ = true;
   ApicIds apic_ids_;
 };
 

@@ -13,13 +13,15 @@ namespace barecount {
 namespace {
 
 Outputs* fault_outputs = nullptr;
+Ending* fault_ending = nullptr;
 uintptr_t kernel_page_tables = 0;
 
-// A second fault, in the report itself, only halts.
+// A second fault, in the report itself, goes straight to what follows the run.
 Outputs& report_once(std::string_view reason) {
   Outputs* const outputs = std::exchange(fault_outputs, nullptr);
-  if (!outputs) halt();
+  if (!fault_ending) halt();
   write_control<3>(kernel_page_tables);
+  if (!outputs) fault_ending->carry_out_at_once();
   outputs->report().table().paragraph("");
   outputs->report().error(reason);
   return *outputs;
@@ -35,8 +37,9 @@ bool is_refused_access(const TrapFrame& frame) {
 
 volatile uint32_t nmi_count = 0;
 
-void send_faults_to(Outputs& outputs) {
+void send_faults_to(Outputs& outputs, Ending& ending) {
   fault_outputs = &outputs;
+  fault_ending = &ending;
   kernel_page_tables = read_control<3>();
 }
 

@@ -6,9 +6,10 @@
 
 namespace barecount {
 
+class Ending;
 class Outputs;
 
-void send_faults_to(Outputs& outputs);
+void send_faults_to(Outputs& outputs, Ending& ending);
 [[noreturn]] void stop(std::string_view reason);
 
 }  // namespace barecount

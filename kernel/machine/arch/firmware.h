@@ -11,6 +11,8 @@ class Firmware {
   // On the boot core. `uefi` is null unless its boot services are alive.
   Firmware(LocalApic& apic, Uefi* uefi);
 
+  Uefi* uefi() const { return uefi_; }
+
   // From any core: the firmware knows only the boot core, so that one does the work.
   template <class Work>
   void run(Work work) {

@@ -11,6 +11,7 @@ namespace barecount {
 
 inline constexpr auto kMemoryWindow = static_cast<uintptr_t>(kLongMode ? 0xFFFF'8000'0000'0000 : 0xC800'0000);
 inline constexpr uint64_t kMemoryWindowBytes = kLongMode ? uint64_t{512} << 30 : uint64_t{896} << 20;
+inline constexpr uint64_t kLowMemoryEnd = 0xA'0000;  // Real mode's 640 KiB. Video memory follows.
 
 class KernelMap final : public PhysicalMemory {
  public:

@@ -1,34 +1,76 @@
-// From the entry code to the plan: IDT and screen, memory, silence, measure, save, show.
+// From the entry code to the plan: IDT and screen, files, memory, silence, measure, save, show.
 #include "kernel/core/results/machine.h"
+#include "kernel/machine/arch/boot_medium.h"
 #include "kernel/machine/arch/boot_memory.h"
+#include "kernel/machine/arch/checkpoints.h"
 #include "kernel/machine/arch/descriptors.h"
 #include "kernel/machine/arch/fault.h"
 #include "kernel/machine/arch/processor.h"
 #include "kernel/machine/arch/quiet.h"
-#include "kernel/machine/arch/stick.h"
 #include "kernel/machine/platform/tick_rate.h"
 
 extern "C" const uint64_t known_program_files[];
 
 namespace barecount {
+namespace {
+
+// The loaders' own memory, which must outlast the call that chooses one.
+struct Loaders {
+  Loader& choose(uintptr_t info_address, KernelMap& map) {
+    if constexpr (kLongMode) {
+      if (ApplicationLoader::has_started(info_address, map)) return application.emplace(info_address, map);
+    }
+    return multiboot.emplace(info_address, map);
+  }
+
+  std::optional<ApplicationLoader> application;
+  std::optional<MultibootLoader> multiboot;
+};
+
+// Null unless its boot services are alive. The firmware would reset the machine after five minutes.
+Uefi* open_uefi([[maybe_unused]] std::optional<Uefi>& uefi, const BootParameters& boot, KernelMap& map) {
+  if constexpr (kLongMode) {
+    if (boot.boot_services) uefi.emplace(*boot.boot_services, map).stop_watchdog();
+  }
+  return uefi ? &*uefi : nullptr;
+}
+
+void end_boot_services(Uefi*& uefi) {
+  if constexpr (kLongMode) {
+    const Status ended = uefi ? std::exchange(uefi, nullptr)->exit_boot_services() : Done{};
+    if (!ended.ok()) stop(ended.reason());
+  }
+}
+
+}  // namespace
 
 extern "C" [[noreturn]] void kernel_main(uintptr_t info_address, uintptr_t load_address) {
   load_descriptor_tables();
   KernelMap map{load_address};
   HardwareCpu io;
   HardwareBoard board;
-  Outputs outputs{board, map};
+  Ending ending{board, map};
+  Outputs outputs{board, map, ending};
   Reporter& report = outputs.report();
-  send_faults_to(outputs);
-  BootMemory memory{info_address, map};
-  const BootInfo& info = memory.info();
-  outputs.open_screen(info.framebuffer(), io);
+  send_faults_to(outputs, ending);
+  Loaders loaders;
+  Loader& loader = loaders.choose(info_address, map);
+  const BootParameters& boot = loader.parameters();
+  if (boot.options.staged) ending.choose(After::Reboot);
+  outputs.open_screen(boot.framebuffer, io);
+  std::optional<Uefi> services;
+  Uefi* uefi = open_uefi(services, boot, map);
 
   static BootFiles::ModuleList modules;
   BootFiles files{modules};
-  const Status has_plan = memory.load(files);
-  const Acpi acpi{info.acpi_root_pointer(), map};
+  const Status loaded = loader.load(files);
+  const Status has_plan = loaded.ok() ? files.choose_plan() : loaded;
+  if (!boot.options.staged) ending.choose(files.settings().after);
+  const Acpi acpi{boot.rsdp, map};
+  ending.use(acpi);
   outputs.configure(files.settings(), acpi.find("SPCR"));
+  BootMemory memory{loader, uefi, map};
+  if (boot.options.quiet) end_boot_services(uefi);
   Frames frames = memory.take_frames();
   const size_t slot_bytes = files.free_slot() ? files.free_slot()->bytes.size() : kSlotBytes;
   outputs.take_memory(frames, slot_bytes - std::min(slot_bytes, kSectorBytes));
@@ -36,34 +78,38 @@ extern "C" [[noreturn]] void kernel_main(uintptr_t info_address, uintptr_t load_
   const CpuIdentity cpu = identify_cpu(io);
   const auto ticks_per_second = find_ticks_per_second(cpu, io, acpi.find("FACP"), board);
   LocalApic apic{io, map};
-  Firmware firmware{apic, memory.uefi()};
-  if (memory.uefi()) outputs.draw_through(firmware, *memory.uefi(), frames);
+  Firmware firmware{apic, uefi};
+  ending.use(firmware);
+  BootMedium medium;
+  ResultStore store{files, medium.open(boot, uefi, map, memory.low_memory()), cpu};
+  outputs.finish_with(store, firmware, ticks_per_second);
+  outputs.draw_through_firmware(frames);
   Processor processor{io, cpu, apic};
   MachineRecord machine = machine_record(cpu, processor.widest());
-  machine.firmware = info.is_uefi() ? "uefi" : "bios";
-  machine.boot_services = info.has_boot_services();
+  machine.label = files.settings().label;
+  machine.firmware = boot.is_uefi ? "uefi" : "bios";
+  machine.boot_services = uefi != nullptr;
   machine.memory = frames.free_bytes();
   machine.apic = apic.mode();
   machine.tsc_hz = ticks_per_second;
   report.add(machine);
 
   const Core boot_core{0, apic.id(), cpu, io, processor};
-  MachineCores cores{boot_core, apic, info.has_option("onecore") ? Bytes{} : acpi.find("APIC"), map,
-                     memory.low_memory()};
-  BootMedium medium;
-  Stick stick{files, medium.open(info, memory.uefi(), map, memory.low_memory()), cpu, firmware, outputs,
-              cores};
-  outputs.finish_with(stick, ticks_per_second);
-  if (info.has_option("quiet")) {
+  MachineCores cores{boot_core, apic, map, memory.start_page()};
+  if (!boot.options.onecore) cores.add_others(acpi.find("APIC"));
+  if (boot.options.quiet) {
     outputs.show_status("Taking USB from the firmware, and halting the other cores");
     make_quiet(board, map, cores, report);
   }
 
+  if (boot.has_plan_inside && files.free_slot() && !boot.options.staged)
+    report.table().paragraph("The plan is inside the UEFI application, so the stick's plan.txt is not read.");
   if (!files.warning().empty()) report.error(files.warning());
   static KnownPrograms known;
   if (!known.load(known_program_files).ok()) stop("the kernel's file is damaged: write the image again");
   if (has_plan.ok()) {
-    run_plan({machine, known, report, stick}, Modules{files.plan_and_programs()}, frames, stick);
+    Checkpoints checkpoints{store, firmware, outputs};
+    run_plan({machine, known, report, checkpoints}, Modules{files.plan_and_programs()}, frames, cores);
   } else {
     report.error(has_plan.reason());
   }

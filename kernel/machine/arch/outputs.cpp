@@ -1,7 +1,6 @@
 #include "kernel/machine/arch/outputs.h"
 
 #include "kernel/machine/arch/fault.h"
-#include "kernel/machine/arch/stick.h"
 #include "kernel/machine/screen/pager.h"
 
 extern "C" const uint8_t font_8x16[], font_12x24[], font_16x32[];
@@ -33,8 +32,9 @@ std::span<char> take_bytes(Frames& frames, size_t bytes) {
 
 }  // namespace
 
-Outputs::Outputs(Board& board, KernelMap& map)
+Outputs::Outputs(Board& board, KernelMap& map, Ending& ending)
     : map_(map),
+      ending_(ending),
       run_(new_run_id()),
       serial_(board, map),
       people_(serial_, first_lines),
@@ -77,22 +77,28 @@ void Outputs::take_memory(Frames& frames, size_t record_bytes) {
   records_.buffer.move_to(take_bytes(frames, std::max(record_bytes, first_records.size())));
 }
 
-void Outputs::draw_through(Firmware& firmware, Uefi& uefi, Frames& frames) {
-  if constexpr (kLongMode) {
-    std::optional<Framebuffer> mode = console_.is_attached() ? std::nullopt : uefi.find_screen();
-    if (!mode || !PixelDisplay::can_use(*mode)) return;
-    const auto block = frames.take_block(page_ceiling(mode->memory().size()), kPageBytes);
-    if (!block) return;
-    mode->address = *block;
-    attach_pixels(*mode, frames.at(*block));
-    firmware_ = &firmware;
-    uefi_ = &uefi;
-  }
+void Outputs::finish_with(ResultStore& store, Firmware& firmware, std::optional<uint64_t> ticks_per_second) {
+  store_ = &store;
+  firmware_ = &firmware;
+  ticks_per_second_ = ticks_per_second.value_or(ticks_per_second_);
 }
 
-void Outputs::finish_with(Stick& stick, std::optional<uint64_t> ticks_per_second) {
-  stick_ = &stick;
-  ticks_per_second_ = ticks_per_second.value_or(ticks_per_second_);
+void Outputs::draw_through_firmware([[maybe_unused]] Frames& frames) {
+  if constexpr (kLongMode) {
+    Uefi* const uefi = firmware_->uefi();
+    if (!uefi || console_.is_attached()) return;
+    std::optional<Framebuffer> screen;
+    firmware_->run([&] { screen = uefi->find_screen(); });
+    if (!screen) return;
+    constexpr std::array<Framebuffer::Channel, 3> kBltChannels{{{16, 8}, {8, 8}, {0, 8}}};
+    Framebuffer picture{0, 4 * screen->width, screen->width, screen->height, 32, false, kBltChannels};
+    if (!PixelDisplay::can_use(picture)) return;
+    const auto block = frames.take_block(page_ceiling(picture.memory().size()), kPageBytes);
+    if (!block) return;
+    picture.address = *block;
+    attach_pixels(picture, frames.at(*block));
+    draws_through_firmware_ = true;
+  }
 }
 
 void Outputs::show_status(std::string_view status) { console_.follow(people_.buffer.text(), status); }
@@ -110,7 +116,7 @@ void Outputs::progress(const ProgressPoint& point) {
 
 void Outputs::present() {
   if constexpr (kLongMode) {
-    if (uefi_) firmware_->run([&] { uefi_->copy_to_screen(mode_); });
+    if (draws_through_firmware_) firmware_->run([&] { firmware_->uefi()->copy_to_screen(mode_); });
   }
 }
 
@@ -126,12 +132,20 @@ size_t Outputs::end_report() {
   return table_bytes;
 }
 
+Result<std::string_view> Outputs::save_in_store() {
+  Result<std::string_view> file = fail("the kernel has stopped");
+  if (store_)
+    firmware_->run([&] { file = store_->save_at_end(records().text(), records().has_overflowed()); });
+  return file;
+}
+
 // Like progress, its record is no result. A host that waits for the save ends QEMU when it arrives.
 bool Outputs::save() {
-  const Result<std::string_view> file = stick_ ? stick_->save_results() : fail("the kernel has stopped");
+  const Result<std::string_view> file = save_in_store();
   TableWriter& table = report_.table();
   if (file.ok()) {
-    table.paragraph(Reason::of("Saved in ", file.value(), ". You can turn the machine off."), Tone::Good);
+    const char* const advice = ending_.after() == After::Halt ? " You can turn the machine off." : "";
+    table.paragraph(Reason::of("Saved in ", file.value(), '.', advice), Tone::Good);
   } else {
     table.paragraph(Text<400>::of("Not saved: ", file.reason(), '.'), Tone::Doubt);
   }
@@ -149,32 +163,41 @@ void Outputs::finish() {
   show_status("Saving. Leave the machine on");
   present();
   turn_pages(table_bytes, save());
+  ending_.carry_out();
 }
 
 void Outputs::finish_at_once() {
   end_report();
-  stick_ = nullptr;
+  store_ = nullptr;
   save();
   show_status("Stopped. Photograph this screen");
-  halt();
+  if (ending_.after() != After::Halt) wait_seconds(settings_.page_seconds);
+  ending_.carry_out_at_once();
 }
 
-// Results that are on no stick stay on show for as long as it takes somebody to come.
+// Results that are on no stick stay on show for as long as it takes somebody to come. If the machine is not
+// to halt, each page is shown once.
 void Outputs::turn_pages(size_t table_bytes, bool is_saved) {
   constexpr uint64_t kSecondsIfSaved = 3600;
-  if (!console_.is_attached()) halt();
+  if (!console_.is_attached()) return;
   const std::string_view text = people_.buffer.text();
   Pager pager{console_, text.substr(0, table_bytes), text.substr(table_bytes), records_.buffer.text(), run_};
-  for (uint64_t seconds = 0; !is_saved || seconds < kSecondsIfSaved; seconds += settings_.page_seconds) {
+  const bool halts = ending_.after() == After::Halt;
+  const uint64_t pages = halts ? (is_saved ? kSecondsIfSaved / settings_.page_seconds : UINT64_MAX)
+                               : (is_saved ? 0 : pager.pages());
+  for (uint64_t page = 0; page < pages; ++page) {
     pager.show_next();
     present();
-    if (!pager.has_pages()) halt();
-    const uint64_t start = read_ticks();
-    while (read_ticks() - start < ticks_per_second_ * settings_.page_seconds) asm volatile("pause");
+    if (halts && pager.pages() == 1) return;
+    wait_seconds(settings_.page_seconds);
   }
   pager.show_last();
   present();
-  halt();
+}
+
+void Outputs::wait_seconds(unsigned seconds) const {
+  const uint64_t start = read_ticks();
+  while (read_ticks() - start < ticks_per_second_ * seconds) asm volatile("pause");
 }
 
 }  // namespace barecount

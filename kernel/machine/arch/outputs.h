@@ -2,42 +2,42 @@
 #pragma once
 
 #include "kernel/core/engine/progress.h"
+#include "kernel/machine/arch/ending.h"
 #include "kernel/machine/arch/kernel_map.h"
-#include "kernel/machine/arch/uefi.h"
 #include "kernel/machine/platform/uart.h"
 #include "kernel/machine/report/line_buffer.h"
 #include "kernel/machine/report/reporter.h"
+#include "kernel/machine/save/result_store.h"
 #include "kernel/machine/screen/console.h"
 #include "kernel/machine/screen/pixel_display.h"
 #include "kernel/machine/screen/text_display.h"
 
 namespace barecount {
 
-class Firmware;
-class Stick;
-
 class Outputs {
  public:
-  Outputs(Board& board, KernelMap& map);
+  Outputs(Board& board, KernelMap& map, Ending& ending);
 
   // In this order, each as early as it can be done.
   void open_screen(const std::optional<Framebuffer>& mode, CpuIo& io);
   void configure(const BootSettings& settings, Bytes spcr);
   void take_memory(Frames& frames, size_t record_bytes);
-  // If GRUB found no linear framebuffer, UEFI can still copy pixels to the screen.
-  void draw_through(Firmware& firmware, Uefi& uefi, Frames& frames);
-  void finish_with(Stick& stick, std::optional<uint64_t> ticks_per_second);
+  void finish_with(ResultStore& store, Firmware& firmware, std::optional<uint64_t> ticks_per_second);
+  // With no linear framebuffer, UEFI can still copy pixels to the screen.
+  void draw_through_firmware(Frames& frames);
 
   Reporter& report() { return report_; }
   const LineBuffer& records() const { return records_.buffer; }
+  const BootSettings& settings() const { return settings_; }
+  uint64_t seconds() const { return read_ticks() / ticks_per_second_; }
 
   void show_status(std::string_view status);
   void show_pass(const ProgressPoint& pass);
   void progress(const ProgressPoint& point);
-  // Needed only after draw_through, and calls the firmware then.
+  // Needed only after draw_through_firmware, and calls the firmware then.
   void present();
 
-  // Ends the report, saves it, and pages through it.
+  // Ends the report, saves it, pages through it, and does what the plan says comes after.
   [[noreturn]] void finish();
   // Needs little stack, and leaves the firmware alone.
   [[noreturn]] void finish_at_once();
@@ -56,10 +56,13 @@ class Outputs {
 
   void attach_pixels(const Framebuffer& mode, uint8_t* pixels);
   size_t end_report();
+  Result<std::string_view> save_in_store();
   bool save();
-  [[noreturn]] void turn_pages(size_t table_bytes, bool is_saved);
+  void turn_pages(size_t table_bytes, bool is_saved);
+  void wait_seconds(unsigned seconds) const;
 
   KernelMap& map_;
+  Ending& ending_;
   uint64_t run_;
   Uart serial_;
   Tee people_, records_;
@@ -71,10 +74,10 @@ class Outputs {
   std::optional<PixelDisplay> pixel_display_;
   Framebuffer mode_;
   uint8_t* pixels_ = nullptr;
-  Firmware* firmware_ = nullptr;
-  Uefi* uefi_ = nullptr;
+  bool draws_through_firmware_ = false;
 
-  Stick* stick_ = nullptr;
+  ResultStore* store_ = nullptr;
+  Firmware* firmware_ = nullptr;
   uint64_t ticks_per_second_ = kMostTicksPerMillisecond * 1000 / 2;
 };
 

@@ -36,6 +36,13 @@ Bytes Acpi::find(std::string_view signature) const {
   return {};
 }
 
+Bytes Acpi::dsdt() const {
+  constexpr size_t kDsdt = 40, kWideDsdt = 140;
+  const Bytes fadt = find("FACP");
+  const Bytes table = table_at(read_at<uint64_t>(fadt, kWideDsdt).value_or(0), "DSDT");
+  return table.empty() ? table_at(read_at<uint32_t>(fadt, kDsdt).value_or(0), "DSDT") : table;
+}
+
 void add_cores(Bytes madt, ApicIds& ids) {
   constexpr size_t kFirstEntry = 44;
   constexpr uint8_t kLocalApic = 0, kLocalX2Apic = 9;

@@ -17,6 +17,8 @@ class Acpi {
 
   // The whole table, header included. Empty if there is none.
   Bytes find(std::string_view signature) const;
+  // The FADT points to this one.
+  Bytes dsdt() const;
 
  private:
   Bytes table_at(uint64_t address, std::string_view signature) const;

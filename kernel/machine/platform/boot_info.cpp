@@ -86,30 +86,20 @@ std::optional<Framebuffer> BootInfo::framebuffer() const {
   return mode;
 }
 
-bool BootInfo::has_option(std::string_view word) const {
-  std::string_view line = as_text(tag_bytes(kCommandLine));
-  line = line.substr(0, line.find('\0'));
-  while (!line.empty()) {
-    if (take_until(line, " ") == word) return true;
-  }
-  return false;
+BootParameters BootInfo::parameters() const {
+  BootParameters boot;
+  const std::string_view command_line = as_text(tag_bytes(kCommandLine));
+  boot.options.add(command_line.substr(0, command_line.find('\0')));
+  boot.framebuffer = framebuffer();
+  boot.rsdp = find_tag(kAcpiNew).value_or(tag_bytes(kAcpiOld));
+  boot.is_uefi = find_tag(kUefi32SystemTable) || find_tag(kUefi64SystemTable);
+  if (const auto table = read_at<uint64_t>(tag_bytes(kUefi64SystemTable), 0); table && has_boot_services())
+    boot.boot_services = {*table, read_at<uint64_t>(tag_bytes(kUefi64Image), 0).value_or(0)};
+  boot.boot_drive = read_at<BootDrive>(tag_bytes(kBootDevice), 0);
+  return boot;
 }
-
-std::optional<BootDrive> BootInfo::boot_drive() const {
-  return read_at<BootDrive>(tag_bytes(kBootDevice), 0);
-}
-
-Bytes BootInfo::acpi_root_pointer() const { return find_tag(kAcpiNew).value_or(tag_bytes(kAcpiOld)); }
-
-bool BootInfo::is_uefi() const { return find_tag(kUefi32SystemTable) || find_tag(kUefi64SystemTable); }
 
 bool BootInfo::has_boot_services() const { return find_tag(kBootServicesAlive).has_value(); }
-
-std::optional<uint64_t> BootInfo::uefi_system_table() const {
-  return read_at<uint64_t>(tag_bytes(kUefi64SystemTable), 0);
-}
-
-std::optional<uint64_t> BootInfo::uefi_image() const { return read_at<uint64_t>(tag_bytes(kUefi64Image), 0); }
 
 // Some firmware lists a range as both free and reserved, so the reserved ones are taken out afterwards.
 void BootInfo::add_free_memory(MemoryMap& map) const {

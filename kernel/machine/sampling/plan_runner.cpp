@@ -19,12 +19,19 @@ class PlanRunner final : CoreTask {
     for (unsigned number = 0; number < cores.count(); ++number) {
       if (number != 0 && !any_run([&](const CoreChoice& choice) { return may_want(choice, number); }))
         continue;
-      if (const Status visited = cores.visit(number, *this); !visited.ok()) error(visited.reason());
+      if (const Status visited = visit(cores, number); !visited.ok()) error(visited.reason());
     }
+    if (!cores.knows_all() && any_run([](const CoreChoice& choice) { return choice.kind == Kind::All; }))
+      error("only the boot core was measured: the firmware has no ACPI table of the cores. Turn ACPI on");
     report_missing_cores(cores.count());
   }
 
  private:
+  Status visit(Cores& cores, unsigned number) {
+    TRY(context_.observer.before_core(number));
+    return cores.visit(number, *this);
+  }
+
   void error(std::string_view text, std::optional<unsigned> line = {}) const {
     context_.results.add(ErrorRecord{text, line});
   }

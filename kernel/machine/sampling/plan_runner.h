@@ -18,6 +18,8 @@ class CoreTask {
 class Cores {
  public:
   virtual unsigned count() const = 0;
+  // False if the firmware lists no cores, so that there may be more than count().
+  virtual bool knows_all() const = 0;
   // Runs `task` on that core while every other core sleeps. Core 0 is the caller's own.
   virtual Status visit(unsigned number, CoreTask& task) = 0;
 

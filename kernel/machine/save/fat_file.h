@@ -24,6 +24,7 @@ class FatFile final : public StickFile {
 
   // Each name in `path` must fit DOS's 8.3.
   Result<uint64_t> open(std::string_view path) override;
+  Result<uint64_t> size() override { return uint64_t{entry_.size}; }
   Status read(uint64_t offset, std::span<char> bytes) override;
   Status write(uint64_t offset, std::span<const char> bytes) override;
 

@@ -14,6 +14,13 @@ inline constexpr unsigned kSlotFormat = 1;
 // The first line lets GRUB's load_env read the header.
 inline constexpr std::string_view kSlotMarker = "# GRUB Environment Block\nbarecount_slot=";
 
+inline constexpr unsigned kLastSlotNumber = 99;
+
+// Such as results/slot01.txt.
+inline Text<24> slot_path(unsigned number) {
+  return Text<24>::of("results/slot", number / 10, number % 10, ".txt");
+}
+
 using Sector = std::array<char, kSectorBytes>;
 
 // What the kernel was about to do when it last saved.

@@ -1,5 +1,6 @@
-// Fills one slot. It writes a sector only if the stick holds there what GRUB loaded from that place, or what
-// we wrote since, and it reads every write back. After one failure it writes nothing more.
+// Fills one slot. It writes a sector only if the stick holds there what was loaded from that place, or what
+// we wrote since, and it reads every write back. After an error of the device it opens the file again. After
+// it has found other bytes than it should, it writes nothing more.
 #pragma once
 
 #include "kernel/machine/save/slot_format.h"
@@ -9,24 +10,32 @@ namespace barecount {
 
 class SlotWriter {
  public:
-  // `copy` is the slot as GRUB loaded it. It is kept equal to the stick.
-  SlotWriter(StickFile& file, std::string_view path, std::span<char> copy)
-      : file_(file), path_(path), copy_(copy) {}
+  // `copy` is the slot as it was loaded. It is kept equal to the stick.
+  SlotWriter(StickFile& file, std::string_view path, std::span<char> copy);
 
   // `records` only ever grows.
   Status save(const SlotHeader& header, std::string_view records);
 
  private:
+  using Transfer = std::array<char, kMostTransferBytes>;
+
+  Status try_to_save(const SlotHeader& header, std::string_view records);
   Status open();
-  Status write(const SlotHeader& header, std::string_view records);
+  Status settle_last_write();
   Status replace(size_t offset, std::string_view text);
-  Status expect_copy(size_t offset, size_t size, std::string_view otherwise);
+  Status expect(size_t offset, std::span<const char> sectors, std::string_view otherwise);
+  Failure give_up(std::string_view why);
 
   StickFile& file_;
   std::string_view path_;
   std::span<char> copy_;
   size_t saved_ = 0;
-  std::optional<Status> status_;
+  bool is_open_ = false;
+  std::optional<Failure> lasting_failure_;
+
+  // The write that has not been read back. Any of its sectors may have reached the stick.
+  Transfer pending_{};
+  size_t pending_offset_ = 0, pending_bytes_ = 0;
 };
 
 }  // namespace barecount

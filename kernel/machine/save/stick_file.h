@@ -12,10 +12,12 @@ inline constexpr size_t kMostTransferBytes = 16384;
 
 class StickFile {
  public:
-  // Returns the file's size.
+  // Returns the file's size. After a failure, calling it again starts afresh.
   virtual Result<uint64_t> open(std::string_view path) = 0;
+  // As it is now.
+  virtual Result<uint64_t> size() = 0;
   virtual Status read(uint64_t offset, std::span<char> bytes) = 0;
-  // Returns once the bytes have gone to the stick.
+  // Returns once the bytes have gone to the device, which may keep them in a cache.
   virtual Status write(uint64_t offset, std::span<const char> bytes) = 0;
 
  protected:

@@ -12,8 +12,8 @@ class Pager {
   Pager(Console& console, std::string_view table, std::string_view summary, std::string_view records,
         uint64_t run);
 
-  // Whether there is more than show_next() can show at once.
-  bool has_pages() const { return steps_ > 1; }
+  // The calls of show_next() that show everything once.
+  unsigned pages() const { return steps_; }
   void show_next();
   // The first page, to stay.
   void show_last();

@@ -4,7 +4,7 @@
 #include <span>
 
 #include "kernel/core/plan/boot_settings.h"
-#include "kernel/machine/platform/boot_info.h"
+#include "kernel/machine/platform/boot_parameters.h"
 #include "kernel/machine/screen/display.h"
 
 namespace barecount {

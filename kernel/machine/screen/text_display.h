@@ -1,7 +1,7 @@
 // VGA text: two bytes a cell, the letter and its colours.
 #pragma once
 
-#include "kernel/machine/platform/boot_info.h"
+#include "kernel/machine/platform/boot_parameters.h"
 #include "kernel/machine/screen/display.h"
 
 namespace barecount {

@@ -41,17 +41,18 @@ void check_free(const Range& range, const std::vector<Entry>& listed) {
 
 bool check(std::string_view input) {
   const BootInfo info{as_bytes(input)};
-  REQUIRE(lies_within(info.acpi_root_pointer(), input));
+  const BootParameters boot = info.parameters();
+  REQUIRE(lies_within(boot.rsdp, input));
   info.for_each_file([&](const LoadedFile& file) {
     REQUIRE(lies_within(file.path, input) && file.memory.begin <= file.memory.end);
   });
-  REQUIRE(!info.has_option("safe") || input.find("safe") != input.npos);
-  REQUIRE(!info.uefi_system_table() || info.is_uefi());
+  REQUIRE(!boot.options.quiet || input.find("quiet") != input.npos);
+  REQUIRE(!boot.boot_services || boot.is_uefi);
 
   MemoryMap map;
   info.add_free_memory(map);
   const std::vector<Entry> listed = listed_memory(as_bytes(input));
-  const std::optional<Framebuffer> screen = info.framebuffer();
+  const std::optional<Framebuffer> screen = boot.framebuffer;
   if (screen) REQUIRE(screen->address != 0 && screen->memory().begin <= screen->memory().end);
   uint64_t last_end = 0;
   for (const Range& range : map.ranges()) {

@@ -3,6 +3,9 @@
 default rel
 global save_firmware_state, call_firmware
 
+CR0_WP_BIT equ 16
+TSS_BUSY   equ 2
+
 struc State
   .gdt:   resb 16
   .idt:   resb 16
@@ -12,6 +15,7 @@ struc State
   .stack: resq 1
   .code:  resq 1
   .data:  resq 1
+  .task:  resq 1
 endstruc
 
 %macro SAVE 1
@@ -26,17 +30,28 @@ endstruc
         mov     [%1 + State.stack], rsp
         mov     [%1 + State.code], cs
         mov     [%1 + State.data], ss
+        str     [%1 + State.task]
 %endmacro
 
-%macro LOAD 1                           ; Keeps every register but R10 and RSP.
+%macro LOAD 1                           ; Keeps every register but R10, R11 and RSP.
         mov     r10, [%1 + State.cr0]
+        btr     r10, CR0_WP_BIT         ; LTR writes to the GDT, which firmware may have made read-only.
         mov     cr0, r10
         mov     r10, [%1 + State.cr3]
         mov     cr3, r10
+        lgdt    [%1 + State.gdt]
+        mov     r10, [%1 + State.task]
+        and     r10d, ~7
+        jz      %%has_no_task           ; LTR takes no null selector. Such firmware never uses a TSS.
+        mov     r11, [%1 + State.gdt + 2]
+        and     byte [r11 + r10 + 5], ~TSS_BUSY
+        ltr     r10w
+  %%has_no_task:
+        lidt    [%1 + State.idt]
+        mov     r10, [%1 + State.cr0]
+        mov     cr0, r10
         mov     r10, [%1 + State.cr4]
         mov     cr4, r10
-        lgdt    [%1 + State.gdt]
-        lidt    [%1 + State.idt]
         mov     ss, [%1 + State.data]
         mov     rsp, [%1 + State.stack]
         mov     ds, [%1 + State.data]
@@ -64,12 +79,16 @@ call_firmware:                          ; RDI: the function. RSI: the physical a
         mov     rdx, [rsp + 8]
         mov     r8, [rsp + 16]
         mov     r9, [rsp + 24]
-        fninit
+        fninit                          ; UEFI Specification 2.10, 2.3.4: x87 and SSE are as after a reset.
+        ldmxcsr [initial_mxcsr]
         sti
         call    rdi
         cli
         LOAD    kernel
         ret
+
+section .rodata
+initial_mxcsr: dd 0x1F80
 
 section .bss
 alignb 16

@@ -1,0 +1,52 @@
+// `stage` and `collect`. Only this file knows where a real machine has its partition and its variables.
+#include <fmt/core.h>
+
+#include "host/commands/commands.h"
+#include "host/image/media.h"
+#include "host/stage/staging.h"
+#include "host/system/terminal.h"
+#include "kernel/machine/platform/boot_parameters.h"
+
+namespace barecount {
+namespace {
+
+EfiVariables this_machines_variables() { return EfiVariables{"/sys/firmware/efi"}; }
+
+Path find_esp() {
+  for (const Path folder : {"/boot/efi", "/efi", "/boot"}) {
+    if (looks_like_esp(folder)) return folder;
+  }
+  throw InputError{geteuid() != 0
+                       ? "cannot see an EFI system partition: use sudo"
+                       : "no EFI system partition is mounted at /boot/efi, /efi or /boot: give --esp"};
+}
+
+FolderContents files_to_stage(const CommandLine& options) {
+  if (options.staged) return read_staged_files(*options.staged);
+  Jobs jobs = resolve(options.selection);
+  FolderContents files = staged_files(jobs, Signer{options.signing});
+  for (const std::string& note : jobs.notes) tell(note);
+  return files;
+}
+
+}  // namespace
+
+int stage_command(const CommandLine& options) {
+  const FolderContents files = files_to_stage(options);
+  const EfiVariables variables = this_machines_variables();
+  variables.check_usable();
+  const Esp esp = open_esp(options.esp ? *options.esp : find_esp());
+  const std::string entry = stage(files, esp, variables);
+  tell(fmt::format(
+      "staged in {}, as {} for the next boot only. Restart the machine, then run `barecount collect`",
+      (esp.folder / kStagedFolder).string(), entry));
+  return 0;
+}
+
+int collect_command(const CommandLine& options) {
+  check_outputs(options, {});
+  return collect(options.esp ? *options.esp : find_esp(), this_machines_variables(), options.report,
+                 options.selection.label);
+}
+
+}  // namespace barecount

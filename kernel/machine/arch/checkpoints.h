@@ -1,0 +1,27 @@
+// Between the steps of a plan: shows what comes next, saves the records so far with a note of it, and skips a
+// step that an earlier boot never finished.
+#pragma once
+
+#include "kernel/machine/arch/firmware.h"
+#include "kernel/machine/arch/outputs.h"
+
+namespace barecount {
+
+class Checkpoints final : public ProgressObserver {
+ public:
+  Checkpoints(ResultStore& store, Firmware& firmware, Outputs& outputs)
+      : store_(store), firmware_(firmware), outputs_(outputs) {}
+
+  Status before_core(unsigned number) override;
+  Status before_pass(const ProgressPoint& pass) override;
+  void progress(const ProgressPoint& point) override { outputs_.progress(point); }
+
+ private:
+  Status before(const std::optional<Attempt>& step);
+
+  ResultStore& store_;
+  Firmware& firmware_;
+  Outputs& outputs_;
+};
+
+}  // namespace barecount

@@ -1,0 +1,33 @@
+#include "kernel/machine/arch/ending.h"
+
+#include "kernel/machine/platform/power.h"
+
+namespace barecount {
+
+void Ending::use(const Acpi& acpi) {
+  fadt_ = acpi.find("FACP");
+  if (after_ == After::PowerOff) dsdt_ = acpi.dsdt();
+}
+
+// UEFI tells its disks of a reset that it does itself.
+void Ending::carry_out() {
+  if (after_ == After::Halt) halt();
+  delay(1000);  // For the UART to empty, and for a stick to write out its cache: UEFI does not flush that.
+  if constexpr (kLongMode) {
+    if (Uefi* const uefi = firmware_ ? firmware_->uefi() : nullptr)
+      firmware_->run([&] { uefi->reset_system(after_ == After::PowerOff); });
+  }
+  carry_out_at_once();
+}
+
+void Ending::carry_out_at_once() {
+  if (after_ == After::PowerOff) power_off(board_, fadt_, dsdt_);
+  if (after_ == After::Reboot) {
+    reset_machine(board_, memory_, fadt_);
+    constexpr std::array<uint16_t, 5> kEmptyTable{};  // With no IDT a trap becomes a triple fault.
+    asm volatile("lidt %0; int3" : : "m"(kEmptyTable));
+  }
+  halt();
+}
+
+}  // namespace barecount

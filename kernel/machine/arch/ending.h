@@ -1,0 +1,32 @@
+// What follows the run, or a fault: the plan's `after`.
+#pragma once
+
+#include "kernel/core/plan/boot_settings.h"
+#include "kernel/machine/arch/firmware.h"
+
+namespace barecount {
+
+class Ending {
+ public:
+  Ending(Board& board, PhysicalMemory& memory) : board_(board), memory_(memory) {}
+
+  // Each as early as it is known.
+  void choose(After after) { after_ = after; }
+  void use(const Acpi& acpi);
+  void use(Firmware& firmware) { firmware_ = &firmware; }
+
+  After after() const { return after_; }
+  // Halts if nothing else works.
+  [[noreturn]] void carry_out();
+  // Needs little stack, and leaves the firmware alone.
+  [[noreturn]] void carry_out_at_once();
+
+ private:
+  Board& board_;
+  PhysicalMemory& memory_;
+  After after_ = After::Halt;
+  Bytes fadt_, dsdt_;
+  Firmware* firmware_ = nullptr;
+};
+
+}  // namespace barecount
