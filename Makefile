@@ -28,7 +28,7 @@ endif
 begin = @mkdir -p $(@D) $(if $(SAY),&& $(SAY) '  $@')
 write_if_changed = $(1) | cmp -s - $@ || { mkdir -p $(@D) && $(1) > $@; }
 
-sources = $(sort $(shell find $(1) -name '$(2)' 2>/dev/null))
+sources = $(sort $(shell find $(1) -name '$(2)' ! -type d 2>/dev/null))
 folders = $(sort $(patsubst %/,%,$(dir $(call sources,$(1),*.cpp))))
 objects = $(patsubst %,$(BUILD)/$(1)/%.o,$(2))
 
@@ -53,7 +53,7 @@ PACKAGES := g++ nasm grub-common grub-pc-bin grub-efi-amd64-bin grub-efi-ia32-bi
             $(if $(filter x86_64,$(shell uname -m)),g++-multilib,g++-multilib-x86-64-linux-gnu)
 TEST_PACKAGES := libgtest-dev libgmock-dev librapidcheck-dev valgrind dosfstools chromium libqrencode-dev \
                  musl-tools bochs bochs-term bochsbios vgabios clang libclang-rt-dev llvm clang-tidy man-db \
-                 ipxe-qemu openssl osslsigncode
+                 ipxe-qemu openssl fdisk e2fsprogs openssh-client ansible-core
 LINT_PACKAGES := clang-format shellcheck ansible-lint
 
 packages:

@@ -23,11 +23,9 @@ bool print(const Row& row) {
 }
 
 bool measure(const std::vector<std::string>& chosen) {
-  const std::vector<std::pair<std::string, Rows (*)()>> groups{{"regions", empty_regions},
-                                                               {"sample", one_more_sample},
-                                                               {"model", model_speed},
-                                                               {"boot", first_count},
-                                                               {"scaling", scaling}};
+  const std::vector<std::pair<std::string, Rows (*)()>> groups{
+      {"regions", empty_regions}, {"sample", one_more_sample}, {"model", model_speed},
+      {"boot", first_count},      {"scaling", scaling},        {"disk", many_programs}};
   for (const std::string& name : chosen) {
     if (std::ranges::none_of(groups, [&](const auto& group) { return group.first == name; }))
       throw std::invalid_argument{"ROWS takes regions, sample, model, boot and scaling, not " + name};

@@ -169,4 +169,37 @@ Rows scaling() {
   return rows;
 }
 
+Rows many_programs() {
+  constexpr int kPrograms = 400, kRounds = 2;
+  const TemporaryFolder folder;
+  const Path program = assemble(folder / "program", 64, "EXIT 0");
+  const auto plan_with = [&](int programs) {
+    std::string plan;
+    for (int number = 0; number < programs; ++number) {
+      const std::string name = fmt::format("{}-of-{}", number, programs);
+      create_hard_link(program, folder / name);
+      plan += "run " + name + '\n';
+    }
+    Path file = folder / fmt::format("{}.plan", programs);
+    write_file(file, plan);
+    return file;
+  };
+  const Path few = plan_with(kPrograms), many = plan_with(10 * kPrograms);
+  Rows rows;
+  for (const char* firmware : {"bios", "uefi"}) {
+    const auto seconds = [&](const Path& plan) {
+      return seconds_until(R"("type":"machine")", {command_path(), "run", plan, "--accel", "model",
+                                                   "--firmware", firmware, "-o", "-"});
+    };
+    Row row{fmt::format("{} programs on a {} disk, beside {}", 10 * kPrograms, firmware, kPrograms), "s",
+            INFINITY, INFINITY, 11};
+    for (int round = 0; round < kRounds; ++round) {
+      row.ours = std::min(row.ours, seconds(many));
+      row.beside = std::min(row.beside, seconds(few));
+    }
+    rows.push_back(row);
+  }
+  return rows;
+}
+
 }  // namespace barecount::speed

@@ -19,5 +19,6 @@ Rows one_more_sample();
 Rows model_speed();
 Rows first_count();
 Rows scaling();
+Rows many_programs();
 
 }  // namespace barecount::speed

@@ -104,6 +104,8 @@ TEST_P(Matrix, Boots) {
   EXPECT_EQ(record.text("kernel"), machine.kernel);
   EXPECT_TRUE(record.has("tsc_hz"));
   ASSERT_EQ(shown.all("pmu").size(), machine.cores);
+  const bool has_acpi = std::ranges::count(hardware.more, "-no-acpi") == 0;
+  EXPECT_EQ(shown.errors.find("only the boot core was measured") == std::string::npos, has_acpi);
   EXPECT_TRUE(has(shown.all("pmu").back().text("reason"), "no PMU"));
   for (const Record& count : shown.all("count")) EXPECT_EQ(count.text("samples"), "[]");
 

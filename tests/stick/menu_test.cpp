@@ -11,19 +11,27 @@ std::string as_notepads_unicode(const std::u16string& text) {
   return "\xFF\xFE" + std::string{reinterpret_cast<const char*>(text.data()), 2 * text.size()};
 }
 
-TEST(Menu, RunsAUsersProgramFromANotepadPlanAndNamesTheMistake) {
+void expect_notepad_plan_to_run(const std::string& firmware) {
   const StickImage stick{""};
   stick.mtool("mdel", {"::/plan.txt"});
   stick.put(
       "Plan.TXT.txt",
-      as_notepads_unicode(u"EVENTS instructions\r\nsampels 2\r\n\r\nrun \u201Cit's mine.elf\u201D\r\n"));
-  stick.put("programs/It's Mine.elf", read_text(assemble(stick.folder / "mine", 32, "nop\nnop\nEXIT 0")));
+      as_notepads_unicode(u"EVENTS instructions\r\nsampels 2\r\n\r\nrun \u201Cit's m\u00EFne.elf\u201D\r\n"));
+  stick.put("programs/It's M\u00EFne.elf",
+            read_text(assemble(stick.folder / "mine", 32, "nop\nnop\nEXIT 0")));
   for (const char* stray : {"._plan.txt", "programs/._loop", "results/._slot01.txt", "suites/._quick.plan"})
     stick.put(stray, std::string{"\0\5\26\7", 4});
-  const Results results = run_on("ideal", {"--image", stick.path()});
-  expect_samples(results.count("it's mine.elf", "instructions"), 2 + 3);
+  const Results results = run_on("ideal", {"--image", stick.path(), "--firmware", firmware});
+  expect_samples(results.count("it's m\u00EFne.elf", "instructions"), 2 + 3);
   EXPECT_EQ(results.only("error").number("line"), 2);
   EXPECT_EQ(json_of(stick.read()), json_of(results));
+}
+
+TEST(Menu, RunsAUsersProgramFromANotepadPlanAndNamesTheMistake) { expect_notepad_plan_to_run("bios"); }
+
+TEST(Menu, TheApplicationReadsThoseFilesAsGrubDoes) {
+  SKIP_UNLESS_FULL();
+  expect_notepad_plan_to_run("uefi");
 }
 
 TEST(Menu, TextModeShowsWhyARichTextPlanCannotRun) {
@@ -60,6 +68,18 @@ TEST(Menu, EverySuiteFindsItsProgramsOnTheStick) {
       EXPECT_TRUE(has(programs, '/' + std::string{step->run.value().program.view()} + '\n')) << suite;
     }
   }
+}
+
+TEST(Menu, TheApplicationLoadsASuiteWithASpaceInItsName) {
+  SKIP_UNLESS_FULL();
+  const StickImage stick{"run loop\n"};
+  stick.mtool("mdel", {"::/suites/*"});
+  stick.put("suites/my own.plan", "run fib\n");
+  stick.hold_menu();
+  Pc pc{stick, {.firmware = FirmwareKind::Uefi, .waits_at_menu = true}};
+  pc.press_in_menu({"down", "ret"});
+  pc.wait_for_record("save");
+  EXPECT_EQ(pc.serial_results().only("program").text("benchmark"), "fib");
 }
 
 TEST(Menu, ASuiteEntryKeepsThePlansSerialPort) {
@@ -114,6 +134,7 @@ TEST(Menu, EachRescueEntryDoesWhatItSays) {
   boot(FirmwareKind::Bios, "n", 2, "this menu entry saves nothing", "1280 800");
   boot(FirmwareKind::Bios, "b", 1, "Saved in", "1280 800");
   boot(FirmwareKind::Uefi, "s", 2, "Saved in", "800 600");
+  boot(FirmwareKind::Uefi, "m", 2, "Saved in", "1280 800");
   boot(FirmwareKind::Uefi, "p", 2, "Not saved: only the boot services", "1280 800");
 
   Pc pc{stick, {.waits_at_menu = true}};

@@ -13,26 +13,39 @@ namespace {
 
 using namespace std::chrono_literals;
 
-Command qemu_for(const StickImage& stick, const Hardware& hardware, const TemporaryFolder& folder) {
+Words secure_boot_arguments(const std::string& keys) {
+  return {"-machine", "q35,smm=on",
+          "-global",  "ICH9-LPC.disable_s3=1",
+          "-drive",   "if=pflash,format=raw,readonly=on,file=/usr/share/OVMF/OVMF_CODE_4M." + keys + ".fd",
+          "-drive",   "if=pflash,format=raw,snapshot=on,file=/usr/share/OVMF/OVMF_VARS_4M." + keys + ".fd"};
+}
+
+Command qemu_for(const Path& stick, const Hardware& hardware, const TemporaryFolder& folder) {
   mkfifo((folder / "monitor.in").c_str(), 0600);
   write_file(folder / "monitor.out", "");
-  Words words{"qemu-system-x86_64", "-nodefaults", "-no-reboot"};
+  Words words{"qemu-system-x86_64", "-nodefaults"};
   const auto add = [&](const Words& more) { words.insert(words.end(), more.begin(), more.end()); };
   add({"-accel", "tcg", "-m", "256", "-nic", "none", "-display", "none", "-monitor", "pipe:monitor"});
-  add({"-drive", "if=none,id=stick,format=raw,file=" + stick.path().string() + hardware.drive_options});
-  add({"-device", hardware.usb + ",id=usb", "-device", "usb-storage,bus=usb.0,drive=stick,bootindex=0"});
+  if (!hardware.reboots) add({"-no-reboot"});
+  if (!stick.empty()) {
+    add({"-drive", "if=none,id=stick,format=raw,file=" + stick.string() + hardware.drive_options});
+    add({"-device", hardware.usb + ",id=usb", "-device",
+         "usb-storage,id=plug,bus=usb.0,port=1,drive=stick,bootindex=0"});
+  }
   if (hardware.has_serial) add({"-serial", "stdio"});
   if (hardware.has_vga) add({"-vga", "std"});
   if (!hardware.waits_at_menu) add({"-smbios", "type=1,serial=barecount-run"});
-  add(firmware_arguments(hardware.firmware));
+  add(hardware.keys ? secure_boot_arguments(hardware.keys) : firmware_arguments(hardware.firmware));
   add(hardware.more);
   return {.words = words, .folder = folder.path()};
 }
 
 }  // namespace
 
-StickImage::StickImage(const std::string& plan) {
-  const Finished made = barecount({"image", "-o", path()});
+StickImage::StickImage(const std::string& plan, const Words& selection) {
+  Words words{"image", "-o", path()};
+  words.insert(words.end(), selection.begin(), selection.end());
+  const Finished made = barecount(words);
   if (made.status != 0) throw std::runtime_error{made.errors};
   put("plan.txt", plan);
 }
@@ -40,7 +53,8 @@ StickImage::StickImage(const std::string& plan) {
 std::string StickImage::mtool(const std::string& tool, const Words& words) const {
   Words all{tool, "-i", path().string() + "@@1M"};
   all.insert(all.end(), words.begin(), words.end());
-  const Finished result = run_to_end({.words = all, .folder = folder.path()}, kTimeLimit);
+  const Finished result =
+      run_to_end({.words = all, .environment = {"LC_ALL=C.UTF-8"}, .folder = folder.path()}, kTimeLimit);
   if (result.status != 0) throw std::runtime_error{tool + ": " + result.errors};
   return result.output;
 }
@@ -55,13 +69,18 @@ void StickImage::edit_menu(const std::string& old_text, const std::string& new_t
   put("boot/grub/grub.cfg", menu.replace(menu.find(old_text), old_text.size(), new_text));
 }
 
+void StickImage::forbid_executable_data() const {
+  put("EFI/BOOT/NEXT.EFI", get("EFI/BOOT/BOOTX64.EFI"));
+  put("EFI/BOOT/BOOTX64.EFI", read_text(BUILD_FOLDER "/uefi/strict.efi"));
+}
+
 ::testing::AssertionResult StickImage::is_clean() const {
   write_file(folder / "partition", read_text(path()).substr(1 << 20));
   const Finished check = run_to_end({{"/sbin/fsck.fat", "-n", folder / "partition"}}, kTimeLimit);
   return check.status == 0 ? ::testing::AssertionSuccess() : ::testing::AssertionFailure() << check.output;
 }
 
-Pc::Pc(const StickImage& stick, const Hardware& hardware) : qemu_(qemu_for(stick, hardware, folder_)) {}
+Pc::Pc(const Path& stick, const Hardware& hardware) : qemu_(qemu_for(stick, hardware, folder_)) {}
 
 void Pc::run_for(std::chrono::milliseconds time) {
   const Clock::time_point deadline = Clock::now() + time;
@@ -84,6 +103,17 @@ bool Pc::has_sent(const std::string& type) const {
 
 void Pc::wait_for_record(const std::string& type) {
   wait_until([&] { return has_sent(type); });
+}
+
+void Pc::wait_for_text(const std::string& text) {
+  wait_until([&] { return serial_.find(text) != std::string::npos; });
+}
+
+void Pc::wait_until_qemu_ends() {
+  const Clock::time_point deadline = Clock::now() + kTimeLimit;
+  for (std::optional<std::string> more; (more = qemu_.read(deadline)) != ""; serial_ += *more) {
+    if (!more || Clock::now() > deadline) throw std::runtime_error{"QEMU never ended\n" + serial_};
+  }
 }
 
 void Pc::cut_power() { qemu_.end(); }
@@ -125,6 +155,12 @@ std::string Pc::text_screen() {
   std::string text;
   for (size_t at = 0; at < cells.size(); at += 2) text += cells[at];
   return text;
+}
+
+uint64_t Pc::control_register_4() {
+  dump("info registers\npmemsave 0 1", ".unused");
+  const std::string answers = read_text(folder_ / "monitor.out");
+  return std::stoull(answers.substr(answers.find("CR4=") + 4, 8), nullptr, 16);
 }
 
 // The machine stands still while each picture is read, so that a slow reader misses no page.

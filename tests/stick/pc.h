@@ -12,7 +12,7 @@ namespace barecount::testing {
 class StickImage {
  public:
   // `barecount image`, and then this plan in place of the one that it wrote.
-  explicit StickImage(const std::string& plan);
+  explicit StickImage(const std::string& plan, const Words& selection = {});
 
   Path path() const { return folder / "stick.img"; }
   // An mtools command on the partition. Throws if it fails.
@@ -22,6 +22,9 @@ class StickImage {
   void edit_menu(const std::string& old_text, const std::string& new_text) const;
   // For a test that presses keys, however long it takes to get to them.
   void hold_menu() const { edit_menu("timeout=5", "timeout=-1"); }
+
+  // Puts tests/stick/firmware/strict.cpp in front of what 64-bit UEFI starts.
+  void forbid_executable_data() const;
 
   Results read() const { return results_of("read", {path()}); }
   ::testing::AssertionResult is_clean() const;
@@ -35,15 +38,21 @@ struct Hardware {
   Words more = {};
   std::string drive_options = {};
   bool has_serial = true, has_vga = true, waits_at_menu = false;
+  const char* keys = nullptr;  // For OVMF with Secure Boot: "snakeoil" or "ms".
+  bool reboots = false;        // Otherwise a reset ends QEMU.
 };
 
 class Pc {
  public:
-  Pc(const StickImage& stick, const Hardware& hardware);
+  Pc(const StickImage& stick, const Hardware& hardware) : Pc{stick.path(), hardware} {}
+  // It boots from what `hardware.more` adds.
+  explicit Pc(const Hardware& hardware) : Pc{Path{}, hardware} {}
 
   // These throw when QEMU ends or kTimeLimit is over.
   void wait_until(const std::function<bool()>& is_over);
   void wait_for_record(const std::string& type);
+  void wait_for_text(const std::string& text);
+  void wait_until_qemu_ends();
   void press_in_menu(const Words& keys);
   void monitor(const std::string& command);
 
@@ -57,8 +66,10 @@ class Pc {
   // One screenshot of each QR code, in order. The plan should say `pace 1`.
   std::vector<Path> photograph_codes();
   std::string text_screen();
+  uint64_t control_register_4();
 
  private:
+  Pc(const Path& stick, const Hardware& hardware);
   Path dump(const std::string& command, const std::string& extension);
 
   TemporaryFolder folder_;

@@ -134,6 +134,24 @@ TEST(Saving, AProtectedStickGivesAMessageAndCodesOnUefi) {
   expect_codes_from_a_protected_stick(FirmwareKind::Uefi);
 }
 
+// Single-stepping the first program gives the time to do it. To the firmware the stick is then a new device.
+TEST(Saving, GoesOnAfterTheStickIsPluggedInAgain) {
+  SKIP_UNLESS_FULL();
+  const StickImage stick{"reference on\ntimeout 10\nrun hang\nreference off\nrun loop\n"};
+  stick.put("programs/hang", read_text(assemble(stick.folder / "hang", 64, "jmp $")));
+  Pc pc{stick, {.firmware = FirmwareKind::Uefi, .usb = "qemu-xhci"}};
+  pc.wait_for_record("progress");
+  pc.monitor("device_del plug");
+  pc.run_for(1s);
+  pc.monitor("drive_add 0 if=none,id=again,format=raw,file=" + stick.path().string());
+  pc.monitor("device_add usb-storage,bus=usb.0,port=1,drive=again");
+  pc.wait_for_record("save");
+  pc.cut_power();
+  EXPECT_TRUE(has(pc.serial(), "Saved in results/slot01.txt"));
+  EXPECT_EQ(json_of(stick.read()), json_of(pc.serial_results()));
+  EXPECT_TRUE(stick.is_clean());
+}
+
 // A slow stick and 100 KB of records make the last save take seconds. The other cuts come at any time, and
 // each is followed by a boot that must get as far as saving.
 void cut_power(FirmwareKind firmware, const std::vector<bool>& during_save, std::mt19937 random) {

@@ -1,0 +1,149 @@
+// `stage`, a reboot and `collect`, inside a guest. staging_test.cpp has the logic of all this without one.
+#include "host/system/library.h"
+#include "tests/stage/server.h"
+#include "tests/support/assemble.h"
+#include "tests/support/expect.h"
+
+namespace barecount::testing {
+namespace {
+
+class RoundTrip : public ::testing::Test {
+ protected:
+  void SetUp() override {
+    SKIP_UNLESS_FULL();
+    server.emplace(disk.emplace());
+    restart();
+    server->copy_in(assemble(folder / "mine", 64, "mov ecx, 1000\nagain: dec ecx\njnz again\nEXIT 0"));
+    server->copy_in(assemble(folder / "endless", 64, "jmp $"));
+    before = server->boot_state();
+  }
+
+  void restart(bool has_slow_disk = false) {
+    server->cut_power();
+    server->power_on(has_slow_disk);
+    server->wait_for_linux();
+  }
+
+  void stage_and_reboot(const std::string& selection) {
+    server->output_of("barecount stage " + selection);
+    server->reboot();
+  }
+
+  // Stops the command as soon as the shell's `condition` holds, and cuts the power there.
+  void cut_power_in(const std::string& command, const std::string& condition) {
+    server->output_of("barecount " + command + " >/dev/null 2>&1 & until " + condition +
+                      "; do :; done; kill -STOP $!");
+    restart();
+  }
+
+  Results collect_all() {
+    const Finished command = server->run("barecount collect -o results.jsonl");
+    EXPECT_EQ(server->boot_state(), before);
+    return {command, parse_json_lines(server->run("cat results.jsonl && rm results.jsonl").output)};
+  }
+
+  static void expect_the_count(const Results& results) {
+    EXPECT_EQ(results.status, 0) << results.errors;
+    EXPECT_EQ(results.only("reference").number("instructions"), 1 + 2 * 1000 + 3);
+  }
+
+  TemporaryFolder folder;
+  std::optional<ServerDisk> disk;
+  std::optional<Server> server;
+  std::string before;
+};
+
+TEST_F(RoundTrip, ReturnsACountAndLeavesTheMachineAsItWas) {
+  EXPECT_TRUE(
+      is_refusal(server->run("barecount stage --esp /tmp"), "not the top of a mounted FAT partition"));
+  EXPECT_TRUE(is_refusal(server->run("barecount collect"), "nothing is staged"));
+  server->output_of("barecount stage ./mine --reference --label 'rack 7'");
+  // efibootmgr makes an entry for the same file, and prints both.
+  const std::string entries = server->output_of(
+      R"(efibootmgr -q -C -b 0777 -L barecount -d /dev/nvme0n1 -l '\EFI\barecount\bootx64.efi'; )"
+      R"(efibootmgr -v | grep barecount | cut -c9- | uniq -c; efibootmgr -q -B -b 0777)");
+  EXPECT_TRUE(has(entries, "2 * barecount\tHD(1,GPT,"));
+  server->reboot();
+  server->wait_for_linux();
+  const Results results = collect_all();
+  expect_the_count(results);
+  EXPECT_EQ(results.only("machine").text("label"), "rack 7");
+}
+
+TEST_F(RoundTrip, ComesBackFromAProgramThatNeverEnds) {
+  stage_and_reboot("./endless ./mine --reference --timeout 3");
+  server->wait_for_linux();
+  const Results results = collect_all();
+  EXPECT_TRUE(has(results.all("reference").front().json(), "time limit"));
+  EXPECT_EQ(results.all("reference").back().number("instructions"), 1 + 2 * 1000 + 3);
+  EXPECT_EQ(results.all("end").size(), 1U);
+}
+
+// UD2 goes at the start of one function of the kernel that is staged: before it can save, after that, and in
+// its report of a fault.
+TEST_F(RoundTrip, ComesBackFromAFaultInTheKernel) {
+  const KernelFile kernel{built_file("kernel64.elf")};
+  const std::string application = read_text(built_file("barecount.efi"));
+  const auto plant_fault = [&](std::string_view function) {
+    const ElfReader elf = kernel.elf();
+    uint64_t index = 0;
+    while (!elf.symbol(index).value().name.starts_with(function)) ++index;
+    const size_t place =
+        application.find("\xD6\x50\x52\xE8") + elf.symbol(index)->value - elf.program_header(0).p_vaddr;
+    return R"(printf '\017\013' | dd of=/boot/efi/EFI/barecount/bootx64.efi conv=notrunc bs=1 seek=)" +
+           std::to_string(place) + "; ";
+  };
+  for (const auto& [faults, account] :
+       {std::pair{plant_fault("_ZN9barecount8run_plan"), "the kernel stopped: invalid opcode"},
+        {plant_fault("_ZN9barecount10BootMemory11take_frames"), "stopped before its first save"},
+        {plant_fault("_ZN9barecount7Outputs6finish"), "did not finish"}}) {
+    stage_and_reboot("./mine --reference; " + faults);
+    server->wait_for_linux();
+    const Results results = collect_all();
+    EXPECT_EQ(results.status, 1);
+    EXPECT_TRUE(has(results.errors, account));
+  }
+}
+
+TEST_F(RoundTrip, SurvivesAPowerCutAtFivePoints) {
+  // The power goes in stage.
+  restart(true);
+  cut_power_in("stage ./mine --reference", "[ -s /boot/efi/EFI/barecount/bootx64.efi ] && usleep 2000000");
+  EXPECT_EQ(collect_all().records.size(), 0U);
+
+  // The power goes after stage.
+  server->output_of("barecount stage ./mine --reference");
+  restart();
+  expect_the_count(collect_all());
+
+  // The power goes in the run.
+  stage_and_reboot("./endless --reference");
+  server->wait_for(R"("type":"progress")");
+  restart();
+  const Results cut_short = collect_all();
+  EXPECT_TRUE(has(cut_short.errors, "did not finish"));
+  EXPECT_EQ(cut_short.all("machine").size(), 1U);
+
+  // The power goes between the last save and the reset.
+  stage_and_reboot("./mine --reference");
+  server->wait_for("Saved in");
+  restart(true);
+
+  // The power goes in collect.
+  cut_power_in("collect -o results.jsonl", "[ ! -e /boot/efi/EFI/barecount/bootx64.efi ]");
+  const std::string written = server->output_of("cat results.jsonl");
+  expect_the_count({{0, "", ""}, parse_json_lines(written)});
+  collect_all();
+}
+
+// Such firmware starts the image again after its reset.
+TEST_F(RoundTrip, FirmwareThatKeepsTheEntryStillGetsBackToLinux) {
+  stage_and_reboot(
+      "./mine --reference; efibootmgr -q -o $(efibootmgr | sed -n 's/BootNext: //p'),"
+      "$(efibootmgr | sed -n 's/BootOrder: //p')");
+  server->wait_for_linux();
+  expect_the_count(collect_all());
+}
+
+}  // namespace
+}  // namespace barecount::testing
