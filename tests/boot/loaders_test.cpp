@@ -32,7 +32,9 @@ TEST(Loaders, GrubBootsFromUefi) {
 }
 
 TEST(Loaders, GrubChoosesTheI386KernelWithoutLongMode) {
-  const Results results = run_on("k7", {"loop", "--firmware", "bios", "-e", "instructions"});
+  const Results results =
+      run_on("k7", {"loop", "--firmware", "bios", "-e", "instructions", "--label", "a \"b\""});
+  EXPECT_EQ(results.only("machine").text("label"), "a \"b\"");
   EXPECT_EQ(results.only("machine").text("kernel"), "i386");
   expect_samples(results.count("loop", "instructions"), 2'000'004);
 }

@@ -34,6 +34,15 @@ TEST_F(Comparison, JoinsByHashNotByName) {
   EXPECT_TRUE(has(rebuilt.output, "Linux, walk: instructions (different programs"));
 }
 
+TEST_F(Comparison, KeepsMachinesOfOneModelApartByTheirLabels) {
+  const auto host = [](const std::string& label, const std::string& samples) {
+    return machine("hardware", "'label':'" + label + "'") + count_of("instructions", samples);
+  };
+  const Results results = compare({host("rack7", "1000") + host("rack8", "1005")});
+  EXPECT_EQ(results.only("difference").number("total"), 5);
+  EXPECT_TRUE(has(results.output, "rack8: no OS against rack7: no OS"));
+}
+
 TEST_F(Comparison, KeepsCoreTypesRegionsAndConditionsApart) {
   const std::string baseline =
       machine("hardware") + count_of("instructions", "100", "'core_type':'performance'") +

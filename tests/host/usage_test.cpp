@@ -42,6 +42,8 @@ TEST_F(Usage, RefusesBadOptionsInOneLine) {
       {{"image"}, "--output"},
       {{"image", "-o", "/dev/null"}, "regular file"},
       {{"image", "-o", "no/such/file"}, "no/such"},
+      {{"image", "--format", "floppy", "-o", "a"}, "iso, efi, netboot"},
+      {{"run", "--label", " "}, "--label: a label is a name"},
       {{"read"}, "source"},
       {{"read", "absent.log"}, "absent.log"},
       {{"list", "things"}, "benchmarks, suites"},

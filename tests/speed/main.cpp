@@ -28,7 +28,7 @@ bool measure(const std::vector<std::string>& chosen) {
       {"boot", first_count},      {"scaling", scaling},        {"disk", many_programs}};
   for (const std::string& name : chosen) {
     if (std::ranges::none_of(groups, [&](const auto& group) { return group.first == name; }))
-      throw std::invalid_argument{"ROWS takes regions, sample, model, boot and scaling, not " + name};
+      throw std::invalid_argument{"ROWS takes regions, sample, model, boot, scaling and disk, not " + name};
   }
   fmt::print("{:<44}{:<13}{:>10}{:>12}{:>9}{:>9}\n", "measure", "unit", "ours", "beside", "ratio", "at most");
   bool all_met = true;

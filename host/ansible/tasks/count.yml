@@ -34,7 +34,7 @@
   ansible.builtin.command:
     cmd: >-
       .barecount/command/barecount linux --label {{ inventory_hostname | quote }} -o .barecount/linux.jsonl
-      {{ barecount_selection | default('') }}
+      {{ barecount_selection | default('quick') }}
     chdir: "{{ folder.path }}"
   register: linux
   changed_when: true

@@ -32,7 +32,7 @@
       ansible.builtin.command:
         cmd: >-
           {{ barecount_program | quote }} image --format staged -o {{ packed.path | quote }}/staged
-          {{ barecount_image | default('') }} {{ barecount_selection | default('') }}
+          {{ barecount_image | default('') }} {{ barecount_selection | default('quick') }}
         chdir: "{{ barecount_here }}"
       changed_when: true
 
