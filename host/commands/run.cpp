@@ -161,6 +161,7 @@ int run_command(const CommandLine& options) {
   jobs.inputs.insert(jobs.inputs.end(), machine.host_modules.begin(), machine.host_modules.end());
   check_outputs(options, jobs.inputs);
   Report report{options.report};
+  report.set_label(jobs.boot_settings.label);
   if (!options.image) report.hide_plan_lines();
   const model::Profile profile = choose_profile(options);
   for (const std::string& note : jobs.notes) tell(note);

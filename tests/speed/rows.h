@@ -20,5 +20,6 @@ Rows model_speed();
 Rows first_count();
 Rows scaling();
 Rows kvm_on_model();
+Rows many_programs();
 
 }  // namespace barecount::speed
