@@ -59,9 +59,7 @@ std::vector<CLI::Option*> add_selection(CLI::App& command, Selection& selection)
   command.footer("Words after -- are arguments for the programs that you name.");
   Snippet& snippet = selection.snippet;
   std::vector<CLI::Option*> options{
-      command
-          .add_option("selection", selection.items,
-                      "Suites, benchmarks, static ELF files, plan files (quick)")
+      command.add_option("selection", selection.items, "Suites, benchmarks, ELF files, plan files (quick)")
           ->type_name(""),
       add_texts(command, "-e,--events", "EVENT,...", "Events to count; see `barecount list events`",
                 selection.events),
@@ -71,6 +69,11 @@ std::vector<CLI::Option*> add_selection(CLI::App& command, Selection& selection)
       add_texts(command, "--with", "NAME=VALUE,...",
                 "A condition; several values sweep it. See `list conditions`", selection.conditions),
       add_texts(command, "--param", "NAME=VALUE", "A size in a bundled benchmark", selection.parameters),
+      add_text(command, "--stdin", "FILE", "Your program's standard input (empty)",
+               selection.inputs.standard_input),
+      add_texts(command, "--file", "PATH", "A file or folder that it may read", selection.inputs.files),
+      add_texts(command, "--env", "NAME=VALUE", "A variable of its environment (empty)",
+                selection.inputs.environment),
       command.add_flag("--reference", selection.reference,
                        "Single-step the program for its expected instructions"),
       add_text(command, "--asm", "CODE", "Measure these instructions, in Intel syntax", snippet.code)};
@@ -134,6 +137,8 @@ void add_linux(CLI::App& linux, CommandLine& line) {
   // They need the image. They are parsed only so that the command can say so.
   for (const char* flag : {"--with", "--reference"}) linux.get_option(flag)->group("");
   add_text(linux, "--model", "NAME|FILE", "Boot Debian's Linux on the model of this CPU", line.machine.cpu);
+  add_choice<World>(linux, "--world", {"image", "linux"},
+                    "What a program sees (image if it is static, else linux)", line.world);
   add_report(linux, line.report);
 }
 

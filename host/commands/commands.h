@@ -17,6 +17,7 @@ struct CommandLine {
   std::vector<std::string> operands, cpus;
   std::string topic;
   std::optional<Path> image, baseline, html;
+  std::optional<World> world;
   bool print_command = false;
 };
 

@@ -15,8 +15,7 @@ namespace {
 
 constexpr const char* kRunner = "linux-runner";
 
-Jobs jobs_for(Selection selection) {
-  selection.allows_dynamic = true;
+Jobs jobs_for(const Selection& selection) {
   Jobs jobs = resolve(selection);
   for (Job& job : jobs.list) {
     if (job.conditions != Job{}.conditions || job.study != Study::None || job.reference) {
@@ -47,16 +46,29 @@ std::string recorded_leaves(const model::Profile& profile) {
 }
 
 std::vector<std::string> runner_command(const Path& runner, const Path& folder,
-                                        const SoftwareEvents& software) {
-  return {runner, folder, software.alone ? under_linux::kSoftwareOnly : "all", software.list};
+                                        const SoftwareEvents& software, std::optional<World> world) {
+  return {runner, folder, software.alone ? under_linux::kSoftwareOnly : "all", software.list,
+          std::string{world ? name_of(*world) : ""}};
 }
 
-model::LinuxGuest guest_for(const Jobs& jobs, const Path& folder, const SoftwareEvents& software) {
-  const Path runner = Path{"/"} / kRunner, job_folder = "/job";
+// Linux's own world needs the files where the program will look. The runner starts in the root.
+void add_files_of(const Job& job, model::LinuxGuest& guest) {
+  for (const auto& files : {job.inputs.named, job.inputs.libraries}) {
+    for (const GivenFile& file : files ? std::span{*files} : std::span<const GivenFile>{}) {
+      if (file.kind == InputFile::Kind::File)
+        guest.files.try_emplace(("/" / Path{file.path}).lexically_normal(), file.source);
+    }
+  }
+}
+
+model::LinuxGuest guest_for(const Jobs& jobs, const Path& folder, const SoftwareEvents& software,
+                            std::optional<World> world) {
+  const Path runner = Path{"/"} / kRunner, job_folder = "/barecount-job";
   model::LinuxGuest guest{{{runner, library_file(kRunner)}, {job_folder, folder}},
-                          runner_command(runner, job_folder, software)};
+                          runner_command(runner, job_folder, software, world)};
   for (const Job& job : jobs.list) {
-    if (check_program(job.file, true).dynamic) guest.add_libraries_of(job.file);
+    if (under_linux::world_for(job.inputs.libraries != nullptr, world) == World::Linux)
+      add_files_of(job, guest);
   }
   return guest;
 }
@@ -83,11 +95,11 @@ int linux_command(const CommandLine& options) {
   for (const auto& [name, source] : contents.files) create_symlink(absolute(source), folder / name);
   if (!profile) {
     // The runner limits each sample itself.
-    const auto words = runner_command(library_file(kRunner), folder.path(), software);
+    const auto words = runner_command(library_file(kRunner), folder.path(), software, options.world);
     return boot({words, nullptr, std::chrono::years{1}, false, "the runner"}, report);
   }
   write_file(folder / under_linux::kLeavesFile, recorded_leaves(*profile));
-  model::LinuxMachine machine{*profile, guest_for(jobs, folder.path(), software)};
+  model::LinuxMachine machine{*profile, guest_for(jobs, folder.path(), software, options.world)};
   // The runner stops a sample by the guest's clock, which stands still while the model answers.
   const std::chrono::seconds limit{2 * longest_timeout(plan) + 60};
   return boot({machine.qemu_command(), &machine.model(), limit}, report);

@@ -22,6 +22,12 @@ std::optional<LoadedEffect> effect_in(const StoredRecord& record) {
   return effect;
 }
 
+std::string work_of(const CountRecord& count) {
+  std::string work = as_string(count.benchmark.hash, with("<", count.benchmark.inputs));
+  if (!count.arguments.empty()) work += ' ' + shell_quoted({count.arguments.begin(), count.arguments.end()});
+  return work;
+}
+
 }  // namespace
 
 void Loader::add_problem(const std::string& problem) {
@@ -49,9 +55,15 @@ void Loader::take(const StoredRecord& record) {
     run->machine = machine_for({*machine, source, record.memory});
     run->is_first_release = !machine->revision;
   } else if (const auto* const program = record.as<ProgramRecord>()) {
-    if (program->dynamic == true || !program->notes.empty())
-      results_.programs[{run, names(program->benchmark.label)}] = {program->dynamic == true,
-                                                                   keep_texts(program->notes)};
+    std::string libraries;
+    for (const LibraryFields& library : program->libraries) libraries += library.hash;
+    // The first release gave each dynamic program Linux's world, and ran none on the image.
+    const bool in_linux_world = program->world ? program->world == World::Linux
+                                               : program->dynamic == true && !run->machine->is_bare();
+    if (program->dynamic == true || !program->notes.empty()) {
+      results_.programs[{run, names(program->benchmark.label)}] = {
+          program->dynamic == true && in_linux_world, names(libraries), keep_texts(program->notes)};
+    }
   } else if (std::optional<LoadedEffect> effect = effect_in(record)) {
     effect->run = run;
     effect->cause_name = names(record.spelling("cause", name_of(effect->cause)));
@@ -113,9 +125,7 @@ bool Loader::take_count(const CountRecord& count, const StoredRecord& record, Lo
                                   : record.spelling("status", figures ? name_of(figures->verdict)
                                                                       : name_of(count.refusal()->kind))),
       .caveat = names(count.caveat),
-      .program = count.arguments.empty() || hash.empty()
-                     ? hash
-                     : names(*hash + ' ' + shell_quoted({count.arguments.begin(), count.arguments.end()})),
+      .program = hash.empty() ? hash : names(work_of(count)),
       .arguments = keep_texts(count.arguments),
       .event = count.event,
       .core = count.core,

@@ -50,7 +50,7 @@ using Doses = ByCause<LoadedDose, Cause::Migrations>;
 struct LoadedCount {
   const LoadedRun* run = nullptr;
   Name benchmark, hash, region, conditions, status, caveat;  // The region is empty for the whole program.
-  Name program;                                              // The hash and the arguments.
+  Name program;                                              // The hash, the inputs and the arguments.
   Texts arguments;
   EventFields event;
   CoreFields core;
@@ -79,7 +79,8 @@ struct LoadedEffect : EffectRecord {
 };
 
 struct ProgramNotes {
-  bool dynamic = false;
+  bool uses_linux_libraries = false;  // It is dynamic, and ran in Linux's own world.
+  Name libraries;                     // Their hashes.
   Texts notes;
 };
 

@@ -112,12 +112,17 @@ void add_tool_traps(const LoadedCount& count, const Difference& difference, std:
 void add_program_traps(const LoadedCount& count, const LoadedResults& results, std::vector<TrapNote>& traps) {
   const auto program = results.programs.find({count.run, count.benchmark});
   if (program == results.programs.end()) return;
-  if (program->second.dynamic) {
+  if (program->second.uses_linux_libraries) {
     traps.push_back({"dynamic",
                      "a dynamic program: the loader's work depends on the libraries and the "
-                     "environment, so link it with -static"});
+                     "environment, so count it with `barecount linux --world image`"});
   }
   for (const std::string_view note : program->second.notes) traps.push_back({"note", std::string{note}});
+}
+
+std::string_view libraries_of(const LoadedCount& count, const LoadedResults& results) {
+  const auto program = results.programs.find({count.run, count.benchmark});
+  return program == results.programs.end() ? std::string_view{} : *program->second.libraries;
 }
 
 }  // namespace
@@ -176,6 +181,8 @@ std::vector<TrapNote> traps_in(const Difference& difference, const LoadedResults
     traps.push_back(
         {"different-programs", "the two runs expect different counts, so they did different work"});
   }
+  if (differ(libraries_of(count, results), libraries_of(baseline, results)))
+    traps.push_back({"different-libraries", "the two runs had different libraries, or another ld.so.cache"});
   if (worst.unexplained == 0) return traps;
 
   if (difference.baseline.front().value != difference.baseline.back().value) {

@@ -55,15 +55,16 @@ void describe_unpartnered(const Joined& joined, const std::function<void(const s
     if (open == nullptr) return;
     const LoadedCount& count = open->first();
     const Spread& name = by_name[count.benchmark];
-    const char* cause =
-        by_program[open->program].other_column ? ""
-        : (name.other_hash || name.other_arguments) && count.hash.empty()
-            ? " (several programs have this name)"
-        : name.other_hash && name.other_column
-            ? " (different programs: another source's program of this name has another hash)"
-        : name.other_arguments && name.other_column ? " (another source ran it with other arguments)"
-        : count.hash.empty() ? " (no other source has this name; `barecount read --benchmark` sets it)"
-                             : " (no other source ran this program)";
+    const char* cause = by_program[open->program].other_column ? ""
+                        : (name.other_hash || name.other_arguments) && count.hash.empty()
+                            ? " (several programs have this name)"
+                        : name.other_hash && name.other_column
+                            ? " (different programs: another source's program of this name has another hash)"
+                        : name.other_arguments && name.other_column
+                            ? " (another source ran it with other arguments or inputs)"
+                        : count.hash.empty()
+                            ? " (no other source has this name; `barecount read --benchmark` sets it)"
+                            : " (no other source ran this program)";
     use(fmt::format("{}, {}: {}{}", joined.columns[count.column].label, subject_of(count), events, cause));
     events.clear();
   };

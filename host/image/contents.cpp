@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <deque>
+
 #include "host/errors.h"
 #include "host/selection/catalog.h"
 #include "host/stick/slots.h"
@@ -19,11 +21,11 @@ constexpr uint64_t kMaxFileBytes = uint64_t{1536} << 20;
 constexpr uint64_t kStickPartitionBytes = 60 << 20;
 
 // The number makes it unique in any letter case, and keeps it from being a DOS device such as CON.
-std::string fat_name(const Path& file, size_t number) {
+std::string fat_name(const Path& file, size_t number, std::string_view suffix) {
   std::string stem = lower_case(file.stem().string().substr(0, 32));
   std::ranges::replace_if(
       stem, [](unsigned char letter) { return std::isalnum(letter) == 0; }, '_');
-  return fmt::format("{}-{}.elf", number, stem);
+  return fmt::format("{}-{}{}", number, stem, suffix);
 }
 
 }  // namespace
@@ -48,20 +50,32 @@ void ImageContents::check_fits_an_image() const {
 ImageContents contents_for(const std::vector<Job>& jobs) {
   ImageContents contents;
   std::string& plan = contents.texts["plan.txt"];
-  std::map<Path, std::string> user_files;
+  std::map<std::pair<Path, std::string_view>, std::string> user_files;
+  const auto add_file = [&](const Path& file, std::string_view suffix) {
+    const std::string& name =
+        user_files.try_emplace({canonical(file), suffix}, fat_name(file, user_files.size() + 1, suffix))
+            .first->second;
+    contents.files["programs" / Path{name}] = file;
+    return name;
+  };
+  std::deque<std::string> input_names;  // `before` points into them.
   const Job defaults;
-  const Job* before = &defaults;
+  Settings before = defaults.settings();
   for (const Job& job : jobs) {
-    std::string name = job.file.filename();
-    if (!job.bundled) {
-      name = user_files.emplace(canonical(job.file), fat_name(job.file, user_files.size() + 1)).first->second;
-    }
+    const std::string name = job.bundled ? job.file.filename().string() : add_file(job.file, ".elf");
     if (const std::optional<Path> narrow = job.bundled || job.from_plan ? i386_build(job.file) : std::nullopt)
       contents.files["programs" / Path{name + kI386Suffix}] = *narrow;
     contents.files["programs" / Path{name}] = job.file;
 
+    Settings settings = job.settings();
+    settings.environment = job.inputs.environment;
+    if (!job.inputs.standard_input.empty())
+      settings.standard_input = input_names.emplace_back(add_file(job.inputs.standard_input, ".in"));
+    for (const Path& archive : job.inputs.archives)
+      settings.files =
+          input_names.emplace_back(with("", settings.files, " ") + add_file(archive, kArchiveSuffix));
     StringSink changes;
-    put_changes(changes, std::exchange(before, &job)->settings(), job.settings());
+    put_changes(changes, std::exchange(before, settings), settings);
     plan += changes.text + "run " + name;
     if (job.label != name) plan += " as " + plan_word(job.label);
     if (!job.arguments.empty()) plan += " -- " + job.arguments;

@@ -1,5 +1,5 @@
 // What the command and the runner agree on. The runner is started as
-//   linux-runner FOLDER all|software-only SOFTWARE-EVENTS
+//   linux-runner FOLDER all|software-only SOFTWARE-EVENTS image|linux|""
 // and writes records in the form of the image's serial line.
 #pragma once
 
@@ -8,6 +8,7 @@
 
 #include "kernel/core/base/result.h"
 #include "kernel/core/cpu/cpu_io.h"
+#include "kernel/core/results/names.h"
 
 namespace barecount::under_linux {
 
@@ -24,5 +25,9 @@ struct RecordedLeaf {
 inline constexpr const char* kSoftwareOnly = "software-only";
 inline constexpr const char* kDefaultSoftwareEvents =
     "page-faults,context-switches,cpu-migrations,task-clock";
+
+constexpr World world_for(bool is_dynamic, std::optional<World> chosen) {
+  return chosen.value_or(is_dynamic ? World::Linux : World::Image);
+}
 
 }  // namespace barecount::under_linux

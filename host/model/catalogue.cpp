@@ -14,7 +14,7 @@ struct InstructionSets {
   std::string westmere = nehalem + " aes pclmulqdq pdpe1gb";
   std::string avx = westmere + " xsave avx";
   std::string haswell = avx + " avx2 fma f16c bmi1 bmi2 abm movbe rdrand fsgsbase smep erms";
-  std::string skylake = haswell + " adx smap clflushopt";
+  std::string skylake = haswell + " adx clflushopt";
   std::string amd_3dnow = " mmxext 3dnow 3dnowext";
   std::string amd_sse4a = " mmxext abm sse4a";
 };

@@ -23,7 +23,8 @@ struct QemuFeature {
   unsigned position;
 };
 
-// What QEMU 7.2's TCG provides, less what only an operating system would use.
+// What QEMU 7.2's TCG provides, less what only an operating system would use. With SMAP it takes a far
+// return in ring 3 for an access of the kernel's, and Linux kills the program.
 // clang-format off
 constexpr QemuFeature kFeatures[] = {
     {"fpu", k1Edx, 0}, {"de", k1Edx, 2}, {"pse", k1Edx, 3}, {"tsc", k1Edx, 4}, {"msr", k1Edx, 5},
@@ -35,7 +36,7 @@ constexpr QemuFeature kFeatures[] = {
     {"sse4.1", k1Ecx, 19}, {"sse4.2", k1Ecx, 20}, {"movbe", k1Ecx, 22}, {"popcnt", k1Ecx, 23},
     {"aes", k1Ecx, 25}, {"xsave", k1Ecx, 26}, {"avx", k1Ecx, 28}, {"f16c", k1Ecx, 29}, {"rdrand", k1Ecx, 30},
     {"fsgsbase", k7Ebx, 0}, {"bmi1", k7Ebx, 3}, {"avx2", k7Ebx, 5}, {"smep", k7Ebx, 7}, {"bmi2", k7Ebx, 8},
-    {"erms", k7Ebx, 9}, {"adx", k7Ebx, 19}, {"smap", k7Ebx, 20}, {"clflushopt", k7Ebx, 23}, {"clwb", k7Ebx, 24},
+    {"erms", k7Ebx, 9}, {"adx", k7Ebx, 19}, {"clflushopt", k7Ebx, 23}, {"clwb", k7Ebx, 24},
     {"syscall", kExtendedEdx, 11}, {"nx", kExtendedEdx, 20}, {"mmxext", kExtendedEdx, 22},
     {"pdpe1gb", kExtendedEdx, 26}, {"rdtscp", kExtendedEdx, 27}, {"lm", kExtendedEdx, 29},
     {"3dnowext", kExtendedEdx, 30}, {"3dnow", kExtendedEdx, 31},

@@ -20,7 +20,7 @@ void name_programs(const std::vector<CountRecord*>& counts) {
   std::map<std::string, std::string_view> runs;
   std::set<std::string_view> apart;
   for (const CountRecord* count : counts) {
-    const auto [label, hash, width, parameter] = count->benchmark;
+    const std::string_view label = count->benchmark.label, hash = count->benchmark.hash;
     const std::string_view first = first_labels.try_emplace(hash, label).first->second;
     const std::string way = as_string(hash, ' ', name_of(*count->study), ' ', count->conditions);
     if (runs.try_emplace(way, label).first->second != label || (label != first && label.ends_with(')')))

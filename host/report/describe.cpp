@@ -90,6 +90,10 @@ std::string describe(const ProgramRecord& program) {
                            " "));
   }
   if (!calls.empty()) lines += fmt::format("  {} got ENOSYS from {}\n", name, harmless(joined(calls, ", ")));
+  if (const Texts missing = program.missing_files; !missing.empty()) {
+    lines += fmt::format("  {} did not find {}: --file gives it a file\n", name,
+                         harmless(joined({missing.begin(), missing.end()}, ", ")));
+  }
   for (const std::string_view note : program.notes) lines += fmt::format("  {}: {}\n", name, harmless(note));
   if (const std::string_view output = program.output; !output.empty()) {
     const auto written = static_cast<int64_t>(program.output_bytes.value_or(output.size()));

@@ -33,9 +33,8 @@ std::optional<Path> i386_build(const Path& benchmark) {
   return is_regular_file(build) ? std::optional{build} : std::nullopt;
 }
 
-ProgramInfo check_program(const Path& file, bool allows_dynamic) {
+ProgramInfo check_program(const Path& file) {
   const std::string bytes = read_file(file, kMaxProgramBytes);
-  if (allows_dynamic && is_dynamically_linked(as_bytes(bytes))) return {0, "", {}, true};
   const Program program = value_or_refuse(parse_program(as_bytes(bytes)), file.string() + ": ");
   ProgramInfo info{static_cast<unsigned>(program.width), std::string{program.summary()}};
   if (const auto parameter = program.notes.parameter()) {

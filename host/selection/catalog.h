@@ -33,10 +33,9 @@ struct ProgramInfo {
   unsigned width;
   std::string summary;
   std::optional<ParameterRange> parameter = {};
-  bool dynamic = false;  // Then nothing else is known.
 };
 
 // An InputError if the kernel would refuse the file.
-ProgramInfo check_program(const Path& file, bool allows_dynamic = false);
+ProgramInfo check_program(const Path& file);
 
 }  // namespace barecount

@@ -27,7 +27,9 @@ bool always_runs(const Job& job) { return job.from_plan || job.study != Study::N
 
 // Whether `other` takes all the samples that `job` would, of the events that both name.
 bool covers(const Job& other, const Job& job) {
-  const auto work = [](const Job& one) { return std::tie(one.label, one.arguments, one.conditions); };
+  const auto work = [](const Job& one) {
+    return std::tie(one.label, one.arguments, one.conditions, one.inputs);
+  };
   const auto size = [](const Job& one) {
     const std::string own =
         one.parameters.substr(0, one.parameters.find(std::string{kSecondsParameter} + '='));

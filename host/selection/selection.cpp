@@ -29,7 +29,9 @@ class JobCollector {
   explicit JobCollector(const Selection& selection)
       : selection_(selection),
         conditions_(joined(selection.conditions, " ")),
-        parameters_(joined(selection.parameters, " ")) {
+        parameters_(joined(selection.parameters, " ")),
+        inputs_(
+            selection.inputs, [this] { return built_folder(); }, jobs_.inputs) {
     for (const std::string& one : selection.conditions) value_or_refuse(Sweep::parse(one), "--with: ");
     for (const std::string& one : selection.parameters) value_or_refuse(check_parameters(one), "--param: ");
     if (!selection.events.empty()) events_ = expand_events(selection.events, &jobs_.inputs);
@@ -61,10 +63,7 @@ class JobCollector {
     is_plan(item) ? add_plan(item, false) : add_program(item, false);
   }
 
-  void add(const Snippet& snippet) {
-    jobs_.built = std::make_shared<TemporaryFolder>();
-    add_program(build_snippet(snippet, jobs_.built->path()), false);
-  }
+  void add(const Snippet& snippet) { add_program(build_snippet(snippet, built_folder()), false); }
 
   Jobs finish() {
     for (std::string_view rest = parameters_; const auto next = take_parameter(rest);) {
@@ -78,11 +77,18 @@ class JobCollector {
     if (!selection_.arguments.empty() && !named_a_program_) {
       throw InputError{"the arguments after -- need a program: name one before them"};
     }
+    if (!selection_.inputs.empty() && std::ranges::all_of(jobs_.list, &Job::bundled))
+      throw InputError{"--stdin, --file and --env need a program of your own: name one"};
     make_distinct(jobs_.list);
     return std::move(jobs_);
   }
 
  private:
+  Path built_folder() {
+    if (!jobs_.built) jobs_.built = std::make_shared<TemporaryFolder>();
+    return jobs_.built->path();
+  }
+
   void add_program(const Path& file, bool bundled) {
     named_a_program_ = true;
     add_job({file, bundled, false, file.filename(), arguments_}, Settings{});
@@ -121,7 +127,8 @@ class JobCollector {
     }
     const std::string label =
         bundled && run.name.view() == name ? file->filename().string() : std::string{run.name.view()};
-    add_job({*file, bundled, folder.has_value(), label, std::string{run.arguments}}, run.settings);
+    add_job({*file, bundled, folder.has_value(), label, std::string{run.arguments}}, run.settings,
+            folder.value_or(""));
   }
 
   // The text of a job's `with` line.
@@ -151,10 +158,10 @@ class JobCollector {
     return used.empty() ? "none" : joined(used, " ");
   }
 
-  void add_job(Job job, const Settings& settings) {
+  void add_job(Job job, const Settings& settings, const Path& plan_folder = {}) {
     const auto [info, is_new] = checked_.try_emplace(job.file);
     if (is_new) {
-      info->second = check_program(job.file, selection_.allows_dynamic);
+      info->second = check_program(job.file);
       jobs_.inputs.push_back(job.file);
     }
     job.events = events_ ? *events_ : expand_events({std::string{settings.events}});
@@ -165,6 +172,7 @@ class JobCollector {
     job.study = settings.study;
     job.timeout_seconds = selection_.timeout_seconds.value_or(settings.timeout_seconds);
     job.reference = selection_.reference || settings.reference;
+    if (!job.bundled) job.inputs = inputs_.inputs_for(job.file, settings, plan_folder);
     jobs_.list.push_back(std::move(job));
   }
 
@@ -177,6 +185,7 @@ class JobCollector {
   bool named_a_program_ = false;
   std::map<Path, ProgramInfo> checked_;
   Jobs jobs_;
+  InputCollector inputs_;
 };
 
 }  // namespace

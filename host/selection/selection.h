@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "host/selection/job_inputs.h"
 #include "host/selection/snippet.h"
 #include "host/system/files.h"
 #include "kernel/core/plan/boot_settings.h"
@@ -26,7 +27,7 @@ struct Selection {
   std::optional<unsigned> timeout_seconds = {};
   bool reference = false;
   Snippet snippet = {};
-  bool allows_dynamic = false;  // Linux has the libraries.
+  InputOptions inputs = {};  // For the programs that are not bundled.
 };
 
 // One `run` line with its settings.
@@ -43,8 +44,9 @@ struct Job {
   Study study = Study::None;
   unsigned timeout_seconds = 0;
   bool reference = false;
+  JobInputs inputs = {};
 
-  // It points into this job.
+  // It points into this job, and lacks the inputs.
   Settings settings() const {
     return {events, samples, core, conditions, parameters, study, timeout_seconds, reference};
   }
@@ -55,7 +57,7 @@ struct Jobs {
   std::vector<Path> inputs;  // The user's files that were read.
   std::vector<std::string> notes;
   BootSettings boot_settings;              // Of the last of the user's plans. Only a stick needs them.
-  std::shared_ptr<TemporaryFolder> built;  // Holds the program for --asm.
+  std::shared_ptr<TemporaryFolder> built;  // Holds the program for --asm, and the archives.
 };
 
 // Throws InputError.

@@ -3,7 +3,7 @@
 #include <functional>
 
 #include "kernel/core/program/initial_stack.h"
-#include "kernel/machine/process/address_space.h"
+#include "kernel/machine/memory/address_space.h"
 #include "tests/kernel/elf_file.h"
 #include "tests/kernel/fake_memory.h"
 

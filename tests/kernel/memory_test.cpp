@@ -3,7 +3,7 @@
 
 #include <random>
 
-#include "kernel/machine/process/system_calls.h"
+#include "kernel/core/world/process.h"
 #include "tests/kernel/elf_file.h"
 #include "tests/kernel/fake_memory.h"
 

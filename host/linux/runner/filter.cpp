@@ -1,8 +1,6 @@
 #include "host/linux/runner/filter.h"
 
-#include <asm/prctl.h>
 #include <linux/audit.h>
-#include <linux/futex.h>
 #include <linux/prctl.h>
 #include <linux/seccomp.h>
 
@@ -10,7 +8,7 @@
 #include <cstddef>
 
 #include "kernel/core/program/call_names.h"
-#include "kernel/machine/process/system_calls.h"
+#include "kernel/core/world/process.h"
 
 namespace barecount::under_linux {
 namespace {
@@ -29,32 +27,19 @@ void add_if_equal(Filter& filter, uint32_t value, const Filter& block) {
   filter.insert(filter.end(), block.begin(), block.end());
 }
 
-Filter by_operation(size_t argument, uint32_t mask, std::initializer_list<uint32_t> operations,
-                    uint32_t action, uint32_t otherwise) {
-  Filter filter{load(offsetof(seccomp_data, args) + argument * sizeof(uint64_t)),
-                BPF_STMT(BPF_ALU | BPF_AND | BPF_K, mask)};
-  for (const uint32_t operation : operations) add_if_equal(filter, operation, {answer(action)});
-  filter.push_back(answer(otherwise));
+Filter only_markers() {
+  Filter filter{load(offsetof(seccomp_data, args))};
+  for (const uint32_t operation : {PR_TASK_PERF_EVENTS_ENABLE, PR_TASK_PERF_EVENTS_DISABLE})
+    add_if_equal(filter, operation, {answer(kTrace)});
+  filter.push_back(answer(kAllow));
   return filter;
 }
 
 // Empty for a call that needs no rule of its own.
 Filter rule_for(Width abi, uint32_t number, uint32_t otherwise) {
   const std::string_view name = system_call_name(abi, number);
-  if (name == "prctl") {
-    return by_operation(0, ~0U, {PR_TASK_PERF_EVENTS_ENABLE, PR_TASK_PERF_EVENTS_DISABLE}, kTrace, otherwise);
-  }
-  if (otherwise == kAllow) return {};
-  if (name == "execveat") return {answer(kTrace)};
-  if (name == "arch_prctl") {
-    return abi == Width::Bits64 ? by_operation(0, ~0U, {ARCH_SET_FS, ARCH_SET_GS}, kAllow, kRefuse)
-                                : Filter{};
-  }
-  if (name == "futex" || name == "futex_time64") {
-    return by_operation(1, FUTEX_PRIVATE_FLAG - 1,
-                        {FUTEX_WAIT, FUTEX_WAKE, FUTEX_WAIT_BITSET, FUTEX_WAKE_BITSET}, kAllow, kRefuse);
-  }
-  return is_served(abi, number) ? Filter{answer(kAllow)} : Filter{};
+  if (otherwise == kAllow) return name == "prctl" ? only_markers() : Filter{};
+  return name == "execveat" || is_served(abi, number) ? Filter{answer(kTrace)} : Filter{};
 }
 
 Filter filter_with_default(uint32_t otherwise) {
@@ -76,6 +61,11 @@ Filter filter_with_default(uint32_t otherwise) {
 
 const Filter& image_filter() {
   static const Filter filter = filter_with_default(kRefuse);
+  return filter;
+}
+
+const Filter& every_call_filter() {
+  static const Filter filter{answer(kTrace)};
   return filter;
 }
 

@@ -1,4 +1,4 @@
-// Seccomp programs. Both hand the markers to the tracer.
+// Seccomp programs. All hand the markers to the tracer.
 #pragma once
 
 #include <linux/filter.h>
@@ -9,8 +9,10 @@ namespace barecount::under_linux {
 
 using Filter = std::vector<sock_filter>;
 
-// Answers ENOSYS wherever the image does. execveat goes to the tracer too, since it must work once.
+// Hands over each call that the image serves, and answers ENOSYS to the rest. execveat goes to the tracer
+// too, since it must work once.
 const Filter& image_filter();
+const Filter& every_call_filter();
 // Refuses nothing.
 const Filter& marker_filter();
 

@@ -64,13 +64,14 @@ struct Instruments {
 Result<Program> LinuxSource::load(std::string_view name) {
   path_ = as_string(programs_folder_, '/', name);
   bytes_ = file_text(path_);
-  const ElfReader file = TRY(ElfReader::open(as_bytes(bytes_)));
-  if (!file.is_dynamic()) return parse_program(file.file);
-  Program program;
-  program.file = file.file;
-  program.width = file.width;
-  program.dynamic = true;
-  return program;
+  input_files_.clear();
+  return parse_program(as_bytes(bytes_));
+}
+
+Result<Bytes> LinuxSource::input_file(std::string_view name) {
+  const auto [file, is_new] = input_files_.try_emplace(as_string(programs_folder_, '/', name));
+  if (is_new) file->second = file_text(file->first);
+  return as_bytes(file->second);
 }
 
 Status LinuxSource::accepts(const CounterEvent& event) const {
@@ -100,16 +101,23 @@ Status LinuxSource::program(const Pass& pass) {
 }
 
 Launch LinuxSource::launch(const Workload& workload) const {
-  return {workload, path_, processor_.number, processor_.cpu.features.words[k1Edx],
-          &workload.program == rehearsed_ ? workload.timeout_seconds : kCalibrationTimeoutSeconds};
+  const bool is_ours = &workload.program != rehearsed_;
+  return {workload,
+          path_,
+          is_ours ? World::Image : *world_of(workload.program),
+          processor_.number,
+          processor_.cpu.features.words[k1Edx],
+          is_ours ? kCalibrationTimeoutSeconds : workload.timeout_seconds};
 }
 
 Status LinuxSource::trace(Trace trace, const Workload& workload, Sample& sample) {
   if (trace != Trace::SystemCalls) return fail("only the image single-steps a program");
   rehearsed_ = &workload.program;
   return run_program(sample, [&]() -> Status {
-    Tracee tracee{launch(workload)};
-    rehearsal_ = TRY(rehearse(tracee, *workload.transcript, sample));
+    Launch watched = launch(workload);
+    watched.shows_every_call = true;
+    TracedProgram traced{watched};
+    rehearsal_ = TRY(rehearse(traced, *workload.transcript, sample));
     return Done{};
   });
 }
@@ -124,8 +132,8 @@ Status LinuxSource::take(const Workload& workload, Sample& sample) {
 }
 
 Status LinuxSource::count(const Workload& workload, Sample& sample) const {
-  Tracee tracee{launch(workload)};
-  const pid_t task = tracee.id();
+  TracedProgram traced{launch(workload)};
+  const pid_t task = traced.tracee().id();
   Instruments instruments;
   instruments.codes = opening_order(pass_->counters);
   for (const Assignment& assignment : pass_->counters)
@@ -145,7 +153,7 @@ Status LinuxSource::count(const Workload& workload, Sample& sample) const {
   instruments.add_dose(Cause::Syscalls, system_call_gauge(task), sample);
 
   const Group group = TRY(Group::open(processor_.linux_driver.type, instruments.codes, task));
-  const std::vector<RegionTotals> totals = TRY(run_through(tracee, sample, [&]() -> Result<Totals> {
+  const std::vector<RegionTotals> totals = TRY(run_through(traced, sample, [&]() -> Result<Totals> {
     Totals now = TRY(group.read());
     for (const Gauge& gauge : instruments.gauges) now.push_back(TRY(gauge.read()));
     return now;

@@ -10,11 +10,15 @@ namespace barecount::under_linux {
 
 class LinuxSource final : public SampleSource {
  public:
-  LinuxSource(const Processor& processor, std::string programs_folder)
-      : processor_(processor), programs_folder_(std::move(programs_folder)) {}
+  LinuxSource(const Processor& processor, std::string programs_folder, std::optional<World> world)
+      : processor_(processor), programs_folder_(std::move(programs_folder)), world_(world) {}
 
   const SourceDescription& description() const override { return processor_.description; }
   Result<Program> load(std::string_view name) override;
+  Result<Bytes> input_file(std::string_view name) override;
+  std::optional<World> world_of(const Program& program) const override {
+    return world_for(program.is_dynamic(), world_);
+  }
   bool has_feature(std::string_view name) override { return processor_.cpu.features.has(name); }
 
   Status accepts(const CounterEvent& event) const override;
@@ -33,7 +37,9 @@ class LinuxSource final : public SampleSource {
 
   const Processor& processor_;
   std::string programs_folder_, path_, bytes_;  // The last two are the loaded program's.
-  const Program* rehearsed_ = nullptr;          // Any other is a calibration program.
+  std::optional<World> world_;
+  std::map<std::string, std::string> input_files_;
+  const Program* rehearsed_ = nullptr;  // Any other is a calibration program.
   Rehearsal rehearsal_;
   const Pass* pass_ = nullptr;
   bool counts_interrupts_ = false;

@@ -24,6 +24,7 @@ struct Request {
   std::string folder;
   bool software_only;
   std::string_view software_events;
+  std::optional<World> world;
 };
 
 std::vector<RecordedLeaf> read_leaves(const std::string& folder) {
@@ -49,8 +50,9 @@ MachineRecord describe_machine(const Processor& core, const utsname& system) {
 }
 
 struct MeasuredCore {
-  MeasuredCore(const PlanContext& plan, const Processor& processor, const std::string& folder)
-      : source(processor, folder), session(plan, source, arena) {}
+  MeasuredCore(const PlanContext& plan, const Processor& processor, const std::string& folder,
+               std::optional<World> world)
+      : source(processor, folder, world), session(plan, source, arena) {}
 
   LinuxSource source;
   HeapArena arena;
@@ -123,7 +125,8 @@ class Runner {
          !rest.empty();)
       items.push_back(take_item(rest));
     core.keep_away();
-    cores_.try_emplace(core.number, plan_, core, programs_).first->second.session.measure(run, items);
+    cores_.try_emplace(core.number, plan_, core, programs_, request_.world)
+        .first->second.session.measure(run, items);
   }
 
   Request request_;
@@ -144,14 +147,15 @@ class Runner {
 int main(int argc, char** argv) {
   using namespace barecount;
   using namespace under_linux;
-  if (argc != 4) {
+  if (argc != 5) {
     std::fputs("This is a part of `barecount linux`: run that.\n", stderr);
     return 2;
   }
   // A program must not inherit what the command ignores, and an ignored SIGCHLD would hide its end.
   for (const int signal : {SIGPIPE, SIGCHLD}) std::signal(signal, SIG_DFL);
   try {
-    Runner{{argv[1], std::strcmp(argv[2], kSoftwareOnly) == 0, argv[3]}}.run();
+    Runner{{argv[1], std::strcmp(argv[2], kSoftwareOnly) == 0, argv[3], enumerator_named<World>(argv[4])}}
+        .run();
     return 0;
   } catch (const std::exception& error) {
     std::fprintf(stderr, "%s\n", error.what());

@@ -4,7 +4,7 @@
 #include <functional>
 #include <vector>
 
-#include "host/linux/runner/tracee.h"
+#include "host/linux/runner/traced_program.h"
 #include "kernel/core/engine/sample.h"
 
 namespace barecount::under_linux {
@@ -20,9 +20,8 @@ struct RegionTotals {
 };
 
 // Gives `sample` its regions, with their entry and named markers, and returns their totals in the same order.
-// With an `observer`, the program stops at every system call as well. A failure means that it cannot be
-// counted.
-Result<std::vector<RegionTotals>> run_through(Tracee& tracee, Sample& sample, const ReadTotals& read,
+// The `observer` sees each stop. A failure means that it cannot be counted.
+Result<std::vector<RegionTotals>> run_through(TracedProgram& program, Sample& sample, const ReadTotals& read,
                                               const std::function<void(const Stop&)>& observer = {});
 
 }  // namespace barecount::under_linux

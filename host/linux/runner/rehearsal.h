@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "host/linux/runner/tracee.h"
+#include "host/linux/runner/traced_program.h"
 
 namespace barecount::under_linux {
 
@@ -18,6 +18,6 @@ struct Rehearsal {
 };
 
 // Fills the sample's regions, and the transcript as far as the program gets.
-Result<Rehearsal> rehearse(Tracee& tracee, Transcript& transcript, Sample& sample);
+Result<Rehearsal> rehearse(TracedProgram& traced, Transcript& transcript, Sample& sample);
 
 }  // namespace barecount::under_linux

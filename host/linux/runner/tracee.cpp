@@ -19,11 +19,11 @@
 #include <cstring>
 #include <utility>
 
+#include "host/linux/runner/executable.h"
 #include "host/linux/runner/filter.h"
 #include "host/linux/system.h"
 #include "host/system/descriptor.h"
 #include "kernel/core/base/words.h"
-#include "kernel/core/program/initial_stack.h"
 #include "kernel/core/program/layout.h"
 
 namespace barecount::under_linux {
@@ -61,45 +61,54 @@ void require(long result, const char* action) {
   _exit(1);
 }
 
-void open_standard_files() {
-  require(dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO), "open /dev/null");
+void open_standard_files(const Descriptor& input) {
+  require(dup2(input.is_open() ? input.number() : open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO),
+          "open /dev/null");
   require(dup2(open("/dev/null", O_WRONLY | O_CLOEXEC), STDOUT_FILENO), "open /dev/null");
   require(dup2(STDOUT_FILENO, STDERR_FILENO), "open /dev/null");
   close_range(STDERR_FILENO + 1, ~0U, CLOSE_RANGE_CLOEXEC);
 }
 
-// A static program's holds the very bytes that were hashed, and needs no permission to execute, as on the
-// image.
-Descriptor open_executable(const Launch& launch) {
-  const Program& program = launch.workload.program;
-  Descriptor file{program.dynamic ? open(launch.path.c_str(), O_RDONLY | O_CLOEXEC)
-                                  : memfd_create("barecount", MFD_CLOEXEC)};
-  check_call(file.number(), "open the program");
-  for (Bytes rest = program.file; !program.dynamic && !rest.empty();) {
-    const ssize_t written = write(file.number(), rest.data(), rest.size());
-    check_call(written, "copy the program");
-    rest = rest.subspan(static_cast<size_t>(written));
-  }
-  return file;
-}
-
-std::vector<std::string> argument_words(const Workload& workload) {
-  std::vector<std::string> words{std::string{workload.name}};
-  for (std::string_view rest = workload.arguments; !rest.empty();) {
+void add_words(std::vector<std::string>& words, std::string_view quoted) {
+  while (!quoted.empty()) {
     StringSink word;
-    checked(take_word(rest, word));
+    checked(take_word(quoted, word));
     words.push_back(word.text);
   }
-  return words;
 }
 
-[[noreturn]] void become(const Launch& launch, int executable, std::vector<std::string>& words,
-                         const Filter& filter) {
-  const bool is_dynamic = launch.workload.program.dynamic;
-  std::vector<char*> arguments(words.size() + 1);
-  std::ranges::transform(words, arguments.begin(), [](std::string& word) { return word.data(); });
+std::vector<char*> pointers_to(std::vector<std::string>& words) {
+  std::vector<char*> pointers(words.size() + 1);
+  std::ranges::transform(words, pointers.begin(), [](std::string& word) { return word.data(); });
+  return pointers;
+}
 
-  open_standard_files();
+// What exec is given. In the image's world, the tracer replaces all of it.
+struct Invocation {
+  explicit Invocation(const Launch& launch) : arguments{std::string{launch.workload.name}} {
+    const Inputs& inputs = *launch.workload.inputs;
+    if (launch.world == World::Image) return;
+    add_words(arguments, launch.workload.arguments);
+    add_words(environment, inputs.environment);
+    const size_t named = environment.size();
+    for (char** variable = environ; *variable; ++variable) {
+      const std::string_view own = *variable, name = own.substr(0, own.find('=') + 1);
+      const auto replaces_it = [&](const std::string& other) { return other.starts_with(name); };
+      if (std::ranges::none_of(std::span{environment}.first(named), replaces_it))
+        environment.emplace_back(own);
+    }
+    if (inputs.standard_input) input = memory_file_with(*inputs.standard_input);
+  }
+
+  std::vector<std::string> arguments, environment;
+  Descriptor input;
+};
+
+[[noreturn]] void become(const Launch& launch, int executable, Invocation& invocation, const Filter& filter) {
+  const bool in_image_world = launch.world == World::Image;
+  const std::vector<char*> arguments = pointers_to(invocation.arguments),
+                           environment = pointers_to(invocation.environment);
+  open_standard_files(invocation.input);
   cpu_set_t cores{};
   CPU_SET(launch.cpu, &cores);
   require(sched_setaffinity(0, sizeof cores, &cores), "pin it to its core");
@@ -108,8 +117,10 @@ std::vector<std::string> argument_words(const Workload& workload) {
     --priority.sched_priority;
     require(sched_setparam(0, &priority), "lower its priority");
   }
-  require(personality(ADDR_NO_RANDOMIZE), "turn address randomisation off, which a container may forbid");
-  if (rlimit stack{}; !is_dynamic && getrlimit(RLIMIT_STACK, &stack) == 0) {
+  // The older layout keeps the vDSO away from the addresses that the image's world gives out.
+  require(personality(ADDR_NO_RANDOMIZE | (in_image_world ? ADDR_COMPAT_LAYOUT : 0)),
+          "turn address randomisation off, which a container may forbid");
+  if (rlimit stack{}; in_image_world && getrlimit(RLIMIT_STACK, &stack) == 0) {
     stack.rlim_cur = std::min<rlim_t>(kStackBytes, stack.rlim_max);
     require(setrlimit(RLIMIT_STACK, &stack), "set the size of its stack");
   }
@@ -122,8 +133,7 @@ std::vector<std::string> argument_words(const Workload& workload) {
   // Without the flag, Linux may turn on SSBD and STIBP for the program, which the image does not.
   require(syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_SPEC_ALLOW, &program),
           "filter its system calls");
-  char* no_environment[] = {nullptr};
-  execveat(executable, "", arguments.data(), is_dynamic ? environ : no_environment, AT_EMPTY_PATH);
+  execveat(executable, "", arguments.data(), environment.data(), AT_EMPTY_PATH);
   child_error() = {errno == ENOENT ? "find its dynamic loader" : "execute it", errno};
   _exit(1);
 }
@@ -134,19 +144,6 @@ void check_ending(int status) {
   }
   if (WEXITSTATUS(status) != 0) throw RunError{as_string("it exited with status ", WEXITSTATUS(status))};
 }
-
-// The top of a stack, gathered so that one call can write it.
-struct StackImage final : StackMemory {
-  explicit StackImage(uint64_t end) : top(end) {}
-
-  void store(uint64_t address, Bytes part) override {
-    if (top - address > bytes.size()) bytes.insert(0, top - address - bytes.size(), '\0');
-    bytes.replace(bytes.size() - (top - address), part.size(), as_text(part));
-  }
-
-  uint64_t top;
-  std::string bytes;
-};
 
 }  // namespace
 
@@ -160,9 +157,8 @@ Tracee::Child::~Child() {
   } while (waitpid(id, &status, 0) == id && WIFSTOPPED(status));
 }
 
-Tracee::Tracee(const Launch& launch) : launch_(launch) {
-  start();
-  if (!program().dynamic) install_stack();
+Tracee::Tracee(const Launch& launch, const Descriptor& executable) : launch_(launch) {
+  start(executable);
   struct sigaction on_alarm {};
   on_alarm.sa_handler = [](int) { alarm_rang = 1; };
   sigaction(SIGALRM, &on_alarm, nullptr);
@@ -170,14 +166,15 @@ Tracee::Tracee(const Launch& launch) : launch_(launch) {
   set_alarm(std::chrono::seconds{launch.timeout_seconds});
 }
 
-void Tracee::start() {
-  const Filter& filter = program().dynamic ? marker_filter() : image_filter();
-  const Descriptor executable = open_executable(launch_);
-  std::vector<std::string> words = argument_words(launch_.workload);
+void Tracee::start(const Descriptor& executable) {
+  const Filter& filter = launch_.world == World::Linux ? marker_filter()
+                         : launch_.shows_every_call    ? every_call_filter()
+                                                       : image_filter();
+  Invocation invocation{launch_};
   child_error() = {};
   child_.id = fork();
   check_call(child_.id, "start a process");
-  if (child_.id == 0) become(launch_, executable.number(), words, filter);
+  if (child_.id == 0) become(launch_, executable.number(), invocation, filter);
 
   int status = wait();
   if (WIFSTOPPED(status)) {
@@ -194,27 +191,40 @@ void Tracee::start() {
   check_call(ptrace(PTRACE_PEEKUSER, id(), offsetof(user, regs.cs), 0), "trace it");
 }
 
-void Tracee::install_stack() {
+user_regs_struct Tracee::registers() const {
   user_regs_struct registers{};
   check_call(ptrace(PTRACE_GETREGS, id(), 0, &registers), "read its registers");
-  // Linux chooses its own base for a position-independent program.
-  Program program = launch_.workload.program;
-  if (program.headers_address != 0) program.headers_address += registers.rip - program.entry;
-  program.entry = registers.rip;
+  return registers;
+}
 
-  const Workload& workload = launch_.workload;
-  StackImage stack{address_space_end(program.width)};
-  registers.rsp = write_initial_stack(
-      {program, workload.name, workload.arguments, launch_.hardware_capabilities}, stack.top, stack);
-  // What Linux's own stack leaves below ours must read as zeros, as on the image.
-  stack.bytes.insert(0, kPageBytes - stack.bytes.size() % kPageBytes + kPageBytes, '\0');
-  const Descriptor memory{open(as_string("/proc/", id(), "/mem").c_str(), O_WRONLY | O_CLOEXEC)};
-  check_call(memory.number(), "open its memory");
-  const ssize_t written = pwrite(memory.number(), stack.bytes.data(), stack.bytes.size(),
-                                 static_cast<off_t>(stack.top - stack.bytes.size()));
-  if (written != std::ssize(stack.bytes))
-    throw RunError{"this Linux put its stack elsewhere than the image does"};
+void Tracee::set_registers(const user_regs_struct& registers) {
   check_call(ptrace(PTRACE_SETREGS, id(), 0, &registers), "set its registers");
+}
+
+bool Tracee::substitute(const SystemCall& call) {
+  const user_regs_struct own = registers();
+  user_regs_struct other = own;
+  other.orig_rax = call.number;
+  const std::array places =
+      call.abi == Width::Bits64
+          ? std::array{&other.rdi, &other.rsi, &other.rdx, &other.r10, &other.r8, &other.r9}
+          : std::array{&other.rbx, &other.rcx, &other.rdx, &other.rsi, &other.rdi, &other.rbp};
+  for (size_t index = 0; index < places.size(); ++index) *places[index] = call.arguments[index];
+  set_registers(other);
+  const int status = resume(true);
+  if (!WIFSTOPPED(status) || WSTOPSIG(status) != kCallStop)
+    throw RunError{"it was killed inside a system call"};
+  const auto result = static_cast<int64_t>(registers().rax);
+  set_registers(own);
+  return result >= 0;
+}
+
+// Linux skips call -1, and leaves RAX as it is.
+void Tracee::answer(int64_t result) {
+  user_regs_struct answered = registers();
+  answered.orig_rax = UINT64_MAX;
+  answered.rax = static_cast<uint64_t>(result);
+  set_registers(answered);
 }
 
 int Tracee::wait() {
@@ -238,6 +248,7 @@ int Tracee::wait() {
 int Tracee::resume(bool at_every_call) {
   // This fails only for a task that has been killed, which the wait then tells.
   ptrace(at_every_call ? PTRACE_SYSCALL : PTRACE_CONT, id(), 0, std::exchange(pending_signal_, 0));
+  ++stops_;
   return wait();
 }
 
@@ -264,7 +275,10 @@ Stop Tracee::stop_in_call() {
   __ptrace_syscall_info info{};
   check_call(ptrace(PTRACE_GET_SYSCALL_INFO, id(), sizeof info, &info),
              "read its system call, as Linux 5.3 and later allow");
-  if (info.op == PTRACE_SYSCALL_INFO_EXIT) return {.kind = Stop::Kind::Return, .value = info.exit.rval};
+  if (info.op == PTRACE_SYSCALL_INFO_EXIT) {
+    // The first return is from exec, and is the entry.
+    return entered_ ? Stop{Stop::Kind::Return, *entered_, info.exit.rval} : Stop{};
+  }
 
   // A seccomp stop has the same first fields as an entry.
   SystemCall call{.abi = info.arch == AUDIT_ARCH_I386 ? Width::Bits32 : Width::Bits64,
@@ -272,11 +286,8 @@ Stop Tracee::stop_in_call() {
   for (size_t index = 0; index < call.arguments.size(); ++index) {
     call.arguments[index] = info.entry.args[index] & (call.abi == Width::Bits32 ? UINT32_MAX : UINT64_MAX);
   }
-  if (info.op == PTRACE_SYSCALL_INFO_ENTRY) return {Stop::Kind::Call, call};
-  if (system_call_name(call.abi, call.number) == "prctl") return {Stop::Kind::Marker, call};
-  // Call -1 returns ENOSYS.
-  check_call(ptrace(PTRACE_POKEUSER, id(), offsetof(user, regs.orig_rax), -1L), "refuse its system call");
-  return {};
+  entered_ = call;
+  return {info.op == PTRACE_SYSCALL_INFO_ENTRY ? Stop::Kind::Other : Stop::Kind::Request, call};
 }
 
 std::string Tracee::read(uint64_t address, size_t size) const {

@@ -3,6 +3,8 @@
 #include <array>
 #include <bit>
 
+#include "kernel/core/base/bytes.h"
+
 namespace barecount {
 namespace {
 
@@ -66,21 +68,32 @@ uint32_t extend_crc32(uint32_t crc, std::string_view bytes) {
   return ~crc;
 }
 
-Text<64> sha256(std::span<const uint8_t> bytes) {
-  const uint64_t bits = uint64_t{bytes.size()} * 8;
-  State state = kInitialState;
-  for (; bytes.size() >= kBlockBytes; bytes = bytes.subspan(kBlockBytes)) absorb(state, bytes.data());
+Sha256::Sha256() : state_(kInitialState) {}
 
-  std::array<uint8_t, 2 * kBlockBytes> tail{};
-  *std::copy(bytes.begin(), bytes.end(), tail.begin()) = 0x80;
-  const size_t tail_bytes = bytes.size() + 1 + sizeof bits <= kBlockBytes ? kBlockBytes : 2 * kBlockBytes;
-  for (size_t byte = 0; byte < sizeof bits; ++byte)
-    tail[tail_bytes - 1 - byte] = static_cast<uint8_t>(bits >> 8 * byte);
-  for (size_t offset = 0; offset < tail_bytes; offset += kBlockBytes) absorb(state, tail.data() + offset);
+void Sha256::write(std::string_view text) {
+  while (!text.empty()) {
+    const size_t filled = size_ % kBlockBytes, part = std::min(text.size(), kBlockBytes - filled);
+    __builtin_memcpy(&block_[filled], text.data(), part);
+    text.remove_prefix(part);
+    size_ += part;
+    if (filled + part == kBlockBytes) absorb(state_, block_.data());
+  }
+}
 
+Text<64> Sha256::finish() {
+  const uint64_t bits = __builtin_bswap64(size_ * 8);
+  put(*this, '\x80');
+  while ((size_ + sizeof bits) % kBlockBytes != 0) put(*this, '\0');
+  write(bytes_of(bits));
   Text<64> digits;
-  for (const uint32_t word : state) put(digits, HexDigits{word, 8});
+  for (const uint32_t word : state_) put(digits, HexDigits{word, 8});
   return digits;
+}
+
+Text<64> sha256(std::span<const uint8_t> bytes) {
+  Sha256 sum;
+  sum.write(as_text(bytes));
+  return sum.finish();
 }
 
 }  // namespace barecount

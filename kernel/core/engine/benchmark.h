@@ -35,8 +35,9 @@ struct Benchmark {
   const Run& run;
   std::span<EventRow> rows;
   Conditions asked, in_effect = {};
-  Transcript* unwritten_transcript;    // Only the first run has one.
-  const Program* program = nullptr;    // Null if its file is missing or damaged.
+  Transcript* unwritten_transcript;  // Only the first run has one.
+  const Program* program = nullptr;  // Null if its file is missing or damaged.
+  const Inputs* inputs = &kNoInputs;
   const Program* exit_loop = nullptr;  // For the vmexits condition.
   std::span<RegionName> regions = {};
   std::span<CountCell> cells = {};
@@ -48,8 +49,8 @@ struct Benchmark {
   bool counts_walks() const { return run.settings.study == Study::PageWalks; }
   CountCell& cell(size_t region, size_t row) const { return cells[region * rows.size() + row]; }
   Workload workload(const Conditions& conditions) const {
-    return {
-        *program, run.name, run.arguments, unwritten_transcript, conditions, run.settings.timeout_seconds};
+    return {*program, run.name, run.arguments, unwritten_transcript, conditions, run.settings.timeout_seconds,
+            0,        inputs};
   }
 
   // Takes in the context's last run. Fails if its regions are not those of the first.

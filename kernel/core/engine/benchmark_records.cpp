@@ -23,8 +23,21 @@ Result<Texts> split_arguments(Arena& arena, std::string_view quoted) {
   return Texts{words.first(count)};
 }
 
-void report_program(const EngineContext& context, const Benchmark& benchmark, const BenchmarkFields& fields,
-                    const Transcript& transcript) {
+Result<std::span<const LibraryFields>> libraries_in(Arena& arena, const Inputs& inputs) {
+  const auto is_library = [](const InputFile& file) {
+    return file.is_for_loader && file.kind == InputFile::Kind::File;
+  };
+  const std::span<LibraryFields> libraries =
+      TRY(arena.take<LibraryFields>(static_cast<size_t>(std::ranges::count_if(inputs.files, is_library))));
+  LibraryFields* next = libraries.data();
+  for (const InputFile& file : inputs.files) {
+    if (is_library(file)) *next++ = {file.path, file.hash};
+  }
+  return std::span<const LibraryFields>{libraries};
+}
+
+Status report_program(const EngineContext& context, const Benchmark& benchmark, const BenchmarkFields& fields,
+                      const Transcript& transcript) {
   FixedVector<UnservedCallFields, kMaxUnservedCalls> unserved;
   for (const UnservedCall& call : transcript.unserved)
     unserved.push_back({system_call_name(call.abi, call.number), call.path, call.number, call.calls});
@@ -38,10 +51,19 @@ void report_program(const EngineContext& context, const Benchmark& benchmark, co
                        .unserved = unserved,
                        .notes = notes};
   if (benchmark.program) record.summary = benchmark.program->summary();
-  if (benchmark.program && benchmark.program->dynamic) record.dynamic = true;
+  if (benchmark.program && benchmark.program->is_dynamic()) record.dynamic = true;
+  if (benchmark.program) record.world = context.source.world_of(*benchmark.program);
+  record.libraries = TRY(libraries_in(context.arena, *benchmark.inputs));
+  // Programs look for many files that need not be there.
+  FixedVector<std::string_view, kMaxMissingFiles> missing;
+  for (const MissingFile& file : transcript.missing) {
+    if (file.was_opened || benchmark.failure) missing.push_back(file.path);
+  }
+  record.missing_files = missing;
   if (transcript.output_bytes != 0) record.output_bytes = transcript.output_bytes;
   if (benchmark.failure) record.reason = benchmark.failure->reason;
   context.results.add(record);
+  return Done{};
 }
 
 void describe_event(CountRecord& count, const EventRow& row) {
@@ -123,11 +145,12 @@ Status report_benchmark(const EngineContext& context, const Benchmark& benchmark
   }
   if (const Program* const program = benchmark.program) {
     count.benchmark.hash = *TRY(context.arena.keep(sha256(program->file)));
+    count.benchmark.inputs = *TRY(context.arena.keep(benchmark.inputs->hash()));
     count.benchmark.width = program->width;
     if (const auto parameter = program->notes.parameter())
       count.benchmark.parameter = {parameter->name, parameter->value};
   }
-  report_program(context, benchmark, count.benchmark, transcript);
+  TRY(report_program(context, benchmark, count.benchmark, transcript));
 
   const std::span<const RegionName> regions = benchmark.regions;
   const bool has_only_copies =

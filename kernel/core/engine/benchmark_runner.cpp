@@ -1,6 +1,7 @@
 #include "kernel/core/engine/benchmark_runner.h"
 
 #include "kernel/core/engine/benchmark_records.h"
+#include "kernel/core/engine/load_inputs.h"
 #include "kernel/core/engine/pass_runner.h"
 #include "kernel/core/engine/placement.h"
 
@@ -28,6 +29,7 @@ struct BenchmarkRunner {
   // A failure is the benchmark's as a whole.
   Status run() {
     benchmark.program = TRY(load_program(context, benchmark.run));
+    benchmark.inputs = TRY(load_inputs(context, benchmark.run.settings));
     if (const Status runnable = check_runnable(); !runnable.ok()) return give_up(runnable.failure());
     resolve_rows(context.source, benchmark.rows, core.failure);
     if (context.policy().traces_calls_first) {

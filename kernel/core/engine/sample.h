@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernel/core/pmu/pmu.h"
+#include "kernel/core/program/inputs.h"
 #include "kernel/core/program/markers.h"
 #include "kernel/core/program/transcript.h"
 #include "kernel/core/results/records.h"
@@ -15,6 +16,7 @@ struct Workload {
   Conditions conditions = {};
   unsigned timeout_seconds = 0;
   uint32_t kernel_turns = 0;  // Known work for ring 0, inside the window.
+  const Inputs* inputs = &kNoInputs;
 };
 
 inline constexpr size_t kMaxSoftwareEventsInPass = 16;

@@ -48,6 +48,10 @@ class SampleSource {
 
   // The program lasts until the next call.
   virtual Result<Program> load(std::string_view name) = 0;
+  // A file that a `stdin` or `file` line names. It lasts until the next program is loaded.
+  virtual Result<Bytes> input_file(std::string_view /*name*/) { return fail("this source has no files"); }
+  // Set where there is a choice.
+  virtual std::optional<World> world_of(const Program& /*program*/) const { return std::nullopt; }
   virtual bool has_feature(std::string_view name) = 0;
 
   virtual Status accepts(const CounterEvent& /*event*/) const { return Done{}; }

@@ -18,17 +18,18 @@ Result<std::string_view> Modules::plan() const {
   return as_text(module->bytes);
 }
 
+Result<Bytes> Modules::find_in_programs(std::string_view name) const {
+  const auto path = Text<kMaxNameBytes + 16>::of(kProgramsFolder, name);
+  if (const Module* const module = find(path)) return module->bytes;
+  return fail("the image has no file ", path,
+              ", or it did not fit in memory: copy it there, or correct the plan");
+}
+
 Result<Program> Modules::find_program(std::string_view name, Width widest) const {
-  auto path = Text<kMaxNameBytes + 16>::of(kProgramsFolder, name);
-  const Module* const module = find(path);
-  if (!module)
-    return fail("the image has no file ", path,
-                ", or it did not fit in memory: copy it there, or correct the plan");
-  const Program program = TRY(parse_program(module->bytes));
+  const Program program = TRY(parse_program(TRY(find_in_programs(name))));
   if (program.width <= widest) return program;
-  print(path, ".i386");
-  const Module* const narrow = find(path);
-  return narrow ? parse_program(narrow->bytes) : program;
+  const Result<Bytes> narrow = find_in_programs(Text<kMaxNameBytes + 8>::of(name, ".i386"));
+  return narrow.ok() ? parse_program(narrow.value()) : program;
 }
 
 }  // namespace barecount

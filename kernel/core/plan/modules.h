@@ -1,4 +1,4 @@
-// The files that the boot loader has put in memory: the plan and the programs.
+// The files that the boot loader has put in memory: the plan, the programs and their inputs.
 #pragma once
 
 #include <span>
@@ -22,6 +22,7 @@ class Modules {
   Result<std::string_view> plan() const;
   // Takes NAME.i386 in place of NAME where that is too wide for the CPU.
   Result<Program> find_program(std::string_view name, Width widest) const;
+  Result<Bytes> find_in_programs(std::string_view name) const;
   const Module* find(std::string_view path) const;
 
  private:

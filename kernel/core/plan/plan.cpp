@@ -70,7 +70,16 @@ std::optional<Step> PlanReader::next() {
     std::string_view line = trim(without_comment(take_line(rest_)));
     if (line.empty()) continue;
     const std::string_view keyword = take_keyword(line);
-    if (equal_ignoring_case(keyword, "run")) return Step{line_, parse_run(line, settings_, line_)};
+    if (equal_ignoring_case(keyword, "run")) {
+      has_unused_files_ = has_unused_environment_ = false;
+      return Step{line_, parse_run(line, settings_, line_)};
+    }
+    if ((equal_ignoring_case(keyword, "file") &&
+         std::exchange(has_unused_files_, !equal_ignoring_case(line, "none"))) ||
+        (equal_ignoring_case(keyword, "env") &&
+         std::exchange(has_unused_environment_, !equal_ignoring_case(line, "none"))))
+      return Step{line_, fail("this '", keyword,
+                              "' line would replace the last, which nothing has used: join the two")};
     const std::optional<Status> for_boot = boot_settings_.apply(keyword, line);
     if (const Status set = for_boot ? *for_boot : settings_.apply(keyword, line); !set.ok())
       return Step{line_, set.failure()};

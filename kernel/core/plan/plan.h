@@ -41,6 +41,7 @@ class PlanReader {
   std::string_view rest_;
   unsigned line_ = 0;
   Settings settings_;
+  bool has_unused_files_ = false, has_unused_environment_ = false;
   BootSettings boot_settings_;
 };
 

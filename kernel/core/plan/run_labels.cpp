@@ -20,6 +20,7 @@ uint32_t checksum_of_work(const Run& run, const Notes& notes) {
     put(sum, '\0');
     if (!take_word(words, sum).ok()) break;
   }
+  print(sum, '\n', run.settings.standard_input, '\n', run.settings.files, '\n', run.settings.environment);
   return sum.value;
 }
 

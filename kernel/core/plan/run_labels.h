@@ -1,5 +1,5 @@
-// Readers join counts by their label. So runs that share a name, but not their program, arguments and size,
-// are numbered: prog, prog (2), prog (3).
+// Readers join counts by their label. So runs that share a name, but not their program, arguments, inputs
+// and size, are numbered: prog, prog (2), prog (3).
 #pragma once
 
 #include "kernel/core/plan/modules.h"

@@ -1,10 +1,43 @@
 #include "kernel/core/plan/settings.h"
 
+#include "kernel/core/base/words.h"
 #include "kernel/core/events/event.h"
 #include "kernel/core/plan/conditions.h"
 #include "kernel/core/plan/parameters.h"
 
 namespace barecount {
+namespace {
+
+Result<size_t> count_paths(std::string_view keyword, std::string_view words) {
+  size_t count = 0;
+  for (Text<1> ignored; !words.empty() || count == 0; ++count) {
+    if (TRY(take_word(words, ignored)) == 0)
+      return fail("'", keyword, "' needs a file's name after it, or none");
+  }
+  return count;
+}
+
+std::string_view unless_none(std::string_view words) {
+  return equal_ignoring_case(words, "none") ? "" : words;
+}
+
+void put_change(Sink& sink, std::string_view keyword, std::string_view before, std::string_view after) {
+  if (after != before) print(sink, keyword, ' ', after.empty() ? "none" : after, '\n');
+}
+
+}  // namespace
+
+Status check_environment(std::string_view words) {
+  for (size_t bytes = 0; !words.empty();) {
+    Text<256> start;
+    bytes += TRY(take_word(words, start)) + 1;
+    if (start.view().find('=') == std::string_view::npos || start.view().starts_with('='))
+      return fail("a variable is NAME=VALUE, not '", start.view().substr(0, 40), "'");
+    if (bytes > kMaxEnvironmentBytes)
+      return fail("the environment may have at most ", kMaxEnvironmentBytes >> 10, " KiB");
+  }
+  return Done{};
+}
 
 Result<unsigned> parse_count(std::string_view keyword, std::string_view value, unsigned most) {
   const auto number = parse_digits(value, 10);
@@ -47,10 +80,20 @@ Status Settings::apply(std::string_view keyword, std::string_view value) {
   } else if (is("reference")) {
     constexpr std::array<std::string_view, 2> kStates{"off", "on"};
     reference = TRY(parse_choice("reference", value, kStates)) != 0;
+  } else if (is("stdin")) {
+    if (TRY(count_paths("stdin", value)) > 1)
+      return fail("'stdin' takes one file: put a name with spaces in quotes");
+    standard_input = unless_none(value);
+  } else if (is("file")) {
+    TRY(count_paths("file", value));
+    files = unless_none(value);
+  } else if (is("env")) {
+    TRY(check_environment(unless_none(value)));
+    environment = unless_none(value);
   } else {
     return fail("unknown keyword '", keyword.substr(0, 40),
-                "': use one of run, events, samples, core, with, param, study, timeout, reference, serial, "
-                "save, pace, rotate");
+                "': use one of run, events, samples, core, with, param, study, timeout, reference, stdin, "
+                "file, env, serial, save, pace, rotate");
   }
   return Done{};
 }
@@ -79,6 +122,9 @@ void put_changes(Sink& sink, const Settings& before, const Settings& after) {
   if (after.conditions != before.conditions) print(sink, "with ", after.conditions, '\n');
   if (after.parameters != before.parameters) print(sink, "param ", after.parameters, '\n');
   if (after.reference != before.reference) print(sink, "reference ", after.reference ? "on" : "off", '\n');
+  put_change(sink, "stdin", before.standard_input, after.standard_input);
+  put_change(sink, "file", before.files, after.files);
+  put_change(sink, "env", before.environment, after.environment);
   if (after.timeout_seconds == before.timeout_seconds) return;
   if (after.timeout_seconds == 0) return print(sink, "timeout none\n");
   print(sink, "timeout ", after.timeout_seconds, '\n');

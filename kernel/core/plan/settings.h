@@ -13,6 +13,7 @@ namespace barecount {
 inline constexpr unsigned kMaxSamples = 100'000;
 inline constexpr unsigned kMaxCores = 4096;
 inline constexpr unsigned kMaxTimeoutSeconds = 10'000'000;
+inline constexpr size_t kMaxEnvironmentBytes = size_t{128} << 10;
 inline constexpr std::string_view kDefaultEvents =
     "instructions,cycles,branches,conditional-branches,loads,stores";
 
@@ -55,6 +56,9 @@ inline constexpr std::array<std::string_view, 12> kStudyNames{
     "rep",  "rings",      "instructions", "cache",      "overflow", "smis"};
 constexpr std::string_view study_name(Study study) { return kStudyNames[static_cast<size_t>(study)]; }
 
+// Quoted words of the form NAME=VALUE.
+Status check_environment(std::string_view words);
+
 struct Settings {
   std::string_view events = kDefaultEvents;
   unsigned samples = 3;
@@ -63,6 +67,7 @@ struct Settings {
   Study study = Study::None;
   unsigned timeout_seconds = 0;  // 0 arms no timer.
   bool reference = false;
+  std::string_view standard_input = {}, files = {}, environment = {};  // Words, still quoted. Empty for none.
 
   Status apply(std::string_view keyword, std::string_view value);
 };

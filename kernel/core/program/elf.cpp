@@ -69,12 +69,27 @@ Status check_segments(Program& program) {
   return Done{};
 }
 
+Result<std::string_view> loader_path_in(const ElfReader& elf, const Elf64_Phdr& header) {
+  std::string_view text = as_text(elf.content(header.p_offset, header.p_filesz));
+  const std::string_view path = take_until(text, {"\0", 1});
+  if (path.empty()) return truncated("the name of its loader");
+  return path;
+}
+
+bool needs_libraries(const ElfReader& elf) {
+  const Bytes table = elf.dynamic_table();
+  for (uint64_t index = 0; const auto entry = elf.dynamic_entry(table, index); ++index) {
+    if (entry->d_tag == DT_NEEDED) return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 Result<ElfReader> ElfReader::open(Bytes file) {
   if (file.empty()) return fail("the file is empty: copy or build it again");
   if (!std::string_view{ELFMAG}.starts_with(as_text(file).substr(0, SELFMAG))) {
-    return fail("it is not an ELF file: give a static Linux program for i386 or x86-64");
+    return fail("it is not an ELF file: give a Linux program for i386 or x86-64, or a script's interpreter");
   }
   const auto machine = read_at<uint16_t>(file, offsetof(Elf32_Ehdr, e_machine));
   if (!machine) return truncated("its header");
@@ -113,19 +128,19 @@ Elf64_Phdr ElfReader::program_header(unsigned index) const {
       .value_or(Elf64_Phdr{});
 }
 
-bool ElfReader::is_dynamic() const {
+Bytes ElfReader::dynamic_table() const {
   for (unsigned index = 0; index < header_count; ++index) {
     const Elf64_Phdr header = program_header(index);
-    if (header.p_type == PT_INTERP) return true;
-    if (header.p_type != PT_DYNAMIC) continue;
-    const Bytes table = content(header.p_offset, header.p_filesz);
-    const auto tag_of = [](auto dynamic) { return int64_t{dynamic.d_tag}; };
-    for (uint64_t at = 0; const auto tag = read_entry<Elf32_Dyn, Elf64_Dyn>(width, table, at, tag_of); ++at) {
-      if (*tag == DT_NULL) break;
-      if (*tag == DT_NEEDED) return true;
-    }
+    if (header.p_type == PT_DYNAMIC) return content(header.p_offset, header.p_filesz);
   }
-  return false;
+  return {};
+}
+
+std::optional<Elf64_Dyn> ElfReader::dynamic_entry(Bytes table, uint64_t index) const {
+  const auto found = read_entry<Elf32_Dyn, Elf64_Dyn>(width, table, index, [](auto h) {
+    return Elf64_Dyn{h.d_tag, {h.d_un.d_val}};
+  });
+  return found && found->d_tag != DT_NULL ? found : std::nullopt;
 }
 
 std::optional<ElfSymbol> ElfReader::symbol(uint64_t index) const {
@@ -149,9 +164,9 @@ std::optional<ElfSymbol> ElfReader::symbol(uint64_t index) const {
   return std::nullopt;
 }
 
-bool is_dynamically_linked(Bytes file) {
-  const Result<ElfReader> elf = ElfReader::open(file);
-  return elf.ok() && elf.value().is_dynamic();
+Range Program::pages() const {
+  const Segment& last = segments[segments.size() - 1];
+  return {page_floor(segments[0].address), page_ceiling(last.address + last.size)};
 }
 
 Result<Program> parse_program(Bytes file) {
@@ -159,13 +174,11 @@ Result<Program> parse_program(Bytes file) {
     return fail("it is larger than ", kMaxProgramBytes >> 20, " MiB: strip it, or map its data at run time");
   }
   const ElfReader elf = TRY(ElfReader::open(file));
-  if (elf.is_dynamic())
-    return fail("it is dynamically linked, and the image has no libraries: link it with -static");
-
   const uint64_t base = elf.type == ET_DYN ? position_independent_base(elf.width) : 0;
   Program program;
   program.file = file;
   program.width = elf.width;
+  program.base = base;
   program.entry = base + elf.entry;
   program.header_count = elf.header_count;
   program.header_size = elf.header_size;
@@ -173,19 +186,31 @@ Result<Program> parse_program(Bytes file) {
     const Elf64_Phdr header = elf.program_header(index);
     if (header.p_type == PT_LOAD) TRY(add_segment(program, header, base));
     if (header.p_type == PT_GNU_STACK) program.executable_stack = (header.p_flags & PF_X) != 0;
+    if (header.p_type == PT_INTERP) program.loader_path = TRY(loader_path_in(elf, header));
     if (header.p_type != PT_NOTE) continue;
     if (const Notes notes{elf.content(header.p_offset, header.p_filesz)}; !notes.empty())
       program.notes = notes;
   }
-  if (elf.type == ET_DYN && elf.entry == 0) {
-    return fail("it is a shared library: give a program that is linked with -static");
-  }
+  if ((elf.type == ET_DYN && elf.entry == 0) || (needs_libraries(elf) && !program.is_dynamic()))
+    return fail("it is a shared library: give a program that uses it");
   TRY(check_segments(program));
   for (const Segment& segment : program.segments) {
     const uint64_t within = elf.headers_offset - segment.file_offset;
     if (within < segment.file_size) program.headers_address = segment.address + within;
   }
   return program;
+}
+
+Result<Program> parse_loader(Bytes file, uint64_t end) {
+  Program loader = TRY(parse_program(file));
+  const uint64_t top = end - kGapAboveMappings;
+  if (loader.base == 0 || loader.is_dynamic() || loader.pages().end - loader.base > top - kLowestAddress)
+    return fail("it is no dynamic loader");
+  const uint64_t shift = top - loader.pages().end;
+  for (Segment& segment : loader.segments) segment.address += shift;
+  loader.entry += shift;
+  loader.base += shift;
+  return loader;
 }
 
 }  // namespace barecount

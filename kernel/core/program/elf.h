@@ -1,5 +1,5 @@
-// ELF files for i386 and x86-64, and the static Linux programs in them. The host checks a program with this
-// code before the kernel does.
+// ELF files for i386 and x86-64, and the Linux programs in them. The host checks a program with this code
+// before the kernel does.
 #pragma once
 
 #include <elf.h>
@@ -35,7 +35,9 @@ struct ElfReader {
   // Empty if it is not all in the file.
   Bytes content(uint64_t offset, uint64_t size) const { return slice(file, offset, size).value_or(Bytes{}); }
   Elf64_Phdr program_header(unsigned index) const;
-  bool is_dynamic() const;
+  Bytes dynamic_table() const;
+  // Nothing from the last one on, which is DT_NULL.
+  std::optional<Elf64_Dyn> dynamic_entry(Bytes table, uint64_t index) const;
   // Nothing past the last one.
   std::optional<ElfSymbol> symbol(uint64_t index) const;
 
@@ -67,16 +69,19 @@ struct Program {
   unsigned header_count = 0, header_size = 0;
   std::optional<bool> executable_stack;  // From PT_GNU_STACK.
   Notes notes;
-  bool dynamic = false;  // Only Linux runs such a program, and only its file and width are known.
+  std::string_view loader_path;  // From PT_INTERP.
+  uint64_t base = 0;             // By how much a position-independent file has been moved.
 
+  bool is_dynamic() const { return !loader_path.empty(); }
+  // From its first to its last.
+  Range pages() const;
   std::optional<uint64_t> expected(std::string_view event) const { return notes.expected(event); }
   std::string_view summary() const { return notes.summary(); }
 };
 
-// Linux runs such a program, and parse_program refuses it.
-bool is_dynamically_linked(Bytes file);
-
 // A failure names the cause and the way out. The Program points into `file`.
 Result<Program> parse_program(Bytes file);
+// Places it where Linux would, as the first mapping of an address space that ends at `end`.
+Result<Program> parse_loader(Bytes file, uint64_t end);
 
 }  // namespace barecount

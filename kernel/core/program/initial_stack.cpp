@@ -34,14 +34,19 @@ class Cursor final : public Sink {
   uint64_t address_;
 };
 
-// Writes each argument's text through `strings`, and its address through `pointers`.
-void write_arguments(const StackContents& contents, Cursor& strings, Cursor& pointers, size_t word_bytes) {
-  pointers.write_word(strings.write_string(contents.name), word_bytes);
-  for (std::string_view rest = contents.arguments; !rest.empty();) {
+// Writes each word's text through `strings`, and its address through `pointers`, and then a null pointer.
+void write_words(std::string_view quoted, Cursor& strings, Cursor& pointers, size_t word_bytes) {
+  while (!quoted.empty()) {
     pointers.write_word(strings.address(), word_bytes);
-    if (!take_word(rest, strings).ok()) rest = {};
+    if (!take_word(quoted, strings).ok()) quoted = {};
     put(strings, '\0');
   }
+  pointers.write_word(0, word_bytes);
+}
+
+void write_arguments(const StackContents& contents, Cursor& strings, Cursor& pointers, size_t word_bytes) {
+  pointers.write_word(strings.write_string(contents.name), word_bytes);
+  write_words(contents.arguments, strings, pointers, word_bytes);
 }
 
 }  // namespace
@@ -53,6 +58,8 @@ uint64_t write_initial_stack(const StackContents& contents, uint64_t top, StackM
 
   Cursor string_bytes{nullptr, 0}, pointer_bytes{nullptr, 0};
   write_arguments(contents, string_bytes, pointer_bytes, word_bytes);
+  const uint64_t argument_count = pointer_bytes.address() / word_bytes - 1;
+  write_words(contents.environment, string_bytes, pointer_bytes, word_bytes);
 
   const uint64_t file_name = top - 8 - (contents.name.size() + 1);
   Cursor{&memory, file_name}.write_string(contents.name);
@@ -70,7 +77,7 @@ uint64_t write_initial_stack(const StackContents& contents, uint64_t top, StackM
                    {AT_PHDR, program.headers_address},
                    {AT_PHENT, program.header_size},
                    {AT_PHNUM, program.headers_address == 0 ? 0 : program.header_count},
-                   {AT_BASE, 0},
+                   {AT_BASE, contents.loader ? contents.loader->base : 0},
                    {AT_FLAGS, 0},
                    {AT_ENTRY, program.entry},
                    {AT_UID, 0},
@@ -83,14 +90,13 @@ uint64_t write_initial_stack(const StackContents& contents, uint64_t top, StackM
                    {AT_PLATFORM, random + kFixedRandomBytes.size()},
                    {AT_NULL, 0}};
 
-  // argc, the two null pointers that end argv and the environment, and the vector.
-  const uint64_t fixed_words = 3 + 2 * std::size(auxiliary);
+  // argc, and the vector.
+  const uint64_t fixed_words = 1 + 2 * std::size(auxiliary);
   const uint64_t stack_pointer = round_down(random - pointer_bytes.address() - fixed_words * word_bytes, 16);
   Cursor words{&memory, stack_pointer};
-  words.write_word(pointer_bytes.address() / word_bytes, word_bytes);
+  words.write_word(argument_count, word_bytes);
   write_arguments(contents, strings, words, word_bytes);
-  words.write_word(0, word_bytes);
-  words.write_word(0, word_bytes);
+  write_words(contents.environment, strings, words, word_bytes);
   for (const auto& entry : auxiliary) {
     words.write_word(entry.type, word_bytes);
     words.write_word(entry.value, word_bytes);

@@ -1,4 +1,4 @@
-// The stack that a program starts with: arguments, an empty environment and an auxiliary vector with no vDSO.
+// The stack that a program starts with: arguments, its environment and an auxiliary vector with no vDSO.
 // System V ABI, "Process Initialization". The start-up code of a C library does work for each entry, so the
 // same program gives the same count only on the same stack.
 #pragma once
@@ -12,9 +12,11 @@ namespace barecount {
 
 struct StackContents {
   const Program& program;
-  std::string_view name;           // argv[0]
-  std::string_view arguments;      // As in a plan's run line.
-  uint32_t hardware_capabilities;  // CPUID.1:EDX, for AT_HWCAP.
+  std::string_view name;              // argv[0]
+  std::string_view arguments;         // As in a plan's run line.
+  uint32_t hardware_capabilities;     // CPUID.1:EDX, for AT_HWCAP.
+  std::string_view environment = {};  // Words, quoted like the arguments.
+  const Program* loader = nullptr;
 };
 
 class StackMemory {

@@ -1,4 +1,4 @@
-// A program's output in one sample, and the system calls that the kernel did not serve.
+// A program's output in one sample, and the system calls and files that it asked for in vain.
 #pragma once
 
 #include <cstdint>
@@ -10,7 +10,7 @@
 namespace barecount {
 
 inline constexpr size_t kMaxOutputBytes = size_t{64} << 10;
-inline constexpr size_t kMaxUnservedCalls = 64;
+inline constexpr size_t kMaxUnservedCalls = 64, kMaxMissingFiles = 8;
 
 struct UnservedCall {
   Width abi = Width::Bits64;
@@ -19,16 +19,23 @@ struct UnservedCall {
   Text<120> path;  // The first file that it was asked for.
 };
 
+struct MissingFile {
+  Text<120> path;
+  bool was_opened = false;  // And not only looked for.
+};
+
 struct Transcript {
   Text<kMaxOutputBytes> output;
   uint64_t output_bytes = 0;  // All that it wrote, kept or not.
   FixedVector<UnservedCall, kMaxUnservedCalls> unserved;
-  uint64_t unlisted_calls = 0;              // Unserved calls past that list's end.
+  uint64_t unlisted_calls = 0;                         // Unserved calls past that list's end.
+  FixedVector<MissingFile, kMaxMissingFiles> missing;  // The last ones.
   FixedVector<std::string_view, 12> notes;  // What may make its counts differ from those on another source.
 
   void clear() {
     output.clear();
     unserved.clear();
+    missing.clear();
     output_bytes = unlisted_calls = 0;
     notes.clear();
   }
@@ -47,6 +54,10 @@ struct Transcript {
     }
     if (!unserved.push_back({abi, number, 1, Text<120>::of(path)})) ++unlisted_calls;
   }
+
+  void note_missing(std::string_view path, bool was_opened);
+  // A search for a file of that name has ended well.
+  void note_found(std::string_view path);
 };
 
 }  // namespace barecount

@@ -13,6 +13,10 @@ constexpr auto names_of(Source) {
   return name_list("hardware", "vm", "model", "linux", "linux-on-model", "import");
 }
 
+// Whose files, environment, clock and random bytes a program sees under Linux.
+enum class World : uint8_t { Image, Linux };
+constexpr auto names_of(World) { return name_list("image", "linux"); }
+
 // Of a count that has figures, and of one that has none. A record's `status` is one or the other.
 enum class Verdict : uint8_t { Exact, Offset, Repeatable, Varies, Estimate };
 constexpr auto names_of(Verdict) { return name_list("exact", "offset", "repeatable", "varies", "estimate"); }

@@ -45,12 +45,14 @@ struct BenchmarkFields {
   std::string_view label = {}, hash = {};
   std::optional<Width> width = {};
   std::optional<ParameterValue> parameter = {};
+  std::string_view inputs = {};  // The hash of what it was given.
 
   static void fields(auto& self, auto& field) {
     field("benchmark", self.label);
     field("hash", self.hash);
     field("width", self.width);
     field("parameters", self.parameter);
+    field("inputs", self.inputs);
   }
 };
 
@@ -368,25 +370,39 @@ struct UnservedCallFields {
   }
 };
 
+struct LibraryFields {
+  std::string_view path = {}, hash = {};
+
+  static void fields(auto& self, auto& field) {
+    field("path", self.path);
+    field("hash", self.hash);
+  }
+};
+
 struct ProgramRecord {
   static constexpr std::string_view kType = "program";
   BenchmarkFields benchmark = {};
   CoreFields core = {};
   std::optional<bool> dynamic = {};
+  std::optional<World> world = {};
+  std::span<const LibraryFields> libraries = {};
   std::string_view command = {}, summary = {}, output = {}, reason = {};
   std::optional<uint64_t> output_bytes = {};
   std::span<const UnservedCallFields> unserved = {};
-  Texts notes = {};
+  Texts missing_files = {}, notes = {};
 
   static void fields(auto& self, auto& field) {
     BenchmarkFields::fields(self.benchmark, field);
     CoreFields::fields(self.core, field);
     field("dynamic", self.dynamic);
+    field("world", self.world);
+    field("libraries", self.libraries);
     field("command", self.command);
     field("summary", self.summary);
     field("output", self.output);
     field("output_bytes", self.output_bytes);
     field("unserved", self.unserved);
+    field("missing_files", self.missing_files);
     field("notes", self.notes);
     field("reason", self.reason);
   }

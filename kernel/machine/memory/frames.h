@@ -22,6 +22,9 @@ class Frames {
   T* at(uint64_t physical) const {
     return reinterpret_cast<T*>(window_ + static_cast<uintptr_t>(physical));
   }
+  uint64_t physical_address(const void* in_window) const {
+    return reinterpret_cast<uintptr_t>(in_window) - window_;
+  }
 
   // One page or more, up to `most` bytes, lowest addresses first. Empty when memory has run out.
   Range take_some(uint64_t most);

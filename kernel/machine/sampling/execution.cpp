@@ -1,6 +1,7 @@
 #include "kernel/machine/sampling/execution.h"
 
 #include "kernel/core/program/initial_stack.h"
+#include "kernel/core/program/layout.h"
 
 namespace barecount {
 namespace {
@@ -18,15 +19,25 @@ class Execution final : StackMemory {
         disturber_(memory, workload, machine),
         window_(meter, disturber_, memory, workload.program, sample) {}
 
-  Status run() {
-    const StackContents invocation{workload_.program, workload_.name, workload_.arguments,
-                                   core_.hardware_capabilities()};
-    core_.prepare({workload_.program.width, memory_.tables().root(), workload_.program.entry,
+  Status run(const Program* loader) {
+    if (const Status started = process_.start(*workload_.inputs); !started.ok()) {
+      sample_.program_failure = started.failure();
+      return Done{};
+    }
+    const StackContents invocation{workload_.program,
+                                   workload_.name,
+                                   workload_.arguments,
+                                   core_.hardware_capabilities(),
+                                   workload_.inputs->environment,
+                                   loader};
+    core_.prepare({workload_.program.width, memory_.tables().root(),
+                   (loader ? *loader : workload_.program).entry,
                    write_initial_stack(invocation, memory_.end(), *this), disturber_.needs_interrupts(),
                    meter_.single_steps()});
     const Status ran = run_to_end();
     const Status finished = window_.finish();
     core_.leave();
+    if (sample_.program_failure) sample_.program_failure = process_.explained(*sample_.program_failure);
     return ran.ok() ? finished : ran;
   }
 
@@ -65,12 +76,9 @@ class Execution final : StackMemory {
   Status serve_call(const SystemCall& call) {
     const CallOutcome outcome = serve_system_call(call, process_);
     switch (outcome.action) {
-      case CallOutcome::Action::Exit:
-        if (outcome.value != 0) sample_.program_failure = fail("exited with status ", outcome.value);
+      case CallOutcome::Action::End:
+        sample_.program_failure = process_.failure;
         has_exited_ = true;
-        return Done{};
-      case CallOutcome::Action::Deadlock:
-        sample_.program_failure = fail("it waits in futex for another thread, and the image runs only one");
         return Done{};
       case CallOutcome::Action::StartMarker: TRY(window_.start_marker(call)); break;
       case CallOutcome::Action::EndMarker: TRY(window_.end_marker()); break;
@@ -97,14 +105,15 @@ class Execution final : StackMemory {
 Status execute(const Workload& workload, const SampleMachine& machine, Meter& meter, Sample& sample) {
   sample.clear();
   AddressSpace memory{machine.frames, machine.core.paging(), {workload.conditions.page_bytes()}};
-  if (const Status loaded = memory.load(workload.program); !loaded.ok()) {
+  const Result<std::optional<Program>> found = find_loader(
+      workload.program, *workload.inputs, std::min(memory.end(), address_space_end(workload.program.width)));
+  const Program* const loader = found.ok() && found.value() ? &*found.value() : nullptr;
+  if (const Status loaded = found.ok() ? memory.load(workload.program, loader) : found.failure();
+      !loaded.ok()) {
     sample.program_failure = loaded.failure();
     return Done{};
   }
-  Status ran = Execution{workload, machine, memory, meter, sample}.run();
-  if (workload.transcript && memory.ran_out_of_memory())
-    workload.transcript->note("a call got ENOMEM, because this machine's memory ran out");
-  return ran;
+  return Execution{workload, machine, memory, meter, sample}.run(loader);
 }
 
 }  // namespace barecount

@@ -28,6 +28,7 @@ class ImageSource final : public SampleSource {
   Result<Program> load(std::string_view name) override {
     return modules_.find_program(name, description_.widest);
   }
+  Result<Bytes> input_file(std::string_view name) override { return modules_.find_in_programs(name); }
   bool has_feature(std::string_view name) override { return core_.cpu.features.has(name); }
 
   Status give(Condition condition, const Workload& workload) override;

@@ -3,8 +3,8 @@
 
 #include <cstdint>
 
-#include "kernel/machine/memory/page_tables.h"
-#include "kernel/machine/process/system_calls.h"
+#include "kernel/core/world/process.h"
+#include "kernel/machine/memory/address_space.h"
 
 namespace barecount {
 

@@ -1,4 +1,4 @@
-#include "kernel/machine/memory/range_tree.h"
+#include "kernel/core/base/range_tree.h"
 
 #include <algorithm>
 #include <utility>
@@ -91,9 +91,9 @@ std::optional<uint64_t> RangeTree::highest_fit(uint64_t bytes, uint64_t ceiling)
 // No operation needs more than one node beyond those that it frees.
 bool RangeTree::reserve_nodes() {
   if (spare_) return true;
-  const Range page = frames_.take_some(kPageBytes);
-  if (page.empty()) return false;
-  for (Node& node : std::span{frames_.at<Node>(page.begin), size_t{kPageBytes / sizeof(Node)}}) {
+  void* const page = pool_.take_page();
+  if (!page) return false;
+  for (Node& node : std::span{static_cast<Node*>(page), size_t{kPageBytes / sizeof(Node)}}) {
     node.lower = std::exchange(spare_, &node);
   }
   return true;

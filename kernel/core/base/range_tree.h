@@ -5,13 +5,13 @@
 #include <cstdint>
 #include <optional>
 
-#include "kernel/machine/memory/frames.h"
+#include "kernel/core/base/page_pool.h"
 
 namespace barecount {
 
 class RangeTree {
  public:
-  explicit RangeTree(Frames& frames) : frames_(frames) {}
+  explicit RangeTree(PagePool& pool) : pool_(pool) {}
 
   // These fail, and change nothing, when memory has run out.
   [[nodiscard]] bool add(Range range);
@@ -30,7 +30,7 @@ class RangeTree {
   void insert(Range range);
   void erase(Node* node);
 
-  Frames& frames_;
+  PagePool& pool_;
   Node* root_ = nullptr;
   Node* spare_ = nullptr;
   uint32_t random_ = 1;
