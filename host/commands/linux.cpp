@@ -78,6 +78,7 @@ model::LinuxGuest guest_for(const Jobs& jobs, const Path& folder, const Software
 int linux_command(const CommandLine& options) {
   Selection selection = options.selection;
   const SoftwareEvents software = take_software_events(selection.events);
+  selection.inputs.for_linux_world = options.world != World::Image;
   const Jobs jobs = jobs_for(selection);
   const auto profile =
       options.machine.cpu ? std::optional{model::find_profile(*options.machine.cpu)} : std::nullopt;

@@ -97,6 +97,8 @@ std::string describe(const ProgramRecord& program) {
   for (const std::string_view note : program.notes) lines += fmt::format("  {}: {}\n", name, harmless(note));
   if (const std::string_view output = program.output; !output.empty()) {
     const auto written = static_cast<int64_t>(program.output_bytes.value_or(output.size()));
+    if (output.find('\0') != std::string_view::npos)
+      return lines + fmt::format("  {} wrote {} of binary data\n", name, counted(written, "byte"));
     lines += fmt::format("  {} wrote {}{}:\n{}", name, counted(written, "byte"),
                          written > std::ssize(output) ? ", which start" : "", quoted_lines(output, "  | "));
   }

@@ -144,13 +144,19 @@ const std::vector<GivenFile>& InputCollector::libraries_for(const Path& program_
   if (!program.is_dynamic() || has_loader) return libraries;
 
   std::map<std::string, std::string> variables;
+  for (const char* name : {"LD_LIBRARY_PATH", "LD_PRELOAD"}) {
+    if (const char* const value = std::getenv(name); value && options_.for_linux_world)
+      variables[name] = value;
+  }
   for (const std::string& variable : environment)
     variables[variable_name(variable)] = variable.substr(variable.find('=') + 1);
   LibrarySearch search{std::ref(host_files), variables};
   try {
     search.add_program(program, canonical(program_file));
   } catch (const InputError& error) {
-    throw InputError{fmt::format("{}: {}", program_file.string(), error.what())};
+    // Linux's loader may know better.
+    if (!options_.for_linux_world)
+      throw InputError{fmt::format("{}: {}", program_file.string(), error.what())};
   }
   for (const GivenFile& file : inputs.named ? std::span{*inputs.named} : std::span<const GivenFile>{}) {
     if (file.kind == InputFile::Kind::File &&

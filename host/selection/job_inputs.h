@@ -14,6 +14,7 @@ namespace barecount {
 struct InputOptions {
   std::optional<std::string> standard_input = {};
   std::vector<std::string> files = {}, environment = {};
+  bool for_linux_world = false;  // A dynamic program then inherits our environment, and Linux loads it.
 
   bool empty() const { return !standard_input && files.empty() && environment.empty(); }
 };

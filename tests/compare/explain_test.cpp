@@ -148,6 +148,21 @@ TEST_F(Comparison, TakesAnImportsDosesFromTheSameRunOfPerf) {
           "43 too many: 40 from interrupts, 2 from page faults, 1 unexplained (consistent with entry)"));
 }
 
+TEST_F(Comparison, JoinsOnlyTheSameInputsAndNamesOtherLibraries) {
+  const auto run = [](const char* source, const std::string& inputs, const std::string& library) {
+    return machine(source) +
+           record("program", "'benchmark':'walk','dynamic':true,'libraries':[{'path':'/l','hash':'" +
+                                 library + "'}]" +
+                                 (source == std::string{"linux"} ? ",'world':'image'" : "")) +
+           count_of("instructions", library == "1" ? "1000" : "1900", "'inputs':'" + inputs + "'");
+  };
+  EXPECT_TRUE(compare({run("hardware", "a", "1"), run("linux", "b", "1")}).all("difference").empty());
+  EXPECT_EQ(compare({run("hardware", "a", "1"), run("linux", "a", "1")}).only("difference").number("total"),
+            0);
+  EXPECT_EQ(compare({run("hardware", "a", "1"), run("linux", "a", "2")}).only("difference").texts("traps"),
+            (Words{"different-libraries", "missing-effects"}));
+}
+
 TEST_F(Comparison, PointsOutTraps) {
   const auto traps = [&](const std::string& other) {
     const Record difference = compare({kBaseline, other}).only("difference");

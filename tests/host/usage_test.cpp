@@ -63,7 +63,6 @@ TEST_F(Usage, RefusesBadProgramsAndPlans) {
       {"short", good.substr(0, 100), "truncated"},
       {"arm", arm, "not an x86"},
       {"overlapping", overlapping, "overlap:"},
-      {"dynamic", read_text("/proc/self/exe"), "-static"},
       {"a.plan", "run loop\n\nsample 3\n", "a.plan, line 3: unknown keyword"},
       {"b.plan", "run absent\n", "b.plan, line 1: there is no program 'absent'"},
       {"c.plan", "# Nothing yet\n", "runs nothing"}};

@@ -20,7 +20,7 @@ TEST(Elf, NamesTheCauseOfEachRefusal) {
       {"x32", [](ElfFile& file) { file.header.e_ident[EI_CLASS] = ELFCLASS32; }},
       {"object file", [](ElfFile& file) { file.header.e_type = ET_REL; }},
       {"not an executable", [](ElfFile& file) { file.header.e_type = ET_CORE; }},
-      {"-static", [](ElfFile& file) { file.segments[1].p_type = PT_INTERP; }},
+      {"name of its loader", [](ElfFile& file) { file.segments[1] = {PT_INTERP, 0, 0x310, 0, 0, 8, 8, 1}; }},
       {"overlap", [](ElfFile& file) { file.segments[1].p_vaddr = 0x40'02FF; }},
       {"entry point", [](ElfFile& file) { file.header.e_entry = 0x40'0300; }},
       {"no segment", [](ElfFile& file) { file.segments.clear(); }},
@@ -38,19 +38,18 @@ TEST(Elf, NamesTheCauseOfEachRefusal) {
   }
 }
 
-TEST(Elf, CallsAProgramDynamicOnlyIfItNamesAnInterpreterOrALibrary) {
-  const auto is_dynamic = [](uint32_t segment_type, Elf64_Sxword tag) {
+TEST(Elf, TellsADynamicProgramFromALibraryAndAStaticPie) {
+  const auto parse_with = [](uint32_t segment_type, Elf64_Sxword tag) {
     ElfFile file;
     file.segments[1].p_type = segment_type;
-    EXPECT_EQ(file.parse().ok(), segment_type != PT_INTERP);
+    EXPECT_TRUE(file.parse().ok());
     std::memcpy(&file.bytes[file.segments[1].p_offset], &tag, sizeof tag);
-    return is_dynamically_linked(as_bytes(file.bytes));
+    const Result<Program> program = parse_program(as_bytes(file.bytes));
+    return std::string{program.ok() ? program.value().loader_path : program.reason().substr(0, 22)};
   };
-  EXPECT_TRUE(is_dynamic(PT_INTERP, DT_NULL));
-  EXPECT_TRUE(is_dynamic(PT_DYNAMIC, DT_NEEDED));
-  EXPECT_FALSE(is_dynamic(PT_DYNAMIC, DT_RELA));  // As in a static PIE.
-  EXPECT_FALSE(is_dynamic(PT_LOAD, DT_NEEDED));
-  EXPECT_FALSE(is_dynamically_linked(as_bytes("#!/bin/sh\n")));
+  EXPECT_EQ(parse_with(PT_INTERP, '/' | 'l' << 8 | 'd' << 16), "/ld");
+  EXPECT_EQ(parse_with(PT_DYNAMIC, DT_NEEDED), "it is a shared library");
+  EXPECT_EQ(parse_with(PT_DYNAMIC, DT_RELA), "");
 }
 
 TEST(Elf, RefusesEveryTruncation) {
@@ -117,7 +116,8 @@ TEST(Loader, BuildsALinuxStack) {
   } stack;
   ElfFile file;
   const Program program = file.parse().value();
-  const uint64_t top = write_initial_stack({program, "name", R"(one "t w\x6F" "")", 0x1234}, 4096, stack);
+  const uint64_t top =
+      write_initial_stack({program, "name", R"(one "t w\x6F" "")", 0x1234, R"("A=b c")"}, 4096, stack);
 
   EXPECT_EQ(top % 16, 0U);
   EXPECT_EQ(stack.word(top), 4U);
@@ -126,9 +126,10 @@ TEST(Loader, BuildsALinuxStack) {
   EXPECT_EQ(stack.text_at(top + 24), "t wo");
   EXPECT_EQ(stack.text_at(top + 32), "");
   EXPECT_EQ(stack.word(top + 40), 0U);
-  EXPECT_EQ(stack.word(top + 48), 0U);
+  EXPECT_EQ(stack.text_at(top + 48), "A=b c");
+  EXPECT_EQ(stack.word(top + 56), 0U);
   std::map<uint64_t, uint64_t> places;
-  for (uint64_t at = top + 56; stack.word(at) != AT_NULL; at += 16) places[stack.word(at)] = at + 8;
+  for (uint64_t at = top + 64; stack.word(at) != AT_NULL; at += 16) places[stack.word(at)] = at + 8;
   EXPECT_EQ(stack.word(places.at(AT_PHDR)), 0x40'0040U);
   EXPECT_EQ(stack.word(places.at(AT_PHNUM)), 2U);
   EXPECT_EQ(stack.word(places.at(AT_ENTRY)), 0x40'0200U);

@@ -3,9 +3,7 @@
 
 #include <random>
 
-#include "kernel/core/world/process.h"
-#include "tests/kernel/elf_file.h"
-#include "tests/kernel/fake_memory.h"
+#include "tests/kernel/calls.h"
 
 namespace barecount {
 namespace {
@@ -23,7 +21,8 @@ TEST(MemoryMap, KeepsWholeFreePagesOnly) {
 TEST(RangeTree, AgreeWithABitmap) {
   constexpr uint64_t kUnits = 300;
   FakeMemory memory{1 << 20};
-  RangeTree addresses{memory.frames()};
+  AddressSpace pool{memory.frames(), memory.four_levels()};
+  RangeTree addresses{pool};
   std::vector<bool> is_free(kUnits);
   std::mt19937 random{7};
   const auto all_free = [&](uint64_t begin, uint64_t size) {
@@ -75,34 +74,6 @@ TEST(PageTables, FaultOnceOnEachDeferredPage) {
   tables.defer_untouched(false);
   EXPECT_NE(memory.leaf_entry(tables.root(), 0x2000), 0U);
 }
-
-// The results are those of Linux's manual pages.
-class Calls : public ::testing::Test, ThreadRegisters {
- protected:
-  explicit Calls(PagePolicy policy = {}, size_t bytes = 16 << 20)
-      : memory_(bytes), space_(memory_.frames(), memory_.four_levels(), policy) {}
-
-  static constexpr uint64_t kAnonymous = MAP_PRIVATE | MAP_ANONYMOUS, kReadWrite = PROT_READ | PROT_WRITE;
-  static constexpr int64_t kMappingBase = 0x7FFF'F7FF'F000;
-
-  void SetUp() override { ASSERT_TRUE(space_.load(file_.parse().value()).ok()); }
-  void set_segment_base(bool, uint64_t base) override { segment_base_ = base; }
-  void set_thread_slot(unsigned, uint32_t base) override { segment_base_ = base; }
-
-  int64_t call(uint64_t number, std::array<uint64_t, 6> arguments) {
-    return serve_system_call({Width::Bits64, number, arguments}, process_).value;
-  }
-  uint64_t map(uint64_t bytes, uint64_t protection = kReadWrite) {
-    return static_cast<uint64_t>(call(9, {0, bytes, protection, kAnonymous}));
-  }
-
-  FakeMemory memory_;
-  ElfFile file_;
-  AddressSpace space_;
-  Transcript transcript_;
-  ProcessState process_{space_, *this, &transcript_};
-  uint64_t segment_base_ = 0;
-};
 
 TEST_F(Calls, MapTopDownAndReuseZeroedMemory) {
   for (int turn = 0; turn < 20; ++turn) {
@@ -221,7 +192,8 @@ TEST_F(Calls, WriteUpToTheFirstUnmappedPage) {
 TEST_F(Calls, NameAFileThatIsNotServed) {
   const uint64_t name = map(1);
   space_.copy_in(name, as_bytes("/etc/passwd"));
-  EXPECT_EQ(call(257, {0, name}), -ENOSYS);
+  EXPECT_EQ(call(273, {name, 24}), -ENOSYS);  // set_robust_list, which no program needs
+  EXPECT_EQ(call(59, {name}), -ENOSYS);
   ASSERT_EQ(transcript_.unserved.size(), 1U);
   EXPECT_EQ(transcript_.unserved[0].path.view(), "/etc/passwd");
 }

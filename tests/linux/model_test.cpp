@@ -83,15 +83,20 @@ TEST_P(Explained, LinuxCountsMoreAndNothingStaysUnexplained) {
 
 INSTANTIATE_TEST_SUITE_P(Linux, Explained, ::testing::Values("phenom", "skylake"));
 
+// TCG takes its pops for the kernel's, which SMAP would forbid.
+constexpr const char* kFarReturn = "mov eax, cs\npush rax\nlea rax, [rel .on]\npush rax\nretfq\n.on: EXIT 0";
+
 using Exact = OnModel;
 
 TEST_P(Exact, LinuxsOwnDriverReadsTheTrueCounts) {
   const Results run = results_of(
       "linux", {assemble(folder_ / "fresh", 64, fresh_loop()), assemble(folder_ / "regions", 64, kTwoRegions),
-                compile(folder_ / "dynamic", {"gcc"}, kShowsSurroundings), "--model", GetParam(), "-r", "1",
-                "-e", "instructions,branches,conditional-branches,far-branches,cycles,page-faults"});
+                compile(folder_ / "dynamic", {"gcc"}, kShowsSurroundings),
+                assemble(folder_ / "far", 64, kFarReturn), "--model", GetParam(), "-r", "1", "-e",
+                "instructions,branches,conditional-branches,far-branches,cycles,page-faults"});
   ASSERT_EQ(run.status, 0) << run.errors;
   expect_samples(run.count("fresh", "instructions"), 1 + 2 * kTurns + 1 + 3);
+  expect_samples(run.count("far", "instructions"), 5 + 3);
   expect_samples(run.count("fresh", "branches"), kTurns + 1);
   expect_samples(run.count("fresh", "conditional-branches"), kTurns);
   expect_samples(run.count("fresh", "far-branches"), 1);

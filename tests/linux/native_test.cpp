@@ -77,6 +77,27 @@ TEST_F(Native, LeavesADynamicProgramLinuxsSurroundingsAndSaysSo) {
   EXPECT_TRUE(has(run.output, "runs unfiltered"));
 }
 
+TEST_F(Native, GivesEitherKindOfProgramEitherWorld) {
+  const Path linked = compile(folder_ / "static", {"gcc", "-static"}, kShowsSurroundings),
+             dynamic = compile(folder_ / "dynamic", {"gcc"}, kShowsSurroundings);
+  for (const std::string world : {"image", "linux"}) {
+    const Results run = count({linked, dynamic, "--world", world});
+    for (const std::string name : {"static", "dynamic"}) {
+      EXPECT_EQ(run.program(name).text("world"), world);
+      EXPECT_EQ(
+          run.program(name).text("output"),
+          '[' + name + (world == "image" ? "] environment no, vDSO no" : "] environment yes, vDSO yes"));
+    }
+  }
+}
+
+TEST_F(Native, GivesInputsInLinuxsWorldToo) {
+  write_file(folder_ / "in", "input\n");
+  const Results run = count({"/bin/sh", "--stdin", folder_ / "in", "--env", "PATH=mine", "--", "-c",
+                             "read line; echo $line $PATH"});
+  EXPECT_EQ(run.program("sh").text("output"), "input mine\n");
+}
+
 TEST_F(Native, RefusesTheCallsThatTheImageRefuses) {
   const Path program = compile(folder_ / "asks", {"musl-gcc", "-static"}, R"(
     #include <errno.h>
@@ -86,7 +107,7 @@ TEST_F(Native, RefusesTheCallsThatTheImageRefuses) {
     #define TRY(...) putchar(syscall(__VA_ARGS__) == -1 && errno == ENOSYS ? 'n' : 'y')
     int main() {
       int word = 0;
-      TRY(SYS_getpid), TRY(SYS_fork), TRY(SYS_open, "/etc/passwd", 0), TRY(SYS_execveat, -100, "/bin/true", 0, 0, 0);
+      TRY(SYS_sync), TRY(SYS_fork), TRY(SYS_pipe, &word), TRY(SYS_execveat, -100, "/bin/true", 0, 0, 0);
       TRY(SYS_prctl, 15, "name"), TRY(SYS_arch_prctl, 0x1003, &word), TRY(SYS_futex, &word, 3, 0, 0, 0);
       TRY(SYS_brk, 0), TRY(SYS_futex, &word, 129, 1), TRY(SYS_read, 0, &word, 1), TRY(SYS_time, 0);
     })");

@@ -106,8 +106,10 @@ TEST(Libc, GetsAFixedClockAndIsToldWhatIsNotServed) {
       "zen4", {compile(folder / "curious", {kGcc, "-O2", "-static", "-w"}, kCurious), "-e", "instructions"});
   EXPECT_EQ(results.count("curious", "instructions").text("status"), "repeatable");
   EXPECT_EQ(results.program("curious").text("output"), "1000000 1 1 1 -1\n");
-  for (const char* named : {"clone #56", "clone3 #435", "openat #257 of '/etc/hostname'", "read the clock"})
+  for (const char* named : {"clone #56", "a second thread", "did not find /etc/hostname", "read the clock",
+                            "empty without --stdin"})
     EXPECT_TRUE(has(results.output, named));
+  EXPECT_FALSE(has(results.output, "rseq"));
 }
 
 TEST(Reference, CountsInstructionsThatHoldTheTrapBack) {

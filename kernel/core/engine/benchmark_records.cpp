@@ -57,7 +57,7 @@ Status report_program(const EngineContext& context, const Benchmark& benchmark, 
   // Programs look for many files that need not be there.
   FixedVector<std::string_view, kMaxMissingFiles> missing;
   for (const MissingFile& file : transcript.missing) {
-    if (file.was_opened || benchmark.failure) missing.push_back(file.path);
+    if (file.may_matter || benchmark.failure) missing.push_back(file.path);
   }
   record.missing_files = missing;
   if (transcript.output_bytes != 0) record.output_bytes = transcript.output_bytes;

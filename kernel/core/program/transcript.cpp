@@ -15,8 +15,8 @@ void forget_missing(Transcript& transcript, Test test) {
 
 }  // namespace
 
-void Transcript::note_missing(std::string_view path, bool was_opened) {
-  const MissingFile file{Text<120>::of(path), was_opened};
+void Transcript::note_missing(std::string_view path, bool may_matter) {
+  const MissingFile file{Text<120>::of(path), may_matter};
   forget_missing(*this, [&](const MissingFile& earlier) { return earlier.path.view() == file.path.view(); });
   if (missing.full())
     forget_missing(*this, [&](const MissingFile& earlier) { return &earlier == missing.begin(); });

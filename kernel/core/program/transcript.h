@@ -21,7 +21,7 @@ struct UnservedCall {
 
 struct MissingFile {
   Text<120> path;
-  bool was_opened = false;  // And not only looked for.
+  bool may_matter = false;  // Even to a program that ends well.
 };
 
 struct Transcript {
@@ -55,7 +55,7 @@ struct Transcript {
     if (!unserved.push_back({abi, number, 1, Text<120>::of(path)})) ++unlisted_calls;
   }
 
-  void note_missing(std::string_view path, bool was_opened);
+  void note_missing(std::string_view path, bool may_matter);
   // A search for a file of that name has ended well.
   void note_found(std::string_view path);
 };

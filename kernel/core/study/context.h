@@ -51,7 +51,7 @@ inline bool has_samples(const CountRecord& count) {
   return count.figures() && !count.figures()->samples.empty();
 }
 std::optional<uint64_t> parameter_of(const CountRecord& count);
-// The same file, width, arguments and region.
+// The same file, width, arguments, inputs and region.
 bool is_same_code(const CountRecord& left, const CountRecord& right);
 
 // One for each question. Each does nothing unless there are results for it.

@@ -38,7 +38,8 @@ std::optional<uint64_t> parameter_of(const CountRecord& count) {
 
 bool is_same_code(const CountRecord& left, const CountRecord& right) {
   return left.program == right.program && left.benchmark.width == right.benchmark.width &&
-         left.region == right.region && std::ranges::equal(left.arguments, right.arguments);
+         left.benchmark.inputs == right.benchmark.inputs && left.region == right.region &&
+         std::ranges::equal(left.arguments, right.arguments);
 }
 
 bool is_studied(const AnyRecord& record) {

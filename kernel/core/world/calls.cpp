@@ -37,8 +37,10 @@ PathArgument::PathArgument(ProcessState& process, uint64_t folder, uint64_t addr
 int PathArgument::require_node(const ProcessState& process, bool was_opened) const {
   const int error = place.error_or_missing();
   // The loader's own files are absent from most systems.
-  if (error == -ENOENT && process.transcript && !text.empty() && !text.view().starts_with("/etc/ld"))
-    process.transcript->note_missing(text, was_opened);
+  if (error != -ENOENT || !process.transcript || text.empty() || text.view().starts_with("/etc/ld"))
+    return error;
+  const bool describes_linux = text.view().starts_with("/proc/") || text.view().starts_with("/sys/");
+  process.transcript->note_missing(text, was_opened && !describes_linux);
   return error;
 }
 

@@ -114,6 +114,11 @@ Status FileTree::fill(const Inputs& inputs) {
     constexpr NodeKind kKinds[] = {NodeKind::File, NodeKind::Folder, NodeKind::Link};
     TRY(add_given(file.path, kKinds[static_cast<size_t>(file.kind)], file.bytes));
   }
+  // Programs look for their user's name and home.
+  for (const auto& [path, text] : {std::pair{"/etc/passwd", "root:x:0:0:root:/cwd:/bin/sh\n"},
+                                   {"/etc/group", "root:x:0:\n"},
+                                   {"/etc/nsswitch.conf", "passwd: files\ngroup: files\n"}})
+    TRY(add_given(path, NodeKind::File, as_bytes(text)));
   return Done{};
 }
 

@@ -41,9 +41,12 @@ const HandlerIndex& handler_index() {
 }
 
 // Libraries try these, and do the same work without them.
-bool is_optional_call(std::string_view name) {
-  constexpr std::string_view kOptional[] = {"set_robust_list", "rseq", "clone3", "membarrier"};
-  return std::ranges::find(kOptional, name) != std::end(kOptional);
+bool is_optional_call(const SystemCall& call, std::string_view name) {
+  constexpr uint32_t kSetName = 15, kGetName = 16, kLocalSocket = 1, kStreamAsForNscd = 02004001;
+  const auto first = static_cast<uint32_t>(call.arguments[0]);
+  if (name == "prctl") return first == kSetName || first == kGetName;
+  if (name == "socket") return first == kLocalSocket && call.arguments[1] == kStreamAsForNscd;
+  return name == "set_robust_list" || name == "rseq" || name == "clone3" || name == "membarrier";
 }
 
 // The argument that holds a file's name.
@@ -74,7 +77,7 @@ Failure ProcessState::explained(Failure ending) const {
 
 CallOutcome refuse_call(const SystemCall& call, ProcessState& process) {
   const std::string_view name = system_call_name(call.abi, call.number);
-  if (process.transcript && !is_optional_call(name)) {
+  if (process.transcript && !is_optional_call(call, name)) {
     const auto path = path_argument(name);
     process.transcript->note_unserved(
         call.abi, call.number, path ? process.memory.fetch_string<120>(call.arguments[*path]) : Text<120>{});

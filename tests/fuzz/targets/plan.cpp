@@ -102,6 +102,8 @@ Inputs seeds() {
       "timeout 7\nreference on\nrun \"a \\\"b\\x41\" as c -- one \"two three\" # why\ntimeout none\nrun "
       "loop\n");
   plans.emplace_back(
+      "stdin book.txt\nfile a \"b c\"\nenv A=1 \"B=2 3\"\nrun p\nfile none\nenv none\nrun p\n");
+  plans.emplace_back(
       "serial com2 9600\nsave end\npace 3\nrotate left\ncore 17\nrun loop\nserial 0xfe032000 4\n");
   return plans;
 }
