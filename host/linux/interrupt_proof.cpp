@@ -2,11 +2,10 @@
 
 namespace barecount::under_linux {
 
-// The two cannot be asked to agree exactly: /proc/interrupts also has those that came in ring 0. In a guest
-// of a busy host that can be most of them, since a late tick is soon followed by the next.
+// The two cannot be asked to agree exactly: /proc/interrupts also has those that came in ring 0.
 Status prove_interrupt_event(const std::function<Result<InterruptTrial>(std::chrono::milliseconds)>& spin) {
   using namespace std::chrono_literals;
-  constexpr double kEnoughInterrupts = 4, kLeastShare = 0.125;
+  constexpr double kEnoughInterrupts = 6, kLeastAgreement = 0.5;
   InterruptTrial trial{};
   double due = 0;
   for (auto time = 32ms; time <= 512ms; time *= 2) {
@@ -14,7 +13,8 @@ Status prove_interrupt_event(const std::function<Result<InterruptTrial>(std::chr
     if (trial.counted > trial.around)
       return fail("it read ", trial.counted, " while /proc/interrupts gained only ", trial.around);
     due = static_cast<double>(trial.during) * trial.share;
-    if (static_cast<double>(trial.counted) >= std::max(kEnoughInterrupts, kLeastShare * due)) return Done{};
+    if (due >= kEnoughInterrupts && static_cast<double>(trial.counted) >= kLeastAgreement * due)
+      return Done{};
   }
   if (due < kEnoughInterrupts) return fail("this core takes too few interrupts to try it");
   return fail("it read ", trial.counted, " while /proc/interrupts gained ", trial.during);

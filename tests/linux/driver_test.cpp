@@ -75,7 +75,7 @@ TEST(InterruptProof, PassesOnlyAnEventThatFollowsProcInterrupts) {
   EXPECT_EQ(verdict_on(1, 100), "proved");
   EXPECT_EQ(verdict_on(1, 1000, 0.25), "proved");
   EXPECT_EQ(verdict_on(0, 1000), "it read 0 while /proc/interrupts gained 512");
-  EXPECT_EQ(verdict_on(0.0625, 1000), "it read 32 while /proc/interrupts gained 512");
+  EXPECT_EQ(verdict_on(0.25, 1000), "it read 128 while /proc/interrupts gained 512");
   EXPECT_EQ(verdict_on(2, 1000), "it read 64 while /proc/interrupts gained only 33");
   EXPECT_TRUE(has(verdict_on(1, 4), "too few interrupts"));
 }

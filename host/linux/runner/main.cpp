@@ -66,8 +66,8 @@ class Runner {
   void run() {
     checked(known_.load(known_program_files));
     uname(&system_);
+    if (!leaves_.empty()) take_turns_strictly();
     machine_ = describe_machine(processor(allowed_cores().front()), system_);
-    if (machine_.source == Source::LinuxOnModel) take_turns_strictly();
     RecordWriter& records = output_.records();
     records.add(machine_);
     const std::string plan = file_text(request_.folder + '/' + kPlanFile);
