@@ -49,6 +49,12 @@ void take_out(FileNode& node) {
   node.parent->entries = join_entries(before, after);
 }
 
+bool is_inside(const FileNode& node, const FileNode& folder) {
+  const FileNode* above = &node;
+  while (above != &folder && above != above->parent) above = above->parent;
+  return above == &folder;
+}
+
 // Leaves `path` empty if this is its last name.
 std::string_view take_component(std::string_view& path) {
   const auto skip_slashes = [&] { path.remove_prefix(std::min(path.find_first_not_of('/'), path.size())); };
@@ -207,9 +213,8 @@ int FileTree::rename(FileNode& node, const Location& target) {
   if (!node.is_scratch) return -EROFS;
   if (node.is_removed || target.folder->is_removed) return -ENOENT;
   if (target.must_be_folder && !node.is_folder()) return -ENOTDIR;
-  for (const FileNode* above = target.folder; above != &root_; above = above->parent) {
-    if (above == &node) return -EINVAL;
-  }
+  if (is_inside(*target.folder, node)) return -EINVAL;
+  if (target.node && is_inside(node, *target.node)) return -ENOTEMPTY;
   const auto name = FileName::of(target.name);  // It may lie in the node that goes.
   if (target.node) {
     if (target.node->is_folder() != node.is_folder()) return node.is_folder() ? -ENOTDIR : -EISDIR;
