@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "host/events/event_data.h"
+#include "host/selection/job_inputs.h"
 #include "host/system/files.h"
 #include "kernel/core/plan/boot_settings.h"
 #include "kernel/core/plan/plan.h"
@@ -39,9 +40,9 @@ struct Selection {
   std::optional<unsigned> timeout_seconds = {};
   bool reference = false;
   Snippet snippet = {};
-  bool allows_dynamic = false;  // Linux has the libraries.
   std::optional<Path> event_data = {};
   std::string label = {};       // The machine's.
+  InputOptions inputs = {};  // For the programs that are not bundled.
 };
 
 // One `run` line with its settings.
@@ -58,10 +59,11 @@ struct Job {
   Study study = Study::None;
   unsigned timeout_seconds = 0;
   bool reference = false;
-  std::shared_ptr<const EventData> event_data =
-      {};  // The same for all jobs. Null stands for the bundled tables.
+  // The same for all jobs. Null stands for the bundled tables.
+  std::shared_ptr<const EventData> event_data = {};
+  JobInputs inputs = {};
 
-  // It points into this job.
+  // It points into this job, and lacks the inputs.
   Settings settings() const {
     return {events, samples, core, conditions, parameters, study, timeout_seconds, reference};
   }
@@ -72,7 +74,7 @@ struct Jobs {
   std::vector<Path> inputs;  // The user's files that were read.
   std::vector<std::string> notes;
   BootSettings boot_settings;              // Of the last of the user's plans. And --label.
-  std::shared_ptr<TemporaryFolder> built;  // Holds the program for --asm.
+  std::shared_ptr<TemporaryFolder> built;  // Holds the program for --asm, and the archives.
 };
 
 // Throws InputError.

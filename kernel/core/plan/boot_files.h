@@ -27,6 +27,7 @@ class Modules {
   Result<EventFile> event_file() const;
   // Takes NAME.i386 in place of NAME where that is too wide for the CPU.
   Result<Program> find_program(std::string_view name, Width widest) const;
+  Result<Bytes> find_in_programs(std::string_view name) const;
   const Module* find(std::string_view path) const;
 
  private:

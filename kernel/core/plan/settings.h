@@ -15,6 +15,7 @@ namespace barecount {
 inline constexpr unsigned kMaxSamples = 100'000;
 inline constexpr unsigned kMaxCores = 4096;
 inline constexpr unsigned kMaxTimeoutSeconds = 10'000'000;
+inline constexpr size_t kMaxEnvironmentBytes = size_t{128} << 10;
 inline constexpr std::string_view kDefaultEvents =
     "instructions,cycles,branches,conditional-branches,loads,stores";
 
@@ -73,6 +74,9 @@ constexpr auto names_of(Study) {
                    "instructions", "cache", "overflow", "smis");
 }
 
+// Quoted words of the form NAME=VALUE.
+Status check_environment(std::string_view words);
+
 struct Settings {
   std::string_view events = kDefaultEvents;
   unsigned samples = 3;
@@ -81,6 +85,7 @@ struct Settings {
   Study study = Study::None;
   unsigned timeout_seconds = 0;  // 0 arms no timer.
   bool reference = false;
+  std::string_view standard_input = {}, files = {}, environment = {};  // Words, still quoted. Empty for none.
 
   Status apply(std::string_view keyword, std::string_view value);
 };

@@ -17,6 +17,10 @@ constexpr bool is_on_model(std::optional<Source> source) {
   return source == Source::Model || source == Source::VmOnModel || source == Source::LinuxOnModel;
 }
 
+// Whose files, environment, clock and random bytes a program sees under Linux.
+enum class World : uint8_t { Image, Linux };
+constexpr auto names_of(World) { return name_list("image", "linux"); }
+
 // Of a count that has figures, and of one that has none. A record's `status` is one or the other.
 enum class Verdict : uint8_t { Exact, Offset, Repeatable, Varies, Estimate };
 constexpr auto names_of(Verdict) { return name_list("exact", "offset", "repeatable", "varies", "estimate"); }
