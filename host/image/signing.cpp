@@ -5,8 +5,8 @@
 #include <sys/mman.h>
 
 #include "host/image/certificates.h"
-#include "host/system/decode.h"
 #include "host/system/process.h"
+#include "host/system/strings.h"
 #include "kernel/core/base/text.h"
 
 namespace barecount {

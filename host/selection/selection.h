@@ -41,7 +41,7 @@ struct Selection {
   bool reference = false;
   Snippet snippet = {};
   std::optional<Path> event_data = {};
-  std::string label = {};       // The machine's.
+  std::string label = {};    // The machine's.
   InputOptions inputs = {};  // For the programs that are not bundled.
 };
 

@@ -55,15 +55,16 @@ Status BootSettings::apply_serial(std::string_view words) {
 
 Status BootSettings::set_label(std::string_view name) {
   const auto is_control = [](char letter) { return static_cast<uint8_t>(letter) < ' ' || letter == '\x7F'; };
-  if (trim(name).empty() || name.size() > kMaxLabelBytes || std::any_of(name.begin(), name.end(), is_control))
-    return fail("a label is a name of 1 to ", kMaxLabelBytes, " bytes, with no control characters");
-  label = Text<kMaxLabelBytes>::of(name);
+  if (trim(name).empty() || name.size() > kMaxMachineLabelBytes ||
+      std::any_of(name.begin(), name.end(), is_control))
+    return fail("a label is a name of 1 to ", kMaxMachineLabelBytes, " bytes, with no control characters");
+  label = Text<kMaxMachineLabelBytes>::of(name);
   return Done{};
 }
 
 // Spaces need no quotes here.
 Status BootSettings::apply_label(std::string_view words) {
-  Text<kMaxLabelBytes + 1> name;
+  Text<kMaxMachineLabelBytes + 1> name;
   while (!words.empty()) {
     if (!name.empty()) put(name, ' ');
     TRY(take_word(words, name));

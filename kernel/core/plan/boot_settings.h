@@ -18,7 +18,7 @@ struct UartPlace {
 };
 
 inline constexpr unsigned kFastestBaud = 115200;
-inline constexpr size_t kMaxLabelBytes = 255;  // As long as a host's name can be.
+inline constexpr size_t kMaxMachineLabelBytes = 255;  // As long as a host's name can be.
 
 enum class Saving : uint8_t { EachPass, Seldom, AtEnd, Off };
 enum class After : uint8_t { Halt, Reboot, PowerOff };
@@ -32,7 +32,7 @@ struct BootSettings {
   unsigned page_seconds = 5;
   Rotation rotation = Rotation::None;
   After after = After::Halt;
-  Text<kMaxLabelBytes> label;  // The machine's name in results.
+  Text<kMaxMachineLabelBytes> label;  // The machine's name in results.
 
   // Nothing if `keyword` is not one of these settings.
   std::optional<Status> apply(std::string_view keyword, std::string_view value);

@@ -1,7 +1,7 @@
 #include "kernel/core/plan/settings.h"
 
-#include "kernel/core/events/event_list.h"
 #include "kernel/core/base/words.h"
+#include "kernel/core/events/event_list.h"
 #include "kernel/core/plan/conditions.h"
 
 namespace barecount {
