@@ -4,8 +4,9 @@
 
 #include <algorithm>
 
-#include "host/compare/page_style.h"
 #include "host/compare/wording.h"
+#include "host/html/document.h"
+#include "host/html/plots.h"
 #include "host/system/strings.h"
 #include "host/system/terminal.h"
 
@@ -14,14 +15,6 @@ namespace {
 
 // A browser labours past these. The terminal and -o have everything.
 constexpr size_t kMostRows = 2000, kMostCards = 300, kMostPlots = 300;
-
-std::string tagged(std::string_view tag, std::string_view text) {
-  return fmt::format("<{0}>{1}</{0}>", tag, escaped(text));
-}
-
-std::string key(std::string_view style, std::string_view words) {
-  return fmt::format(R"(<i class="{}"></i>{})", style, escaped(words));
-}
 
 std::string left_out(size_t all, size_t shown, std::string_view noun) {
   if (all <= shown) return "";
@@ -47,17 +40,11 @@ class Page {
     std::string table_rows;
     for (size_t place = 0; place < std::min(rows_.size(), kMostRows); ++place)
       table_rows += table_row(*rows_[place].row);
-    return fmt::format(R"(<!DOCTYPE html>
-<html lang="en"><head><meta charset="utf-8">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<title>barecount comparison</title><style>{}</style></head><body>
-<h1>barecount comparison</h1>{}
-{}{}{}{}{}</body></html>
-)",
-                       kPageStyle, tagged("p", totals_.describe()), sources(), table(table_rows),
-                       with("<h2>Differences</h2>\n", cards_, left_out(all_cards_, kMostCards, "difference")),
-                       effects(), unpartnered());
+    return html_document(
+        "barecount comparison",
+        fmt::format("{}\n{}{}{}{}{}", tagged("p", totals_.describe()), sources(), table(table_rows),
+                    with("<h2>Differences</h2>\n", cards_, left_out(all_cards_, kMostCards, "difference")),
+                    effects(), unpartnered()));
   }
 
  private:
@@ -133,16 +120,18 @@ class Page {
     std::string keys;
     for (const Cause cause : kCauses) {
       const auto acts = [&](const Split& split) { return split.causes[cause] != 0; };
-      if (std::ranges::any_of(difference.splits, acts)) keys += key(name_of(cause), kCauseWords[cause]);
+      if (std::ranges::any_of(difference.splits, acts))
+        keys += legend_key(name_of(cause), kCauseWords[cause]);
     }
-    if (difference.worst().unexplained != 0) keys += key("unexplained", "unexplained");
+    if (difference.worst().unexplained != 0) keys += legend_key("unexplained", "unexplained");
     return html +
            fmt::format(
                R"(<div class="pair"><figure class="causes"><figcaption>By sample{}</figcaption>{}</figure>)"
                R"(<figure class="histogram"><figcaption>Samples{}{}</figcaption>{}</figure></div>)"
                "{}</article>\n",
-               keys, cause_bars(difference), key("baseline", baseline), key("compared", compared),
-               histogram(difference), trap_list(traps_in(difference, joined_.results)));
+               keys, cause_bars(difference), legend_key("baseline", baseline),
+               legend_key("compared", compared), histogram(difference),
+               trap_list(traps_in(difference, joined_.results)));
   }
 
   std::string effects() const {
@@ -162,7 +151,7 @@ class Page {
                       tagged("strong", fmt::format("{} against {}", effect.event.label, *effect.cause_name)),
                       escaped(as_string(effect.exact ? "exactly " : "about ",
                                         effect.per->value < 0 ? "" : "+", *effect.per, " each; ", where)),
-                      dose_response(effect));
+                      dose_plot(effect, *effect.cause_name));
     }
     return with(R"(<h2>Dose and response</h2><div class="plots">)", plots,
                 "</div>\n" + left_out(all, kMostPlots, "plot"));

@@ -5,15 +5,10 @@
 
 namespace barecount::compare {
 
-// Safe as the text of an element or of a quoted attribute.
-std::string escaped(std::string_view text);
-
 // A stacked bar of causes for each sample, or for a choice that keeps the median and the extremes.
 std::string cause_bars(const Difference& difference);
 // The samples of the baseline and of the compared source, on one axis.
 std::string histogram(const Difference& difference);
-// The effect's points, and its line.
-std::string dose_response(const LoadedEffect& effect);
 
 std::string page_of(const Joined& joined);
 

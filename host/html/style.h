@@ -3,7 +3,7 @@
 
 #include <string_view>
 
-namespace barecount::compare {
+namespace barecount {
 
 inline constexpr std::string_view kPageStyle = R"(
 :root { color-scheme: light dark; --ink: #1c2128; --soft: #57606a; --rule: #d0d7de; --paper: #fff; --warn: #fff4d6 }
@@ -47,4 +47,4 @@ i { display: inline-block; width: 10px; height: 10px; margin: 0 4px 0 10px; back
 .compared { --colour: #0072b2 }
 )";
 
-}  // namespace barecount::compare
+}  // namespace barecount
