@@ -7,7 +7,7 @@
 #include <set>
 
 #include "host/compare/names.h"
-#include "host/import/reading.h"
+#include "host/import/tools.h"
 #include "host/records/stored_record.h"
 
 namespace barecount::compare {
@@ -17,7 +17,7 @@ struct LoadedMachine : MachineRecord {
   std::shared_ptr<void> memory = {};
 
   bool is_bare() const { return source && source <= Source::VmOnModel; }  // It runs our image.
-  bool is_simulated() const { return tool == import::kExpBbv || tool == import::kLackey; }
+  bool is_simulated() const { return import::is_simulator(tool); }
   bool is_import() const { return source == Source::Import; }
   bool is_model() const { return is_on_model(source); }
 };

@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "host/compare/wording.h"
-#include "host/import/reading.h"
+#include "host/import/tools.h"
 #include "host/model/profile.h"
 #include "host/system/process.h"
 #include "host/system/strings.h"

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 #include <utility>
 
 #include "host/import/reading.h"
@@ -17,14 +18,17 @@ namespace {
 using namespace import;
 
 struct ImportedEvent {
-  std::vector<const Total*> totals;
-  std::vector<size_t> invocations;  // For each total; 0 where the file does not show which.
+  std::string_view region;
+  std::vector<const Total*> totals{};
+  std::vector<size_t> invocations{};  // For each total; 0 where the file does not show which.
 };
 
 struct ImportedProgram {
   const Invocation* first;
   std::vector<ImportedEvent> events{};
-  std::map<std::pair<std::string_view, std::string_view>, size_t> places{};  // By event and cgroup.
+  std::map<std::array<std::string_view, 3>, size_t> places{};  // By event, cgroup and region.
+  std::set<CoreType> ran_on{};
+  std::set<std::string_view> regions{};
   size_t invocations = 0;
 };
 
@@ -35,12 +39,16 @@ ParsedFile find_all(const Lines& lines) {
   find_perf_text(lines, RecognizeBy::Layout, parsed);
   find_perf_csv(lines, RecognizeBy::Layout, parsed);
   find_perf_json(lines, parsed);
-  find_valgrind(lines, parsed);
+  for (const auto find : {find_valgrind, find_likwid, find_papi, find_pfmon}) find(lines, parsed);
+  // Valgrind's messages have the same totals, which must not become a second sample.
+  if (parsed.blocks.empty()) find_cachegrind_file(lines, parsed);
   for (const auto find : {find_table, find_perf_csv, find_perf_text}) {
     if (!parsed.blocks.empty()) break;
     parsed.stray_lines.clear();
     find(lines, RecognizeBy::EventNames, parsed);
   }
+  if (parsed.blocks.empty() && parsed.first_metric_line != 0)
+    throw error_at(parsed.first_metric_line, "perf's metrics, and no counts: give the rows of their events too");
   return parsed;
 }
 
@@ -51,12 +59,14 @@ void add_invocation(ImportedProgram& program, const Invocation& invocation) {
   const bool is_even = sizes.begin()->second == sizes.rbegin()->second;
   for (const Total& total : invocation.totals) {
     const auto [entry, is_new] =
-        program.places.try_emplace({total.event, total.cgroup}, program.events.size());
-    if (is_new) program.events.emplace_back();
+        program.places.try_emplace({total.event, total.cgroup, invocation.region}, program.events.size());
+    if (is_new) program.events.push_back({invocation.region});
+    if (total.amount) program.ran_on.insert(read_spelling(total.event).core_type);
     program.events[entry->second].totals.push_back(&total);
     program.events[entry->second].invocations.push_back(is_even ? program.invocations + total.repeat + 1 : 0);
   }
   program.invocations += sizes.size();
+  program.regions.insert(invocation.region);
 }
 
 // The figures of a time or an energy need not be whole.
@@ -65,8 +75,41 @@ std::string digits_of(Amount amount) {
                             : fmt::format("{}", static_cast<double>(amount) / 1e9);
 }
 
+// Samples must have one unit. Times in several become milliseconds.
+std::string_view shared_unit(const ImportedEvent& event) {
+  std::set<std::string_view> units;
+  for (const Total* total : event.totals) {
+    if (total->amount) units.insert(total->unit);
+  }
+  return units.size() > 1 ? "msec" : units.empty() ? std::string_view{event.totals[0]->unit} : *units.begin();
+}
+
+Amount amount_in(std::string_view unit, const Total& total) {
+  constexpr std::pair<std::string_view, Amount> kNanoseconds[] = {
+      {"ns", 1}, {"us", 1000}, {"ms", 1'000'000}, {"msec", 1'000'000}, {"s", kOne}, {"seconds", kOne}};
+  if (total.unit == unit) return *total.amount;
+  for (const auto& [name, nanoseconds] : kNanoseconds) {
+    if (name == total.unit) return *total.amount / 1000 * nanoseconds / 1000;
+  }
+  throw error_at(total.line, fmt::format("{} has {} here, and another elsewhere: give each run the same",
+                                         excerpt(total.event),
+                                         total.unit.empty() ? "no unit" : "the unit " + excerpt(total.unit)));
+}
+
+std::string why_no_figure(const CountRecord& count, bool is_supported, const ImportedProgram& program) {
+  if (!is_supported) {
+    return fmt::format("not supported on the machine that {} ran on",
+                       program.first->tool == kPerf ? "perf" : program.first->tool);
+  }
+  const bool is_efficient = count.core.type == CoreType::Efficient;
+  if (count.core.type != CoreType::Uniform && !program.ran_on.contains(count.core.type) &&
+      program.ran_on.contains(is_efficient ? CoreType::Performance : CoreType::Efficient))
+    return fmt::format("not counted: the task never ran on {}", is_efficient ? "an E-core" : "a P-core");
+  return "not counted: the file gives no figure for it";
+}
+
 // Returns the record as serial JSON.
-std::string with_samples(CountRecord count, const ImportedEvent& event, bool has_several_runs) {
+std::string with_samples(CountRecord count, const ImportedEvent& event, const ImportedProgram& program) {
   std::vector<std::string> digits;
   std::vector<int64_t> invocations;
   Total all;
@@ -75,22 +118,23 @@ std::string with_samples(CountRecord count, const ImportedEvent& event, bool has
     const Total& total = *event.totals[index];
     all.supported |= total.supported;
     if (!total.amount) continue;
-    wrapped |= *total.amount / kOne > INT64_MAX;
-    is_whole &= *total.amount % kOne == 0;
-    digits.push_back(digits_of(*total.amount));
-    if (has_several_runs) invocations.push_back(static_cast<int64_t>(event.invocations[index]));
+    const Amount amount = amount_in(count.unit, total);
+    wrapped |= amount / kOne > INT64_MAX;
+    is_whole &= amount % kOne == 0;
+    digits.push_back(digits_of(amount));
+    if (!total.caveat.empty()) all.caveat = total.caveat;
+    if (program.invocations > program.regions.size()) invocations.push_back(static_cast<int64_t>(event.invocations[index]));
     all.scaled |= total.scaled;
     all.repeated |= total.repeated;
     all.running = std::min(all.running, total.running);
     all.parts = std::max(all.parts, total.parts);
   }
   if (wrapped || digits.empty()) {
+    const std::string reason = why_no_figure(count, all.supported, program);
     count.outcome =
         wrapped
             ? Refusal{RefusalKind::Failed, "the figure is 2^63 or more: a counter wrapped, or went backwards"}
-            : Refusal{RefusalKind::Unsupported, all.supported
-                                                    ? "not counted: the file gives no figure for it"
-                                                    : "not supported on the machine that perf ran on"};
+            : Refusal{RefusalKind::Unsupported, reason};
     return serial_json(count);
   }
   const std::string
@@ -100,7 +144,7 @@ std::string with_samples(CountRecord count, const ImportedEvent& event, bool has
                ? fmt::format("had a counter for {:.2f}% of the time, and perf scaled it up", all.running)
                : "",
            all.repeated ? "is perf's one figure for several runs: their mean, or in some versions the last"
-                        : ""},
+                        : "", std::string{all.caveat}},
           "; ");
   std::vector<Decimal> samples(digits.size());
   std::ranges::transform(digits, samples.begin(), [](std::string_view one) { return Decimal{one}; });
@@ -121,22 +165,23 @@ std::string count_record(const ImportedEvent& event, const ImportedProgram& prog
   const Total& first = *event.totals[0];
   const Spelling spelling = read_spelling(first.event);
   const OtherCondition cgroup{"cgroup", first.cgroup};
-  const bool is_simulated = program.first->tool == kExpBbv || program.first->tool == kLackey;
+  const std::optional<Rings> rings = is_simulator(program.first->tool) ? Rings::User : first.rings ? first.rings : spelling.rings;
   const CountRecord count{
       .benchmark = {program.first->name},
-      .region = kWholeProgram,
+      .region = event.region.empty() ? kWholeProgram : event.region,
       .core = {.type = spelling.core_type},
       .other_conditions = {&cgroup, first.cgroup.empty() ? 0U : 1U},
-      .event = {first.event, spelling.meaning, is_simulated ? Rings::User : spelling.rings,
+      .event = {first.event, spelling.meaning, rings,
                 spelling.code ? std::optional{Hex{*spelling.code}} : std::nullopt},
-      .unit = first.event.ends_with("-msecs") ? std::string_view{"msec"} : first.unit};
-  return with_samples(count, event, program.invocations > 1);
+      .unit = shared_unit(event)};
+  return with_samples(count, event, program);
 }
 
 std::string program_record(const Invocation& first, const std::vector<size_t>& stray_lines) {
   std::string strays;
+  const std::string whole_cpus = fmt::format("{} counted whole CPUs, not this program alone", first.tool == kPerf ? "perf" : first.tool);
   std::vector<std::string_view> notes;
-  if (first.system_wide) notes.emplace_back("perf counted whole CPUs, not this program alone");
+  if (first.system_wide) notes.emplace_back(whole_cpus);
   if (!stray_lines.empty()) {
     notes.emplace_back(strays = fmt::format("left out {} outside the tool's own output, from line {}",
                                             counted(std::ssize(stray_lines), "figure"), stray_lines[0]));
@@ -188,7 +233,7 @@ std::vector<StoredRecord> import_counts(std::string_view bytes, const Path& sour
   std::vector<Invocation> all = invocations_in(parsed.blocks);
   give_names(all, source, benchmark);
   std::vector<StoredRecord> records;
-  for (const std::string_view tool : {kPerf, kExpBbv, kLackey, kCsv}) {
+  for (const std::string_view tool : kTools) {
     add_run(records, all, tool, parsed.stray_lines);
   }
   return records;

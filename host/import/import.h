@@ -1,4 +1,4 @@
-// Other tools' output as records: perf stat, Valgrind's exp-bbv and lackey, and CSV. See docs/import.md.
+// Other tools' output as records: perf stat, Valgrind, likwid, PAPI, pfmon and CSV. See docs/import.md.
 #pragma once
 
 #include <optional>

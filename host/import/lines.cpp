@@ -114,6 +114,17 @@ InputError error_at(size_t line, std::string_view problem) {
   return InputError{fmt::format("line {}: {}", line, problem)};
 }
 
+InputError cut_row(const Lines& lines, size_t index, std::string_view tool) {
+  return error_at(index + 1, fmt::format("{} is not a whole row of {}: was it wrapped or cut short?",
+                                         excerpt(lines[index]), tool));
+}
+
+bool digits_follow(const Lines& lines, size_t index) {
+  if (index + 1 == lines.size()) return false;
+  const std::string next = without_cell_marks(lines[index + 1]);
+  return !next.empty() && next.find_first_not_of("0123456789, ") == kNone;
+}
+
 std::string excerpt(std::string_view text) {
   constexpr size_t kShown = 80;
   text = trim(text);

@@ -45,6 +45,10 @@ std::optional<double> plain_decimal(std::string_view text);
 
 // The caller puts the file's name before it.
 InputError error_at(size_t line, std::string_view problem);
+// For the line at `index`, which holds only part of a row.
+InputError cut_row(const Lines& lines, size_t index, std::string_view tool);
+// Whether the next line holds only figures, and so may be the end of a number that was wrapped.
+bool digits_follow(const Lines& lines, size_t index);
 // In quotes, and shortened.
 std::string excerpt(std::string_view text);
 

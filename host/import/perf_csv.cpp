@@ -95,7 +95,7 @@ class CsvRowParser {
       // A spreadsheet splits cpu/event=1,umask=2/ at its comma, and may save it with another separator.
       event += (separator_ == ":" || event == "raw" ? std::string{separator_} : ",") + take();
     }
-    return !event.empty() && !is_value(event);
+    return !event.empty() && !is_value(event) && !event.starts_with('%') && reading.unit != "%";  // A metric.
   }
 
   std::string_view separator_;
@@ -171,8 +171,7 @@ void find_perf_csv(const Lines& lines, RecognizeBy by, ParsedFile& parsed) {
   if (blocks.empty() || (by == RecognizeBy::EventNames && !has_known_event)) return;
   for (const size_t index : other_lines) {
     if (!looks_like_row(lines[index])) continue;
-    throw error_at(index + 1, excerpt(lines[index]) +
-                                  " is not a whole row of perf stat -x: was it wrapped or cut short?");
+    throw cut_row(lines, index, "perf stat -x");
   }
   std::move(blocks.begin(), blocks.end(), std::back_inserter(parsed.blocks));
 }

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "host/import/reading.h"
+#include "host/import/spelling.h"
 #include "kernel/core/base/text.h"
 
 namespace barecount::import {
@@ -59,6 +60,9 @@ Reading parse_reading(const ObjectScanner& object) {
   }
   const std::optional<double> share = plain_decimal(text("pcnt-running"));
   if (reading.event.empty() || reading.value.empty() || !share) throw object.damaged();
+  // Every value has six decimals here, which in the other layouts would mean milliseconds.
+  if (reading.unit.empty() && reading.value.ends_with("000000") && read_spelling(reading.event).is_clock())
+    reading.value.resize(std::min(reading.value.find_first_of(".,"), reading.value.size()));
   reading.running = *share;
   reading.scaled = *share < 100;
   reading.repeated = !text("variance").empty();

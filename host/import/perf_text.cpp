@@ -12,7 +12,7 @@ namespace {
 
 constexpr std::string_view kHeading = "performance counter stats for";
 
-// [TIME] [PLACE [CPUS]] VALUE [UNIT] EVENT [CGROUP] [# METRIC] [(NOISE)] [(SHARE%)]
+// [TIME] [PLACE [CPUS]] VALUE [UNIT] EVENT [(UNIT)] [CGROUP] [# METRIC] [(NOISE)] [(SHARE%)]
 struct TextRow {
   Reading reading;
   std::string_view remarks;  // From the metric on.
@@ -94,7 +94,8 @@ void read_remarks(std::string_view remarks, Reading& reading, Block& block) {
 }
 
 std::optional<TextRow> parse_text_row(std::string_view line, size_t number) {
-  const std::vector<std::string_view> all = split_words(line);
+  std::vector<std::string_view> all = split_words(line);
+  const bool has_unit_after_name = std::erase(all, "(msec)") != 0;  // Linux 3.13 to 4.18.
   const auto remark = std::find_if(all.begin(), all.end(), [](std::string_view word) {
     return word[0] == '#' || word[0] == '(' || (word[0] == '[' && (word.size() == 1 || word.ends_with("%]")));
   });
@@ -115,7 +116,24 @@ std::optional<TextRow> parse_text_row(std::string_view line, size_t number) {
   const std::optional<std::string> value = take_value(words);
   if (!value || !take_names(words, *(words.data() - 1), row.reading)) return std::nullopt;
   row.reading.value = *value;
+  if (has_unit_after_name) row.reading.unit = "msec";
   return row;
+}
+
+// "12.4 %  frontend_bound", which perf works out from the counts.
+bool is_metric(WordSpan words) {
+  return words.size() > 2 && looks_like_number(words[0]) && words[1] == "%";
+}
+
+bool ends_like_a_sentence(std::string_view line) {
+  return std::string_view{".?!:"}.find(line.back()) != kNone && line.find('#') == kNone;
+}
+
+// Those that are no figure, event or unit.
+size_t plain_words_in(WordSpan words) {
+  return static_cast<size_t>(std::ranges::count_if(words, [](std::string_view word) {
+    return std::isalpha(static_cast<unsigned char>(word[0])) && !is_unit(word) && !read_spelling(word).is_known;
+  }));
 }
 
 class TextParser {
@@ -130,7 +148,12 @@ class TextParser {
     if (heading_ != 0 && has_margin(line)) line.erase(0, margin_.size());
     if (lower.find("time elapsed") != kNone) return take_end(line);
     if (trim(line).empty()) return;
-    std::optional<TextRow> row = parse_text_row(line, number);
+    follows_blank_ = number > std::exchange(last_text_, number) + 1;
+    const bool is_fence = trim(line).starts_with("```") || trim(line).starts_with("~~~");
+    if (is_fence && last_row_ != 0) return end_block();
+    const bool holds_metric = is_metric(split_words(line));
+    if (holds_metric && parsed_.first_metric_line == 0) parsed_.first_metric_line = number;
+    std::optional<TextRow> row = holds_metric ? std::nullopt : parse_text_row(line, number);
     if (heading_ != 0) return take_headed(line, number, row);
     if (row && is_wanted(row->reading)) {
       in_intervals_ = !row->reading.interval.empty();
@@ -163,7 +186,8 @@ class TextParser {
     if (!reading.interval.empty()) return true;
     if (by_ == RecognizeBy::Layout || !reading.cgroup.empty()) return false;
     return read_spelling(reading.event).is_known ||
-           (reading.event.find_first_of("_.:") < reading.event.size() - 1 && reading.unit != "seconds");
+           (reading.event.find_first_of("_.:") < reading.event.size() - 1 &&
+            (reading.unit.empty() || is_unit(reading.unit)));
   }
 
   // A prefix before the heading, such as a log's time, is repeated before each row, though its digits change.
@@ -202,18 +226,24 @@ class TextParser {
       return;
     }
     const std::vector<std::string_view> words = split_words(line);
-    const bool is_remark = words[0][0] == '#' || words[0][0] == '(' || std::exchange(in_comment_, false);
+    const bool is_remark = words[0][0] == '#' || words[0][0] == '(' || std::exchange(in_comment_, false) || is_metric(words);
     const bool holds_figure = looks_like_number(words[0]) || words[0] == "<not" ||
                               is_single_place(words[0]) || is_group_place(words[0]) ||
                               std::any_of(words.begin() + 1, words.end(), [&](const std::string_view& word) {
                                 return looks_like_number((&word)[-1]) && read_spelling(word).is_known;
                               });
-    if (holds_figure && !is_remark) throw damaged(line, number);
-    if (!block.readings.empty()) continue_row(line, number);
+    if (holds_figure && !is_remark) {
+      // People paste the rows without perf's last line, and write on below them.
+      const size_t least_words = ends_like_a_sentence(line) ? 1 : follows_blank_ && line.find('#') == kNone ? 3 : kNone;
+      if (plain_words_in(words) < least_words) throw damaged(line, number);
+      if (!block.readings.empty()) end_block();
+    } else if (!block.readings.empty()) {
+      continue_row(line, number);
+    }
   }
 
   void continue_row(std::string_view line, size_t number) {
-    if (number > last_row_ + 2) return;
+    if (number > last_row_ + 2 || ends_like_a_sentence(line)) return;
     read_remarks(line, blocks_.back().readings.back(), blocks_.back());
     if (line.find('#') != kNone) last_row_ = number;
   }
@@ -236,9 +266,9 @@ class TextParser {
   RecognizeBy by_;
   ParsedFile& parsed_;
   std::vector<Block> blocks_;
-  size_t heading_ = 0, last_row_ = 0;  // Line numbers, or 0.
+  size_t heading_ = 0, last_row_ = 0, last_text_ = 0;  // Line numbers, or 0.
   std::string margin_;
-  bool repeated_ = false, restarted_ = false, in_comment_ = false, in_intervals_ = false;
+  bool repeated_ = false, restarted_ = false, in_comment_ = false, in_intervals_ = false, follows_blank_ = false;
 };
 
 }  // namespace

@@ -33,7 +33,7 @@ Amount amount_of(const Reading& reading, std::string_view tool, std::optional<ch
   std::optional<Amount> amount = point ? point : comma;
   if (point && comma && *point != *comma) {
     // perf prints no count with three decimals.
-    if (!mark && (tool == kCsv || !is_count)) {
+    if (!mark && (tool != kPerf || !is_count)) {
       throw refuse(
           "is ambiguous, since nothing in the file shows its decimal mark: write it without grouping");
     }
@@ -77,6 +77,15 @@ std::optional<char> decimal_mark(std::span<const Block> blocks) {
   return point == comma ? std::nullopt : std::optional{point ? '.' : ','};
 }
 
+// With no unit, old versions of perf print a clock in milliseconds with six decimals, and new ones in whole
+// nanoseconds.
+void settle_clock_unit(const Reading& reading, Amount& amount, std::string& unit) {
+  const size_t mark = reading.value.find_last_of(".,");
+  const bool has_decimals = amount % kOne != 0 || (mark != kNone && reading.value.size() - mark == 7);
+  if (!has_decimals && !reading.event.ends_with("-msecs")) amount /= 1'000'000;
+  unit = "msec";
+}
+
 // In the order of the file.
 std::vector<Total> totals_of(const Block& block, std::optional<char> mark) {
   using View = std::string_view;
@@ -91,7 +100,7 @@ std::vector<Total> totals_of(const Block& block, std::optional<char> mark) {
     if (std::exchange(interval, reading.interval) != reading.interval) seen.clear();
     const size_t repeat = seen[{reading.event, reading.cgroup, reading.place}]++;
     const auto [entry, is_new] = places.try_emplace({reading.event, reading.cgroup, repeat}, totals.size());
-    if (is_new) totals.push_back({reading.event, reading.cgroup, reading.unit, repeat});
+    if (is_new) totals.push_back({reading.event, reading.cgroup, reading.unit, repeat, reading.line, reading.rings});
     Total& total = totals[entry->second];
     if (reading.value == kNotSupported) continue;
     total.supported = true;
@@ -100,11 +109,15 @@ std::vector<Total> totals_of(const Block& block, std::optional<char> mark) {
     total.scaled |= reading.scaled;
     total.running = std::min(total.running, reading.running);
     if (reading.value == kNotCounted) continue;
+    if (!reading.caveat.empty()) total.caveat = reading.caveat;
     const Spelling spelling = read_spelling(reading.event);
     const bool is_count =
         reading.unit.empty() && !spelling.is_time && (spelling.is_known || block.tool != kCsv);
-    total.amount =
-        std::min(total.amount.value_or(0) + amount_of(reading, block.tool, mark, is_count), kCeiling);
+    Amount amount = amount_of(reading, block.tool, mark, is_count);
+    total.unit = reading.unit;
+    if (total.unit.empty() && (block.tool == kPerf ? spelling.is_clock() : reading.event.ends_with("-msecs")))
+      settle_clock_unit(reading, amount, total.unit);
+    total.amount = std::min(total.amount.value_or(0) + amount, kCeiling);
     ++total.parts;
   }
   return totals;
@@ -152,7 +165,7 @@ std::vector<Invocation> invocations_in(const std::vector<Block>& blocks) {
   for (const Block& block : blocks) {
     const std::optional<char> mark = decimal_mark({&block, 1});
     Invocation next{block.tool, block.command, block.name, block.system_wide,
-                    totals_of(block, mark ? mark : file_mark)};
+                    totals_of(block, mark ? mark : file_mark), block.region};
     const bool has_intervals = !block.readings[0].interval.empty();
     if (after_intervals && !has_intervals && block.follows_at_once &&
         is_summary(all.back().totals, next.totals)) {

@@ -7,12 +7,15 @@
 #include <vector>
 
 #include "host/import/lines.h"
+#include "host/import/tools.h"
 #include "host/system/files.h"
+#include "kernel/core/events/event.h"
 
 namespace barecount::import {
 
-inline constexpr std::string_view kPerf = "perf stat", kExpBbv = "exp-bbv", kLackey = "lackey", kCsv = "CSV";
 inline constexpr std::string_view kNotSupported = "<not supported>", kNotCounted = "<not counted>";
+// For `other_numbers`, where a tool prints the same in every locale.
+inline constexpr const char* kShowsDecimalPoint = "0.0";
 
 // One printed figure.
 struct Reading {
@@ -21,6 +24,8 @@ struct Reading {
   std::string value{}, unit{}, event{}, cgroup{};
   double running = 100;  // Percent of the time for which the event had a counter.
   bool scaled = false, repeated = false;
+  std::optional<Rings> rings{};  // Where the tool gives them apart from the name.
+  std::string_view caveat{};  // Another reason why it is an estimate.
 };
 
 // The output of one run of a tool.
@@ -28,6 +33,7 @@ struct Block {
   std::string_view tool = kPerf;
   std::string command{};  // As the tool prints it.
   std::string name{};     // Where the file gives the benchmark's name itself.
+  std::string region{};  // Empty for the whole program.
   std::vector<Reading> readings{};
   std::vector<std::string> other_numbers{};  // They show which decimal mark is in use.
   bool follows_at_once = false;              // Nothing says that a new run began, so it may be a summary.
@@ -37,6 +43,7 @@ struct Block {
 struct ParsedFile {
   std::vector<Block> blocks;
   std::vector<size_t> stray_lines;  // They look like readings, but stand outside any tool's output.
+  size_t first_metric_line = 0;
 };
 
 // Rows are recognized by a tool's heading or fixed columns. If a file has neither, as when a few rows were
@@ -47,6 +54,10 @@ void find_perf_text(const Lines& lines, RecognizeBy by, ParsedFile& parsed);
 void find_perf_csv(const Lines& lines, RecognizeBy by, ParsedFile& parsed);
 void find_perf_json(const Lines& lines, ParsedFile& parsed);
 void find_valgrind(const Lines& lines, ParsedFile& parsed);
+void find_cachegrind_file(const Lines& lines, ParsedFile& parsed);
+void find_likwid(const Lines& lines, ParsedFile& parsed);
+void find_papi(const Lines& lines, ParsedFile& parsed);
+void find_pfmon(const Lines& lines, ParsedFile& parsed);
 void find_table(const Lines& lines, RecognizeBy by, ParsedFile& parsed);
 
 // For perf's layouts with no heading: adds to the last block, unless `restarted` or the clock shows a new
@@ -63,6 +74,9 @@ bool is_group_place(std::string_view word);
 struct Total {
   std::string event, cgroup, unit;
   size_t repeat = 0;  // Counts up where a block gives the same event again.
+  size_t line = 0;
+  std::optional<Rings> rings{};
+  std::string_view caveat{};
   std::optional<Amount> amount{};
   bool supported = false, scaled = false, repeated = false;
   double running = 100;  // The least of its parts.
@@ -75,6 +89,7 @@ struct Invocation {
   std::string command, name;
   bool system_wide;
   std::vector<Total> totals;
+  std::string region{};
 };
 
 // An InputError if a number is malformed or ambiguous.

@@ -13,13 +13,23 @@ constexpr std::pair<std::string_view, std::string_view> kAliases[] = {
     {"faults", "page-faults"},        {"cs", "context-switches"},
     {"migrations", "cpu-migrations"}, {"task-clock-msecs", "task-clock"},
     {"cpu-clock-msecs", "cpu-clock"}, {"total instructions", "instructions"},
-    {"guest instrs", "instructions"}, {"jccs total", "conditional-branches"}};
+    {"guest instrs", "instructions"}, {"jccs total", "conditional-branches"},
+    // Cachegrind's and Callgrind's.
+    {"ir", "instructions"}, {"bc", "conditional-branches"},
+    // likwid's and pfmon's, for the events that are the same on every CPU that has them.
+    {"instr_retired_any", "instructions"}, {"retired_instructions", "instructions"},
+    {"instructions_retired", "instructions"}, {"cpu_clk_unhalted_core", "cycles"},
+    {"cpu_clocks_unhalted", "cycles"}, {"unhalted_core_cycles", "cycles"},
+    {"cpu_clk_unhalted_ref", "ref-cycles"}, {"br_inst_retired_all_branches", "branches"},
+    {"retired_branch_instr", "branches"}, {"branch_instructions_retired", "branches"}};
 
 // The letters are those of perf-list(1), "Event modifiers".
 bool take_modifiers(std::string_view letters, Spelling& spelling) {
   if (letters.empty() || letters.find_first_not_of("ukhIGHpPSDWebR") != kNone) return false;
   const bool user = letters.find('u') != kNone, kernel = letters.find('k') != kNone;
   if (user || kernel) spelling.rings = user && kernel ? Rings::Both : user ? Rings::User : Rings::Kernel;
+  if (letters.find('G') != kNone && letters.find('H') == kNone) spelling.scope = ":G";
+  if (letters.find('h') != kNone && spelling.scope.empty()) spelling.scope = ":h";
   return true;
 }
 
@@ -57,6 +67,7 @@ std::string_view bare_name(std::string_view event, Spelling& spelling) {
 Spelling read_spelling(std::string_view event) {
   Spelling spelling;
   std::string& name = spelling.name = lower_case(bare_name(event, spelling));
+  if (spelling.rings && spelling.scope == ":h") spelling.scope = {};  // x86 has no such ring to add.
   for (const auto& [alias, usual] : kAliases) {
     if (name == alias) name = usual;
   }

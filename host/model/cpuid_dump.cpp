@@ -59,6 +59,10 @@ std::optional<CpuidLeaf> registers_at(const std::vector<Word>& words, size_t ind
   return leaf;
 }
 
+InputError cut_leaf(const std::string& name, unsigned line, uint32_t leaf) {
+  return InputError{fmt::format("{}, line {}: CPUID leaf {:#x} lacks its four registers of 8 digits each", name, line, leaf)};
+}
+
 // An entry is a leaf, a subleaf (which old versions of cpuid leave out), and four registers.
 Cpuid parse(const std::vector<Word>& words, const std::string& name) {
   Cpuid cpuid;
@@ -70,12 +74,34 @@ Cpuid parse(const std::vector<Word>& words, const std::string& name) {
     const std::optional<CpuidLeaf> registers = registers_at(words, first_register);
     if (!registers) {
       if (first_register >= words.size() || words[first_register].text != "eax") continue;
-      throw InputError(fmt::format("{}, line {}: CPUID leaf {:#x} lacks its four registers of 8 digits each",
-                                   name, words[i].line, *leaf));
+      throw cut_leaf(name, words[i].line, *leaf);
     }
     if (leaf == 0U && cpuid.was_set(0)) break;
     if (!cpuid.was_set(*leaf, subleaf.value_or(0))) cpuid.at(*leaf, subleaf.value_or(0)) = *registers;
     i = first_register + 7;
+  }
+  return cpuid;
+}
+
+// "CPUID LEAF: EAX-EBX-ECX-EDX [SL NN]". Old dumps name no subleaf, and repeat the leaf for each.
+Cpuid parse_aida(const std::vector<Word>& words, const std::string& name) {
+  const auto digits_at = [&](size_t index) {
+    return index < words.size() ? parse_digits(words[index].text, 16) : std::nullopt;
+  };
+  const auto is_register = [&](size_t index) { return digits_at(index) && words[index].text.size() == 8; };
+  const auto value_at = [&](size_t index) { return static_cast<uint32_t>(*digits_at(index)); };
+  Cpuid cpuid;
+  std::map<uint32_t, uint32_t> repeats;
+  for (size_t i = 0; i < words.size(); ++i) {
+    if (words[i].text != "cpuid" || !is_register(i + 1) || !digits_at(i + 2)) continue;
+    const uint32_t leaf = value_at(i + 1);
+    if (!is_register(i + 2) || !is_register(i + 3) || !is_register(i + 4) || !is_register(i + 5))
+      throw cut_leaf(name, words[i].line, leaf);
+    if (leaf == 0 && cpuid.was_set(0)) break;
+    const bool names_subleaf = digits_at(i + 7) && words[i + 6].text == "sl";
+    const uint32_t subleaf = names_subleaf ? value_at(i + 7) : repeats[leaf]++;
+    if (!cpuid.was_set(leaf, subleaf))
+      cpuid.at(leaf, subleaf) = {value_at(i + 2), value_at(i + 3), value_at(i + 4), value_at(i + 5)};
   }
   return cpuid;
 }
@@ -99,7 +125,9 @@ std::optional<uint32_t> missing_leaf(const Cpuid& cpuid) {
 
 Cpuid read_cpuid_dump(const std::filesystem::path& path) {
   const std::string name = path.string();
-  Cpuid cpuid = parse(words_of(decode_text(read_file(path, kMostBytes))), name);
+  const std::vector<Word> words = words_of(decode_text(read_file(path, kMostBytes)));
+  Cpuid cpuid = parse(words, name);
+  if (!cpuid.was_set(0)) cpuid = parse_aida(words, name);
   if (!cpuid.was_set(0)) {
     throw InputError(fmt::format("{} holds no raw CPUID leaf 0; save the output of `cpuid -1 -r`", name));
   }

@@ -1,4 +1,4 @@
-// Reads the output of `cpuid -1 -r`.
+// Reads the output of `cpuid -1 -r`, or AIDA64's dump, which the InstLatx64 collection holds.
 #pragma once
 
 #include <filesystem>

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "host/import/tools.h"
 #include "host/report/table.h"
 #include "host/system/strings.h"
 #include "host/system/terminal.h"
@@ -43,7 +44,7 @@ std::string describe(const MachineRecord& machine, std::string_view source) {
               joined({with("", machine.release), switch_state("NMI watchdog", machine.nmi_watchdog),
                       switch_state("SMT", machine.smt), switch_state("SpecLockMap", machine.speclockmap)},
                      ", ")) +
-         line("Source", as_string(source, explain(machine.source), with(" from ", machine.tool)));
+         line("Source", as_string(source, explain(machine.source), with(" from ", machine.tool), import::is_simulator(machine.tool) ? " (simulated: no counter was read)" : ""));
 }
 
 std::string describe(const PmuRecord& pmu) {

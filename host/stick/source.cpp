@@ -48,7 +48,7 @@ class SourceReader final : RecordSink {
     throw InputError{name_ +
                      " holds no results, and no barecount records at all: give a stick or its image, photos "
                      "of its QR codes, a serial "
-                     "log, JSON Lines from -o, the output of perf stat, exp-bbv or lackey, or CSV with the "
+                     "log, JSON Lines from -o, the output of perf stat, Valgrind, likwid, PAPI or pfmon, or CSV with the "
                      "header benchmark,event,value"};
   }
 
