@@ -198,6 +198,20 @@ void add_linux(CLI::App& linux, CommandLine& line) {
 void add_compare(CLI::App& compare, CommandLine& line) {
   add_operands(compare, "file", "Results, serial logs or other tools' output", line.operands);
   add_text(compare, "--baseline", "FILE", "The reference (the barest source)", line.baseline);
+  compare.add_flag("--by-name", line.comparing.by_name,
+                   "Join different builds of a program, and show each change");
+  add_value(compare, "--max-change", "PERCENT", "Exit with 1 past this change, or if nothing was compared",
+            [&](auto& text) { line.comparing.max_change = compare::parse_change_limit(text); });
+  compare
+      .add_option_function<std::vector<std::string>>(
+          "--expected",
+          [&](auto& texts) {
+            for (const std::string& text : texts)
+              line.comparing.expected.push_back(compare::parse_expectation(text));
+          },
+          "Explain a reading against your own count (of instructions)")
+      ->allow_extra_args(false)
+      ->type_name("[EVENT=]N");
   add_text(compare, "--html", "FILE", "Write a page with plots", line.html);
   add_text(compare, "-o,--output", "FILE", "Write the differences as JSON Lines; - is standard output",
            line.report.output);

@@ -1,6 +1,7 @@
 // One function for each subcommand. Each returns the exit status, or throws an error from host/errors.h.
 #pragma once
 
+#include "host/compare/options.h"
 #include "host/image/signing.h"
 #include "host/qemu/machine.h"
 #include "host/report/report.h"
@@ -17,6 +18,7 @@ struct CommandLine {
   MachineOptions machine;
   ReportOptions report;  // Its output is any subcommand's -o.
   ReadOptions reading;
+  compare::CompareOptions comparing;
   ImageFormat format = ImageFormat::Disk;
   SigningOptions signing;
   std::optional<Path> esp, staged;

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "host/compare/changes.h"
 #include "host/compare/text_report.h"
 #include "host/compare/wording.h"
 
@@ -18,6 +19,7 @@ class JsonLine {
     const fmt::format_int digits{number};
     begin(key).append(digits.data(), digits.size());
   }
+  void add_decimal(std::string_view key, double number) { begin(key) += fmt::format("{}", number); }
   void add_true(std::string_view key) { begin(key) += "true"; }
 
   void add(std::string_view key, std::string_view text) {
@@ -67,6 +69,8 @@ void add_side(JsonLine& json, std::string_view key, const CellSample& median, si
   json.add("run", *count.run->id);
   json.add("source", count.machine().source_name);
   json.add("file", results.files[count.run->file]);
+  json.add("label", count.machine().label);
+  json.add("hash", *count.hash);
   json.add("event", count.event.label);
   json.add("median", median.value);
   json.add("samples", static_cast<int64_t>(samples));
@@ -82,13 +86,18 @@ void add_names(JsonLine& json, std::string_view key, const Items& items, NameOf 
 }
 
 void add_difference(JsonLine& json, const Difference& difference, std::vector<std::string_view> traps,
-                    const LoadedResults& results) {
+                    const Joined& joined) {
+  const LoadedResults& results = joined.results;
   const LoadedCount& baseline = *difference.reference().count;
   json.open("", '{');
   json.add("type", "difference");
   json.add("benchmark", *baseline.benchmark);
   json.add("event", baseline.event.label);
   add_split(json, difference.median());
+  if (const auto reference = static_cast<double>(difference.reference().value);
+      joined.options.shows_changes() && reference != 0)
+    json.add_decimal("percent", 100 * static_cast<double>(difference.median().total) / std::abs(reference));
+  if (is_past_limit(difference, joined.options)) json.add_true("past_max_change");
   json.add("worst_unexplained", difference.worst().unexplained);
   if (difference.guess) add_guess(json, *difference.guess);
   if (difference.approximate) json.add_true("approximate");
@@ -108,6 +117,7 @@ void add_difference(JsonLine& json, const Difference& difference, std::vector<st
   }
   json.close(']');
   add_names(json, "missing_effects", difference.missing, [](Cause cause) { return name_of(cause); });
+  if (difference.is_between_builds()) traps.emplace_back("different-builds");
   for (const TrapNote& trap : traps_in(difference, results)) {
     if (std::ranges::count(traps, trap.kind) == 0) traps.push_back(trap.kind);
   }
@@ -131,7 +141,7 @@ void write_records(const Joined& joined, const Write& write) {
         }
       }
       json.clear();
-      add_difference(json, difference, traps->second, joined.results);
+      add_difference(json, difference, traps->second, joined);
       out.add(json.text());
     }
   }

@@ -6,7 +6,11 @@ std::array<Effects::Scope, 2> Effects::scopes_of(const LoadedRun& run, CoreField
                                                  const EventFields& event) {
   const Rings rings = event.rings.value_or(Rings::User);
   return {Scope{&run, core.number, event_key, rings, core.type},
-          Scope{run.machine, {}, event_key, rings, core.type}};
+          Scope{run.machine->is_expectation ? run.machine->effects_machine : run.machine,
+                {},
+                event_key,
+                rings,
+                core.type}};
 }
 
 void Effects::add(const LoadedEffect& effect, Name event_key) {

@@ -37,13 +37,22 @@ std::optional<uint64_t> native_code(const KnownCpu& cpu, std::string_view name) 
 std::optional<uint64_t> code_for_name(const KnownCpu& cpu, bool is_efficient, std::string_view name) {
   const auto table = EventData::bundled().file().table_for(
       {cpu.maker, cpu.family, cpu.first_model, 0, is_efficient ? kIntelAtom : kIntelCore});
-  const std::optional<VendorEvent> listed = table ? table->find(name) : std::nullopt;
+  std::optional<VendorEvent> listed = table ? table->find(name) : std::nullopt;
+  // likwid writes EVENT_UMASK for EVENT.UMASK.
+  for (size_t at = 0; table && !listed && (at = name.find('_', at + 1)) != std::string_view::npos;)
+    listed = table->find(std::string{name}.replace(at, 1, "."));
   if (listed && listed->second.msr != 0) return std::nullopt;
   if (listed && listed->counters <= kGeneralCounters) return listed->code;
   return is_efficient || cpu.native.name.empty() ? std::nullopt : native_code(cpu, name);
 }
 
 }  // namespace
+
+std::optional<Uarch> uarch_of(const LoadedMachine& machine, CoreType core_type) {
+  const KnownCpu* const known = find_cpu(machine);
+  if (known == nullptr) return std::nullopt;
+  return core_type == CoreType::Efficient ? known->efficient : known->uarch;
+}
 
 std::string EventKeys::term_key(const LoadedMachine& machine, CoreType core_type, std::string_view text,
                                 std::optional<Portable> meaning, Code code) {
@@ -88,7 +97,7 @@ Name EventKeys::key_of(const LoadedMachine& machine, CoreType core_type, const E
   std::string key =
       term_key(machine, core_type, terms.plus, is_difference ? std::nullopt : event.meaning, code);
   if (is_difference) key += " - " + term_key(machine, core_type, terms.minus.value_or(""), {}, minus_code);
-  return entry->second = names_(key);
+  return entry->second = names_(key.append(import::read_spelling(terms.plus).scope));
 }
 
 }  // namespace barecount::compare

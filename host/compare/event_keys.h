@@ -8,6 +8,9 @@
 
 namespace barecount::compare {
 
+// Nothing for a CPU that the tables do not know.
+std::optional<Uarch> uarch_of(const LoadedMachine& machine, CoreType core_type);
+
 class EventKeys {
  public:
   explicit EventKeys(Names& names) : names_(names) {}

@@ -10,7 +10,6 @@ namespace {
 int64_t clamped(__int128 value) {
   return static_cast<int64_t>(std::clamp<__int128>(value, -INT64_MAX, INT64_MAX));
 }
-int64_t minus(int64_t left, int64_t right) { return clamped(__int128{left} - right); }
 
 // To the nearest whole count.
 int64_t times(double per, int64_t dose) {
@@ -39,7 +38,7 @@ std::optional<int64_t> extra_dose(const CellSample& sample, const CellSample& re
       baseline.machine().is_bare())
     return 0;
   const std::optional<int64_t> own = dose_in(sample, cause), other = dose_in(reference, cause);
-  return own && other ? std::optional{minus(*own, *other)} : std::nullopt;
+  return own && other ? std::optional{clamped_difference(*own, *other)} : std::nullopt;
 }
 
 Rates rates_for(const LoadedCount& count, const LoadedCount& baseline, const Joined& joined) {
@@ -66,7 +65,8 @@ std::optional<Guess> guess_at(const Split& split, const CellSample& reference, c
   // With no OS, the baseline's correction is the cost of one entry and of this program's own calls.
   if (!extra_dose(split.sample, reference, Cause::Syscalls) && rates[Cause::Entry] &&
       reference.count->correction && reference.count->machine().is_bare()) {
-    guess.syscalls = take(minus(*reference.count->correction, times(rates[Cause::Entry]->per, 1)));
+    guess.syscalls =
+        take(clamped_difference(*reference.count->correction, times(rates[Cause::Entry]->per, 1)));
   }
   if (rest == 0) return guess.entry || guess.syscalls ? std::optional{guess} : std::nullopt;
 
@@ -75,7 +75,8 @@ std::optional<Guess> guess_at(const Split& split, const CellSample& reference, c
   if (rest < 0 || per <= 0 || rest % per != 0) return std::nullopt;
   (per_interrupt > 0 ? guess.interrupts : guess.faults) = rest / per;
   guess.or_faults = per_interrupt > 0 && per_fault == per_interrupt;
-  if (per_interrupt > 0 && !guess.or_faults) guess.bound = split.sample.count->dose(Cause::Interrupts);
+  if (!guess.or_faults)
+    guess.bound = split.sample.count->dose(per_interrupt > 0 ? Cause::Interrupts : Cause::Faults);
   if (guess.bound != nullptr) plausible = guess.bound->samples[split.sample.index];
   return rest / per <= plausible ? std::optional{guess} : std::nullopt;
 }
@@ -84,7 +85,7 @@ Difference explain(const JoinedRow& row, const std::vector<CellSample>& baseline
                    const std::vector<CellSample>& samples, const Joined& joined) {
   Difference difference{&row, baseline, {}, false, {}, {}};
   const CellSample& reference = difference.reference();
-  ByCause<bool> missing;
+  ByCause<bool> missing, uncounted;
   Rates rates;
   const LoadedCount* rated = nullptr;
   difference.splits.reserve(samples.size());
@@ -92,21 +93,24 @@ Difference explain(const JoinedRow& row, const std::vector<CellSample>& baseline
     if (std::exchange(rated, sample.count) != sample.count)
       rates = rates_for(*rated, *reference.count, joined);
     Split& split = difference.splits.emplace_back(Split{sample});
-    split.unexplained = split.total = minus(sample.value, reference.value);
+    split.unexplained = split.total = clamped_difference(sample.value, reference.value);
     for (const Cause cause : kCauses) {
       const std::optional<int64_t> dose = extra_dose(sample, reference, cause);
       if (dose == 0) continue;
       missing[cause] |= !rates[cause];
+      uncounted[cause] |= !dose_in(sample, cause) && (!rates[cause] || rates[cause]->per != 0);
       if (!dose || !rates[cause]) continue;
       split.doses[cause] = *dose;
       split.causes[cause] = times(rates[cause]->per, *dose);
-      split.unexplained = minus(split.unexplained, split.causes[cause]);
+      split.unexplained = clamped_difference(split.unexplained, split.causes[cause]);
       difference.approximate |= !rates[cause]->exact;
     }
   }
-  if (difference.worst().unexplained == 0) return difference;
+  if (difference.worst().unexplained == 0 || difference.is_between_builds()) return difference;
   std::ranges::copy_if(kCauses, std::back_inserter(difference.missing),
                        [&](Cause cause) { return missing[cause]; });
+  std::ranges::copy_if(std::array{Cause::Interrupts, Cause::Faults}, std::back_inserter(difference.uncounted),
+                       [&](Cause cause) { return uncounted[cause]; });
   // Taking an interrupt or a fault costs more than a thousand instructions' time.
   const auto largest = joined.largest_counts.find(row.program);
   const int64_t plausible = 100 + (largest != joined.largest_counts.end() ? largest->second : 0) / 1000;
@@ -116,6 +120,8 @@ Difference explain(const JoinedRow& row, const std::vector<CellSample>& baseline
 }
 
 }  // namespace
+
+int64_t clamped_difference(int64_t left, int64_t right) { return clamped(__int128{left} - right); }
 
 std::vector<CellSample> samples_of(JoinedCell cell) {
   std::vector<CellSample> samples;
@@ -139,15 +145,27 @@ bool Difference::is_equal() const {
   return splits.front().total == 0 && splits.back().total == 0 && worst().unexplained == 0;
 }
 
+bool Difference::is_between_builds() const {
+  const Name one = reference().count->hash, other = count().hash;
+  return !one.empty() && !other.empty() && one != other;
+}
+
 std::vector<Difference> differences_in(const JoinedRow& row, const Joined& joined) {
   std::vector<Difference> differences;
   if (!row.has_partner()) return differences;
   std::vector<CellSample> baseline;
-  for (const JoinedCell cell : row.cells()) {
+  const std::vector<JoinedCell> cells = row.cells();
+  for (const JoinedCell cell : cells) {
     std::vector<CellSample> samples = samples_of(cell);
     if (samples.empty()) continue;
     if (!baseline.empty()) {
-      differences.push_back(explain(row, baseline, samples, joined));
+      const std::optional<uint16_t> column = joined.columns[cell[0]->column].own_baseline;
+      const auto own = column && column != baseline[0].count->column
+                           ? std::ranges::find(cells, *column, [](JoinedCell one) { return one[0]->column; })
+                           : cells.end();
+      const std::vector<CellSample> own_samples =
+          own == cells.end() ? std::vector<CellSample>{} : samples_of(*own);
+      differences.push_back(explain(row, own_samples.empty() ? baseline : own_samples, samples, joined));
     } else if (cell[0]->column == 0 || !joined.baseline_was_chosen) {
       baseline = std::move(samples);
     }

@@ -12,6 +12,8 @@ struct CellSample {
   size_t index;  // In that count.
 };
 
+int64_t clamped_difference(int64_t left, int64_t right);
+
 // From the least to the most.
 std::vector<CellSample> samples_of(JoinedCell cell);
 
@@ -34,15 +36,17 @@ struct Difference {
   const JoinedRow* row;
   std::vector<CellSample> baseline;
   std::vector<Split> splits;
-  bool approximate = false;    // An effect that was used is a fit, not an exact line.
-  std::vector<Cause> missing;  // Causes that may have acted, and whose effect the baseline lacks.
-  std::optional<Guess> guess;  // For the median sample.
+  bool approximate = false;        // An effect that was used is a fit, not an exact line.
+  std::vector<Cause> missing;      // Causes that may have acted, and whose effect the baseline lacks.
+  std::optional<Guess> guess;      // For the median sample.
+  std::vector<Cause> uncounted{};  // Interrupts or faults that may have acted, and whose number is not known.
 
   const CellSample& reference() const { return baseline[median_index(baseline.size())]; }
   const Split& median() const { return splits[median_index(splits.size())]; }
   const Split& worst() const;  // The one with most unexplained.
   const LoadedCount& count() const { return *median().sample.count; }
   bool is_equal() const;
+  bool is_between_builds() const;
 };
 
 // One for each source in the row but its reference.

@@ -33,30 +33,39 @@ Integers paired(const LoadedCount& count, const LoadedCount& sibling, LoadedResu
 
 }  // namespace
 
+std::optional<Cause> dose_counted_by(const LoadedCount& count) {
+  for (const auto& [cause, key] : kSiblings) {
+    if (*count.event_key == key) return cause;
+  }
+  return std::nullopt;
+}
+
 void take_doses_from_siblings(std::span<LoadedCount* const> counts, LoadedResults& results) {
-  // By run, benchmark, conditions, core type and cause.
-  std::map<std::tuple<const LoadedRun*, Name, Name, CoreType, Cause>, const LoadedCount*> siblings;
+  // By run, benchmark, region, conditions, core type and cause.
+  std::map<std::tuple<const LoadedRun*, Name, Name, Name, CoreType, Cause>, const LoadedCount*> siblings;
+  const auto key_of = [](const LoadedCount& count, CoreType core_type, Cause cause) {
+    return std::tuple{count.run, count.benchmark, count.region, count.conditions, core_type, cause};
+  };
   for (const LoadedCount* count : counts) {
-    for (const auto& [cause, key] : kSiblings) {
-      if (*count->event_key != key || count->samples.empty() || count->event.rings == Rings::Kernel) continue;
-      const LoadedCount*& kept =
-          siblings[{count->run, count->benchmark, count->conditions, count->core.type, cause}];
-      if (kept == nullptr || count->event.rings == Rings::User) kept = count;
-    }
+    const std::optional<Cause> cause = dose_counted_by(*count);
+    if (!cause || count->samples.empty() || count->event.rings == Rings::Kernel) continue;
+    const LoadedCount*& kept = siblings[key_of(*count, count->core.type, *cause)];
+    if (kept == nullptr || count->event.rings == Rings::User) kept = count;
   }
   for (LoadedCount* count : counts) {
     if (count->doses != nullptr) continue;
     Doses* doses = nullptr;
     for (const auto& [cause, key] : kSiblings) {
-      auto found = siblings.find({count->run, count->benchmark, count->conditions, count->core.type, cause});
-      if (found == siblings.end())
-        found = siblings.find({count->run, count->benchmark, count->conditions, CoreType::Uniform, cause});
+      auto found = siblings.find(key_of(*count, count->core.type, cause));
+      if (found == siblings.end()) found = siblings.find(key_of(*count, CoreType::Uniform, cause));
       if (found == siblings.end()) continue;
       const LoadedCount& sibling = *found->second;
       if (doses == nullptr) count->doses = doses = &results.doses.emplace_back();
       // A scaled figure of interrupts or faults is no dose.
       if (sibling.is_estimate && !count->is_estimate) continue;
-      (*doses)[cause] = {paired(*count, sibling, results), results.names(sibling.event.label)};
+      // What struck the kernel, as in a read() into a new page, adds nothing to a count of user mode.
+      const bool is_bound = count->event.rings == Rings::User && sibling.event.rings != Rings::User;
+      (*doses)[cause] = {paired(*count, sibling, results), results.names(sibling.event.label), is_bound};
     }
   }
 }

@@ -7,36 +7,41 @@
 #include <utility>
 
 #include "host/compare/event_keys.h"
+#include "host/compare/expected.h"
 #include "host/errors.h"
 #include "host/system/strings.h"
 
 namespace barecount::compare {
 namespace {
 
-// In the order of Source, which is from the barest.
-constexpr auto kSourceLabels =
-    name_list("no OS", "VM", "no OS (model)", "VM (model)", "Linux", "Linux (model)", "import");
-
-size_t rank_of(const LoadedMachine& machine) {
-  return machine.source ? static_cast<size_t>(*machine.source) : kSourceLabels.size();
+// The hash gives way to the name. A parameter changes only the hash, and must still keep counts apart.
+void name_programs(LoadedResults& results) {
+  for (LoadedCount& count : results.counts) {
+    if (count.hash.empty()) continue;
+    const std::string_view work = std::string_view{*count.program}.substr(count.hash->size());
+    count.program = results.names(as_string(*count.benchmark, '\n', *count.parameter, '\n', work));
+  }
 }
 
 // The first release did not record arguments. Such a count takes those of its program in the other runs, if
 // the name or else the hash leaves one choice.
-void assume_arguments(LoadedResults& results) {
+void assume_arguments(LoadedResults& results, bool by_name) {
   if (std::ranges::all_of(results.counts, &Texts::empty, &LoadedCount::arguments)) return;
+  const auto build_of = [&](const LoadedCount& count) {
+    return by_name && !count.hash.empty() ? count.benchmark : count.hash;
+  };
   std::map<std::pair<Name, Name>, Name> programs;  // By hash and name; empty where there are several.
   for (const LoadedCount& count : results.counts) {
     if (count.run->is_first_release) continue;
     for (const Name name : {count.benchmark, Name{}}) {
-      Name& program = programs.try_emplace({count.hash, name}, count.program).first->second;
+      Name& program = programs.try_emplace({build_of(count), name}, count.program).first->second;
       if (program != count.program) program = {};
     }
   }
   for (LoadedCount& count : results.counts) {
     if (!count.run->is_first_release) continue;
-    auto found = programs.find({count.hash, count.benchmark});
-    if (found == programs.end()) found = programs.find({count.hash, {}});
+    auto found = programs.find({build_of(count), count.benchmark});
+    if (found == programs.end()) found = programs.find({build_of(count), {}});
     if (found != programs.end() && !found->second.empty()) count.program = found->second;
   }
 }
@@ -46,6 +51,7 @@ struct FileCounts {
   size_t file;
   const LoadedMachine* machine;
   std::vector<LoadedCount*> counts;
+  CoreType core_type = CoreType::Uniform;
 };
 
 std::vector<FileCounts> groups_of(LoadedResults& results, std::optional<size_t> baseline_file) {
@@ -66,6 +72,61 @@ std::vector<FileCounts> groups_of(LoadedResults& results, std::optional<size_t> 
   return groups;
 }
 
+std::set<CoreType> core_types_in(const FileCounts& group) {
+  std::set<CoreType> types;
+  for (const LoadedCount* count : group.counts) {
+    if (!count->samples.empty() || !group.machine->is_import()) types.insert(count->core.type);
+  }
+  return types;
+}
+
+// Two machines that have no type of core in common would have no row in common either.
+bool have_unlike_cores(const std::vector<FileCounts>& groups) {
+  using Identity =
+      std::tuple<std::string_view, std::string_view, std::optional<uint32_t>, std::optional<uint32_t>>;
+  std::map<Identity, std::set<CoreType>> machines;
+  for (const FileCounts& group : groups) {
+    const LoadedMachine& machine = *group.machine;
+    if (!machine.is_import())
+      machines[{machine.label, machine.vendor, machine.family, machine.model}].merge(core_types_in(group));
+  }
+  std::set<std::set<CoreType>> kinds;
+  for (const auto& [identity, types] : machines) kinds.insert(types);
+  return std::ranges::any_of(kinds, [&](const std::set<CoreType>& one) {
+    return std::ranges::any_of(
+        kinds, [&](auto& other) { return std::ranges::find_first_of(one, other) == one.end(); });
+  });
+}
+
+// The type that a count with none is taken to have: the baseline's only one, or else the only one of any
+// file.
+CoreType assumed_core_type(const std::vector<FileCounts>& groups) {
+  std::set<CoreType> types = core_types_in(groups[0]);
+  if (types.size() != 1 || types.contains(CoreType::Uniform)) {
+    for (const FileCounts& group : groups) types.merge(core_types_in(group));
+  }
+  types.erase(CoreType::Uniform);
+  return types.size() == 1 ? *types.begin() : CoreType::Uniform;
+}
+
+// Under --by-name, a second build in one file is another source, and not more samples.
+std::vector<FileCounts> split_group(const FileCounts& group, bool by_build, bool by_core_type) {
+  if (!by_build && !by_core_type) return {group};
+  std::unordered_map<Name, std::map<Name, size_t>> builds;
+  std::map<std::pair<size_t, CoreType>, FileCounts> parts;
+  for (LoadedCount* count : group.counts) {
+    std::map<Name, size_t>& hashes = builds[count->program];
+    const size_t build = hashes.try_emplace(by_build ? count->hash : Name{}, hashes.size()).first->second;
+    const CoreType type = by_core_type ? count->core.type : CoreType::Uniform;
+    parts.try_emplace({build, type}, FileCounts{group.file, group.machine, {}, type})
+        .first->second.counts.push_back(count);
+  }
+  std::vector<FileCounts> all;
+  all.reserve(parts.size());
+  for (auto& [key, part] : parts) all.push_back(std::move(part));
+  return all;
+}
+
 struct RowKey {
   Name program, name, event, region, conditions;  // The name only where the program is not enough.
   size_t rings_and_core_type;
@@ -81,22 +142,34 @@ struct HashRowKey {
 
 class Joiner {
  public:
-  Joiner(LoadedResults& results, std::optional<size_t> baseline_file)
+  Joiner(LoadedResults& results, const CompareOptions& options)
       : results_(results),
-        groups_(groups_of(results, baseline_file)),
+        expectation_(options.expected.empty() ? nullptr
+                                              : &prepare_expectation(results, options.has_baseline)),
+        groups_(groups_of(results,
+                          options.has_baseline && !expectation_ ? std::optional<size_t>{0} : std::nullopt)),
+        baseline_machine_(expectation_ ? expectation_->machine : groups_[0].machine),
+        has_unlike_cores_(have_unlike_cores(groups_)),
+        assumed_core_type_(assumed_core_type(groups_)),
         keys_(results.names),
-        joined_{results, baseline_file.has_value()} {}
+        joined_{results, options, options.has_baseline || expectation_} {}
 
   Joined join() {
     const bool needs_names = std::ranges::any_of(results_.counts, &Name::empty, &LoadedCount::hash);
     for (const FileCounts& group : groups_) learn_programs(group, needs_names);
-    for (const LoadedCount* count : groups_[0].counts) baseline_core_types_.insert(count->core.type);
     rows_.reserve(results_.counts.size());
-    for (const FileCounts& group : groups_) add(group);
+    if (expectation_)
+      joined_.columns.push_back({.machine = expectation_->machine, .files = {expectation_->file}});
+    for (const FileCounts& group : groups_) {
+      read_events(group);
+      for (const FileCounts& part : split_group(group, joined_.options.by_name, has_unlike_cores_)) add(part);
+    }
     for (const LoadedEffect& effect : results_.effects) {
       joined_.effects.add(effect, keys_.key_of(*effect.run->machine, effect.core.type, effect.event));
     }
-    label_columns();
+    if (expectation_) add_expectations(joined_, *expectation_, keys_, results_);
+    label_columns(joined_);
+    if (!joined_.baseline_was_chosen) find_own_baselines(joined_.columns);
     return std::move(joined_);
   }
 
@@ -129,34 +202,42 @@ class Joiner {
     return folded != folded_programs_.end() ? folded->second : std::pair{count.benchmark, Name{}};
   }
 
-  // A CPU that is not hybrid, or a tool that does not say, meets a baseline from one type of core.
   CoreType core_type_of(const LoadedCount& count) const {
-    const bool borrows = count.core.type == CoreType::Uniform && baseline_core_types_.size() == 1;
-    return borrows ? *baseline_core_types_.begin() : count.core.type;
+    return count.core.type == CoreType::Uniform ? assumed_core_type_ : count.core.type;
+  }
+
+  CoreType import_core_type(const LoadedCount& count) const {
+    if (count.core.type != CoreType::Uniform) return count.core.type;
+    if (expectation_) return baseline_machine_->effects_core_type;
+    return has_unlike_cores_ ? groups_[0].counts[0]->core.type : assumed_core_type_;
   }
 
   JoinedRow& row_of(const LoadedCount& count) {
     const auto [name, program] = program_of(count);
     const Rings rings = count.event.rings.value_or(Rings::User);
-    const RowKey key{
-        program,          program.empty() || shared_programs_.contains(program) ? name : Name{},
-        count.event_key,  count.region,
-        count.conditions, static_cast<size_t>(rings) << 8 | static_cast<size_t>(core_type_of(count))};
+    const CoreType core_type = has_unlike_cores_ ? CoreType::Uniform : core_type_of(count);
+    const RowKey key{program,          program.empty() || shared_programs_.contains(program) ? name : Name{},
+                     count.event_key,  count.region,
+                     count.conditions, static_cast<size_t>(rings) << 8 | static_cast<size_t>(core_type)};
     JoinedRow*& row = rows_[key];
-    if (row == nullptr) row = &joined_.rows.emplace_back(JoinedRow{{}, program.empty() ? name : program});
+    if (row == nullptr)
+      row = &joined_.rows.emplace_back(JoinedRow{{}, program.empty() ? name : program, core_type});
     return *row;
   }
 
-  void add(const FileCounts& group) {
+  void read_events(const FileCounts& group) {
     const bool is_import = group.machine->is_import();
     for (LoadedCount* count : group.counts) {
-      count->event_key = is_import ? keys_.key_of(*groups_[0].machine, core_type_of(*count), count->event)
+      count->event_key = is_import ? keys_.key_of(*baseline_machine_, import_core_type(*count), count->event)
                                    : keys_.key_of(*group.machine, count->core.type, count->event);
     }
     if (is_import) {
       take_doses_from_siblings(group.counts, results_);
       settle_rings(group.counts);
     }
+  }
+
+  void add(const FileCounts& group) {
     std::vector<JoinedRow*> rows;
     for (const LoadedCount* count : group.counts) rows.push_back(&row_of(*count));
     const uint16_t column = column_for(group, rows);
@@ -183,37 +264,27 @@ class Joiner {
     }
     std::vector<SourceColumn>& columns = joined_.columns;
     size_t column = 0;
-    while (column < columns.size() && (taken[column] || columns[column].machine != group.machine)) ++column;
+    while (column < columns.size() && (taken[column] || columns[column].machine != group.machine ||
+                                       columns[column].core_type != group.core_type))
+      ++column;
     if (column == kMaxColumns) {
       throw InputError{
           fmt::format("more than {} sources: concatenate the files from one machine", kMaxColumns)};
     }
-    if (column == columns.size()) columns.push_back({group.machine, "", {}});
+    if (column == columns.size()) columns.push_back({group.machine, group.core_type});
     columns[column].files.push_back(group.file);
     return static_cast<uint16_t>(column);
   }
 
-  void label_columns() {
-    std::map<std::string, size_t> uses, numbers;
-    for (SourceColumn& column : joined_.columns) {
-      const LoadedMachine& machine = *column.machine;
-      column.label = !machine.tool.empty() ? machine.tool
-                     : machine.source      ? kSourceLabels[rank_of(machine)]
-                                           : machine.source_name;
-      if (!machine.label.empty()) column.label = fmt::format("{}: {}", machine.label, column.label);
-      ++uses[column.label];
-    }
-    for (SourceColumn& column : joined_.columns) {
-      if (uses[column.label] > 1) column.label += fmt::format(" #{}", ++numbers[column.label]);
-    }
-  }
-
   LoadedResults& results_;
+  const LoadedRun* expectation_;
   std::vector<FileCounts> groups_;
+  const LoadedMachine* baseline_machine_;
+  bool has_unlike_cores_;
+  CoreType assumed_core_type_;
   EventKeys keys_;
   Joined joined_;
   std::set<Name> shared_programs_;
-  std::set<CoreType> baseline_core_types_;
   std::pmr::monotonic_buffer_resource arena_;
   std::pmr::unordered_map<Name, std::pair<Name, Name>> programs_{&arena_};
   std::unordered_map<std::string, std::pair<Name, Name>> folded_programs_;
@@ -221,6 +292,18 @@ class Joiner {
 };
 
 }  // namespace
+
+size_t rank_of(const LoadedMachine& machine) {
+  return static_cast<size_t>(machine.source.value_or(Source::Import)) + (machine.source ? 0 : 1);
+}
+
+bool Joined::has_many_machines() const {
+  constexpr size_t kMostMachines = 3, kMostSources = 6;
+  const auto imports =
+      static_cast<size_t>(std::ranges::count_if(columns, &LoadedMachine::is_import, &SourceColumn::machine));
+  return options.expected.empty() &&
+         (columns.size() - imports > kMostMachines || columns.size() > kMostSources);
+}
 
 std::vector<JoinedCell> JoinedRow::cells() const {
   std::vector<JoinedCell> cells;
@@ -233,9 +316,10 @@ std::vector<JoinedCell> JoinedRow::cells() const {
   return cells;
 }
 
-Joined join(LoadedResults& results, std::optional<size_t> baseline_file) {
-  assume_arguments(results);
-  return Joiner{results, baseline_file}.join();
+Joined join(LoadedResults& results, const CompareOptions& options) {
+  if (options.by_name) name_programs(results);
+  assume_arguments(results, options.by_name);
+  return Joiner{results, options}.join();
 }
 
 }  // namespace barecount::compare

@@ -50,9 +50,19 @@ void Loader::take(const StoredRecord& record) {
     // The first release gave each dynamic program Linux's world, and ran none on the image.
     const bool in_linux_world = program->world ? program->world == World::Linux
                                                : program->dynamic == true && !run->machine->is_bare();
-    if (program->dynamic == true || !program->notes.empty()) {
+    if (program->dynamic == true || !program->notes.empty() || !program->command.empty()) {
       results_.programs[{run, names(program->benchmark.label)}] = {
-          program->dynamic == true && in_linux_world, names(libraries), keep_texts(program->notes)};
+          program->dynamic == true && in_linux_world, names(libraries), keep_texts(program->notes),
+          names(program->command)};
+    }
+  } else if (const auto* const pmu = record.as<PmuRecord>()) {
+    if (!pmu->reason.empty()) run->no_counters = names(pmu->reason);
+  } else if (const auto* const finding = record.as<FindingRecord>()) {
+    if (finding->recommended || finding->missed || finding->largest_skid || finding->per_second) {
+      results_.findings.push_back(
+          {run, finding->core.type, names(finding->event.label), finding->recommended, finding->largest_skid,
+           finding->missed, finding->per_second ? std::optional{finding->per_second->value} : std::nullopt,
+           !finding->smis});
     }
   } else if (std::optional<LoadedEffect> effect = effect_in(record)) {
     effect->run = run;
@@ -117,12 +127,17 @@ bool Loader::take_count(const CountRecord& count, const StoredRecord& record, Lo
                                                                       : name_of(count.refusal()->kind))),
       .caveat = names(count.caveat),
       .program = hash.empty() ? hash : names(work_of(count)),
+      .parameter = count.benchmark.parameter ? names(as_string(count.benchmark.parameter->name, '=',
+                                                               count.benchmark.parameter->value))
+                                             : Name{},
       .arguments = keep_texts(count.arguments),
       .event = count.event,
       .core = count.core,
       .expected = count.expected,
       .width = count.benchmark.width.value_or(Width::Bits64),
       .serves_study = count.study || !record.spelling("study").empty()};
+  loaded.is_dose_point =
+      loaded.serves_study && count.study != Study::Instructions && count.study != Study::Cache;
   loaded.event.label = *names(count.event.label);
   run.is_first_release &= count.arguments.empty();
   if (figures && !is_quantity) {
@@ -150,6 +165,20 @@ bool Loader::take_doses(const Figures& figures, LoadedCount& count) {
                          dose.bound == true, dose.gate == Transition::Int80};
   }
   return true;
+}
+
+std::vector<std::string> runs_without_counts(const LoadedResults& results) {
+  std::set<const LoadedRun*> counted;
+  for (const LoadedCount& count : results.counts) {
+    if (!count.run->no_counters.empty()) counted.insert(count.run);
+  }
+  std::vector<std::string> sentences;
+  for (const LoadedRun& run : results.runs) {
+    if (!run.no_counters.empty() && !counted.contains(&run))
+      sentences.push_back(
+          as_string(results.files[run.file], " holds a run that counted nothing: ", *run.no_counters));
+  }
+  return sentences;
 }
 
 }  // namespace barecount::compare

@@ -31,4 +31,7 @@ class Loader final : public RecordSink {
   std::map<Name, LoadedRun*> runs_;
 };
 
+// A sentence for each machine that will be missing from the comparison, since it could count nothing.
+std::vector<std::string> runs_without_counts(const LoadedResults& results);
+
 }  // namespace barecount::compare

@@ -4,6 +4,9 @@
 
 #include <algorithm>
 
+#include "host/compare/changes.h"
+#include "host/compare/findings.h"
+#include "host/compare/many_machines.h"
 #include "host/compare/wording.h"
 #include "host/html/document.h"
 #include "host/html/plots.h"
@@ -31,23 +34,57 @@ std::string trap_list(const std::vector<TrapNote>& traps) {
   return with(R"(<ul class="traps">)", items, "</ul>\n");
 }
 
+std::string limited(ReportTable table) {
+  const size_t all = table.rows.size();
+  table.rows.resize(std::min(all, kMostRows));
+  return table.html() + left_out(all, kMostRows, "row");
+}
+
 class Page {
  public:
   Page(const Joined& joined) : joined_(joined) {}
 
   std::string write() {
+    const std::optional<Changes> changes =
+        joined_.options.shows_changes() ? std::optional{changes_in(joined_)} : std::nullopt;
+    return html_document("barecount comparison", joined_.has_many_machines() ? many(changes) : few(changes));
+  }
+
+ private:
+  std::string many(const std::optional<Changes>& changes) {
+    const ManyMachines machines = compare_machines(joined_);
+    std::string html = tagged("p", machines.summary), footnotes;
+    if (joined_.options.max_change) html += tagged("p", changes->describe(joined_.options));
+    std::vector<TrapNote> warnings;
+    for (const std::string& note : std::span{machines.notes}.first(machines.footnotes))
+      footnotes += tagged("p", note);
+    for (const std::string& note : std::span{machines.notes}.subspan(machines.footnotes))
+      warnings.push_back({"", note});
+    html += trap_list(warnings) + (changes ? limited(changes->table) : "");
+    for (const ReportTable& table : machines.tables) html += limited(table);
+    for (const Difference& difference : machines.explained) {
+      if (++all_cards_ <= kMostCards) cards_ += card(difference);
+    }
+    return html + footnotes + differences();
+  }
+
+  std::string few(const std::optional<Changes>& changes) {
     rank_rows();
     std::string table_rows;
     for (size_t place = 0; place < std::min(rows_.size(), kMostRows); ++place)
       table_rows += table_row(*rows_[place].row);
-    return html_document(
-        "barecount comparison",
-        fmt::format("{}\n{}{}{}{}{}", tagged("p", totals_.describe()), sources(), table(table_rows),
-                    with("<h2>Differences</h2>\n", cards_, left_out(all_cards_, kMostCards, "difference")),
-                    effects(), unpartnered()));
+    return tagged("p", changes ? changes->describe(joined_.options) : totals_.describe()) + '\n' + sources() +
+           (changes ? limited(changes->table) : "") + table(table_rows) + limited(findings_of(joined_)) +
+           differences() + effects() + unpartnered();
   }
 
- private:
+  std::string differences() const {
+    return with("<h2>Differences</h2>\n", cards_, left_out(all_cards_, kMostCards, "difference"));
+  }
+
+  // --expected has the column of every table.
+  size_t hidden_columns() const { return joined_.columns[0].machine->is_expectation ? 1 : 0; }
+
   struct Ranked {
     const JoinedRow* row;
     std::pair<int64_t, bool> weight;  // The largest remainder, and whether anything differs.
@@ -84,22 +121,24 @@ class Page {
     }
     for (const Difference& difference : differences_in(row, joined_)) {
       std::string change = difference.is_equal() ? "equal" : with_sign(difference.median().total);
-      if (!difference.is_equal() && ++all_cards_ <= kMostCards) {
+      if (!difference.is_equal() && !difference.is_between_builds() && ++all_cards_ <= kMostCards) {
         cards_ += card(difference);
         change = fmt::format(R"(<a href="#d{}">{}</a>)", all_cards_, change);
       }
       cells[difference.count().column] += "<small>" + change + "</small>";
     }
-    std::string html = "<tr>" + tagged("td", subject_of(row.first())) +
-                       tagged("td", row.first().event.label) + tagged("td", expected_in(row));
-    for (const std::string& cell : cells) html += "<td>" + cell + "</td>";
+    std::string html = "<tr>" + tagged("td", subject_of(row)) + tagged("td", row.first().event.label) +
+                       tagged("td", expected_in(row));
+    for (const std::string& cell : std::span{cells}.subspan(hidden_columns()))
+      html += "<td>" + cell + "</td>";
     return html + "</tr>\n";
   }
 
   std::string table(const std::string& rows) const {
     if (rows.empty()) return "";
     std::string heading = "<th>benchmark</th><th>event</th><th>expected</th>";
-    for (const SourceColumn& column : joined_.columns) heading += tagged("th", column.label);
+    for (const SourceColumn& column : std::span{joined_.columns}.subspan(hidden_columns()))
+      heading += tagged("th", column.label);
     return fmt::format(
         R"(<h2>Counts</h2><p><small>The median, the number of samples and their spread, and the difference.{}</small></p>)"
         "\n<div class=\"scroll\"><table><thead><tr>{}</tr></thead><tbody>\n{}</tbody></table></div>{}\n",
@@ -112,7 +151,7 @@ class Page {
     const std::string& baseline = joined_.columns[difference.reference().count->column].label;
     const std::string& compared = joined_.columns[difference.count().column].label;
     std::string html = fmt::format(R"(<article id="d{}"><h3>{} {}</h3><p>{}{}</p>)", all_cards_,
-                                   escaped(as_string(subject_of(first), ", ", first.event.label)),
+                                   escaped(as_string(subject_of(*difference.row), ", ", first.event.label)),
                                    tagged("small", describe_sides(difference, joined_)),
                                    tagged("strong", describe(difference, difference.median())),
                                    escaped(describe_guess(difference)));
@@ -134,13 +173,22 @@ class Page {
                trap_list(traps_in(difference, joined_.results)));
   }
 
+  // With --expected, only the effects on the event in question.
+  bool is_relevant(const LoadedEffect& effect) const {
+    return hidden_columns() == 0 || std::ranges::any_of(joined_.rows, [&](const JoinedRow& row) {
+             return effect.run->machine == row.first().machine().effects_machine &&
+                    (effect.event.label == *row.first().event_key ||
+                     name_of(effect.event.meaning) == *row.first().event_key);
+           });
+  }
+
   std::string effects() const {
     std::map<const LoadedMachine*, std::string_view> labels;
     for (const SourceColumn& column : joined_.columns) labels.try_emplace(column.machine, column.label);
     std::string plots;
     size_t all = 0;
     for (const LoadedEffect& effect : joined_.results.effects) {
-      if (effect.points.empty() || ++all > kMostPlots) continue;
+      if (effect.points.empty() || !is_relevant(effect) || ++all > kMostPlots) continue;
       const auto label = labels.find(effect.run->machine);
       const std::string where = barecount::joined(
           {label != labels.end() ? std::string{label->second} : std::string{effect.run->machine->source_name},

@@ -15,6 +15,10 @@ namespace barecount::compare {
 struct LoadedMachine : MachineRecord {
   std::string_view source_name = "unknown";
   std::shared_ptr<void> memory = {};
+  // The baseline of --expected is no machine, but takes the CPU and the effects of one.
+  bool is_expectation = false;
+  const LoadedMachine* effects_machine = nullptr;
+  CoreType effects_core_type = CoreType::Uniform;
 
   bool is_bare() const { return source && source <= Source::VmOnModel; }  // It runs our image.
   bool is_simulated() const { return import::is_simulator(tool); }
@@ -26,6 +30,7 @@ struct LoadedRun {
   Name id;
   size_t file = 0;
   const LoadedMachine* machine = nullptr;
+  Name no_counters = {};         // Why its PMU could count nothing.
   bool is_first_release = true;  // Then a count with no arguments may have had some.
 };
 
@@ -44,8 +49,10 @@ using Doses = ByCause<LoadedDose, Cause::Migrations>;
 
 struct LoadedCount {
   const LoadedRun* run = nullptr;
-  Name benchmark, hash, region, conditions, status, caveat;  // The region is empty for the whole program.
-  Name program;                                              // The hash, the inputs and the arguments.
+  Name benchmark, hash, region, conditions;  // The region is empty for the whole program.
+  Name status = {}, caveat = {};
+  Name program = {};  // The hash, or with --by-name the name; then the inputs and the arguments.
+  Name parameter = {};
   Texts arguments;
   EventFields event;
   CoreFields core;
@@ -56,8 +63,9 @@ struct LoadedCount {
   uint16_t column = 0;
   Width width = Width::Bits64;
   bool serves_study = false, is_estimate = false;
-  bool holds_cost = false;   // A cost of ours did not repeat, and was left in.
-  bool holds_calls = false;  // The first release did not subtract a snippet's system calls.
+  bool is_dose_point = false;  // It says nothing that the findings of its study do not.
+  bool holds_cost = false;     // A cost of ours did not repeat, and was left in.
+  bool holds_calls = false;    // The first release did not subtract a snippet's system calls.
 
   const LoadedMachine& machine() const { return *run->machine; }
   const LoadedDose* dose(Cause cause) const {
@@ -73,10 +81,21 @@ struct LoadedEffect : EffectRecord {
   std::optional<Width> calibrated_width = {};
 };
 
+// What a table of machines shows of a `finding` record.
+struct LoadedFinding {
+  const LoadedRun* run;
+  CoreType core_type;
+  Name event;
+  std::optional<bool> recommended;
+  std::optional<int64_t> largest_skid, missed, smis_per_second;  // The last in thousandths.
+  bool are_gaps;                                                 // The CPU cannot count SMIs.
+};
+
 struct ProgramNotes {
   bool uses_linux_libraries = false;  // It is dynamic, and ran in Linux's own world.
   Name libraries;                     // Their hashes.
   Texts notes;
+  Name command;  // As another tool printed it.
 };
 
 struct LoadedResults {
@@ -88,6 +107,7 @@ struct LoadedResults {
   std::deque<LoadedCount> counts;
   std::deque<Doses> doses;
   std::deque<LoadedEffect> effects;
+  std::deque<LoadedFinding> findings;
   std::map<std::pair<const LoadedRun*, Name>, ProgramNotes> programs;  // By benchmark, where there are any.
 
   std::pmr::monotonic_buffer_resource arena;

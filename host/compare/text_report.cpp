@@ -5,6 +5,9 @@
 #include <algorithm>
 #include <utility>
 
+#include "host/compare/changes.h"
+#include "host/compare/findings.h"
+#include "host/compare/many_machines.h"
 #include "host/compare/wording.h"
 #include "host/system/strings.h"
 #include "host/system/terminal.h"
@@ -17,32 +20,85 @@ constexpr size_t kWidestPadding = 60;
 
 class TextReport {
  public:
-  TextReport(const Joined& joined, const Write& write) : joined_(joined), out_{write} {}
+  TextReport(const Joined& joined, const Write& write)
+      : joined_(joined), has_many_machines_(joined.has_many_machines()), out_{write} {}
 
   void write() {
-    write_sources();
-    for (const JoinedRow& row : joined_.rows) {
-      if (row.has_partner()) add_to_table(row);
-    }
-    write_table();
-    for (const JoinedRow& row : joined_.rows) {
-      for (const Difference& difference : differences_in(row, joined_)) write_difference(difference);
-    }
-    for (const TrapNote& trap : traps_among(joined_, totals_)) notes_ += "\nNote: " + harmless(trap.text);
-    if (!notes_.empty()) out_.add(notes_);
-    bool is_first = true;
-    describe_unpartnered(joined_, [&](const std::string& sentence) {
-      if (std::exchange(is_first, false)) out_.add("\nNo partner:");
-      line("  " + sentence);
-    });
-    out_.add('\n' + totals_.describe());
+    const std::optional<Changes> changes =
+        joined_.options.shows_changes() ? std::optional{changes_in(joined_)} : std::nullopt;
+    has_many_machines_ ? write_many(changes) : write_few(changes);
     out_.flush();
   }
 
  private:
   using TableRow = std::vector<std::string>;
 
-  void line(const std::string& text) { out_.add(harmless(text)); }
+  void write_few(const std::optional<Changes>& changes) {
+    write_sources();
+    if (changes) write(changes->table);
+    const ReportTable findings = findings_of(joined_);
+    int64_t folded = 0;
+    for (const JoinedRow& row : joined_.rows) {
+      if (!row.has_partner() || changes) continue;
+      const bool folds = !findings.rows.empty() && is_agreeing_evidence(row);
+      if (!folds) add_to_table(row);
+      folded += folds;
+    }
+    write_table();
+    if (folded != 0) out_.add('\n' + counted(folded, "more row") + " of the studies show no difference.");
+    write(findings);
+    for (const JoinedRow& row : joined_.rows) {
+      for (const Difference& difference : differences_in(row, joined_)) {
+        totals_.add(difference);
+        if (!changes || has_causes(difference)) write_difference(difference);
+      }
+    }
+    for (const TrapNote& trap : traps_among(joined_, totals_)) notes_.push_back("Note: " + trap.text);
+    write_notes();
+    bool is_first = true;
+    describe_unpartnered(joined_, [&](const std::string& sentence) {
+      if (std::exchange(is_first, false)) out_.add("\nNo partner:");
+      line("  " + sentence);
+    });
+    out_.add('\n' + (changes ? changes->describe(joined_.options) : totals_.describe()));
+  }
+
+  void write_many(const std::optional<Changes>& changes) {
+    const ManyMachines many = compare_machines(joined_);
+    out_.add(many.summary);
+    if (changes) write(changes->table);
+    for (const ReportTable& table : many.tables) write(table);
+    first_note_ = many.footnotes + 1;
+    notes_ = many.notes;
+    for (const Difference& difference : many.explained) write_difference(difference);
+    std::ranges::stable_partition(notes_, [](const std::string& note) { return note.starts_with('['); });
+    write_notes();
+    if (joined_.options.max_change) out_.add('\n' + changes->describe(joined_.options));
+  }
+
+  bool is_agreeing_evidence(const JoinedRow& row) const {
+    return std::ranges::all_of(row.counts, &LoadedCount::is_dose_point) &&
+           std::ranges::all_of(differences_in(row, joined_), &Difference::is_equal);
+  }
+
+  // Beside a table of changes, only Linux or a tool against no OS has more to say.
+  static bool has_causes(const Difference& difference) {
+    return !difference.is_between_builds() && difference.reference().count->machine().is_bare() &&
+           !difference.count().machine().is_bare();
+  }
+
+  void write(const ReportTable& table) { out_.text += table.text(); }
+
+  void write_notes() {
+    if (!notes_.empty()) out_.add("");
+    for (const std::string& note : notes_) line(note);
+  }
+
+  // With few sources a line is left whole, since it may hold a command to copy.
+  void line(const std::string& text) {
+    if (!has_many_machines_ || text.size() <= kTextColumns) return out_.add(harmless(text));
+    out_.add(joined(wrapped(text, kTextColumns - 4), "\n    "));
+  }
 
   void write_sources() {
     size_t width = 0;
@@ -55,7 +111,7 @@ class TextReport {
 
   void add_to_table(const JoinedRow& row) {
     TableRow& cells = table_.emplace_back(3 + 2 * joined_.columns.size());
-    cells[0] = harmless(subject_of(row.first()));
+    cells[0] = harmless(subject_of(row));
     cells[1] = harmless(row.first().event.label);
     cells[2] = expected_in(row);
     for (size_t column = 3; column < cells.size(); column += 2) cells[column] = "-";
@@ -73,6 +129,9 @@ class TextReport {
     for (const SourceColumn& column : joined_.columns)
       heading.insert(heading.end(), {harmless(column.label), ""});
     table_.insert(table_.begin(), std::move(heading));
+    for (TableRow& row : table_) {
+      if (joined_.columns[0].machine->is_expectation) row.erase(row.begin() + 3, row.begin() + 5);
+    }
     std::vector<size_t> widths(table_[0].size());
     for (const TableRow& row : table_) {
       for (size_t at = 0; at < row.size(); ++at)
@@ -94,17 +153,18 @@ class TextReport {
   }
 
   void write_difference(const Difference& difference) {
-    totals_.add(difference);
     std::set<size_t> numbers;
     for (TrapNote& trap : traps_in(difference, joined_.results)) {
-      const auto [entry, is_new] = note_numbers_.try_emplace(std::move(trap.text), note_numbers_.size() + 1);
-      if (is_new) notes_ += fmt::format("\n[{}] {}", entry->second, harmless(entry->first));
+      const auto [entry, is_new] =
+          note_numbers_.try_emplace(std::move(trap.text), note_numbers_.size() + first_note_);
+      if (is_new) notes_.push_back(fmt::format("[{}] {}", entry->second, entry->first));
       numbers.insert(entry->second);
     }
     if (difference.is_equal() && numbers.empty()) return;
     out_.add("");
     const LoadedCount& first = difference.row->first();
-    line(as_string(subject_of(first), ", ", first.event.label, ": ", describe_sides(difference, joined_)));
+    line(as_string(subject_of(*difference.row), ", ", first.event.label, ": ",
+                   describe_sides(difference, joined_)));
     std::string verdict = "  " + describe(difference, difference.median()) + describe_guess(difference);
     for (const size_t number : numbers) verdict += fmt::format(" [{}]", number);
     line(verdict);
@@ -112,10 +172,12 @@ class TextReport {
   }
 
   const Joined& joined_;
+  bool has_many_machines_;
   BufferedLines out_;
   std::vector<TableRow> table_;
   std::map<std::string, size_t> note_numbers_;
-  std::string notes_;
+  size_t first_note_ = 1;
+  std::vector<std::string> notes_;
   ComparisonTotals totals_;
 };
 

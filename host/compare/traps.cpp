@@ -4,8 +4,6 @@
 
 #include "host/compare/wording.h"
 #include "host/import/tools.h"
-#include "host/model/profile.h"
-#include "host/system/process.h"
 #include "host/system/strings.h"
 #include "host/system/terminal.h"
 
@@ -56,45 +54,14 @@ std::optional<TrapNote> wrapped(int64_t unexplained) {
   return std::nullopt;
 }
 
-// The model's profile that alone has this brand, or else a placeholder, and its options.
-std::string profile_of(const LoadedMachine& machine) {
-  static const auto names = [] {
-    std::map<std::string, std::string, std::less<>> by_brand;
-    for (const model::Profile& profile : model::profiles()) {
-      const auto [entry, is_new] = by_brand.try_emplace(profile.cpuid[0].brand(), profile.name);
-      if (!is_new) entry->second = "NAME";
-    }
-    return by_brand;
-  }();
-  const auto found = names.find(machine.cpu);
-  return (found != names.end() ? found->second : "NAME") + with(",", joined(machine.options, ","));
-}
-
-TrapNote missing_effects(const Difference& difference) {
-  const LoadedCount& baseline = *difference.reference().count;
-  std::vector<std::string> causes;
-  for (const Cause cause : difference.missing) causes.emplace_back(kCauseWords[cause]);
-  const std::string event = shell_quoted({std::string{baseline.event.label}});
-  const LoadedMachine& machine = baseline.machine();
-  const std::string command =
-      machine.source == Source::Vm
-          ? fmt::format("`barecount run determinism --accel kvm -e {} -o FILE`", event)
-      : machine.is_model()
-          ? fmt::format("`barecount run determinism {}--cpu {} -e {} -o FILE`",
-                        machine.hypervisor == "KVM" ? "--accel kvm-on-model " : "", profile_of(machine),
-                        event)
-          : fmt::format("`barecount image determinism -e {} -o stick.img` on that machine", event);
-  return {"missing-effects",
-          fmt::format("the baseline has no effect of {} on this event: measure that with {}, and {}",
-                      listed(causes, "or"), command,
-                      machine.is_bare() ? "add its results" : "make a run with no OS the baseline")};
-}
-
 void add_tool_traps(const LoadedCount& count, const Difference& difference, std::vector<TrapNote>& traps) {
   const std::string_view tool = count.machine().tool, event = *count.event_key;
-  if (tool == import::kLackey && (event == "instructions" || event == "conditional-branches")) {
+  const bool is_one_tool = difference.count().machine().tool == difference.reference().count->machine().tool;
+  if (import::is_simulator(tool) && tool != import::kExpBbv && !is_one_tool &&
+      (event == "instructions" || event == "conditional-branches")) {
     traps.push_back(
-        {"rep", "lackey counts each iteration of a rep instruction; a CPU and exp-bbv count it once"});
+        {"rep",
+         as_string(tool, " counts each iteration of a rep instruction; a CPU and exp-bbv count it once")});
   }
   if (tool == import::kCsv && event == "instructions" && difference.median().unexplained != 0 &&
       !difference.guess) {
@@ -103,6 +70,14 @@ void add_tool_traps(const LoadedCount& count, const Difference& difference, std:
   }
   if (tool == import::kPerf && !count.event.rings) {
     traps.push_back({"ring", "perf's event has no :u, so it may hold the kernel's work too"});
+  }
+  for (const Cause cause : {Cause::Interrupts, Cause::Faults}) {
+    const LoadedDose* const dose = count.dose(cause);
+    if (!count.machine().is_import() || !dose || !dose->is_bound || std::ranges::max(dose->samples) == 0)
+      continue;
+    traps.push_back(
+        {"bound", as_string(*dose->how, " is not limited to user mode, so it is only a bound: at most ",
+                            grouped(std::ranges::max(dose->samples)), " of those struck the program")});
   }
   if (count.is_estimate) {
     traps.push_back({"estimate", "an estimate, not a count" + with(": it ", *count.caveat)});
@@ -130,8 +105,9 @@ std::string_view libraries_of(const LoadedCount& count, const LoadedResults& res
 std::vector<TrapNote> traps_between(const SourceColumn& baseline, const SourceColumn& other) {
   const LoadedMachine &left = *baseline.machine, &right = *other.machine;
   std::vector<TrapNote> traps;
+  if (left.is_expectation && !left.effects_machine) return traps;
   const auto add = [&](std::string_view kind, std::string_view text) {
-    traps.push_back({kind, fmt::format("{} and {}: {}", baseline.label, other.label, text)});
+    traps.push_back({kind, std::string{text}});
   };
   const auto is_silicon = [](const LoadedMachine& machine) {
     return !machine.is_model() && !machine.is_simulated();
@@ -145,13 +121,14 @@ std::vector<TrapNote> traps_between(const SourceColumn& baseline, const SourceCo
     add("different-cpus", "different CPUs; an event or an effect on one need not be the same on the other");
   } else if (differ(with("", left.microcode), with("", right.microcode)) && !left.is_model() &&
              !right.is_model()) {
-    add("different-microcode",
-        as_string("different microcode, ", *left.microcode, " and ", *right.microcode));
+    add("different-microcode", "different microcode, which can change what an event counts");
   }
   if (left.revision && right.revision && left.is_model() && right.is_model() &&
       !std::ranges::equal(left.options, right.options))
     add("different-options", "the model had different options, which can change what it counts");
-  if (left.is_import() || right.is_import()) {
+  if (left.is_expectation && right.is_import()) {
+    add("by-name", "an import does not show that its CPU was the one on which the effects were measured");
+  } else if (left.is_import() || right.is_import()) {
     add("by-name", "joined by name; an import does not show that the program and the CPU were the same");
   }
   return traps;
@@ -159,9 +136,23 @@ std::vector<TrapNote> traps_between(const SourceColumn& baseline, const SourceCo
 
 std::vector<TrapNote> traps_among(const Joined& joined, const ComparisonTotals& totals) {
   std::vector<TrapNote> traps;
-  for (const auto& [baseline, column] : totals.columns)
-    std::ranges::move(traps_between(joined.columns[baseline], joined.columns[column]),
-                      std::back_inserter(traps));
+  std::vector<std::string> sides;  // Empty where more than two columns have that trap.
+  for (const auto& [baseline, column] : totals.columns) {
+    for (TrapNote& trap : traps_between(joined.columns[baseline], joined.columns[column])) {
+      const auto seen = std::ranges::find(traps, trap.kind, &TrapNote::kind);
+      if (seen != traps.end()) {
+        sides[static_cast<size_t>(seen - traps.begin())].clear();
+        continue;
+      }
+      traps.push_back(std::move(trap));
+      sides.push_back(joined.columns[baseline].label + " and " + joined.columns[column].label + ": ");
+    }
+  }
+  if (joined.has_many_machines()) {
+    std::ranges::sort(traps, {}, &TrapNote::kind);
+  } else if (joined.columns.size() > 2) {
+    for (size_t at = 0; at < traps.size(); ++at) traps[at].text.insert(0, sides[at]);
+  }
   if (std::ranges::any_of(joined.columns, &LoadedMachine::is_model, &SourceColumn::machine))
     traps.push_back({"", "the model is an emulated PMU, and its counts say nothing about silicon"});
   return traps;
@@ -174,12 +165,16 @@ std::vector<TrapNote> traps_in(const Difference& difference, const LoadedResults
   const LoadedCount &count = difference.count(), &baseline = *reference.count;
   const Split& worst = difference.worst();
   for (const LoadedCount* each : {&baseline, &count}) {
+    if (each->machine().is_expectation) continue;
     add_tool_traps(*each, difference, traps);
     if (worst.unexplained != 0) add_program_traps(*each, results, traps);
   }
+  if (difference.is_between_builds()) return traps;
   if (differ(count.expected, baseline.expected)) {
     traps.push_back(
-        {"different-programs", "the two runs expect different counts, so they did different work"});
+        {"different-programs", baseline.machine().is_expectation
+                                   ? "the program itself expects " + grouped(*count.expected)
+                                   : "the two runs expect different counts, so they did different work"});
   }
   if (differ(libraries_of(count, results), libraries_of(baseline, results)))
     traps.push_back({"different-libraries", "the two runs had different libraries, or another ld.so.cache"});
@@ -212,6 +207,10 @@ std::vector<TrapNote> traps_in(const Difference& difference, const LoadedResults
                                          ? "the program moved between cores"
                                          : "the program was switched out while it ran"});
   }
+  const LoadedMachine& machine = count.machine();
+  if (machine.is_import() && !difference.uncounted.empty() && worst.unexplained > 0 &&
+      !dose_counted_by(count) && !baseline.machine().is_import())
+    traps.push_back(missing_doses(difference, results));
   if (!difference.missing.empty()) traps.push_back(missing_effects(difference));
   return traps;
 }

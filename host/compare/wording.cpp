@@ -15,8 +15,10 @@ std::string listed(const std::vector<std::string>& items, std::string_view last_
   return fmt::format("{} {} {}", joined({items.begin(), items.end() - 1}, ", "), last_word, items.back());
 }
 
-std::string subject_of(const LoadedCount& count) {
-  const std::array<std::string_view, 3> marks{*count.region, name_of(count.core.type), *count.conditions};
+std::string subject_of(const LoadedCount& count, CoreType core_type) {
+  const std::array<std::string_view, 4> marks{*count.region, name_of(core_type),
+                                              count.serves_study ? std::string_view{} : *count.parameter,
+                                              *count.conditions};
   return *count.benchmark + with(" -- ", shell_quoted({count.arguments.begin(), count.arguments.end()})) +
          with(" [", joined(marks, ", "), "]");
 }
@@ -25,16 +27,24 @@ std::string describe(const SourceColumn& column, const LoadedResults& results) {
   constexpr size_t kShownFiles = 3;
   const LoadedMachine& machine = *column.machine;
   std::vector<std::string> files;
-  for (size_t index = 0; index < std::min(column.files.size(), kShownFiles); ++index)
-    files.push_back(results.files[column.files[index]]);
+  if (machine.is_expectation && !machine.effects_machine) return "your own count";
+  files.reserve(column.files.size());
+  for (const size_t file : column.files) files.push_back(results.files[file]);
+  std::ranges::sort(files);
+  files.resize(std::min(files.size(), kShownFiles));
   if (column.files.size() > kShownFiles)
     files.push_back(fmt::format("{} more", column.files.size() - kShownFiles));
-  return joined({listed(files, "and"), joined({std::string{machine.cpu}, with("stepping ", machine.stepping),
-                                               with("microcode ", machine.microcode),
-                                               machine.is_model() ? joined(machine.options, ",")
-                                                                  : with("under ", machine.hypervisor)},
-                                              ", ")},
-                ": ");
+  return joined(
+      {(machine.is_expectation ? "your own count, with the effects in " : "") + listed(files, "and"),
+       joined({std::string{column.label.starts_with(machine.cpu) ? "" : machine.cpu},
+               with("stepping ", machine.stepping), with("microcode ", machine.microcode),
+               machine.is_model() ? joined(machine.options, ",") : with("under ", machine.hypervisor)},
+              ", ")},
+      ": ");
+}
+
+std::string spread_text(int64_t median, int64_t least, int64_t most) {
+  return with_sign(clamped_difference(least, median)) + " to " + with_sign(clamped_difference(most, median));
 }
 
 CellText describe(JoinedCell cell) {
@@ -42,10 +52,8 @@ CellText describe(JoinedCell cell) {
   if (samples.empty()) return {*cell[0]->status, ""};
   const CellSample& median = samples[median_index(samples.size())];
   CellText text{grouped(median.value), "n=" + std::to_string(samples.size())};
-  int64_t below = 0, above = 0;
-  if (__builtin_sub_overflow(samples.front().value, median.value, &below)) below = INT64_MIN;
-  if (__builtin_sub_overflow(samples.back().value, median.value, &above)) above = INT64_MAX;
-  if (below != 0 || above != 0) text.detail += fmt::format(", {} to {}", with_sign(below), with_sign(above));
+  if (samples.front().value != samples.back().value)
+    text.detail += ", " + spread_text(median.value, samples.front().value, samples.back().value);
   if (median.count->is_estimate) text.detail += ", estimate";
   return text;
 }
@@ -65,6 +73,7 @@ std::string describe(const Difference& difference, const Split& split) {
     return std::pair{std::abs(split.causes[one]), one};
   });
   if (split.total == 0 && split.unexplained == 0) return "no difference";
+  if (difference.is_between_builds()) return with_sign(split.total) + " in another build";
   std::string text = split.total == 0
                          ? "no difference: "
                          : grouped(std::abs(split.total)) + (split.total > 0 ? " too many: " : " too few: ");
@@ -105,7 +114,8 @@ std::string describe_sides(const Difference& difference, const Joined& joined) {
   const auto open = std::ssize(splits) - std::ranges::count(splits, 0, &Split::unexplained);
   return fmt::format("{} against {} ({})", joined.columns[difference.count().column].label,
                      joined.columns[difference.reference().count->column].label,
-                     splits.size() == 1 ? "1 sample"
+                     splits.size() == 1               ? "1 sample"
+                     : difference.is_between_builds() ? fmt::format("median of {} samples", splits.size())
                      : open == 0
                          ? fmt::format("median of {} samples, each with 0 unexplained", splits.size())
                          : fmt::format("median of {} samples, {} with a remainder", splits.size(), open));

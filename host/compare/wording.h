@@ -14,7 +14,8 @@ inline constexpr ByCause<std::string_view> kCauseWords{
 std::string listed(const std::vector<std::string>& items, std::string_view last_word);
 
 // "loop", or "loop -- 10 [marked, efficient, interrupts=500]".
-std::string subject_of(const LoadedCount& count);
+std::string subject_of(const LoadedCount& count, CoreType core_type);
+inline std::string subject_of(const JoinedRow& row) { return subject_of(row.first(), row.core_type); }
 // The CPU and the files.
 std::string describe(const SourceColumn& column, const LoadedResults& results);
 
@@ -22,6 +23,8 @@ struct CellText {
   std::string value, detail;  // "1,000,514" and "n=5, -2 to +17"; or a status alone.
 };
 CellText describe(JoinedCell cell);
+// "-2 to +17"
+std::string spread_text(int64_t median, int64_t least, int64_t most);
 std::string expected_in(const JoinedRow& row);
 
 // "514 too many: 513 from interrupts, 1 from a page fault, 0 unexplained"
@@ -53,10 +56,13 @@ struct TrapNote {
 
 // Those that hold for all counts of two sources.
 std::vector<TrapNote> traps_between(const SourceColumn& baseline, const SourceColumn& other);
-// Those between all the columns that met.
+// Those between all the columns that met, each kind once.
 std::vector<TrapNote> traps_among(const Joined& joined, const ComparisonTotals& totals);
 
-// Those of one difference, and what to measure where an effect is missing.
+// Those of one difference, and what to measure next.
 std::vector<TrapNote> traps_in(const Difference& difference, const LoadedResults& results);
+// The command that measures the effects in `missing`, and the one that counts the doses in `uncounted`.
+TrapNote missing_effects(const Difference& difference);
+TrapNote missing_doses(const Difference& difference, const LoadedResults& results);
 
 }  // namespace barecount::compare

@@ -25,6 +25,22 @@ th, td { padding: 5px 10px; border-bottom: 1px solid var(--rule); text-align: ri
          white-space: nowrap }
 th:nth-child(-n+2), td:nth-child(-n+2) { text-align: left }
 td small { display: block }
+.report th, .report td { text-align: left; white-space: normal }
+.report .number { text-align: right; white-space: nowrap }
+.report thead th { position: sticky; top: 0; background: var(--paper); color: var(--soft); font-weight: normal }
+.report .subject th { padding-top: 16px }
+.report details { color: var(--soft) }
+.evidence > summary { font-size: 19px; font-weight: bold; margin: 24px 0 8px }
+@media (max-width: 700px) {
+  dl { grid-template-columns: 1fr }
+  .report, .report tbody { display: block }
+  .report thead, .report td:empty { display: none }
+  .report tr { display: flex; flex-wrap: wrap; gap: 0 14px; padding: 5px 0; border-bottom: 1px solid var(--rule) }
+  .report th, .report td { border: 0; padding: 0 }
+  .report td:not(.number) { flex-basis: 100% }
+  .report td + td::before { content: attr(data-heading) " "; color: var(--soft); font-size: 13px }
+  .report:not(:has(.subject)) td:first-child { font-weight: bold }
+}
 article { border: 1px solid var(--rule); border-radius: 6px; padding: 12px 16px; margin: 12px 0 }
 article p { margin: 6px 0 }
 .traps { background: var(--warn); border-radius: 6px; padding: 8px 12px 8px 28px; margin: 10px 0 }

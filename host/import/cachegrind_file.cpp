@@ -40,7 +40,8 @@ class ProfileParser {
   }
 
   void finish() const {
-    if (!events_.empty()) throw error_at(events_line_, "no totals follow these events: was the file cut short?");
+    if (!events_.empty())
+      throw error_at(events_line_, "no totals follow these events: was the file cut short?");
   }
 
  private:
@@ -55,9 +56,11 @@ class ProfileParser {
   void take_totals(std::string_view figures, size_t index, bool omits_last_zeros) {
     if (events_.empty()) return;
     std::vector<std::string_view> values = split_words(figures);
-    std::erase_if(values, [](std::string_view word) { return word.starts_with('(') || word.ends_with("%)"); });
+    std::erase_if(values,
+                  [](std::string_view word) { return word.starts_with('(') || word.ends_with("%)"); });
     if (omits_last_zeros && !values.empty()) values.resize(std::max(values.size(), events_.size()), "0");
-    if (values.size() != events_.size() || digits_follow(lines_, index)) throw cut_row(lines_, index, block_.tool);
+    if (values.size() != events_.size() || digits_follow(lines_, index))
+      throw cut_row(lines_, index, block_.tool);
     for (size_t at = 0; at < values.size(); ++at)
       block_.readings.push_back({.line = index + 1, .value = std::string{values[at]}, .event = events_[at]});
     if (std::exchange(is_partial_, false)) block_.region = "part of the run";

@@ -48,7 +48,8 @@ ParsedFile find_all(const Lines& lines) {
     find(lines, RecognizeBy::EventNames, parsed);
   }
   if (parsed.blocks.empty() && parsed.first_metric_line != 0)
-    throw error_at(parsed.first_metric_line, "perf's metrics, and no counts: give the rows of their events too");
+    throw error_at(parsed.first_metric_line,
+                   "perf's metrics, and no counts: give the rows of their events too");
   return parsed;
 }
 
@@ -123,7 +124,8 @@ std::string with_samples(CountRecord count, const ImportedEvent& event, const Im
     is_whole &= amount % kOne == 0;
     digits.push_back(digits_of(amount));
     if (!total.caveat.empty()) all.caveat = total.caveat;
-    if (program.invocations > program.regions.size()) invocations.push_back(static_cast<int64_t>(event.invocations[index]));
+    if (program.invocations > program.regions.size())
+      invocations.push_back(static_cast<int64_t>(event.invocations[index]));
     all.scaled |= total.scaled;
     all.repeated |= total.repeated;
     all.running = std::min(all.running, total.running);
@@ -131,10 +133,9 @@ std::string with_samples(CountRecord count, const ImportedEvent& event, const Im
   }
   if (wrapped || digits.empty()) {
     const std::string reason = why_no_figure(count, all.supported, program);
-    count.outcome =
-        wrapped
-            ? Refusal{RefusalKind::Failed, "the figure is 2^63 or more: a counter wrapped, or went backwards"}
-            : Refusal{RefusalKind::Unsupported, reason};
+    count.outcome = wrapped ? Refusal{RefusalKind::Failed,
+                                      "the figure is 2^63 or more: a counter wrapped, or went backwards"}
+                            : Refusal{RefusalKind::Unsupported, reason};
     return serial_json(count);
   }
   const std::string
@@ -144,7 +145,8 @@ std::string with_samples(CountRecord count, const ImportedEvent& event, const Im
                ? fmt::format("had a counter for {:.2f}% of the time, and perf scaled it up", all.running)
                : "",
            all.repeated ? "is perf's one figure for several runs: their mean, or in some versions the last"
-                        : "", std::string{all.caveat}},
+                        : "",
+           std::string{all.caveat}},
           "; ");
   std::vector<Decimal> samples(digits.size());
   std::ranges::transform(digits, samples.begin(), [](std::string_view one) { return Decimal{one}; });
@@ -165,21 +167,23 @@ std::string count_record(const ImportedEvent& event, const ImportedProgram& prog
   const Total& first = *event.totals[0];
   const Spelling spelling = read_spelling(first.event);
   const OtherCondition cgroup{"cgroup", first.cgroup};
-  const std::optional<Rings> rings = is_simulator(program.first->tool) ? Rings::User : first.rings ? first.rings : spelling.rings;
-  const CountRecord count{
-      .benchmark = {program.first->name},
-      .region = event.region.empty() ? kWholeProgram : event.region,
-      .core = {.type = spelling.core_type},
-      .other_conditions = {&cgroup, first.cgroup.empty() ? 0U : 1U},
-      .event = {first.event, spelling.meaning, rings,
-                spelling.code ? std::optional{Hex{*spelling.code}} : std::nullopt},
-      .unit = shared_unit(event)};
+  const std::optional<Rings> rings = is_simulator(program.first->tool) ? Rings::User
+                                     : first.rings                     ? first.rings
+                                                                       : spelling.rings;
+  const CountRecord count{.benchmark = {program.first->name},
+                          .region = event.region.empty() ? kWholeProgram : event.region,
+                          .core = {.type = spelling.core_type},
+                          .other_conditions = {&cgroup, first.cgroup.empty() ? 0U : 1U},
+                          .event = {first.event, spelling.meaning, rings,
+                                    spelling.code ? std::optional{Hex{*spelling.code}} : std::nullopt},
+                          .unit = shared_unit(event)};
   return with_samples(count, event, program);
 }
 
 std::string program_record(const Invocation& first, const std::vector<size_t>& stray_lines) {
   std::string strays;
-  const std::string whole_cpus = fmt::format("{} counted whole CPUs, not this program alone", first.tool == kPerf ? "perf" : first.tool);
+  const std::string whole_cpus =
+      fmt::format("{} counted whole CPUs, not this program alone", first.tool == kPerf ? "perf" : first.tool);
   std::vector<std::string_view> notes;
   if (first.system_wide) notes.emplace_back(whole_cpus);
   if (!stray_lines.empty()) {

@@ -1,4 +1,5 @@
-// likwid-perfctr's table of events, drawn or as CSV (-O): EVENT, COUNTER, and a figure for each hardware thread.
+// likwid-perfctr's table of events, drawn or as CSV (-O): EVENT, COUNTER, and a figure for each hardware
+// thread.
 #include <algorithm>
 
 #include "host/import/reading.h"
@@ -38,11 +39,14 @@ class LikwidParser {
   void finish(ParsedFile& parsed) {
     if (tables_.empty() && statistics_line_ != 0)
       throw error_at(statistics_line_, "likwid's STAT table holds no counts: give the table above it");
-    const bool has_groups = std::ranges::any_of(tables_, [](const EventTable& table) { return table.group > 1; });
+    const bool has_groups =
+        std::ranges::any_of(tables_, [](const EventTable& table) { return table.group > 1; });
     for (EventTable& table : tables_) {
-      if (table.block.readings.empty()) throw error_at(table.line, "no counts follow this heading of likwid's");
+      if (table.block.readings.empty())
+        throw error_at(table.line, "no counts follow this heading of likwid's");
       // Groups take turns, and likwid does not scale their counts to the whole run.
-      if (has_groups) table.block.region += as_string(table.block.region.empty() ? "" : ", ", "group ", table.group);
+      if (has_groups)
+        table.block.region += as_string(table.block.region.empty() ? "" : ", ", "group ", table.group);
       parsed.blocks.push_back(std::move(table.block));
     }
   }
@@ -63,7 +67,9 @@ class LikwidParser {
     if (line.starts_with("TABLE")) line = line.substr(std::min(line.find_first_of("RG"), line.size()));
     const size_t at = line.rfind("Group ");
     if (at == kNone || (at != 0 && !line.starts_with("Region "))) return;
-    region_ = at == 0 ? "" : trim(trim_end(line.substr(0, at), ",; \t\"").substr(std::string_view{"Region"}.size()));
+    region_ = at == 0
+                  ? ""
+                  : trim(trim_end(line.substr(0, at), ",; \t\"").substr(std::string_view{"Region"}.size()));
     std::string_view number = line.substr(at + std::string_view{"Group "}.size());
     group_ = parse_digits(take_until(number, ": "), 10).value_or(1);
   }
@@ -82,7 +88,8 @@ class LikwidParser {
       places_.assign(cells.begin() + 2, cells.end());
       tables_.push_back(
           {{.tool = kLikwid, .region = region_, .other_numbers = {kShowsDecimalPoint}, .system_wide = true},
-           group_, index + 1});
+           group_,
+           index + 1});
       return true;
     }
     return false;

@@ -50,7 +50,8 @@ void find_papi_lines(const Lines& lines, ParsedFile& parsed) {
 
 class HighLevelOutput {
  public:
-  HighLevelOutput(const PapiJson& root, size_t line, ParsedFile& parsed) : root_(root), line_(line), parsed_(parsed) {}
+  HighLevelOutput(const PapiJson& root, size_t line, ParsedFile& parsed)
+      : root_(root), line_(line), parsed_(parsed) {}
 
   // PAPI 7 gives each entry into a region an object with a `name`. PAPI 6 has one object under that name.
   void read() {
@@ -80,7 +81,8 @@ class HighLevelOutput {
     for (const auto& field : fields.items()) {
       if (!is_count(field.key())) continue;
       const PapiJson& whole = field.value();  // With PAPI_hl_read, it also holds the readings on the way.
-      const PapiJson& value = whole.is_object() ? whole.at(whole.contains("total") ? "total" : "region_value") : whole;
+      const PapiJson& value =
+          whole.is_object() ? whole.at(whole.contains("total") ? "total" : "region_value") : whole;
       const auto [entry, is_new] = blocks_.try_emplace(name, parsed_.blocks.size());
       if (is_new) parsed_.blocks.push_back({.tool = kPapi, .region = name});
       parsed_.blocks[entry->second].readings.push_back(
@@ -104,8 +106,10 @@ void find_papi(const Lines& lines, ParsedFile& parsed) {
   const auto has = [&](std::string_view key) {
     return std::ranges::any_of(lines, [&](const std::string& line) { return line.find(key) != kNone; });
   };
-  const auto start = std::ranges::find_if(lines, [](const std::string& line) { return trim(line).starts_with('{'); });
-  if (start == lines.end() || !has("\"threads\"") || !has("\"regions\"")) return find_papi_lines(lines, parsed);
+  const auto start =
+      std::ranges::find_if(lines, [](const std::string& line) { return trim(line).starts_with('{'); });
+  if (start == lines.end() || !has("\"threads\"") || !has("\"regions\""))
+    return find_papi_lines(lines, parsed);
   const auto line = static_cast<size_t>(start - lines.begin()) + 1;
   const std::string text = joined(std::span{start, lines.end()}, "\n");
   const auto is_shallow = [](int depth, auto, auto&) { return depth <= 8; };

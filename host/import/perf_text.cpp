@@ -121,9 +121,7 @@ std::optional<TextRow> parse_text_row(std::string_view line, size_t number) {
 }
 
 // "12.4 %  frontend_bound", which perf works out from the counts.
-bool is_metric(WordSpan words) {
-  return words.size() > 2 && looks_like_number(words[0]) && words[1] == "%";
-}
+bool is_metric(WordSpan words) { return words.size() > 2 && looks_like_number(words[0]) && words[1] == "%"; }
 
 bool ends_like_a_sentence(std::string_view line) {
   return std::string_view{".?!:"}.find(line.back()) != kNone && line.find('#') == kNone;
@@ -132,7 +130,8 @@ bool ends_like_a_sentence(std::string_view line) {
 // Those that are no figure, event or unit.
 size_t plain_words_in(WordSpan words) {
   return static_cast<size_t>(std::ranges::count_if(words, [](std::string_view word) {
-    return std::isalpha(static_cast<unsigned char>(word[0])) && !is_unit(word) && !read_spelling(word).is_known;
+    return std::isalpha(static_cast<unsigned char>(word[0])) && !is_unit(word) &&
+           !read_spelling(word).is_known;
   }));
 }
 
@@ -226,7 +225,8 @@ class TextParser {
       return;
     }
     const std::vector<std::string_view> words = split_words(line);
-    const bool is_remark = words[0][0] == '#' || words[0][0] == '(' || std::exchange(in_comment_, false) || is_metric(words);
+    const bool is_remark =
+        words[0][0] == '#' || words[0][0] == '(' || std::exchange(in_comment_, false) || is_metric(words);
     const bool holds_figure = looks_like_number(words[0]) || words[0] == "<not" ||
                               is_single_place(words[0]) || is_group_place(words[0]) ||
                               std::any_of(words.begin() + 1, words.end(), [&](const std::string_view& word) {
@@ -234,7 +234,9 @@ class TextParser {
                               });
     if (holds_figure && !is_remark) {
       // People paste the rows without perf's last line, and write on below them.
-      const size_t least_words = ends_like_a_sentence(line) ? 1 : follows_blank_ && line.find('#') == kNone ? 3 : kNone;
+      const size_t least_words = ends_like_a_sentence(line)                  ? 1
+                                 : follows_blank_ && line.find('#') == kNone ? 3
+                                                                             : kNone;
       if (plain_words_in(words) < least_words) throw damaged(line, number);
       if (!block.readings.empty()) end_block();
     } else if (!block.readings.empty()) {
@@ -268,7 +270,8 @@ class TextParser {
   std::vector<Block> blocks_;
   size_t heading_ = 0, last_row_ = 0, last_text_ = 0;  // Line numbers, or 0.
   std::string margin_;
-  bool repeated_ = false, restarted_ = false, in_comment_ = false, in_intervals_ = false, follows_blank_ = false;
+  bool repeated_ = false, restarted_ = false, in_comment_ = false, in_intervals_ = false,
+       follows_blank_ = false;
 };
 
 }  // namespace

@@ -100,7 +100,8 @@ std::vector<Total> totals_of(const Block& block, std::optional<char> mark) {
     if (std::exchange(interval, reading.interval) != reading.interval) seen.clear();
     const size_t repeat = seen[{reading.event, reading.cgroup, reading.place}]++;
     const auto [entry, is_new] = places.try_emplace({reading.event, reading.cgroup, repeat}, totals.size());
-    if (is_new) totals.push_back({reading.event, reading.cgroup, reading.unit, repeat, reading.line, reading.rings});
+    if (is_new)
+      totals.push_back({reading.event, reading.cgroup, reading.unit, repeat, reading.line, reading.rings});
     Total& total = totals[entry->second];
     if (reading.value == kNotSupported) continue;
     total.supported = true;
@@ -164,8 +165,9 @@ std::vector<Invocation> invocations_in(const std::vector<Block>& blocks) {
   bool after_intervals = false;
   for (const Block& block : blocks) {
     const std::optional<char> mark = decimal_mark({&block, 1});
-    Invocation next{block.tool, block.command, block.name, block.system_wide,
-                    totals_of(block, mark ? mark : file_mark), block.region};
+    Invocation next{
+        block.tool,  block.command, block.name, block.system_wide, totals_of(block, mark ? mark : file_mark),
+        block.region};
     const bool has_intervals = !block.readings[0].interval.empty();
     if (after_intervals && !has_intervals && block.follows_at_once &&
         is_summary(all.back().totals, next.totals)) {

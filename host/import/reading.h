@@ -25,7 +25,7 @@ struct Reading {
   double running = 100;  // Percent of the time for which the event had a counter.
   bool scaled = false, repeated = false;
   std::optional<Rings> rings{};  // Where the tool gives them apart from the name.
-  std::string_view caveat{};  // Another reason why it is an estimate.
+  std::string_view caveat{};     // Another reason why it is an estimate.
 };
 
 // The output of one run of a tool.
@@ -33,7 +33,7 @@ struct Block {
   std::string_view tool = kPerf;
   std::string command{};  // As the tool prints it.
   std::string name{};     // Where the file gives the benchmark's name itself.
-  std::string region{};  // Empty for the whole program.
+  std::string region{};   // Empty for the whole program.
   std::vector<Reading> readings{};
   std::vector<std::string> other_numbers{};  // They show which decimal mark is in use.
   bool follows_at_once = false;              // Nothing says that a new run began, so it may be a summary.

@@ -10,18 +10,28 @@ namespace {
 constexpr uint64_t kControlBits = 1U << 16 | 1U << 17 | 1U << 20 | 1U << 22;
 
 constexpr std::pair<std::string_view, std::string_view> kAliases[] = {
-    {"faults", "page-faults"},        {"cs", "context-switches"},
-    {"migrations", "cpu-migrations"}, {"task-clock-msecs", "task-clock"},
-    {"cpu-clock-msecs", "cpu-clock"}, {"total instructions", "instructions"},
-    {"guest instrs", "instructions"}, {"jccs total", "conditional-branches"},
+    {"faults", "page-faults"},
+    {"cs", "context-switches"},
+    {"migrations", "cpu-migrations"},
+    {"task-clock-msecs", "task-clock"},
+    {"cpu-clock-msecs", "cpu-clock"},
+    {"total instructions", "instructions"},
+    {"guest instrs", "instructions"},
+    {"jccs total", "conditional-branches"},
     // Cachegrind's and Callgrind's.
-    {"ir", "instructions"}, {"bc", "conditional-branches"},
+    {"ir", "instructions"},
+    {"bc", "conditional-branches"},
     // likwid's and pfmon's, for the events that are the same on every CPU that has them.
-    {"instr_retired_any", "instructions"}, {"retired_instructions", "instructions"},
-    {"instructions_retired", "instructions"}, {"cpu_clk_unhalted_core", "cycles"},
-    {"cpu_clocks_unhalted", "cycles"}, {"unhalted_core_cycles", "cycles"},
-    {"cpu_clk_unhalted_ref", "ref-cycles"}, {"br_inst_retired_all_branches", "branches"},
-    {"retired_branch_instr", "branches"}, {"branch_instructions_retired", "branches"}};
+    {"instr_retired_any", "instructions"},
+    {"retired_instructions", "instructions"},
+    {"instructions_retired", "instructions"},
+    {"cpu_clk_unhalted_core", "cycles"},
+    {"cpu_clocks_unhalted", "cycles"},
+    {"unhalted_core_cycles", "cycles"},
+    {"cpu_clk_unhalted_ref", "ref-cycles"},
+    {"br_inst_retired_all_branches", "branches"},
+    {"retired_branch_instr", "branches"},
+    {"branch_instructions_retired", "branches"}};
 
 // The letters are those of perf-list(1), "Event modifiers".
 bool take_modifiers(std::string_view letters, Spelling& spelling) {

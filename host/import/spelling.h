@@ -15,7 +15,7 @@ struct Spelling {
   std::optional<Portable> meaning{};
   std::optional<uint64_t> code{};  // Without ring, interrupt and enable bits.
   std::optional<Rings> rings{};    // Nothing where no modifier says.
-  std::string_view scope{};  // ":h" or ":G" where only a hypervisor's or a guest's work counts.
+  std::string_view scope{};        // ":h" or ":G" where only a hypervisor's or a guest's work counts.
   CoreType core_type = CoreType::Uniform;
   bool is_known = false;  // As one of perf's or PAPI's events.
   bool is_time = false;

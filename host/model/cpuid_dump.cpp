@@ -60,7 +60,8 @@ std::optional<CpuidLeaf> registers_at(const std::vector<Word>& words, size_t ind
 }
 
 InputError cut_leaf(const std::string& name, unsigned line, uint32_t leaf) {
-  return InputError{fmt::format("{}, line {}: CPUID leaf {:#x} lacks its four registers of 8 digits each", name, line, leaf)};
+  return InputError{fmt::format("{}, line {}: CPUID leaf {:#x} lacks its four registers of 8 digits each",
+                                name, line, leaf)};
 }
 
 // An entry is a leaf, a subleaf (which old versions of cpuid leave out), and four registers.

@@ -44,7 +44,9 @@ std::string describe(const MachineRecord& machine, std::string_view source) {
               joined({with("", machine.release), switch_state("NMI watchdog", machine.nmi_watchdog),
                       switch_state("SMT", machine.smt), switch_state("SpecLockMap", machine.speclockmap)},
                      ", ")) +
-         line("Source", as_string(source, explain(machine.source), with(" from ", machine.tool), import::is_simulator(machine.tool) ? " (simulated: no counter was read)" : ""));
+         line("Source",
+              as_string(source, explain(machine.source), with(" from ", machine.tool),
+                        import::is_simulator(machine.tool) ? " (simulated: no counter was read)" : ""));
 }
 
 std::string describe(const PmuRecord& pmu) {

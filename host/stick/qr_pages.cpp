@@ -56,6 +56,15 @@ void QrPages::add(std::string_view code, const std::string& name) {
   runs_[run].texts[number] = *text;
 }
 
+QrPages QrPages::take_whole_runs() {
+  QrPages whole;
+  for (auto run = runs_.begin(); run != runs_.end();) {
+    const auto one = run++;
+    if (one->second.texts.size() == one->second.count) whole.runs_.insert(runs_.extract(one));
+  }
+  return whole;
+}
+
 void QrPages::read(RecordSink& sink) const {
   for (const auto& [run, pages] : runs_) {
     LogReader reader{sink, LogReader::Takes::Frames, "the QR codes, "};

@@ -36,6 +36,8 @@ class QrPages {
   void add(std::string_view code, const std::string& name);
   // Names the missing pages, and keeps the records of the others.
   void read(RecordSink& sink) const;
+  // Removes the runs that have all their pages, and returns them.
+  QrPages take_whole_runs();
 
  private:
   struct Pages {

@@ -45,11 +45,12 @@ class SourceReader final : RecordSink {
     const SourceKind found = dispatch();
     if (found != SourceKind::Records || has_records_) return found;
     if (!early_problems_.empty()) throw InputError{early_problems_.front() + "; no record in it can be read"};
-    throw InputError{name_ +
-                     " holds no results, and no barecount records at all: give a stick or its image, photos "
-                     "of its QR codes, a serial "
-                     "log, JSON Lines from -o, the output of perf stat, Valgrind, likwid, PAPI or pfmon, or CSV with the "
-                     "header benchmark,event,value"};
+    throw InputError{
+        name_ +
+        " holds no results, and no barecount records at all: give a stick or its image, photos "
+        "of its QR codes, a serial "
+        "log, JSON Lines from -o, the output of perf stat, Valgrind, likwid, PAPI or pfmon, or CSV with the "
+        "header benchmark,event,value"};
   }
 
  private:

@@ -40,7 +40,7 @@ TEST_F(Comparison, KeepsMachinesOfOneModelApartByTheirLabels) {
   };
   const Results results = compare({host("rack7", "1000") + host("rack8", "1005")});
   EXPECT_EQ(results.only("difference").number("total"), 5);
-  EXPECT_TRUE(has(results.output, "rack8: no OS against rack7: no OS"));
+  EXPECT_TRUE(has(results.output, "rack8 against rack7"));
 }
 
 TEST_F(Comparison, KeepsCoreTypesRegionsAndConditionsApart) {
@@ -107,7 +107,7 @@ TEST_F(Comparison, FoldsTheRowsOfASuiteIntoOneLine) {
   const Results results =
       compare({baseline, machine("linux") + count_of("instructions", "1000") + count_of("page-faults", "1")});
   EXPECT_TRUE(
-      has(results.output, "No partner:\n Linux, walk: page-faults\n 4 counts that the baseline took"));
+      has(results.output, "No partner:\n Linux, walk: page-faults\n 4 counts that studies took"));
 }
 
 TEST_F(Comparison, LetsTheUserChooseTheBaseline) {
