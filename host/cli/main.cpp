@@ -122,6 +122,8 @@ void add_machine(CLI::App& command, MachineOptions& machine) {
 void add_report(CLI::App& command, ReportOptions& report) {
   add_text(command, "-o,--output", "FILE", "Write the records as JSON Lines; - is standard output",
            report.output);
+  add_text(command, "--html", "FILE", "Write a page with the answers and plots", report.html);
+  command.add_flag("--rows", report.shows_rows, "Show a study's counts and findings as well as its answer");
   command.add_flag("--check", report.check,
                    "Exit with 1 unless each count that has an expected value is exact");
 }
@@ -198,7 +200,7 @@ void add_linux(CLI::App& linux, CommandLine& line) {
 void add_compare(CLI::App& compare, CommandLine& line) {
   add_operands(compare, "file", "Results, serial logs or other tools' output", line.operands);
   add_text(compare, "--baseline", "FILE", "The reference (the barest source)", line.baseline);
-  add_text(compare, "--html", "FILE", "Write a page with plots", line.html);
+  add_text(compare, "--html", "FILE", "Write a page with plots", line.report.html);
   add_text(compare, "-o,--output", "FILE", "Write the differences as JSON Lines; - is standard output",
            line.report.output);
 }

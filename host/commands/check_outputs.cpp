@@ -8,9 +8,11 @@ namespace barecount {
 void check_outputs(const CommandLine& options, std::vector<Path> inputs, bool sets_results_aside) {
   if (const auto& cpu = options.machine.cpu)
     inputs.insert(inputs.end(), {*cpu, cpu->substr(0, cpu->find(','))});  // Options may follow a dump.
-  if (options.report.output && options.html && is_same_file(*options.report.output, *options.html))
+  if (options.report.output && options.report.html &&
+      is_same_file(*options.report.output, *options.report.html))
     throw InputError{"-o and --html name the same file: give each its own"};
-  for (const auto& [flag, output] : {std::pair{"-o", options.report.output}, {"--html", options.html}}) {
+  for (const auto& [flag, output] :
+       {std::pair{"-o", options.report.output}, {"--html", options.report.html}}) {
     if (!output || *output == "-") continue;
     const char* victim =
         !sets_results_aside && holds_saved_results(*output) ? "an image with saved results" : nullptr;

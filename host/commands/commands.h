@@ -15,14 +15,14 @@ enum class ImageFormat : uint8_t { Disk, Iso, Efi, Netboot, Staged };
 struct CommandLine {
   Selection selection;
   MachineOptions machine;
-  ReportOptions report;  // Its output is any subcommand's -o.
+  ReportOptions report;  // Its files are any subcommand's -o and --html.
   ReadOptions reading;
   ImageFormat format = ImageFormat::Disk;
   SigningOptions signing;
   std::optional<Path> esp, staged;
   std::vector<std::string> operands, cpus;
   std::string topic;
-  std::optional<Path> image, baseline, html;
+  std::optional<Path> image, baseline;
   std::optional<World> world;
   bool print_command = false;
   bool lists_all = false;

@@ -17,7 +17,7 @@ int compare_command(const CommandLine& options) {
   check_outputs(options, sources);
   std::optional<OutputFile> records, page;
   if (options.report.output) records.emplace(*options.report.output);
-  if (options.html) page.emplace(*options.html, "--html");
+  if (options.report.html) page.emplace(*options.report.html, "--html");
 
   compare::LoadedResults results;
   for (const Path& source : sources) {

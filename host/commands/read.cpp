@@ -23,7 +23,9 @@ int read_command(const CommandLine& options) {
     }
   }
   check_outputs(options, paths);
-  Report report{{options.report.output, options.report.check, is_live}};
+  ReportOptions reporting = options.report;
+  reporting.is_live = is_live;
+  Report report{reporting};
   QrPages codes;
   std::set<SourceKind> found;
   std::vector<std::string> unreadable;

@@ -10,8 +10,9 @@
 
 namespace barecount {
 
-std::string histogram_plot(const std::vector<SampleSeries>& series) {
-  constexpr double kLeft = 34, kRight = 510, kTop = 8, kBottom = 92;
+std::string histogram_plot(const std::vector<SampleSeries>& series, double plot_width) {
+  constexpr double kLeft = 34, kTop = 8, kBottom = 92;
+  const double right = plot_width - 10;
   constexpr long double kMostBins = 48;
   long double least = HUGE_VALL, most = -HUGE_VALL;
   for (const SampleSeries& one : series) {
@@ -27,7 +28,7 @@ std::string histogram_plot(const std::vector<SampleSeries>& series) {
   }
 
   const svg::Axis y{0, static_cast<long double>(tallest), kBottom, kTop};
-  const double pitch = (kRight - kLeft) / static_cast<double>(bins.size());
+  const double pitch = (right - kLeft) / static_cast<double>(bins.size());
   const auto sides = static_cast<double>(series.size());
   const double width = std::min(pitch / sides, 20.0);
   std::string body;
@@ -43,12 +44,12 @@ std::string histogram_plot(const std::vector<SampleSeries>& series) {
           top, width, kBottom - top, series[side].style, range + ": " + counted(bins[bin][side], "sample"));
     }
   }
-  body += svg::line(kLeft, kBottom, kRight, kBottom, "axis") +
+  body += svg::line(kLeft, kBottom, right, kBottom, "axis") +
           svg::text(kLeft - 6, kTop + 8, "end", grouped(tallest)) +
           svg::text(kLeft - 6, kBottom, "end", "0") +
           svg::text(kLeft, kBottom + 15, "start", svg::whole(least)) +
-          svg::text(kRight, kBottom + 15, "end", svg::whole(most));
-  return svg::picture(520, kBottom + 20, "Histogram of the samples", body);
+          svg::text(right, kBottom + 15, "end", svg::whole(most));
+  return svg::picture(plot_width, kBottom + 20, "Histogram of the samples", body);
 }
 
 std::string dose_plot(const EffectRecord& effect, std::string_view cause) {

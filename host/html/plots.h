@@ -13,8 +13,11 @@ struct SampleSeries {
   std::string_view style;
 };
 
+// In pixels.
+inline constexpr double kWidePlot = 520, kSmallPlot = 260;
+
 // The series side by side, on one axis.
-std::string histogram_plot(const std::vector<SampleSeries>& series);
+std::string histogram_plot(const std::vector<SampleSeries>& series, double plot_width = kWidePlot);
 // The effect's points, and its line. It must have both.
 std::string dose_plot(const EffectRecord& effect, std::string_view cause);
 

@@ -6,9 +6,11 @@
 namespace barecount {
 
 inline constexpr std::string_view kPageStyle = R"(
-:root { color-scheme: light dark; --ink: #1c2128; --soft: #57606a; --rule: #d0d7de; --paper: #fff; --warn: #fff4d6 }
+:root { color-scheme: light dark; --ink: #1c2128; --soft: #57606a; --rule: #d0d7de; --paper: #fff; --warn: #fff4d6;
+        --good: #00704f; --fair: #8a5a00; --poor: #b43c00 }
 @media (prefers-color-scheme: dark) {
-  :root { --ink: #e6edf3; --soft: #9da7b1; --rule: #3d444d; --paper: #0d1117; --warn: #3a2f0b }
+  :root { --ink: #e6edf3; --soft: #9da7b1; --rule: #3d444d; --paper: #0d1117; --warn: #3a2f0b;
+          --good: #3fd0a4; --fair: #e69f00; --poor: #ff8a50 }
 }
 body { font: 15px/1.45 system-ui, sans-serif; color: var(--ink); background: var(--paper); max-width: 1120px;
        margin: 0 auto; padding: 16px 20px 48px; overflow-wrap: anywhere }
@@ -25,6 +27,16 @@ th, td { padding: 5px 10px; border-bottom: 1px solid var(--rule); text-align: ri
          white-space: nowrap }
 th:nth-child(-n+2), td:nth-child(-n+2) { text-align: left }
 td small { display: block }
+th.words, td.words { text-align: left }
+th.number, td.number { text-align: right }
+td.words small, td.number small, .answer td:last-child { white-space: normal }
+.answer { min-width: 0 }
+.notes p { color: var(--soft); font-size: 13px; margin: 4px 0 }
+.good { color: var(--good) }
+.fair { color: var(--fair) }
+.poor, .notes .poor { color: var(--poor) }
+pre { white-space: pre-wrap; color: var(--soft) }
+summary { cursor: pointer; margin: 10px 0 }
 article { border: 1px solid var(--rule); border-radius: 6px; padding: 12px 16px; margin: 12px 0 }
 article p { margin: 6px 0 }
 .traps { background: var(--warn); border-radius: 6px; padding: 8px 12px 8px 28px; margin: 10px 0 }

@@ -9,7 +9,13 @@ namespace barecount {
 namespace {
 
 std::string line(const std::string& label, std::string_view text) {
-  return text.empty() ? "" : harmless(fmt::format("{:<8} {}", label + ':', text)) + '\n';
+  constexpr size_t kMargin = 9;
+  std::string lines;
+  while (!text.empty()) {
+    lines += fmt::format("{:<{}}{}\n", lines.empty() ? label + ':' : "", kMargin,
+                         harmless(take_wrapped(text, kTerminalColumns - kMargin)));
+  }
+  return lines;
 }
 
 std::string switch_state(const std::string& name, std::optional<bool> is_on) {

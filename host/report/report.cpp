@@ -12,7 +12,10 @@ Report::Report(const ReportOptions& options)
     : check_(options.check),
       is_live_(options.is_live),
       file_(options.output ? std::make_optional<OutputFile>(*options.output) : std::nullopt),
-      table_(file_ && file_->is_standard_output() ? STDERR_FILENO : STDOUT_FILENO) {}
+      page_(options.html ? std::make_optional<OutputFile>(*options.html, "--html") : std::nullopt),
+      table_((file_ && file_->is_standard_output()) || (page_ && page_->is_standard_output()) ? STDERR_FILENO
+                                                                                              : STDOUT_FILENO,
+             options.shows_rows) {}
 
 void Report::add(const StoredRecord& record) {
   if (record.as<ProgressRecord>()) return flush();
@@ -35,6 +38,11 @@ void Report::write(const StoredRecord& record) {
     table_.finish();
     fail(fmt::format("run {} has no machine record, so its counts may be a model's", entry->first));
   }
+  if (page_ && (is_new || record.as<MachineRecord>())) {
+    run.place_on_page = page_runs_.size();
+    page_runs_.push_back({run.source, {}});
+  }
+  if (page_) page_runs_[run.place_on_page].records.push_back(record);
   if (record.as<EndRecord>()) run.ended = true;
   if (file_) file_->write(record.json() + '\n');
   if (file_ && (!file_->keeps_old_file() || (is_live_ && record.as<CountRecord>()))) file_->commit();
@@ -84,6 +92,10 @@ std::vector<std::string> Report::unfinished_runs() const {
 int Report::finish() {
   corrector_.finish();
   if (file_) file_->commit();
+  if (page_ && !page_runs_.empty()) {
+    page_->write(machine_page(std::exchange(page_runs_, {})));
+    page_->commit();
+  }
   table_.finish();
   if (!failed_benchmarks_.empty()) add_problem("failed: " + joined(failed_benchmarks_, ", "));
   if (kernel_saw_failure_ && !failed_) add_problem("the kernel reports that part of the plan failed");

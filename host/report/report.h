@@ -1,4 +1,4 @@
-// Where records go: the table, the -o file and the exit status.
+// Where records go: the table, the -o file, the page and the exit status.
 #pragma once
 
 #include <map>
@@ -8,13 +8,16 @@
 #include <vector>
 
 #include "host/records/corrector.h"
-#include "host/report/table.h"
+#include "host/report/answers.h"
+#include "host/report/page.h"
 #include "host/system/output_file.h"
 
 namespace barecount {
 
 struct ReportOptions {
   std::optional<Path> output;
+  std::optional<Path> html = {};
+  bool shows_rows = false;  // A study's evidence as well as its answer.
   bool check = false;
   bool is_live = true;  // The records cannot be had again, so each is kept as it comes.
 };
@@ -45,6 +48,7 @@ class Report final : public RecordSink {
  private:
   struct RunState {
     std::string source = "unknown";
+    size_t place_on_page = 0;
     bool ended = false;
   };
 
@@ -53,8 +57,9 @@ class Report final : public RecordSink {
   void fail(const std::string& problem);
 
   bool check_, is_live_;
-  std::optional<OutputFile> file_;
-  Table table_;
+  std::optional<OutputFile> file_, page_;
+  std::vector<RunRecords> page_runs_;
+  TerminalReport table_;
   Corrector corrector_{[this](const StoredRecord& record) { write(record); }};
   std::vector<std::string> model_options_;
   std::string label_;

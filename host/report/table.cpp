@@ -32,8 +32,8 @@ std::string remarks_on(const Figures& figures) {
   return joined(
       {figures.per_copy ? as_string(*figures.per_copy, " per copy, of ", Grouped{figures.copies.value_or(0)})
                         : "",
-       joined(doses, ", "), as_string(describe_host_exits(figures)),
-       cost ? "includes a cost of " + range((*cost)[0], (*cost)[1]) : ""},
+       joined(doses, ", "), as_string(describe_host_exits(figures)), as_string(describe_correction(figures)),
+       cost ? "not corrected: includes a cost of " + range((*cost)[0], (*cost)[1]) : ""},
       "; ");
 }
 
@@ -84,7 +84,7 @@ void Table::add(const StoredRecord& record, std::string_view source) {
   } else if (const auto* const machine = record.as<MachineRecord>()) {
     finish();
     first_core_.reset();
-    print((printed_ ? "\n" : "") + describe(*machine, source));
+    print((lines_ != 0 ? "\n" : "") + describe(*machine, source));
   } else if (const auto* const pmu = record.as<PmuRecord>()) {
     print((std::exchange(needs_heading_, true) ? "" : "\n") + describe(*pmu));
   } else if (const auto* const proof = record.as<ProofRecord>()) {
@@ -94,13 +94,14 @@ void Table::add(const StoredRecord& record, std::string_view source) {
   }
 }
 
-Table::Row Table::row_for(const CountRecord& count, std::string_view unknown_status,
-                          std::string_view source) {
-  if (!first_core_) first_core_ = count.core.number;
+CountCells count_headings() {
+  return {"benchmark", "event", "expected", "measured", "difference", "verdict", "source", "samples"};
+}
+
+CountCells cells_of(const CountRecord& count, std::string_view unknown_status, std::string_view source,
+                    bool name_core) {
   const CountSummary summary = summarize(count);
   const Figures figures = count.figures() ? *count.figures() : Figures{};
-  const std::string_view reason = count.refusal() ? count.refusal()->reason : "";
-  if (reason == program_reason_) program_reason_.clear();
   std::string measured = summary.measured ? grouped(*summary.measured) : "-";
   std::string spread = summary.spread ? range((*summary.spread)[0], (*summary.spread)[1]) : "";
   if (std::vector<Decimal> times{figures.decimal_samples.begin(), figures.decimal_samples.end()};
@@ -112,7 +113,8 @@ Table::Row Table::row_for(const CountRecord& count, std::string_view unknown_sta
       spread = as_string(times[0].digits, " to ", times.back().digits);
   }
   const int64_t samples = std::ssize(figures.samples) + std::ssize(figures.decimal_samples);
-  Row row{subject_of(count, count.core.number != first_core_),
+  const std::optional<ParameterValue> size = count.benchmark.parameter;
+  return {subject_of(count, name_core),
           std::string{count.event.label},
           count.expected ? grouped(*count.expected) : "-",
           measured,
@@ -121,9 +123,18 @@ Table::Row Table::row_for(const CountRecord& count, std::string_view unknown_sta
           std::string{source},
           grouped(samples),
           joined({std::string{samples == 0 ? "" : count.unit}, with("median of ", spread),
-                  remarks_on(figures), disturbances(figures.disturbed, count.disturbed_total),
-                  joined({footnote(reason), footnote(count.caveat)}, " ")},
+                  size ? as_string(size->name, '=', size->value) : "", remarks_on(figures),
+                  disturbances(figures.disturbed, count.disturbed_total)},
                  "; ")};
+}
+
+Table::Row Table::row_for(const CountRecord& count, std::string_view unknown_status,
+                          std::string_view source) {
+  if (!first_core_) first_core_ = count.core.number;
+  const std::string_view reason = count.refusal() ? count.refusal()->reason : "";
+  if (reason == program_reason_) program_reason_.clear();
+  Row row = cells_of(count, unknown_status, source, count.core.number != first_core_);
+  row.back() = joined({row.back(), joined({footnote(reason), footnote(count.caveat)}, " ")}, "; ");
   for (std::string& cell : row) cell = harmless(cell);
   return row;
 }
@@ -153,10 +164,7 @@ void Table::flush() {
     }
   }
   std::string text = rows_.empty() ? "" : "\n";
-  if (!rows_.empty() && std::exchange(needs_heading_, false)) {
-    text +=
-        format({"benchmark", "event", "expected", "measured", "difference", "verdict", "source", "samples"});
-  }
+  if (!rows_.empty() && std::exchange(needs_heading_, false)) text += format(count_headings());
   for (const Row& row : rows_) text += format(row);
   if (!program_reason_.empty()) text += "  " + harmless(benchmark_ + ": " + program_reason_) + '\n';
   text += below_rows_;
@@ -174,7 +182,7 @@ void Table::finish() {
 }
 
 void Table::print(const std::string& text) {
-  printed_ = printed_ || !text.empty();
+  lines_ += static_cast<size_t>(std::ranges::count(text, '\n'));
   write_all(descriptor_, text, "the table");
 }
 

@@ -141,8 +141,11 @@ int collect(const Path& esp, const EfiVariables& variables, ReportOptions option
     throw InputError{fmt::format("nothing is staged in {}: run `barecount stage` first", esp.string())};
   if (exists(folder) && access(folder.c_str(), W_OK) != 0)
     throw InputError{fmt::format("cannot write {}: {}; use sudo", folder.string(), std::strerror(errno))};
-  if (options.output && lies_in(*options.output, folder))
-    throw InputError{fmt::format("{} is about to be removed: give -o a file elsewhere", folder.string())};
+  for (const auto& [flag, file] : {std::pair{"-o", options.output}, {"--html", options.html}}) {
+    if (file && lies_in(*file, folder))
+      throw InputError{
+          fmt::format("{} is about to be removed: give {} a file elsewhere", folder.string(), flag)};
+  }
 
   const std::string slot = exists(slot_file) ? read_file(slot_file, kSlotBytes) : "";
   const std::optional<SlotHeader> header = SlotHeader::parse(slot);

@@ -175,7 +175,7 @@ TEST(Console, FollowsTheEndOfTheTextAndRedrawsOnlyWhatChanged) {
 TEST(Pager, ShowsEveryLineThenEveryCodeAndStartsAgain) {
   FakeDisplay display{CodePlace::Alone};
   const std::string table = numbered_lines(50), records = random_text(1500, "abcdefghijklmnopqrstuvwxyz");
-  Pager pager{display.console, table, "Saved\n", records, 1};
+  Pager pager{display.console, {"", table, "Saved\n"}, records, 1};
   std::string seen;
   for (int page = 0; page < 3; ++page) {
     pager.show_next();

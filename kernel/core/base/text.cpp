@@ -57,6 +57,14 @@ std::string_view take_line(std::string_view& text) {
   return line;
 }
 
+std::string_view take_wrapped(std::string_view& paragraph, size_t columns) {
+  const size_t space = paragraph.size() <= columns ? paragraph.size() : paragraph.rfind(' ', columns);
+  const std::string_view line =
+      paragraph.substr(0, space == std::string_view::npos || space == 0 ? columns : space);
+  paragraph = trim(paragraph.substr(line.size()));
+  return line;
+}
+
 std::optional<uint64_t> parse_digits(std::string_view text, unsigned base) {
   uint64_t value = 0;
   const auto [end, error] = std::from_chars(text.begin(), text.end(), value, static_cast<int>(base));

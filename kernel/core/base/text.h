@@ -111,6 +111,9 @@ std::string_view take_until(std::string_view& text, std::string_view separators)
 // Removes a line and returns it without its end: LF, CR, CR LF, or the CR CR LF of a file converted twice.
 std::string_view take_line(std::string_view& text);
 
+// Removes and returns as many of a paragraph's words as fit in `columns`. A longer word is broken.
+std::string_view take_wrapped(std::string_view& paragraph, size_t columns);
+
 // Digits only. Empty text and values past 64 bits give nothing.
 std::optional<uint64_t> parse_digits(std::string_view text, unsigned base);
 

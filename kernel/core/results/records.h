@@ -503,6 +503,10 @@ struct FindingRecord {
   std::optional<int64_t> lines = {}, surplus = {}, unexplained = {};
   std::optional<SurplusCauses> causes = {};
   std::optional<int64_t> due = {}, missed = {}, largest_skid = {}, seconds = {}, smis = {}, gaps = {};
+  std::optional<Cause> cause = {};
+  std::optional<bool> speculative = {}, never_counted = {}, cannot_tell = {};
+  std::optional<Conditions> conditions = {};
+  std::optional<int64_t> checked = {}, unchecked = {}, shuffled = {};
 
   static void fields(auto& self, auto& field) {
     CoreFields::fields(self.core, field);
@@ -530,6 +534,14 @@ struct FindingRecord {
     field("gaps", self.gaps);
     field("per_second", self.per_second);
     field("longest_gap_microseconds", self.longest_gap_microseconds);
+    field("cause", self.cause);
+    field("speculative", self.speculative);
+    field("never_counted", self.never_counted);
+    field("cannot_tell", self.cannot_tell);
+    field("conditions", self.conditions);
+    field("checked", self.checked);
+    field("unchecked", self.unchecked);
+    field("shuffled", self.shuffled);
   }
 };
 

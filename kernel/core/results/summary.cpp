@@ -58,6 +58,23 @@ CountSummary summarize(const CountRecord& count) {
   return summary;
 }
 
+void put_perf_name(Sink& sink, Hex code, std::optional<Rings> rings) {
+  const auto digits =
+      code.value <= 0xFFFF ? Text<18>::of("0x", HexDigits{code.value, 4}) : Text<18>::of(code);
+  print(sink, 'r', digits.view().substr(2), rings && rings != Rings::Both ? modifier_for(*rings) : "");
+}
+
+Text<48> describe_correction(const Figures& figures) {
+  if (figures.correction) {
+    const int64_t change = -std::max(*figures.correction, -INT64_MAX);
+    return change == 0 ? Text<48>{} : Text<48>::of("corrected by ", change > 0 ? "+" : "", Grouped{change});
+  }
+  // A snippet's baseline is no correction.
+  const bool differs =
+      !figures.raw.empty() && figures.baseline.empty() && !std::ranges::equal(figures.raw, figures.samples);
+  return Text<48>::of(differs ? "corrected" : "");
+}
+
 Text<160> describe_host(const PmuRecord& pmu) {
   if (pmu.guest != true) return {};
   Text<160> text;

@@ -28,6 +28,11 @@ struct CountSummary {
 };
 
 CountSummary summarize(const CountRecord& count);
+// "r01c4:u". Both rings, or none, take no modifier.
+void put_perf_name(Sink& sink, Hex code, std::optional<Rings> rings);
+// "corrected by -1", or "corrected" where that differs between samples. Empty if the readings stand as they
+// were.
+Text<48> describe_correction(const Figures& figures);
 // What the host's exits added, and what is left. Empty if they added nothing that is known.
 Text<160> describe_host_exits(const Figures& figures);
 // "The host withholds 1 counter." Empty on a machine that is no guest.

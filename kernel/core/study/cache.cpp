@@ -58,7 +58,7 @@ class CacheSurplus {
     const auto shuffled = median_of(start);
     if (!shuffled) return;
     context_.conclude(
-        {.event = first_.event, .study = Study::Cache},
+        {.event = first_.event, .study = Study::Cache, .lines = lines_, .shuffled = shuffled},
         Sentence::of("Shuffling the lines, with nothing else changed, ",
                      *shuffled > *whole ? "adds " : "removes ",
                      Grouped{*shuffled > *whole ? *shuffled - *whole : *whole - *shuffled}, '.'),
@@ -95,12 +95,18 @@ class CacheSurplus {
     causes.own = median_of({Order::NoLines, setup.prefetch, setup.pages, setup.warm_tlb});
     const int64_t surplus = whole - lines_, unexplained = left - causes.own.value_or(0) - lines_;
 
-    auto text = Sentence::of(Grouped{lines_}, " lines give ", Grouped{whole}, ' ', first_.event.label,
-                             ". Of the surplus of ", Grouped{surplus}, ',');
-    if (causes.prefetching)
-      print(text, " turning the prefetchers off removes ", Grouped{*causes.prefetching}, ',');
-    if (walks) print(text, " 2 MiB pages (fewer page walks) remove ", Grouped{*walks}, ',');
-    if (last_walks) print(text, " a warm TLB (no page walks) removes ", Grouped{*last_walks}, ',');
+    auto text = Sentence::of(Grouped{lines_}, " lines give ", Grouped{whole}, ' ', first_.event.label);
+    surplus >= 0 ? print(text, ". Of the surplus of ", Grouped{surplus}, ',')
+                 : print(text, ", which is ", Grouped{-surplus}, " fewer. From there,");
+    const auto put_step = [&](std::string_view step, std::optional<int64_t> removed,
+                              std::string_view ending) {
+      if (removed)
+        print(text, step, removed < 0 ? " add" : " remove", ending, ' ',
+              Grouped{std::max(*removed, -*removed)}, ',');
+    };
+    put_step(" turning the prefetchers off", causes.prefetching, "s");
+    put_step(" 2 MiB pages (fewer page walks)", walks, "");
+    put_step(" a warm TLB (no page walks)", last_walks, "s");
     if (causes.own) print(text, " the measuring code accounts for ", Grouped{*causes.own}, ',');
     print(text, " which leaves ", Grouped{unexplained}, " unexplained.");
     auto evidence = Sentence::of("medians of ", first_.figures()->samples.size(), " samples");
@@ -114,7 +120,8 @@ class CacheSurplus {
                        .lines = lines_,
                        .surplus = surplus,
                        .unexplained = unexplained,
-                       .causes = causes},
+                       .causes = causes,
+                       .conditions = other_conditions(first_)},
                       text, evidence);
   }
 

@@ -1,4 +1,5 @@
 // What one interrupt, fault, page walk, system call, VM exit or SMI adds to each event.
+#include "kernel/core/results/summary.h"
 #include "kernel/core/study/dose_response.h"
 
 namespace barecount {
@@ -24,12 +25,6 @@ constexpr CauseStudy kCauseStudies[] = {
     {{Study::Smis, Cause::Smis}, Cause::Smis, "SMI", "SMIs"},
 };
 
-void put_perf_name(Sink& sink, Hex code, std::optional<Rings> rings) {
-  const auto digits =
-      code.value <= 0xFFFF ? Text<18>::of("0x", HexDigits{code.value, 4}) : Text<18>::of(code);
-  print(sink, 'r', digits.view().substr(2), rings && rings != Rings::Both ? modifier_for(*rings) : "");
-}
-
 class EventEffects {
  public:
   EventEffects(const StudyContext& context, Counts counts, std::span<Point> room)
@@ -48,7 +43,10 @@ class EventEffects {
     }
     if (is_obscured_by_host_) {
       context_.conclude(
-          {.event = event_, .recommended = false},
+          {.event = event_,
+           .recommended = false,
+           .speculative = counts_[0]->speculative,
+           .cannot_tell = true},
           Sentence::of(event_.label, " is not deterministic in this guest, which says nothing of the CPU."),
           Sentence::of("it moved, and the host's exits may be why"));
     } else if (main_causes_tested_ == 2) {
@@ -108,7 +106,7 @@ class EventEffects {
       // A cause that this machine could not give has its reason in the counts.
       if (std::ranges::all_of(response.points, [](const Point& point) { return point.dose == 0; })) return {};
       context_.conclude(
-          {.event = event_, .study = kind.study},
+          {.event = event_, .study = kind.study, .cause = kind.cause},
           Sentence::of("The effect of ", study.many, " on ", event_.label, " was not measured."),
           line ? Sentence::of("the loop that gives the exits raises it too, by an unknown amount")
                : Sentence::of("fewer than three different doses were delivered in ", response.points.size(),
@@ -120,7 +118,7 @@ class EventEffects {
     if (context_.is_guest() && response.may_hide_host_exits && !line->flat && (can_exit || !line->exact)) {
       is_obscured_by_host_ = true;
       context_.conclude(
-          {.event = event_, .study = kind.study},
+          {.event = event_, .study = kind.study, .cause = kind.cause, .cannot_tell = true},
           Sentence::of("This guest cannot tell the effect of ", study.many, " on ", event_.label, '.'),
           Sentence::of("the host's exits may add to it, and could not be counted apart from them"));
       return {};
@@ -148,8 +146,9 @@ class EventEffects {
           kind.after_progress ? " after progress" : "",
           response.dose_is_computed ? " (the fewest possible, since none were counted)" : "",
           line.exact ? ", all on one line" : ", not on one line");
-    context_.conclude({.event = event_, .study = kind.study, .per = line.slope, .exact = line.exact}, text,
-                      evidence);
+    context_.conclude(
+        {.event = event_, .study = kind.study, .per = line.slope, .exact = line.exact, .cause = kind.cause},
+        text, evidence);
   }
 
   void write_effect(const CauseStudy& study, const CountRecord& first, const Line& line,
@@ -178,7 +177,7 @@ class EventEffects {
   }
 
   void recommend() const {
-    FindingRecord finding{.event = event_, .recommended = false};
+    FindingRecord finding{.event = event_, .recommended = false, .speculative = counts_[0]->speculative};
     if (!moved_by_.empty()) {
       return context_.conclude(finding, Sentence::of(event_.label, " is not deterministic here."),
                                Sentence::of("moved by ", moved_by_));
@@ -187,6 +186,7 @@ class EventEffects {
       return std::ranges::any_of(count->figures()->samples, [](int64_t sample) { return sample != 0; });
     };
     if (std::ranges::none_of(counts_, has_counted)) {
+      finding.never_counted = true;
       return context_.conclude(finding,
                                Sentence::of("Never counted: ", event_.label, " was 0 in every sample."),
                                Sentence::of("nothing shows that it counts, or what would move it"));

@@ -20,7 +20,8 @@ void report_miscount(const StudyContext& context, const CountRecord& count) {
        .study = Study::Instructions,
        .benchmark = count.benchmark.label,
        .per = each,
-       .exact = exact},
+       .exact = exact,
+       .conditions = count.conditions},
       text,
       Sentence::of(Grouped{measured}, " against ", Grouped{*count.expected}, " expected, with ",
                    Grouped{copies}, " copies; ", figures.samples.size(),
@@ -59,7 +60,11 @@ void conclude_classes(const StudyContext& context, Counts counts) {
   if (!is_whole)
     print(evidence, "; ", counts.size() - checked, " more hold a dose, or a cost of ours",
           context.is_guest() ? " or of the host's" : "");
-  context.conclude({.event = counts[0]->event, .study = Study::Instructions}, text, evidence);
+  context.conclude({.event = counts[0]->event,
+                    .study = Study::Instructions,
+                    .checked = checked,
+                    .unchecked = counts.size() - checked},
+                   text, evidence);
 }
 
 }  // namespace

@@ -10,6 +10,9 @@ namespace {
 
 constexpr std::array<Font, 3> kFonts{{{8, 16, font_8x16}, {12, 24, font_12x24}, {16, 32, font_16x32}}};
 constexpr size_t kTableBytes = 1 << 20;
+// The answers take a 32nd of the memory, up to this: enough for 4,096 events on each of two cores.
+constexpr uint64_t kMostAnswerBytes = 6 << 20;
+constexpr size_t kAnswerTextBytes = 64 << 10, kSerialAnswerLines = 48;
 
 // These serve until there is a memory map.
 std::array<char, 2 * LineBuffer::kReserve> first_lines, first_records;
@@ -75,6 +78,9 @@ void Outputs::configure(const BootSettings& settings, Bytes spcr) {
 void Outputs::take_memory(Frames& frames, size_t record_bytes) {
   people_.buffer.move_to(take_bytes(frames, kTableBytes));
   records_.buffer.move_to(take_bytes(frames, std::max(record_bytes, first_records.size())));
+  answer_text_ = take_bytes(frames, kAnswerTextBytes);
+  report_.answers().use(
+      take_bytes(frames, static_cast<size_t>(std::min(frames.free_bytes() / 32, kMostAnswerBytes))));
 }
 
 void Outputs::finish_with(ResultStore& store, Firmware& firmware, std::optional<uint64_t> ticks_per_second) {
@@ -122,7 +128,7 @@ void Outputs::present() {
 
 // Returns where the table ends and the summary begins.
 size_t Outputs::end_report() {
-  report_.table().flush();
+  report_.table().end_rows();
   people_.buffer.open_reserve();
   records_.buffer.open_reserve();
   const size_t table_bytes = people_.buffer.text().size();
@@ -159,6 +165,8 @@ bool Outputs::save() {
 }
 
 void Outputs::finish() {
+  report_.table().end_rows();
+  report_.answers().write(serial_, kSerialAnswerLines, "see above");
   const size_t table_bytes = end_report();
   show_status("Saving. Leave the machine on");
   present();
@@ -181,7 +189,10 @@ void Outputs::turn_pages(size_t table_bytes, bool is_saved) {
   constexpr uint64_t kSecondsIfSaved = 3600;
   if (!console_.is_attached()) return;
   const std::string_view text = people_.buffer.text();
-  Pager pager{console_, text.substr(0, table_bytes), text.substr(table_bytes), records_.buffer.text(), run_};
+  const std::string_view summary = text.substr(table_bytes);
+  LineBuffer answers{answer_text_};
+  report_.answers().write(answers, Pager::page_rows(console_, summary), "see the later pages");
+  Pager pager{console_, {answers.text(), text.substr(0, table_bytes), summary}, records_.buffer.text(), run_};
   const bool halts = ending_.after() == After::Halt;
   const uint64_t pages = halts ? (is_saved ? kSecondsIfSaved / settings_.page_seconds : UINT64_MAX)
                                : (is_saved ? 0 : pager.pages());

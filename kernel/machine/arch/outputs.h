@@ -66,6 +66,7 @@ class Outputs {
   Uart serial_;
   Tee people_, records_;
   Reporter report_;
+  std::span<char> answer_text_;
   BootSettings settings_;
 
   Console console_;

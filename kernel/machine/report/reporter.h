@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernel/core/results/record_writer.h"
+#include "kernel/machine/report/answer_writer.h"
 #include "kernel/machine/report/table.h"
 
 namespace barecount {
@@ -11,10 +12,12 @@ class Reporter final : public ResultSink {
   Reporter(Sink& people, Sink& records, uint64_t run) : table_(people), records_(records, run) {}
 
   TableWriter& table() { return table_; }
+  AnswerWriter& answers() { return answers_; }
 
   void add(const AnyRecord& record) override {
     records_.add(record);
     table_.add(record);
+    answers_.add(record);
   }
 
   void error(std::string_view text, std::optional<unsigned> line = {}) { add(ErrorRecord{text, line}); }
@@ -28,6 +31,7 @@ class Reporter final : public ResultSink {
 
  private:
   TableWriter table_;
+  AnswerWriter answers_;
   RecordWriter records_;
 };
 

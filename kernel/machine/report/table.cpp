@@ -8,7 +8,6 @@
 namespace barecount {
 namespace {
 
-constexpr size_t kColumns = 79;
 constexpr size_t kOutputLinesShown = 10;
 
 using Cell = Text<28>;
@@ -20,12 +19,6 @@ void put_spaces(Sink& out, size_t count) {
 // A name or a program's output must not steer the terminal, or pass for a record.
 void put_harmless(Sink& out, std::string_view text) {
   for (const char letter : text) put(out, is_printable(letter) && letter != '@' ? letter : '?');
-}
-
-void put_toned(Sink& out, std::string_view text, Tone tone) {
-  if (tone != Tone::Plain) put(out, tone);
-  put_harmless(out, text);
-  if (tone != Tone::Plain) put(out, Tone::Plain);
 }
 
 Tone tone_of(Verdict verdict) {
@@ -40,15 +33,10 @@ void put_right(Sink& out, std::string_view text, size_t width) {
 }
 
 void put_paragraph(Sink& out, size_t indent, std::string_view text, Tone tone) {
-  const size_t room = kColumns - indent;
   do {
-    const size_t space = text.size() <= room ? text.size() : text.rfind(' ', room);
-    const std::string_view line =
-        text.substr(0, space == std::string_view::npos || space == 0 ? room : space);
     put_spaces(out, indent);
-    put_toned(out, line, tone);
+    put_toned(out, take_wrapped(text, kReportColumns - indent), tone);
     put(out, '\n');
-    text = trim(text.substr(line.size()));
   } while (!text.empty());
 }
 
@@ -78,6 +66,12 @@ Cell cell_of(std::optional<int64_t> number, std::string_view plus = {}) {
 
 }  // namespace
 
+void put_toned(Sink& out, std::string_view text, Tone tone) {
+  if (tone != Tone::Plain) put(out, tone);
+  put_harmless(out, text);
+  if (tone != Tone::Plain) put(out, Tone::Plain);
+}
+
 void TableWriter::add(const AnyRecord& record) {
   if (!std::holds_alternative<CountRecord>(record) && !std::holds_alternative<ReferenceRecord>(record))
     flush();
@@ -87,6 +81,12 @@ void TableWriter::add(const AnyRecord& record) {
 void TableWriter::paragraph(std::string_view text, Tone tone) {
   flush();
   put_paragraph(out_, 0, text, tone);
+}
+
+void TableWriter::end_rows() {
+  flush();
+  if (std::exchange(has_corrected_, false))
+    say(out_, 0, "* corrected: the cost of entry, system calls and markers was subtracted.");
 }
 
 void TableWriter::flush() {
@@ -130,7 +130,7 @@ void TableWriter::show(const ProgramRecord& program) {
   for (const std::string_view note : program.notes) say(below_rows_, 2, note);
   std::string_view output = program.output;
   for (size_t shown = 0; !output.empty() && shown < kOutputLinesShown; ++shown)
-    say(below_rows_, 2, "| ", take_until(output, "\n").substr(0, kColumns - 4));
+    say(below_rows_, 2, "| ", take_until(output, "\n").substr(0, kReportColumns - 4));
   if (!output.empty()) say(below_rows_, 2, "| ... ", *program.output_bytes, " bytes in all");
   for (const UnservedCallFields& call : program.unserved)
     say(below_rows_, 2, "system call ", *call.number, " (", call.name, ") got ENOSYS; calls: ", call.calls);
@@ -145,6 +145,7 @@ void TableWriter::show(const ReferenceRecord& reference) {
 void TableWriter::show_heading(const CountRecord& count) {
   region_ = Text<kMaxRegionNameBytes>::of(count.region);
   auto heading = Text<400>::of(count.benchmark.label, " (", width_name(*count.benchmark.width));
+  if (const auto& size = count.benchmark.parameter) print(heading, ", ", size->name, '=', size->value);
   if (count.region != kWholeProgram) print(heading, ", region ", count.region);
   print(heading, "): ", source_);
   if (const Figures* const figures = count.figures())
@@ -162,8 +163,10 @@ void TableWriter::show(const CountRecord& count) {
                                      : verdicts_[figures->verdict]);
   if (program_has_failed_ || !core_can_count_) return;
   if (count.region != region_.view()) show_heading(count);
+  const bool is_corrected = figures && !describe_correction(*figures).empty();
+  has_corrected_ |= is_corrected;
   put_row(out_, count.event.label, cell_of(count.expected), cell_of(summary.measured),
-          cell_of(summary.difference, "+"), summary.verdict,
+          cell_of(summary.difference, "+"), Cell::of(summary.verdict, is_corrected ? "*" : ""),
           figures ? tone_of(figures->verdict) : tone_of(count.refusal()->kind));
   if (summary.spread)
     say(out_, 4, "median of ", Grouped{(*summary.spread)[0]}, " to ", Grouped{(*summary.spread)[1]});

@@ -7,6 +7,11 @@
 
 namespace barecount {
 
+inline constexpr size_t kReportColumns = 79;
+
+// With ? for each letter that could steer a terminal, or pass for a record.
+void put_toned(Sink& out, std::string_view text, Tone tone);
+
 class TableWriter final : public ResultSink {
  public:
   explicit TableWriter(Sink& out) : out_(out) {}
@@ -15,6 +20,8 @@ class TableWriter final : public ResultSink {
   void paragraph(std::string_view text, Tone tone = Tone::Plain);
   // Prints what belongs below the last benchmark's rows.
   void flush();
+  // And what belongs below all rows.
+  void end_rows();
 
  private:
   void show(const MachineRecord& machine);
@@ -33,7 +40,7 @@ class TableWriter final : public ResultSink {
 
   Sink& out_;
   std::string_view source_;
-  bool core_can_count_ = true, program_has_failed_ = false;
+  bool core_can_count_ = true, program_has_failed_ = false, has_corrected_ = false;
   Text<kMaxRegionNameBytes> region_;  // Of the last heading.
   Text<4096> below_rows_;
   EnumArray<Verdict, unsigned> verdicts_;

@@ -2,17 +2,42 @@
 
 namespace barecount {
 
-Pager::Pager(Console& console, std::string_view table, std::string_view summary, std::string_view records,
-             uint64_t run)
+namespace {
+
+std::string_view pinned_part(const Console& console, std::string_view summary) {
+  return take_lines(summary, console.text_rows() / 2);
+}
+
+}  // namespace
+
+size_t Pager::page_rows(const Console& console, std::string_view summary) {
+  return std::max<size_t>(1, console.text_rows() - count_lines(pinned_part(console, summary)));
+}
+
+Pager::Pager(Console& console, PagedText text, std::string_view records, uint64_t run)
     : console_(console),
-      table_(table),
-      summary_(take_lines(summary, console.text_rows() / 2)),
+      text_{text.answers, text.table, pinned_part(console, text.summary)},
       codes_(console.code_place() == CodePlace::Nowhere ? std::string_view{} : records, run),
-      page_rows_(std::max<size_t>(1, console.text_rows() - count_lines(summary_))),
-      text_pages_(
-          static_cast<unsigned>(std::max<size_t>(1, (count_lines(table) + page_rows_ - 1) / page_rows_))),
+      page_rows_(page_rows(console, text.summary)),
+      text_pages_(count_text_pages()),
       steps_(console.code_place() == CodePlace::BesideText ? std::max(text_pages_, codes_.count())
                                                            : text_pages_ + codes_.count()) {}
+
+std::string_view Pager::take_page(PagedText& rest) const {
+  if (rest.answers.empty()) return take_lines(rest.table, page_rows_);
+  std::string_view after = rest.answers;
+  std::string_view page = take_lines(after, page_rows_);
+  const size_t blank = after.empty() || after.starts_with('\n') ? std::string_view::npos : page.rfind("\n\n");
+  if (blank != std::string_view::npos) page = page.substr(0, blank + 1);
+  rest.answers.remove_prefix(page.size());
+  return page;
+}
+
+unsigned Pager::count_text_pages() const {
+  unsigned pages = 0;
+  for (PagedText rest = text_; !take_page(rest).empty();) ++pages;
+  return std::max(pages, 1U);
+}
 
 void Pager::show_next() {
   const bool is_beside = console_.code_place() == CodePlace::BesideText;
@@ -28,10 +53,10 @@ void Pager::show_next() {
 void Pager::show_last() { show_text(0, "The pages have stopped."); }
 
 void Pager::show_text(unsigned page, std::string_view status) {
-  std::string_view text = table_;
-  take_lines(text, page * page_rows_);
-  console_.show(Text<kScreenColumns>::of("barecount: page ", page + 1, " of ", text_pages_),
-                take_lines(text, page_rows_), summary_, status);
+  PagedText rest = text_;
+  for (unsigned skipped = 0; skipped < page; ++skipped) take_page(rest);
+  console_.show(Text<kScreenColumns>::of("barecount: page ", page + 1, " of ", text_pages_), take_page(rest),
+                text_.summary, status);
 }
 
 // Each round has another mask, so a page that a reader cannot find comes back as a different picture.

@@ -1,4 +1,5 @@
-// After the run: the table a page at a time, and the QR codes beside it or after it, round and round.
+// After the run: the answers and the table a page at a time, and the QR codes beside or after them, round and
+// round.
 #pragma once
 
 #include "kernel/machine/screen/code_pages.h"
@@ -6,11 +7,18 @@
 
 namespace barecount {
 
+struct PagedText {
+  std::string_view answers;  // They come first. A page breaks at a blank line where it can.
+  std::string_view table;
+  std::string_view summary;  // It stays on every page of text.
+};
+
 class Pager {
  public:
-  // `summary` stays on every page of text.
-  Pager(Console& console, std::string_view table, std::string_view summary, std::string_view records,
-        uint64_t run);
+  Pager(Console& console, PagedText text, std::string_view records, uint64_t run);
+
+  // The lines that a page has above `summary`.
+  static size_t page_rows(const Console& console, std::string_view summary);
 
   // The calls of show_next() that show everything once.
   unsigned pages() const { return steps_; }
@@ -19,11 +27,13 @@ class Pager {
   void show_last();
 
  private:
+  std::string_view take_page(PagedText& rest) const;
+  unsigned count_text_pages() const;
   void show_text(unsigned page, std::string_view status);
   void show_code();
 
   Console& console_;
-  std::string_view table_, summary_;
+  PagedText text_;
   CodePages codes_;
   size_t page_rows_;
   unsigned text_pages_, steps_, step_ = 0, codes_shown_ = 0;

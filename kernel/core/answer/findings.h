@@ -1,0 +1,155 @@
+// A run's effects and findings, gathered by core and event as they come, since the image keeps no records.
+#pragma once
+
+#include <utility>
+
+#include "kernel/core/base/arena.h"
+#include "kernel/core/base/arena_list.h"
+#include "kernel/core/results/records.h"
+
+namespace barecount {
+
+// One for each suite. Every study of a dose serves the first.
+enum class Question : uint8_t { ExactEvent, Instructions, Cache, Overflow, Smis };
+constexpr auto names_of(Question) {
+  return name_list("Which events are exact?", "Which instructions miscount?",
+                   "Why do N cache lines not count N?", "Does the overflow interrupt come, and how late?",
+                   "Does the firmware interrupt?");
+}
+
+// clang-format off
+enum class Disturbance : uint8_t {
+  Interrupt, Fault, Int80, VmExit, PageWalk, Syscall, InterruptInRep, FaultInRep, Smi
+};
+// clang-format on
+constexpr auto names_of(Disturbance) {
+  return name_list("interrupt", "fault", "int 0x80", "VM exit", "page walk", "SYSCALL", "interrupt in a rep",
+                   "fault in a rep", "SMI");
+}
+
+// What one disturbance adds to one event.
+struct Effect {
+  enum class Kind : uint8_t { NotMeasured, Exact, Scattered, CannotTell };
+
+  Thousandths per{0};
+  Kind kind = Kind::NotMeasured;
+  bool has_finding = false;  // An `effect` record is of one program, and findings are of each.
+
+  bool moves() const { return kind == Kind::Scattered || (kind == Kind::Exact && per.value != 0); }
+};
+
+struct Miscount {
+  std::string_view benchmark, conditions;
+  Effect per_copy;
+};
+
+struct OverflowArrivals {
+  int64_t due = 0, missed = 0;
+  std::optional<int64_t> largest_skid;
+};
+
+struct EventFindings {
+  EventFields event;
+  std::string_view meaning, caveat, perf;
+  EnumArray<Question, bool> was_asked, was_counted;
+  bool is_speculative = false;
+
+  EnumArray<Disturbance, Effect> effects;
+  std::optional<bool> recommended;
+  bool never_counted = false, cannot_tell = false, calls_hold_own_work = false;
+  std::optional<int64_t> offset;  // From a known count, with no disturbance at all.
+
+  std::optional<OverflowArrivals> overflow;
+  std::optional<int64_t> classes_checked, classes_unchecked;
+  ArenaList<Miscount> miscounts;
+
+  EventFindings* same_hash = nullptr;
+};
+
+struct CacheAccount {
+  const EventFindings* event = nullptr;
+  std::string_view conditions;
+  int64_t lines = 0, surplus = 0, unexplained = 0;
+  SurplusCauses causes;
+  std::optional<int64_t> shuffled;
+};
+
+struct RefusedCounts {
+  Refusal refusal;
+  int64_t counts = 0;
+};
+
+// A finding that no table has a place for.
+struct OtherFinding {
+  std::string_view text, evidence;
+  bool is_bad = false;
+};
+
+struct CoreFindings;
+
+struct Topic {
+  static constexpr size_t kMostReasons = 16;
+
+  bool was_asked = false;
+  ArenaList<OtherFinding> other_findings;
+  ArenaList<RefusedCounts> refusals;  // By reason.
+  int64_t disturbed_samples = 0;
+  uint64_t fingerprint = 0;
+  const CoreFindings* same_as = nullptr;  // An earlier core with the very same answer.
+};
+
+struct CoreFindings {
+  CoreFields core;
+  std::string_view source;
+  bool is_guest = false, is_netburst = false, counts_smis = false;
+  EnumArray<Question, Topic> topics;
+  ArenaList<EventFindings> events;
+  ArenaList<CacheAccount> cache_accounts;
+
+  std::array<EventFindings*, 128> events_by_hash{};
+  const ArenaList<CoreFindings>* all_cores = nullptr;
+};
+
+class Findings final : public ResultSink {
+ public:
+  explicit Findings(Arena& arena) : arena_(arena) {}
+  Findings(const Findings&) = delete;
+
+  // The records of one run.
+  void add(const AnyRecord& record) override;
+  // After the last: finds the cores that agree.
+  void finish();
+
+  const ArenaList<CoreFindings>& cores() const { return cores_; }
+  // False if the arena ran out, so that an answer might leave out the best event.
+  bool is_whole() const { return is_whole_; }
+
+ private:
+  Status take(const MachineRecord& machine);
+  Status take(const PmuRecord& pmu);
+  Status take(const CountRecord& count);
+  Status take(const EffectRecord& effect);
+  Status take(const FindingRecord& finding);
+  Status take(const auto& /*other*/) { return Done{}; }
+
+  // Whether a table has a place for it.
+  Result<bool> place(const FindingRecord& finding, CoreFindings& core, EventFindings& event);
+  Status note_refusal(const Refusal& refusal, Topic& topic);
+  Result<CoreFindings*> find(CoreFields core);
+  Result<EventFindings*> find(CoreFindings& core, const EventFields& event);
+  Result<std::string_view> keep(std::string_view text);
+  Result<std::string_view> keep(const std::optional<Conditions>& conditions);
+
+  Arena& arena_;
+  std::optional<Source> source_;
+  ArenaList<CoreFindings> cores_;
+  bool is_netburst_ = false, is_whole_ = true;
+};
+
+// FNV-1a. Pass each result back in to go on.
+constexpr uint64_t hash_of(std::string_view text, uint64_t hash = 0xCBF2'9CE4'8422'2325) {
+  for (const char letter : text) hash = (hash ^ static_cast<uint8_t>(letter)) * 0x100'0000'01B3;
+  return hash;
+}
+
+}  // namespace barecount

@@ -1,0 +1,178 @@
+// The answers of the suites `instructions`, `cache`, `overflow` and `smi`.
+#include "kernel/core/answer/answer.h"
+
+namespace barecount {
+namespace {
+
+// Begins at its first row, so that an answer with no rows has no headings.
+struct LazyTable {
+  AnswerSink& out;
+  std::span<const Column> columns;
+  bool has_rows = false;
+
+  void row(Texts cells, std::string_view remark, Grade grade) {
+    if (!std::exchange(has_rows, true)) out.begin_table(columns);
+    out.row(cells, remark, grade);
+  }
+};
+
+// Names the events that were asked for and have no row.
+void tell_rest(const CoreFindings& core, Question question, std::string_view opening, auto has_row,
+               AnswerSink& out) {
+  constexpr size_t kMostNamed = 6;
+  for (const bool was_counted : {true, false}) {
+    auto text = Text<640>::of(was_counted ? opening : "Not counted: ");
+    size_t events = 0;
+    for (const EventFindings& event : core.events) {
+      if (!event.was_asked[question] || has_row(event) || event.was_counted[question] != was_counted)
+        continue;
+      if (++events <= kMostNamed) print(text, events == 1 ? "" : ", ", event.event.label);
+    }
+    if (events > kMostNamed) print(text, " and ", events - kMostNamed, " more");
+    if (events != 0 && (!was_counted || !opening.empty())) out.sentence(Text<640>::of(text, '.'));
+  }
+}
+
+// "+1 in leave, fxsave; -1 in padd_load".
+Remark list_miscounts(const EventFindings& event) {
+  constexpr size_t kMostLetters = 200;
+  const auto is_alike = [](const Miscount& left, const Miscount& right) {
+    return left.per_copy.kind == right.per_copy.kind && left.per_copy.per.value == right.per_copy.per.value;
+  };
+  Remark remark;
+  FixedVector<const Miscount*, kMostLetters> listed;
+  size_t named = 0;
+  for (const Miscount& first : event.miscounts) {
+    if (std::ranges::any_of(listed, [&](const Miscount* earlier) { return is_alike(*earlier, first); }))
+      continue;
+    if (remark.text.view().size() > kMostLetters) break;
+    listed.push_back(&first);
+    remark.add(effect_cell(first.per_copy), " in ");
+    for (const Miscount& other : event.miscounts) {
+      if (!is_alike(first, other) || (&other != &first && remark.text.view().size() > kMostLetters)) continue;
+      print(remark.text, &other == &first ? "" : ", ", other.benchmark);
+      if (!other.conditions.empty()) print(remark.text, " [", other.conditions, ']');
+      ++named;
+    }
+  }
+  if (named < event.miscounts.size()) remark.add("and ", event.miscounts.size() - named, " more");
+  if (named != 0 && !event.caveat.empty()) remark.add("here it ", event.caveat);
+  return remark;
+}
+
+Remark remark_on(const CacheAccount& account, bool names_conditions) {
+  Remark remark;
+  if (names_conditions && !account.conditions.empty()) remark.add("with ", account.conditions);
+  if (account.surplus >= 0) return remark;
+  const bool is_prefetched = account.causes.prefetching < 0 && account.unexplained >= 0;
+  remark.add(Grouped{-account.surplus}, " below the lines: it does not count ",
+             is_prefetched ? "a line that was prefetched" : "every line");
+  return remark;
+}
+
+}  // namespace
+
+void tell_instructions(const CoreFindings& core, AnswerSink& out) {
+  static constexpr Column kColumns[] = {
+      {"event", {}, false}, {"exact classes", "exact"}, {"miscount of each copy", {}, false}};
+  const auto has_row = [](const EventFindings& event) {
+    return event.classes_checked || !event.miscounts.empty();
+  };
+  LazyTable table{out, kColumns};
+  bool has_miscounts = false;
+  for (const bool miscounts : {true, false}) {
+    for (const EventFindings& event : core.events) {
+      if (!has_row(event) || event.miscounts.empty() == miscounts) continue;
+      has_miscounts |= miscounts;
+      const int64_t checked = event.classes_checked.value_or(0);
+      const auto exact =
+          event.classes_checked
+              ? Text<60>::of(checked - static_cast<int64_t>(event.miscounts.size()), " of ", checked)
+              : Text<60>::of('-');
+      Remark remark = list_miscounts(event);
+      if (event.classes_unchecked > 0) remark.add(*event.classes_unchecked, " more could not be checked");
+      table.row(name_list(event.event.label, exact.view(), miscounts || checked == 0 ? "" : "none"),
+                remark.text,
+                miscounts      ? Grade::Poor
+                : checked == 0 ? Grade::Plain
+                               : Grade::Good);
+    }
+  }
+  if (core.is_guest && has_miscounts) out.sentence("In a guest the host may emulate an instruction.");
+  tell_rest(core, Question::Instructions, "No count is known for ", has_row, out);
+}
+
+void tell_cache(const CoreFindings& core, AnswerSink& out) {
+  static constexpr Column kColumns[] = {{"event", {}, false},
+                                        {"lines"},
+                                        {"prefetching", "prefetch"},
+                                        {"page walks", "walks"},
+                                        {"measuring", "own"},
+                                        {"unexplained", "rest"},
+                                        {"counted"},
+                                        {"shuffled"}};
+  LazyTable table{out, kColumns};
+  bool names_conditions = false, lacks_prefetching = false;
+  for (const CacheAccount& account : core.cache_accounts)
+    names_conditions |= account.conditions != core.cache_accounts.back().conditions;
+  for (const CacheAccount& account : core.cache_accounts) {
+    const SurplusCauses& causes = account.causes;
+    lacks_prefetching |= !causes.prefetching;
+    table.row(
+        name_list(account.event->event.label, number_cell(account.lines).view(),
+                  signed_cell(causes.prefetching).view(), signed_cell(causes.page_walks).view(),
+                  signed_cell(causes.own).view(), signed_cell(account.unexplained).view(),
+                  number_cell(account.lines + account.surplus).view(), number_cell(account.shuffled).view()),
+        remark_on(account, names_conditions).text, Grade::Plain);
+  }
+  if (table.has_rows) {
+    if (core.is_guest) out.sentence("In a guest the host's exits and page tables are part of each count.");
+    out.sentence("The lines and the four parts add up to the median count, in order and on small pages.");
+    if (lacks_prefetching)
+      out.sentence("The prefetchers could not be turned off, so their part is unexplained.");
+    if (!core.counts_smis) out.sentence("SMIs cannot be counted, and may be in what is unexplained.");
+  }
+  tell_rest(
+      core, Question::Cache, "", [](const EventFindings&) { return false; }, out);
+}
+
+void tell_overflow(const CoreFindings& core, AnswerSink& out) {
+  static constexpr Column kColumns[] = {
+      {"event", {}, false}, {"due"}, {"missed"}, {"largest skid"}, {"verdict", {}, false}};
+  const auto has_finding = [](const EventFindings& event) { return event.overflow.has_value(); };
+  LazyTable table{out, kColumns};
+  for (const EventFindings& event : core.events) {
+    if (!has_finding(event) || event.was_asked[Question::ExactEvent]) continue;
+    const auto [due, missed, skid] = *event.overflow;
+    table.row(name_list(event.event.label, number_cell(due).view(), number_cell(missed).view(),
+                        number_cell(skid).view(),
+                        due == 0      ? "never reached its mark"
+                        : missed == 0 ? "always came"
+                                      : "some were missed"),
+              "",
+              due == 0      ? Grade::Plain
+              : missed == 0 ? Grade::Good
+                            : Grade::Poor);
+  }
+  if (table.has_rows) {
+    if (core.is_guest)
+      out.sentence("In a guest the host delivers the interrupt, so this is not the CPU's own.");
+    out.sentence(
+        "The skid is how far the count had passed its mark. The largest is of these samples, and no bound.");
+  }
+  tell_rest(core, Question::Overflow, "No finding on ", has_finding, out);
+}
+
+void tell_smis(const CoreFindings& core, AnswerSink& out) {
+  static constexpr Column kColumns[] = {{"event", {}, false}, {"each SMI adds"}};
+  LazyTable table{out, kColumns};
+  for (const EventFindings& event : core.events) {
+    const Effect& effect = event.effects[Disturbance::Smi];
+    if (effect.kind == Effect::Kind::NotMeasured) continue;
+    table.row(name_list(event.event.label, effect_cell(effect).view()),
+              effect.kind == Effect::Kind::Scattered ? "on average" : "",
+              effect.moves() ? Grade::Poor : Grade::Plain);
+  }
+}
+
+}  // namespace barecount
