@@ -16,7 +16,7 @@ TEST(Quick, IsExactWithNoOptions) {
   const Results results = results_of("run", {"--accel", "model", "--check"});
   EXPECT_EQ(results.status, 0) << results.output << results.errors;
   EXPECT_EQ(results.only("machine").text("source"), "model");
-  EXPECT_TRUE(has(results.output, "load_store instructions 402,653,208 402,653,208 0 exact model 3\n"));
+  EXPECT_TRUE(has(results.output, "load_store instructions 402,653,208 402,653,208 0 exact model 3"));
   EXPECT_EQ(results.count("loop", "cycles").text("status"), "unsupported");
   for (const char* name : {"empty", "loop", "branches", "loads", "stores", "rep", "x87", "fib"}) {
     EXPECT_EQ(results.count(name, "instructions").text("status"), "exact");

@@ -26,10 +26,21 @@ TEST(Report, ShowsSpreadCostDisturbancesAndCaveats) {
               R"("samples":[1500,1000,1200],"status":"varies","cost_range":[30,45],"caveat":"counts~uops",)"
               R"("disturbed":[{"raw":9,"smis":1,"nmis":0}],"disturbed_total":70)"))
           .output;
-  EXPECT_TRUE(has(table,
-                  "b e - 1,200 - varies hardware 3 median of 1,000 to 1,500; includes a cost of 30 to 45; "
-                  "70 disturbed samples set aside (SMI); [1]\n"));
+  EXPECT_TRUE(has(
+      table,
+      "b e - 1,200 - varies hardware 3 median of 1,000 to 1,500; not corrected: includes a cost of 30 to 45; "
+      "70 disturbed samples set aside (SMI); [1]\n"));
   EXPECT_TRUE(has(table, "[1] counts uops\n"));
+}
+
+TEST(Report, ShowsAParameterAndWhatWasSubtracted) {
+  const auto row_with = [](const std::string& fields) {
+    return report_on(count_with(R"("samples":[7,7],"status":"repeatable",)" + fields)).output;
+  };
+  EXPECT_TRUE(has(row_with(R"("parameters":{"lines":300},"raw":[9,9],"correction":2)"),
+                  "2 lines=300; corrected by -2\n"));
+  EXPECT_TRUE(has(row_with(R"("raw":[9,8])"), "hardware 2 corrected\n"));
+  EXPECT_TRUE(has(row_with(R"("raw":[7,7],"correction":0)"), "hardware 2\n"));
 }
 
 TEST(Report, ShowsTheLowerOfTwoMiddleSamples) {

@@ -55,7 +55,7 @@ class StoredRun : public ::testing::Test {
 
   // Reading what `read` wrote must change nothing.
   static Results read_twice(const std::string& log) {
-    const Results results = read_log(log);
+    const Results results = read_log(log, {"--rows"});
     EXPECT_EQ(lines_of(read_log(file_of(results.records)).records), lines_of(results.records));
     return results;
   }
@@ -97,10 +97,13 @@ TEST_F(StoredRun, HasItsEffectsFittedAgain) {
 TEST_F(StoredRun, GetsAFindingForEachSizeOfTheCacheStudy) {
   count("lines.300", "cache", 303, R"("conditions":{},"parameters":{"lines":300})");
   count("lines.600", "cache", 605, R"("conditions":{},"parameters":{"lines":600})");
+  count("lines.900", "cache", 6, R"("conditions":{},"parameters":{"lines":900})");
   finding("cache", "300~lines~give~605");
   const std::string table = read().output;
   EXPECT_TRUE(has(table, "300 lines give 303 r825. Of the surplus of 3,"));
   EXPECT_TRUE(has(table, "600 lines give 605 r825. Of the surplus of 5,"));
+  EXPECT_TRUE(has(table, "900 lines give 6 r825, which is 894 fewer."));
+  EXPECT_TRUE(has(table, "894 below the lines: it does not count every line"));
   EXPECT_FALSE(has(table, "300 lines give 605"));
 }
 

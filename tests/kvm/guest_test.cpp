@@ -145,14 +145,13 @@ TEST(KvmOnModel, DeterminismFindsWhatItFindsWithNoKvmOrCannotTell) {
   };
   const Results nested = under_kvm("zen2", study);
   const auto alone = effects_in(run_on("zen2", study)), in_guest = effects_in(nested);
-  for (const auto& [cause, plural] : {std::pair{"interrupts", "interrupts"}, {"faults", "page faults"}}) {
+  for (const char* cause : {"interrupts", "faults"}) {
     const std::pair unmoved{"conditional-branches", cause}, moved{"instructions", cause};
     EXPECT_EQ(in_guest.at(unmoved), alone.at(unmoved));
     if (in_guest.contains(moved)) {
       EXPECT_EQ(in_guest.at(moved), alone.at(moved));
     } else {
-      EXPECT_TRUE(
-          has(nested.output, std::string{"cannot tell the effect of "} + plural + " on instructions"));
+      EXPECT_TRUE(has(nested.output, "- cannot tell"));
     }
   }
 }

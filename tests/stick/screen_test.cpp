@@ -192,6 +192,19 @@ TEST(Pager, ShowsEveryLineThenEveryCodeAndStartsAgain) {
   EXPECT_EQ(display.codes, 2U);
 }
 
+TEST(Pager, ShowsTheAnswersFirstAndSplitsNone) {
+  FakeDisplay display{CodePlace::Nowhere};
+  const std::string answers = numbered_lines(15) + "\nsecond\n" + numbered_lines(15);
+  Pager pager{display.console, {answers, "table\n", "Saved\n"}, "", 1};
+  ASSERT_EQ(pager.pages(), 3U);
+  pager.show_next();
+  EXPECT_EQ(display.line(15) + display.line(17), "15");
+  pager.show_next();
+  EXPECT_EQ(display.line(2) + display.line(17), "second15");
+  pager.show_next();
+  EXPECT_EQ(display.line(1), "table");
+}
+
 TEST(LineBuffer, DropsWholeLinesWhenFullAndKeepsRoomForTheEnd) {
   std::vector<char> storage(LineBuffer::kReserve + 10);
   LineBuffer buffer{storage};

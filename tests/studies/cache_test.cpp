@@ -21,7 +21,7 @@ TEST(Cache, AccountsForEveryLineAbove300) {
   expect_account(results, 300, 1, 1);
   EXPECT_EQ(the(results, "finding", {{"event", "l1d-load-misses"}, {"surplus", ""}}).number("unexplained"),
             0);
-  EXPECT_TRUE(has(results.output, "300 lines give 302 l1d-replacements."));
+  EXPECT_TRUE(has(results.output, "l1d-replacements 300 +1 +1 0 0 302 301\n"));
 }
 
 // 4000 lines take 63 pages, which start within the first line of a page table, at its third entry.

@@ -29,8 +29,15 @@ TEST(Determinism, Core2AddsAnInstructionAndNoStore) {
   expect_per_interrupt_and_fault(results, "stores", 0);
   EXPECT_EQ(the(results, "finding", {{"perf", ""}}).text("perf"), "r02c0:u") << "INST_RETIRED.STORES";
   EXPECT_EQ(the(results, "finding", {{"study", "rings"}, {"passed", ""}}).text("passed"), "true");
-  EXPECT_TRUE(has(results.output, "Each interrupt in a rep adds 1 to instructions."));
-  EXPECT_TRUE(has(results.output, "stores is not moved by page faults in a rep."));
+  for (const char* cause : {"interrupts", "faults"}) {
+    for (const auto& [event, per] : {std::pair{"instructions", 1}, {"stores", 0}})
+      EXPECT_EQ(the(results, "finding", {{"event", event}, {"study", "rep"}, {"cause", cause}}).number("per"),
+                per);
+  }
+  EXPECT_TRUE(has(
+      results.output,
+      "verdict\nstores r02c0 0 0 0 0 - exact\ninstructions r00c0 +1 +1 +1 0 - exact after subtracting\n"));
+  EXPECT_LE(std::ranges::count(results.output, '\n'), 50);
 }
 
 TEST(Determinism, NehalemAddsBoth) {
