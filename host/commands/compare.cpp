@@ -40,7 +40,7 @@ int compare_command(const CommandLine& options) {
   check_outputs(options, files);
   std::optional<OutputFile> records, page;
   if (options.report.output) records.emplace(*options.report.output);
-  if (options.html) page.emplace(*options.html, "--html");
+  if (options.report.html) page.emplace(*options.report.html, "--html");
 
   compare::LoadedResults results;
   load_sources(sources, results);

@@ -67,6 +67,9 @@ std::string EventKeys::term_key(const LoadedMachine& machine, CoreType core_type
       return seen->second;
     if (known != nullptr && !spelling.is_known) code = code_for_name(*known, is_efficient, spelling.name);
   }
+  // NetBurst counts loads and stores with one code, and a second event tags the one or the other.
+  const TableEntry* const meant = known != nullptr && meaning ? find_entry(known->uarch, *meaning) : nullptr;
+  if (meant != nullptr && meant->tagger != 0) return key;
   if (!code) return key.empty() ? spelling.name : key;
 
   const auto [entry, is_new] = by_code_.try_emplace({cpu, *code});

@@ -73,15 +73,13 @@ class MachineComparer {
     for (const SharedCount& count : counts) add(count);
     unstated_.is_evidence = !stated_.rows.empty();
     result_.summary = summary();
-    result_.footnotes = footnotes_.size();
     result_.tables = {std::move(stated_),
                       findings_of(joined_),
                       std::move(unstated_),
                       by_subject("Counts that agree", agreeing_),
                       by_subject("Counts that only one machine has", lonely_),
                       machines()};
-    for (const TrapNote& trap : traps_among(joined_, neighbours()))
-      result_.notes.push_back("Note: " + trap.text);
+    result_.traps = traps_among(joined_, neighbours());
     return std::move(result_);
   }
 
@@ -179,7 +177,7 @@ class MachineComparer {
   std::string footnote(const LoadedCount& count) {
     if (count.caveat.empty()) return "";
     const auto [entry, is_new] = footnotes_.try_emplace(count.caveat, footnotes_.size() + 1);
-    if (is_new) result_.notes.push_back(fmt::format("[{}] this event {}", entry->second, *count.caveat));
+    if (is_new) result_.footnotes.push_back(fmt::format("[{}] this event {}", entry->second, *count.caveat));
     return fmt::format(" [{}]", entry->second);
   }
 

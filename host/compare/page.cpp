@@ -55,12 +55,8 @@ class Page {
     const ManyMachines machines = compare_machines(joined_);
     std::string html = tagged("p", machines.summary), footnotes;
     if (joined_.options.max_change) html += tagged("p", changes->describe(joined_.options));
-    std::vector<TrapNote> warnings;
-    for (const std::string& note : std::span{machines.notes}.first(machines.footnotes))
-      footnotes += tagged("p", note);
-    for (const std::string& note : std::span{machines.notes}.subspan(machines.footnotes))
-      warnings.push_back({"", note});
-    html += trap_list(warnings) + (changes ? limited(changes->table) : "");
+    for (const std::string& note : machines.footnotes) footnotes += tagged("p", note);
+    html += trap_list(machines.traps) + (changes ? limited(changes->table) : "");
     for (const ReportTable& table : machines.tables) html += limited(table);
     for (const Difference& difference : machines.explained) {
       if (++all_cards_ <= kMostCards) cards_ += card(difference);

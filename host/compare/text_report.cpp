@@ -68,10 +68,10 @@ class TextReport {
     out_.add(many.summary);
     if (changes) write(changes->table);
     for (const ReportTable& table : many.tables) write(table);
-    first_note_ = many.footnotes + 1;
-    notes_ = many.notes;
+    first_note_ = many.footnotes.size() + 1;
+    notes_ = many.footnotes;
     for (const Difference& difference : many.explained) write_difference(difference);
-    std::ranges::stable_partition(notes_, [](const std::string& note) { return note.starts_with('['); });
+    for (const TrapNote& trap : many.traps) notes_.push_back("Note: " + trap.text);
     write_notes();
     if (joined_.options.max_change) out_.add('\n' + changes->describe(joined_.options));
   }

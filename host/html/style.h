@@ -6,9 +6,11 @@
 namespace barecount {
 
 inline constexpr std::string_view kPageStyle = R"(
-:root { color-scheme: light dark; --ink: #1c2128; --soft: #57606a; --rule: #d0d7de; --paper: #fff; --warn: #fff4d6 }
+:root { color-scheme: light dark; --ink: #1c2128; --soft: #57606a; --rule: #d0d7de; --paper: #fff; --warn: #fff4d6;
+        --good: #00704f; --fair: #8a5a00; --poor: #b43c00 }
 @media (prefers-color-scheme: dark) {
-  :root { --ink: #e6edf3; --soft: #9da7b1; --rule: #3d444d; --paper: #0d1117; --warn: #3a2f0b }
+  :root { --ink: #e6edf3; --soft: #9da7b1; --rule: #3d444d; --paper: #0d1117; --warn: #3a2f0b;
+          --good: #3fd0a4; --fair: #e69f00; --poor: #ff8a50 }
 }
 body { font: 15px/1.45 system-ui, sans-serif; color: var(--ink); background: var(--paper); max-width: 1120px;
        margin: 0 auto; padding: 16px 20px 48px; overflow-wrap: anywhere }
@@ -29,18 +31,30 @@ td small { display: block }
 .report .number { text-align: right; white-space: nowrap }
 .report thead th { position: sticky; top: 0; background: var(--paper); color: var(--soft); font-weight: normal }
 .report .subject th { padding-top: 16px }
+.report td:first-child { min-width: 18em }
 .report details { color: var(--soft) }
+.report summary { margin: 0 }
 .evidence > summary { font-size: 19px; font-weight: bold; margin: 24px 0 8px }
 @media (max-width: 700px) {
   dl { grid-template-columns: 1fr }
   .report, .report tbody { display: block }
   .report thead, .report td:empty { display: none }
   .report tr { display: flex; flex-wrap: wrap; gap: 0 14px; padding: 5px 0; border-bottom: 1px solid var(--rule) }
-  .report th, .report td { border: 0; padding: 0 }
+  .report th, .report td, .report td:first-child { border: 0; padding: 0; min-width: 0 }
   .report td:not(.number) { flex-basis: 100% }
   .report td + td::before { content: attr(data-heading) " "; color: var(--soft); font-size: 13px }
   .report:not(:has(.subject)) td:first-child { font-weight: bold }
 }
+th.words, td.words { text-align: left }
+th.number, td.number { text-align: right }
+td.words small, td.number small, .answer td:last-child { white-space: normal }
+.answer { min-width: 0 }
+.notes p { color: var(--soft); font-size: 13px; margin: 4px 0 }
+.good { color: var(--good) }
+.fair { color: var(--fair) }
+.poor, .notes .poor { color: var(--poor) }
+pre { white-space: pre-wrap; color: var(--soft) }
+summary { cursor: pointer; margin: 10px 0 }
 article { border: 1px solid var(--rule); border-radius: 6px; padding: 12px 16px; margin: 12px 0 }
 article p { margin: 6px 0 }
 .traps { background: var(--warn); border-radius: 6px; padding: 8px 12px 8px 28px; margin: 10px 0 }

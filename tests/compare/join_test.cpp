@@ -106,8 +106,7 @@ TEST_F(Comparison, FoldsTheRowsOfASuiteIntoOneLine) {
     baseline += count_of("instructions", "5", "'study':'faults','conditions':{'faults':" + dose + '}');
   const Results results =
       compare({baseline, machine("linux") + count_of("instructions", "1000") + count_of("page-faults", "1")});
-  EXPECT_TRUE(
-      has(results.output, "No partner:\n Linux, walk: page-faults\n 4 counts that studies took"));
+  EXPECT_TRUE(has(results.output, "No partner:\n Linux, walk: page-faults\n 4 counts that studies took"));
 }
 
 TEST_F(Comparison, LetsTheUserChooseTheBaseline) {

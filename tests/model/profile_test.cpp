@@ -119,6 +119,26 @@ TEST(CpuidDump, ReadsTheSameHoweverItWasSaved) {
   }
 }
 
+TEST(CpuidDump, ReadsTheLayoutOfAida64) {
+  const std::string rows =
+      replaced(replaced(kDump, "   0x(.{8}) 0x00: eax=0x", "CPUID $1: "), " e[bcd]x=0x", "-").substr(5);
+  const std::string dump =
+      "------[ Logical CPU #0 ]------\n\nCPUID CPU Name : Core 2\nCPUID : 000006FB\n\n" + rows;
+  const std::string caches =
+      "CPUID 00000004: 04000121-01C0003F-0000003F-00000001 [SL 00]\n"
+      "CPUID 00000004: 04004143-03C0003F-00000FFF-00000001 [SL 01] [L2U: 4 MB]\n";
+  for (const std::string& text :
+       {dump + caches, replaced(dump + caches, R"( \[SL 0.\])", ""), replaced(dump + caches, ": ", "  \t"),
+        dump + caches + replaced(dump, "000006fb", "000106a5")}) {
+    const Cpuid cpuid = from_dump(text).cpuid.front();
+    EXPECT_EQ(cpuid.get(1).eax, 0x6FB) << text;
+    EXPECT_EQ(cpuid.get(0xA).edx, 0x503) << text;
+    EXPECT_EQ(cpuid.get(4, 0).eax, 0x0400'0121) << text;
+    EXPECT_EQ(cpuid.get(4, 1).eax, 0x0400'4143) << text;
+  }
+  expect_error([&] { from_dump(rows.substr(0, rows.size() - 4)); }, "line 6");
+}
+
 TEST(CpuidDump, TakesOptionsAndACommaInItsName) {
   EXPECT_TRUE(from_dump(kDump, "old,pc.txt").options.miscounts);
   EXPECT_FALSE(from_dump(kDump, "old,pc.txt", ",miscounts=off").options.miscounts);

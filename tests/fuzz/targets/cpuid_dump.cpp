@@ -1,4 +1,4 @@
-// Dumps from `cpuid -1 -r`. Written out again, a dump is the same CPU, and its text stays a value for QEMU.
+// Dumps of CPUID. Written out again, a dump is the same CPU, and its text stays a value for QEMU.
 #include "host/model/cpuid_dump.h"
 
 #include <fmt/core.h>
@@ -46,7 +46,11 @@ Inputs seeds() {
   const std::string amd = row(0, {1, 0x6874'7541, 0x444D'4163, 0x6974'6E65}) +
                           row(1, {0x6A0, 0, 0, 0x0383'FBFF}) + row(0x8000'0000, {0x8000'0001}) +
                           row(0x8000'0001, {0x7A0, 0, 0, 0xC1C3'FBFF});
-  return {"CPU:\n" + intel, "CPU 0:\n" + amd + "CPU 1:\n" + amd};
+  return {"CPU:\n" + intel, "CPU 0:\n" + amd + "CPU 1:\n" + amd,
+          "CPUID 00000000: 00000004-756E6547-6C65746E-49656E69 [GenuineIntel]\n"
+          "CPUID 00000001: 000006B1-00000000-00000000-0383FBFF\n"
+          "CPUID 00000004: 04000121-01C0003F-0000003F-00000001 [SL 00]\n"
+          "CPUID 00000004: 04004143-03C0003F-00000FFF-00000001 [SL 01]\n"};
 }
 
 const Registration kTarget{__FILE__, {check, seeds}};
