@@ -97,7 +97,8 @@ ReportTable findings_of(const Joined& joined) {
   std::set<const SourceColumn*> studied;
   const auto add = [&](const auto& found, CoreType core_type) {
     const auto [first, last] = columns.equal_range({found.run->file, found.run->machine});
-    for (const auto& [source, column] : std::ranges::subrange{first, last}) {
+    for (auto entry = first; entry != last; ++entry) {
+      const SourceColumn* const column = entry->second;
       if (column->core_type != CoreType::Uniform && column->core_type != core_type) continue;
       by_name[column->label + (column->core_type == core_type ? "" : with(" ", core_word(core_type)))].add(
           found);

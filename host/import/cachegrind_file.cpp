@@ -34,7 +34,7 @@ class ProfileParser {
     is_partial_ |= (key == "part" && rest != "1") || key == "thread" ||
                    (!trigger.empty() && !trigger.ends_with("Program termination"));
     if (key == "events" || key == "Events shown") take_events(rest, index);
-    // Callgrind's `summary` is only an upper bound, for the percentages.
+    // Callgrind's `summary` may be more than its messages say, and is there for the percentages.
     if (key == (block_.tool == kCallgrind ? "totals" : "summary"))
       take_totals(rest, index, block_.tool == kCallgrind);
   }
@@ -58,6 +58,7 @@ class ProfileParser {
     std::vector<std::string_view> values = split_words(figures);
     std::erase_if(values,
                   [](std::string_view word) { return word.starts_with('(') || word.ends_with("%)"); });
+    std::ranges::replace(values, std::string_view{"."}, std::string_view{"0"});
     if (omits_last_zeros && !values.empty()) values.resize(std::max(values.size(), events_.size()), "0");
     if (values.size() != events_.size() || digits_follow(lines_, index))
       throw cut_row(lines_, index, block_.tool);

@@ -28,7 +28,8 @@ void find_papi_lines(const Lines& lines, ParsedFile& parsed) {
     const std::string_view line = trim(text);
     const size_t mark = line.find_last_of(":=");
     if (mark == kNone) continue;
-    const std::string name{trim(line.substr(0, mark))}, value{trim(line.substr(mark + 1))};
+    const std::string name{trim(line.substr(0, mark))},
+        value{line.substr(std::min(line.find_first_not_of(",; ", mark + 1), line.size()))};
     if (line.starts_with(kAdded)) {
       added.emplace(trim(line.substr(kAdded.size())));
     } else if (line.starts_with(kRefused)) {

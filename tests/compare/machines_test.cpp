@@ -52,7 +52,7 @@ TEST_F(ManyMachines, FitATerminalAndReadTheSameInAnyOrder) {
     EXPECT_EQ(times_in(table, "different CPUs"), 1U);
     EXPECT_TRUE(has(table, std::to_string(machines) + " machines. Counts: " +
                                (machines < 7 ? "1 differ, 2 agree." : "2 differ, 1 agree.")));
-    std::ranges::rotate(names, names.begin() + 2);
+    std::rotate(names.begin(), names.begin() + 2, names.end());
     EXPECT_EQ(compare_files(names).output, table);
     std::ranges::reverse(names);
     EXPECT_EQ(compare_files(names).output, table);

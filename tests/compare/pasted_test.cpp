@@ -29,7 +29,8 @@ const std::string kBbv =
     "==31== #   Total fldcw instructions: 70\n==31== \n";
 const std::string kLackeyLog =
     "==31== Command: ./walk\n==31== Jccs:\n==31==   total:         1,500,000\n"
-    "==31==   taken:         1,499,998 (99%)\n==31== \n==31== Executed:\n==31==   guest instrs:  6,000,021\n";
+    "==31==   taken:         1,499,998 (99%)\n==31== \n==31== Executed:\n==31==   guest instrs:  "
+    "6,000,021\n==31==   guest instrs : SB entered  = 79 : 10\n";
 const std::string kCachegrindLog =
     "==31== Command: ./walk\n==31== \n==31== I   refs:      7,000,044\n==31== I1  miss rate:    0.81%\n"
     "==31== D   refs:      3,500  (3,000 rd   + 500 wr)\n==31== Branches:      1,007  (1,000 cond +    7 "
@@ -60,7 +61,7 @@ TEST(Pasted, ClocksOfOneRunAndAnotherHaveOneUnit) {
        std::string{"4500000,,task-clock,4500000,100.00,,\n"},
        std::string{
            R"({"counter-value" : "4500000.000000", "unit" : "", "event" : "task-clock", "pcnt-running" : 100.00})"}}) {
-    const Record count = pasted(usual + other).only("count");
+    const Record count = Results{{}, imported(usual + other, "walk")}.only("count");
     EXPECT_EQ(count.text("samples") + count.text("unit"), "[4.25,4.5]msec") << other;
   }
   const Record whole = pasted(perf_stat("  812.000000      cpu-clock:u (msec)\n")).only("count");
@@ -141,6 +142,7 @@ TEST(Pasted, CachegrindAndCallgrindAreSimulated) {
     EXPECT_EQ(pasted(text).only("machine").text("tool"), tool) << text;
     EXPECT_EQ(pasted(text).count("walk", "Ir").text("meaning"), "instructions") << text;
   }
+  EXPECT_EQ(counts_in("Events shown: Ir Dr\n9 (100.0%) .  PROGRAM TOTALS\n")["Dr"], "[0] repeatable");
   EXPECT_TRUE(has(refusal_of(file), "no totals follow"));
   EXPECT_EQ(
       pasted("creator: callgrind-3.19.0\npart: 2\nevents: Ir\ntotals: 5\n").only("count").text("region"),
@@ -188,6 +190,7 @@ TEST(Pasted, LikwidsRegionsAndGroupsAreNotTheWholeRun) {
 TEST(Pasted, PapisLinesAndRegions) {
   Counts counts{{"PAPI_TOT_CYC", "[3500900] repeatable"}, {"PAPI_TOT_INS", "[7000431] repeatable"}};
   EXPECT_EQ(counts_in(kPapiLines), counts);
+  EXPECT_EQ(counts_in(replaced(kPapiLines, "\t", ";")), counts);
   EXPECT_EQ(
       counts_in("PAPI_VERSION: 7\nPAPI_TOT_INS: all instructions\n" + replaced(kPapiLines, " : \t", "=")),
       counts);

@@ -49,7 +49,10 @@ TEST(Import, ReadsWhatCachegrindAndCallgrindWrite) {
                                          kTimeLimit);
     const std::vector<Record> messages = imported(valgrind.errors),
                               file = imported(read_text(folder / "out"));
-    EXPECT_EQ(counts_in(messages), counts_in(file)) << tool;
+    Counts in_messages = counts_in(messages);
+    EXPECT_EQ(std::exchange(in_messages["Bi"], "[0] repeatable"), "[1] estimate")
+        << "it has no indirect branch";
+    EXPECT_EQ(in_messages, counts_in(file)) << tool;
     EXPECT_EQ(counts_in(messages).size(), 13U) << tool;
     EXPECT_EQ(counts_in(messages)["Bc"], "[1000000] repeatable") << tool;
     for (const std::vector<Record>& records : {messages, file}) {
