@@ -57,7 +57,7 @@ std::vector<CLI::Option*> add_selection(CLI::App& command, Selection& selection)
   add_count(command, "--timeout", "SECONDS", "Stop a sample that takes longer, and go on", kMaxTimeoutSeconds,
             selection.timeout_seconds);
   command.footer("Words after -- are arguments for the programs that you name.");
-  Snippet& snippet = selection.snippet;
+  Snippets& snippet = selection.snippets;
   std::vector<CLI::Option*> options{
       command.add_option("selection", selection.items, "Suites, benchmarks, ELF files, plan files (quick)")
           ->type_name(""),
@@ -68,7 +68,7 @@ std::vector<CLI::Option*> add_selection(CLI::App& command, Selection& selection)
                 [&](auto& text) { selection.core = value_or_refuse(parse_core_choice(text), "--core: "); }),
       add_texts(command, "--with", "NAME=VALUE,...",
                 "A condition; several values sweep it. See `list conditions`", selection.conditions),
-      add_texts(command, "--param", "NAME=VALUE", "A size in a bundled benchmark", selection.parameters),
+      add_texts(command, "--param", "NAME=VALUE,...", "A size in a bundled benchmark, or {NAME} in the arguments", selection.parameters),
       add_text(command, "--stdin", "FILE", "Your program's standard input (empty)",
                selection.inputs.standard_input),
       add_texts(command, "--file", "PATH", "A file or folder that it may read", selection.inputs.files),
@@ -76,10 +76,15 @@ std::vector<CLI::Option*> add_selection(CLI::App& command, Selection& selection)
                 selection.inputs.environment),
       command.add_flag("--reference", selection.reference,
                        "Single-step the program for its expected instructions"),
-      add_text(command, "--asm", "CODE", "Measure these instructions, in Intel syntax", snippet.code)};
+      add_texts(command, "--asm", "CODE", "Measure these instructions, in Intel syntax", snippet.codes)};
   add_text(command, "--asm-init", "CODE", "Runs before them, and is not counted", snippet.init)
       ->needs("--asm");
-  add_count(command, "--unroll", "N", "Copies of the code (1000)", kMaxUnroll, snippet.unroll)
+  add_value(command, "--unroll", "N,...", "Copies of the code (1000)", [&](std::string_view rest) {
+    snippet.unrolls.clear();
+    do {
+      snippet.unrolls.push_back(value_or_refuse(parse_count("--unroll", trim(take_until(rest, ",")), kMaxUnroll)));
+    } while (!rest.empty());
+  })
       ->needs("--asm");
   add_value(command, "--loop", "N", "Turns of a loop around the copies, counted in R15 (none)",
             [&](auto& text) {
@@ -108,6 +113,7 @@ void add_machine(CLI::App& command, MachineOptions& machine) {
 void add_report(CLI::App& command, ReportOptions& report) {
   add_text(command, "-o,--output", "FILE", "Write the records as JSON Lines; - is standard output",
            report.output);
+  add_text(command, "--csv", "FILE", "Write a row for each sample; - is standard output", report.csv);
   command.add_flag("--check", report.check,
                    "Exit with 1 unless each count that has an expected value is exact");
 }
@@ -179,6 +185,21 @@ constexpr struct {
     {"export", "Write bundled benchmarks as ELF files, for other tools", add_export, export_command},
     {"list", "List benchmarks, suites, conditions, cpus or events", add_list, list_command}};
 
+// nanoBench's options have one dash, and some would pass for ours with a value.
+void point_nanobench_users_to_our_options(std::span<const std::string> words) {
+  static const std::map<std::string, std::string_view> kOurs{
+      {"asm", "--asm"},          {"asm_init", "--asm-init"}, {"asm_late_init", "--asm-init"}, {"unroll", "--unroll"},
+      {"unroll_count", "--unroll"}, {"loop_count", "--loop"},   {"n_measurements", "-r"},        {"config", "-e @FILE"},
+      {"cpu", "--core"},         {"os", "an event with :k"}, {"usr", "an event with :u"}};
+  for (size_t index = 1; index < words.size(); ++index) {
+    const std::string& word = words[index];
+    const auto ours = kOurs.find(word.substr(std::min(word.find_first_not_of('-'), word.size())));
+    const bool is_theirs = word.starts_with('-') && (!word.starts_with("--") || word.find('_') != std::string::npos);
+    if (ours != kOurs.end() && is_theirs && words[index - 1] != "--qemu-arg")
+      throw InputError{as_string(word, " is nanoBench's option: here it is ", ours->second)};
+  }
+}
+
 int dispatch(std::vector<std::string> words) {
   CLI::App app{"Exact performance counts from an x86 with no operating system.", "barecount"};
   app.require_subcommand(0, 1);
@@ -193,6 +214,7 @@ int dispatch(std::vector<std::string> words) {
   while (dashes != words.begin() && dashes != words.end() && dashes[-1] == "--qemu-arg")
     dashes = std::find(dashes + 1, words.end(), "--");
   if (dashes != words.end()) line.selection.arguments.assign(dashes + 1, words.end());
+  point_nanobench_users_to_our_options({words.begin(), dashes});
   try {
     app.parse(std::vector<std::string>{std::reverse_iterator{dashes}, words.rend()});
   } catch (const CLI::Success& help) {

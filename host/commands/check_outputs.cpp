@@ -10,7 +10,11 @@ void check_outputs(const CommandLine& options, std::vector<Path> inputs, bool se
     inputs.insert(inputs.end(), {*cpu, cpu->substr(0, cpu->find(','))});  // Options may follow a dump.
   if (options.report.output && options.html && is_same_file(*options.report.output, *options.html))
     throw InputError{"-o and --html name the same file: give each its own"};
-  for (const auto& [flag, output] : {std::pair{"-o", options.report.output}, {"--html", options.html}}) {
+  for (const std::optional<Path>& other : {options.report.output, options.html}) {
+    if (options.report.csv && other && is_same_file(*options.report.csv, *other))
+      throw InputError{"--csv names the same file as another option: give each its own"};
+  }
+  for (const auto& [flag, output] : {std::pair{"-o", options.report.output}, {"--csv", options.report.csv}, {"--html", options.html}}) {
     if (!output || *output == "-") continue;
     const char* victim =
         !sets_results_aside && holds_saved_results(*output) ? "an image with saved results" : nullptr;

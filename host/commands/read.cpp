@@ -23,7 +23,7 @@ int read_command(const CommandLine& options) {
     }
   }
   check_outputs(options, paths);
-  Report report{{options.report.output, options.report.check, is_live}};
+  Report report{{options.report.output, options.report.check, is_live, options.report.csv}};
   QrPages codes;
   std::set<SourceKind> found;
   std::vector<std::string> unreadable;

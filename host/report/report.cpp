@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "host/report/csv.h"
 #include "host/system/strings.h"
 #include "host/system/terminal.h"
 #include "kernel/core/results/summary.h"
@@ -12,7 +13,10 @@ Report::Report(const ReportOptions& options)
     : check_(options.check),
       is_live_(options.is_live),
       file_(options.output ? std::make_optional<OutputFile>(*options.output) : std::nullopt),
-      table_(file_ && file_->is_standard_output() ? STDERR_FILENO : STDOUT_FILENO) {}
+      csv_(options.csv ? std::make_optional<OutputFile>(*options.csv, "--csv") : std::nullopt),
+      table_(options.output == "-" || options.csv == "-" ? STDERR_FILENO : STDOUT_FILENO) {
+  if (csv_) csv_->write(kCsvHeading);
+}
 
 void Report::add(const StoredRecord& record) {
   if (record.as<ProgressRecord>()) return flush();
@@ -37,6 +41,10 @@ void Report::write(const StoredRecord& record) {
   if (record.as<EndRecord>()) run.ended = true;
   if (file_) file_->write(record.json() + '\n');
   if (file_ && (!file_->keeps_old_file() || (is_live_ && record.as<CountRecord>()))) file_->commit();
+  if (const auto* const count = record.as<CountRecord>(); count && csv_) {
+    csv_->write(csv_rows(*count, run.source));
+    if (is_live_) csv_->commit();
+  }
   table_.add(record, run.source);
   judge(record);
 }
@@ -83,6 +91,7 @@ std::vector<std::string> Report::unfinished_runs() const {
 int Report::finish() {
   corrector_.finish();
   if (file_) file_->commit();
+  if (csv_) csv_->commit();
   table_.finish();
   if (!failed_benchmarks_.empty()) add_problem("failed: " + joined(failed_benchmarks_, ", "));
   if (kernel_saw_failure_ && !failed_) add_problem("the kernel reports that part of the plan failed");

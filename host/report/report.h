@@ -17,6 +17,7 @@ struct ReportOptions {
   std::optional<Path> output;
   bool check = false;
   bool is_live = true;  // The records cannot be had again, so each is kept as it comes.
+  std::optional<Path> csv = {};
 };
 
 class Report final : public RecordSink {
@@ -50,7 +51,7 @@ class Report final : public RecordSink {
   void fail(const std::string& problem);
 
   bool check_, is_live_;
-  std::optional<OutputFile> file_;
+  std::optional<OutputFile> file_, csv_;
   Table table_;
   Corrector corrector_{[this](const StoredRecord& record) { write(record); }};
   std::vector<std::string> model_options_;

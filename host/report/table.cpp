@@ -54,7 +54,7 @@ std::string subject_of(const CountRecord& count, bool name_core) {
   std::vector<std::string> marks =
       condition_words(count.conditions_asked.value_or(count.conditions), count.other_conditions);
   marks.insert(marks.begin(),
-               {std::string{count.region == kWholeProgram || is_snippet ? "" : count.region},
+               {std::string{count.swept}, std::string{count.region == kWholeProgram || is_snippet ? "" : count.region},
                 name_core || count.core.type != CoreType::Uniform ? with("core ", count.core.number) : ""});
   return as_string(count.benchmark.label, with(" [", joined(marks, ", "), "]"));
 }

@@ -7,6 +7,7 @@
 
 #include "host/events/expand.h"
 #include "host/selection/catalog.h"
+#include "host/selection/sweeps.h"
 #include "host/system/strings.h"
 #include "host/system/terminal.h"
 #include "kernel/core/base/words.h"
@@ -24,11 +25,10 @@ class JobCollector {
   explicit JobCollector(const Selection& selection)
       : selection_(selection),
         conditions_(joined(selection.conditions, " ")),
-        parameters_(joined(selection.parameters, " ")),
+        parameters_(selection.parameters),
         inputs_(
             selection.inputs, [this] { return built_folder(); }, jobs_.inputs) {
     for (const std::string& one : selection.conditions) value_or_refuse(Sweep::parse(one), "--with: ");
-    for (const std::string& one : selection.parameters) value_or_refuse(check_parameters(one), "--param: ");
     if (!selection.events.empty()) events_ = expand_events(selection.events, &jobs_.inputs);
     size_t bytes = 0;
     for (const std::string& argument : selection.arguments) {
@@ -59,11 +59,22 @@ class JobCollector {
     is_plan ? add_plan(item, false) : add_program(item, false);
   }
 
-  void add(const Snippet& snippet) { add_program(build_snippet(snippet, built_folder()), false); }
+  void add(const Snippets& snippets) {
+    named_a_program_ = true;
+    for (const std::string& code : snippets.codes) {
+      for (const unsigned unroll : snippets.unrolls) {
+        const Path folder = built_folder() / std::to_string(jobs_.list.size());
+        create_directory(folder);
+        Job job{build_snippet({code, snippets.init, unroll, snippets.loops}, folder), false, false, "asm", arguments_};
+        job.swept = joined({snippets.codes.size() == 1 ? "" : summary_of_snippet(code),
+                            snippets.unrolls.size() == 1 ? "" : as_string("unroll=", unroll)}, ", ");
+        add_job(job, Settings{});
+      }
+    }
+  }
 
   Jobs finish() {
-    for (std::string_view rest = parameters_; const auto next = take_parameter(rest);) {
-      const std::string_view name = next->value().name;
+    for (const std::string& name : parameters_.names()) {
       const auto matches = [&](const std::string& known) { return equal_ignoring_case(known, name); };
       if (std::ranges::any_of(known_parameters_, matches)) continue;
       const std::string known = joined(known_parameters_, " or ");
@@ -137,8 +148,8 @@ class JobCollector {
   }
 
   // The text of its `param` line, which holds only what this job uses.
-  std::string parameters_for(const Settings& planned, const std::string& label, const ProgramInfo& program) {
-    const std::string all = std::string{planned.parameters} + ' ' + parameters_;
+  std::string parameters_for(const Settings& planned, const std::string& given, const std::string& label, const ProgramInfo& program) {
+    const std::string all = std::string{planned.parameters} + given;
     std::vector<std::string> used;
     const auto use = [&](const ParameterRange& range) {
       known_parameters_.insert(range.name);
@@ -164,16 +175,36 @@ class JobCollector {
     job.samples = selection_.samples.value_or(settings.samples);
     job.core = selection_.core.value_or(settings.core);
     job.conditions = conditions_for(settings);
-    job.parameters = parameters_for(settings, job.label, info->second);
     job.study = settings.study;
     job.timeout_seconds = selection_.timeout_seconds.value_or(settings.timeout_seconds);
     job.reference = selection_.reference || settings.reference;
     if (!job.bundled) job.inputs = inputs_.inputs_for(job.file, settings, plan_folder);
-    jobs_.list.push_back(std::move(job));
+    if (job.swept.empty()) job.swept = settings.swept;
+    add_points_of(job, settings, info->second);
+  }
+
+  // A parameter is the program's own, a study's, or stands as {NAME} in the arguments.
+  void add_points_of(const Job& job, const Settings& settings, const ProgramInfo& program) {
+    std::vector<std::string> in_arguments = parameters_.names();
+    std::erase_if(in_arguments, [&](const std::string& name) { return lower_case(job.arguments).find('{' + name + '}') == std::string::npos; });
+    known_parameters_.insert(in_arguments.begin(), in_arguments.end());
+    std::vector<std::string> wanted = in_arguments;
+    if (program.parameter) wanted.push_back(lower_case(program.parameter->name));
+    if (settings.study == Study::Smis) wanted.emplace_back(kSecondsParameter);
+    for (const SweepPoint& point : parameters_.points(wanted)) {
+      Job& added = jobs_.list.emplace_back(job);
+      added.parameters = parameters_for(settings, point.parameters, job.label, program);
+      added.swept = joined({job.swept, point.swept}, ", ");
+      for (const std::string& name : in_arguments) {
+        for (size_t at = 0; (at = lower_case(added.arguments).find('{' + name + '}', at)) != std::string::npos;)
+          added.arguments.replace(at, name.size() + 2, as_string(*find_parameter(point.parameters, name)));
+      }
+    }
   }
 
   const Selection& selection_;
-  std::string conditions_, parameters_;  // From --with and --param.
+  std::string conditions_;  // From --with.
+  ParameterLists parameters_;
   std::set<std::string> known_parameters_;
   std::set<Path> plans_;
   std::optional<std::string> events_;
@@ -195,8 +226,8 @@ std::string plan_word(std::string_view text) {
 Jobs resolve(const Selection& selection) {
   JobCollector collector{selection};
   for (const std::string& item : selection.items) collector.add(item);
-  if (selection.snippet.code) collector.add(selection.snippet);
-  if (selection.items.empty() && !selection.snippet.code) collector.add(kDefaultSuite);
+  if (!selection.snippets.codes.empty()) collector.add(selection.snippets);
+  if (selection.items.empty() && selection.snippets.codes.empty()) collector.add(kDefaultSuite);
   return collector.finish();
 }
 

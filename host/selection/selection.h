@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "host/selection/job_inputs.h"
+#include "host/selection/snippet.h"
 #include "host/system/files.h"
 #include "kernel/core/plan/boot_settings.h"
 #include "kernel/core/plan/plan.h"
@@ -15,19 +16,6 @@ namespace barecount {
 
 // For a sample with no `timeout` of its own.
 inline constexpr unsigned kDefaultTimeoutSeconds = 600;
-
-inline constexpr unsigned kMaxUnroll = 1'000'000, kMaxLoops = 1'000'000'000;
-
-// --asm: a program around a few instructions, built as nanoBench builds it.
-struct Snippet {
-  std::optional<std::string> code;  // Intel syntax, with ; or a line end between instructions.
-  std::string init;
-  unsigned unroll = 1000;
-  unsigned loops = 0;  // 0 leaves the loop out.
-};
-
-// Returns the program's file, in `folder`. An InputError points at the user's text.
-Path build_snippet(const Snippet& snippet, const Path& folder);
 
 struct Selection {
   std::vector<std::string> items;   // Suites, benchmarks, ELF files and plan files.
@@ -38,7 +26,7 @@ struct Selection {
   std::vector<std::string> conditions = {}, parameters = {};  // One for each --with, and for each --param.
   std::optional<unsigned> timeout_seconds = {};
   bool reference = false;
-  Snippet snippet = {};
+  Snippets snippets = {};
   InputOptions inputs = {};  // For the programs that are not bundled.
 };
 
@@ -57,10 +45,11 @@ struct Job {
   unsigned timeout_seconds = 0;
   bool reference = false;
   JobInputs inputs = {};
+  std::string swept = {};  // What tells it from the other jobs of a sweep.
 
   // It points into this job, and lacks the inputs.
   Settings settings() const {
-    return {events, samples, core, conditions, parameters, study, timeout_seconds, reference};
+    return {events, samples, core, conditions, parameters, study, timeout_seconds, reference, swept};
   }
 };
 

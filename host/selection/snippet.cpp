@@ -1,17 +1,20 @@
+#include "host/selection/snippet.h"
+
+#include <Zydis/Zydis.h>
 #include <fmt/core.h>
 
 #include <vector>
 
-#include "host/selection/selection.h"
+#include "host/selection/snippet_text.h"
 #include "host/system/process.h"
-#include "kernel/core/base/text.h"
+#include "host/system/strings.h"
 #include "kernel/core/program/markers.h"
 #include "kernel/core/program/notes.h"
 
 namespace barecount {
 namespace {
 
-constexpr uint64_t kMaxCodeBytes = 256 << 20;
+constexpr uint64_t kMaxCodeBytes = 256 << 20, kMaxAssembledStatements = 1'000'000;
 
 // Each stretch runs once to warm the caches, and once in its region. The second has twice the copies, so
 // their difference holds nothing of ours. A marker changes six registers, which are restored inside the
@@ -41,6 +44,9 @@ constexpr const char* kProgram = R"(
 .endm
 
 .macro STRETCH name, times
+  .if {pauses}
+        mov     dword ptr [rip + resume_operation], 31
+  .endif
         JUMP_THROUGH before, \name\()_copies
         JUMP_THROUGH after, \name\()_warm
 \name\()_start:
@@ -50,7 +56,10 @@ constexpr const char* kProgram = R"(
   .irp register, eax, ebx, ecx, edx, r8d, r9d, r10d, r11d, r12d, r13d, r15d
         xor     \register, \register
   .endr
-        .incbin "init"
+  .if {pauses}
+        mov     qword ptr [rip + region_name], offset \name\()_name
+  .endif
+        INIT
   .if {loops}
         mov     r15d, {loops}
   .endif
@@ -64,18 +73,21 @@ constexpr const char* kProgram = R"(
         syscall
 \name\()_copies:
         SAVED   in
-        jmp     1f
+        jmp     \name\()_turn
         .balign 64
-1:
+\name\()_turn:
   .rept \times
-        .incbin "copies"
+        COPIES
   .endr
   .if {loops}
         dec     r15
-        jnz     1b
+        jnz     \name\()_turn
   .endif
         jmp     [rip + after]
 \name\()_warm:
+  .if {pauses}
+        mov     dword ptr [rip + resume_operation], 32
+  .endif
         JUMP_THROUGH before, \name\()_marked
         JUMP_THROUGH after, \name\()_end
         jmp     \name\()_start
@@ -87,6 +99,7 @@ constexpr const char* kProgram = R"(
         syscall
 .endm
 
+{definitions}
 .text
 .globl _start
 _start: STRETCH once, 1
@@ -105,33 +118,42 @@ scratch_\register: .skip 0x100000
 .endr
 )";
 
-std::vector<std::string_view> statements_of(std::string_view text) {
-  std::vector<std::string_view> statements;
-  while (!text.empty()) {
-    std::string_view line = take_until(text, "\r\n");
-    line = take_until(line, "#");
-    while (!line.empty()) {
-      if (const std::string_view statement = trim(take_until(line, ";")); !statement.empty())
-        statements.push_back(statement);
-    }
-  }
-  return statements;
-}
+// These are the named markers, whose cost the engine subtracts. In the run that warms, both end the region.
+constexpr const char* kPauseMacros = R"(
+.macro pause_count
+        mov     edi, 31
+        mov     eax, 157
+        syscall
+.endm
+.macro resume_count
+        mov     rdx, [rip + region_name]
+        mov     esi, {named_marker}
+        mov     edi, [rip + resume_operation]
+        mov     eax, 157
+        syscall
+.endm
+.data
+region_name: .quad 0
+resume_operation: .long 0
+)";
 
 // The assembler says "FILE:LINE: Error: CAUSE", and each statement has a line of its own.
-std::string explain(std::string_view errors, std::string_view file,
-                    const std::vector<std::string_view>& statements) {
+std::string explain(std::string_view errors, std::string_view file, const std::vector<Statement>& lines) {
   for (std::string_view rest = errors; !rest.empty();) {
     std::string_view message = take_until(rest, "\n");
     if (take_until(message, ":") != file) continue;
     const uint64_t line = parse_digits(take_until(message, ":"), 10).value_or(0);
     take_until(message, ":");
-    if (line >= 2 && line - 2 < statements.size()) {
-      return fmt::format("instruction {}, '{}': {}", line - 1, statements[line - 2], trim(message));
-    }
+    if (line - 1 < lines.size() && !lines[line - 1].origin.empty()) return as_string(lines[line - 1].origin, ": ", trim(message));
   }
-  return std::string{
-      trim(errors.substr(errors.rfind(": ") == std::string_view::npos ? 0 : errors.rfind(": ") + 2))};
+  const size_t cause = errors.rfind(": ");
+  return as_string("--asm: ", trim(errors.substr(cause == std::string_view::npos ? 0 : cause + 2)));
+}
+
+std::string source_of(const std::vector<Statement>& lines) {
+  std::string source;
+  for (const Statement& line : lines) source += line.text + '\n';
+  return source;
 }
 
 // Makes the file NAME in `folder`. Returns the complaint of the tool that failed, if one did.
@@ -147,40 +169,113 @@ std::optional<std::string> assemble_and_link(const std::string& name, std::strin
   return std::nullopt;
 }
 
-// The code is copied as bytes, since copies of its text would define its labels twice.
-std::string assemble_to_bytes(std::string_view flag, std::string_view text, const std::string& name,
-                              const Path& folder) {
-  const std::vector<std::string_view> statements = statements_of(text);
-  std::string source = ".intel_syntax noprefix\n";
-  for (const std::string_view statement : statements) source += fmt::format("{}\n", statement);
-  if (const auto errors =
-          assemble_and_link(name, source, "--fatal-warnings", {"--oformat=binary", "-e", "0"}, folder))
-    throw InputError{fmt::format("{}: {}", flag, explain(*errors, name + ".s", statements))};
-  return read_file(folder / name, kMaxCodeBytes);
+// One copy, assembled by itself beside the data.
+struct Assembled {
+  std::string bytes;
+  bool depends_on_address = false;
+};
+
+Assembled assemble_one_copy(const std::vector<Statement>& code, const std::vector<Statement>& data, const Path& folder) {
+  std::vector<Statement> lines{{".intel_syntax noprefix", ""}};
+  for (const std::string_view macro : {kPauseCount, kResumeCount}) lines.push_back({as_string(".macro ", macro, "; syscall; .endm"), ""});
+  lines.insert(lines.end(), code.begin(), code.end());
+  lines.insert(lines.end(), data.begin(), data.end());
+  write_file(folder / "copy.ld", "SECTIONS { .text : { *(.text) } .rest 0x40000000 (NOLOAD) : { *(*) } }");
+  const auto at = [&](const char* address) {
+    if (const auto errors = assemble_and_link("copy", source_of(lines), "--fatal-warnings",
+                                              {"--oformat=binary", "-e", "0", "-T", "copy.ld", "-Ttext", address}, folder))
+      throw InputError{explain(*errors, "copy.s", lines)};
+    return read_file(folder / "copy", kMaxCodeBytes);
+  };
+  if (code.empty() && data.empty()) return {};
+  Assembled copy{at("0x400000")};
+  copy.depends_on_address = !data.empty() || copy.bytes != at("0x500000");
+  return copy;
+}
+
+// It may save R15, and put it back.
+bool spoils_r15(std::string_view code) {
+  ZydisDecoder decoder;
+  ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+  ZydisDecodedInstruction decoded;
+  std::array<ZydisDecodedOperand, ZYDIS_MAX_OPERAND_COUNT> operands;
+  bool was_read = false, is_spoiled = false;
+  for (; ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, code.data(), code.size(), &decoded, operands.data())); code.remove_prefix(decoded.length)) {
+    const bool may_restore = was_read && (decoded.mnemonic == ZYDIS_MNEMONIC_POP || decoded.mnemonic == ZYDIS_MNEMONIC_XCHG ||
+                                          (decoded.mnemonic == ZYDIS_MNEMONIC_MOV && operands[1].type != ZYDIS_OPERAND_TYPE_IMMEDIATE));
+    for (const ZydisDecodedOperand& operand : std::span{operands}.first(decoded.operand_count)) {
+      if (operand.type != ZYDIS_OPERAND_TYPE_REGISTER ||
+          ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, operand.reg.value) != ZYDIS_REGISTER_R15) continue;
+      if (operand.actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) is_spoiled = !may_restore;
+      was_read |= (operand.actions & ZYDIS_OPERAND_ACTION_MASK_READ) != 0;
+    }
+  }
+  return is_spoiled;
+}
+
+// Code that is the same at any address is copied as bytes. The assembler opens the file again for each
+// .incbin, which would be slow for a million copies.
+std::string macros_from_bytes(const std::string& init, const std::string& code, unsigned unroll, const Path& folder) {
+  std::string copies;
+  for (unsigned copy = 0; copy < unroll; ++copy) copies += code;
+  write_file(folder / "copies", copies);
+  write_file(folder / "init", init);
+  return ".macro INIT\n.incbin \"init\"\n.endm\n.macro COPIES\n.incbin \"copies\"\n.endm\n";
+}
+
+// Any other is assembled for each copy, with labels of its own. The data is there once.
+std::string macros_from_text(SnippetText init, SnippetText code, std::vector<Statement> data, unsigned unroll) {
+  const std::set<std::string> data_labels = labels_in(data);
+  for (SnippetText* const text : {&init, &code}) rename_labels(text->code, labels_in(text->code), "code_", "_\\@");
+  for (auto* const statements : {&init.code, &code.code, &data}) rename_labels(*statements, data_labels, "data_");
+  return fmt::format("{}.macro INIT\n{}.endm\n.macro COPY\n{}.endm\n.macro COPIES\n.rept {}\nCOPY\n.endr\n.endm\n",
+                     source_of(data), source_of(init.code), source_of(code.code), unroll);
 }
 
 }  // namespace
 
+std::string summary_of_snippet(std::string_view code) {
+  constexpr size_t kLongest = 40;
+  std::string summary;
+  while (!code.empty()) {
+    std::string_view line = take_until(code, "\r\n");
+    line = trim(take_until(line, "#"));
+    if (!line.empty()) summary += as_string(summary.empty() ? "" : "; ", line);
+  }
+  return summary.size() <= kLongest ? summary : summary.substr(0, kLongest - 3) + "...";
+}
+
 Path build_snippet(const Snippet& snippet, const Path& folder) {
-  const std::string code = assemble_to_bytes("--asm", snippet.code.value_or(""), "code", folder);
-  assemble_to_bytes("--asm-init", snippet.init, "init", folder);
-  if (code.empty()) throw InputError{"--asm has no instruction: give some, such as 'add rax, rbx'"};
-  if (code.size() * snippet.unroll * 3 > kMaxCodeBytes) {
+  const SnippetText code{"--asm", snippet.code}, init{"--asm-init", snippet.init};
+  std::vector<Statement> data = init.data;
+  data.insert(data.end(), code.data.begin(), code.data.end());
+  const Assembled copy = assemble_one_copy(code.code, data, folder), start = assemble_one_copy(init.code, data, folder);
+  if (copy.bytes.empty()) throw InputError{"--asm has no instruction: give some, such as 'add rax, rbx'"};
+  if (init.pauses()) throw InputError{"--asm-init is not counted, so it cannot pause or resume the count"};
+  if (snippet.loops != 0 && spoils_r15(copy.bytes))
+    throw InputError{"--asm changes R15, in which --loop counts its turns: use another register"};
+  if (copy.bytes.size() * snippet.unroll * 3 > kMaxCodeBytes) {
     throw InputError{fmt::format("the copies would pass {} MiB of code: lower --unroll, and use --loop",
                                  kMaxCodeBytes >> 20)};
   }
-  // The assembler opens the file again for each .incbin, which is slow for a million copies.
-  std::string copies;
-  for (unsigned copy = 0; copy < snippet.unroll; ++copy) copies += code;
-  write_file(folder / "copies", copies);
+  std::string definitions = code.pauses() ? fmt::format(fmt::runtime(kPauseMacros), fmt::arg("named_marker", kNamedMarker)) : "";
+  if (copy.depends_on_address || start.depends_on_address || code.pauses()) {
+    if (code.code.size() * snippet.unroll > kMaxAssembledStatements) {
+      throw InputError{as_string("a snippet with data, addresses or pauses may have ", Grouped{kMaxAssembledStatements},
+                                 " instructions in all its copies: lower --unroll, and use --loop")};
+    }
+    definitions += macros_from_text(init, code, data, snippet.unroll);
+  } else {
+    definitions += macros_from_bytes(start.bytes, copy.bytes, snippet.unroll, folder);
+  }
   const std::string source =
-      fmt::format(fmt::runtime(kProgram), fmt::arg("note", kCopiesNote),
+      fmt::format(fmt::runtime(kProgram), fmt::arg("note", kCopiesNote), fmt::arg("definitions", definitions), fmt::arg("pauses", code.pauses() ? 1 : 0),
                   fmt::arg("named_marker", kNamedMarker), fmt::arg("loops", snippet.loops),
                   fmt::arg("copies", uint64_t{snippet.unroll} * std::max(snippet.loops, 1U)));
   if (const auto errors =
-          assemble_and_link("asm", source, "--no-warn", {"-static", "-s", "-z", "noexecstack"}, folder))
-    throw RunError{"building the program for --asm failed: " + *errors};
-  return folder / "asm";
+          assemble_and_link("snippet", source, "--no-warn", {"-static", "-s", "-z", "noexecstack"}, folder))
+    throw InputError{explain(*errors, "", {})};
+  return folder / "snippet";
 }
 
 }  // namespace barecount

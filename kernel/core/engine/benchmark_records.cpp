@@ -142,6 +142,7 @@ Status report_benchmark(const EngineContext& context, const Benchmark& benchmark
   const Run& run = benchmark.run;
   CountRecord count{
       .benchmark = {run.label}, .core = context.description().core, .conditions = benchmark.in_effect};
+  count.swept = run.settings.swept;
   count.arguments = TRY(split_arguments(context.arena, run.arguments));
   if (benchmark.asked != benchmark.in_effect) count.conditions_asked = benchmark.asked;
   if (run.settings.study != Study::None) {

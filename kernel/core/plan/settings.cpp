@@ -109,6 +109,8 @@ Status Settings::apply(std::string_view keyword, std::string_view value) {
         equal_ignoring_case(value, "none") ? 0 : TRY(parse_count("timeout", value, kMaxTimeoutSeconds));
   } else if (is("reference")) {
     reference = TRY(parse_choice("reference", value, name_list("off", "on"))) != 0;
+  } else if (is("swept")) {
+    swept = unless_none(value);
   } else if (is("stdin")) {
     if (TRY(count_paths("stdin", value)) > 1)
       return fail("'stdin' takes one file: put a name with spaces in quotes");
@@ -122,7 +124,7 @@ Status Settings::apply(std::string_view keyword, std::string_view value) {
   } else {
     return fail("unknown keyword '", keyword.substr(0, 40),
                 "': use one of run, events, samples, core, with, param, study, timeout, reference, stdin, "
-                "file, env, serial, save, pace, rotate");
+                "file, env, swept, serial, save, pace, rotate");
   }
   return Done{};
 }
@@ -151,6 +153,7 @@ void put_changes(Sink& sink, const Settings& before, const Settings& after) {
   if (after.conditions != before.conditions) print(sink, "with ", after.conditions, '\n');
   if (after.parameters != before.parameters) print(sink, "param ", after.parameters, '\n');
   if (after.reference != before.reference) print(sink, "reference ", after.reference ? "on" : "off", '\n');
+  put_change(sink, "swept", before.swept, after.swept);
   put_change(sink, "stdin", before.standard_input, after.standard_input);
   put_change(sink, "file", before.files, after.files);
   put_change(sink, "env", before.environment, after.environment);

@@ -85,6 +85,7 @@ struct Settings {
   Study study = Study::None;
   unsigned timeout_seconds = 0;  // 0 arms no timer.
   bool reference = false;
+  std::string_view swept = {};  // Text for reports, such as "lines=300".
   std::string_view standard_input = {}, files = {}, environment = {};  // Words, still quoted. Empty for none.
 
   Status apply(std::string_view keyword, std::string_view value);

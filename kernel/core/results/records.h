@@ -184,11 +184,13 @@ struct CountRecord {
   std::string_view counter = {}, minus_counter = {}, caveat = {}, unit = {}, how = {};
   std::optional<int64_t> expected = {}, disturbed_total = {};
   CountOutcome outcome = {};
+  std::string_view swept = {};
 
   static void fields(auto& self, auto& field) {
     BenchmarkFields::fields(self.benchmark, field);
     field("program", self.program);
     field("arguments", self.arguments);
+    field("swept", self.swept);
     field("region", self.region);
     CoreFields::fields(self.core, field);
     field("conditions", self.conditions, self.other_conditions);
