@@ -2,11 +2,12 @@
 # make run    boot the quick suite; ARGS='...' goes to `barecount run`
 # make image  build/barecount.img, for a USB stick
 # make compare  explain the counts of a program under Linux, on the model
-# make install, make uninstall, make deb  see docs/install.md
+# make install, make uninstall, make deb, make portable  see docs/install.md
 # make check  the tests that need no emulator
 # make test   all tests
-# make lint   clang-format, clang-tidy, shellcheck and the direction of includes
+# make lint   clang-format, clang-tidy, shellcheck, ansible-lint and the direction of includes
 # make coverage, make fuzz, make bench, make test-release  see docs/testing.md
+# PMU_EVENTS=FOLDER takes the vendors' event lists from there, in place of Debian's linux-source. See docs/events.md.
 # V=1 prints each command in full.
 
 BUILD ?= build
@@ -28,7 +29,7 @@ endif
 begin = @mkdir -p $(@D) $(if $(SAY),&& $(SAY) '  $@')
 write_if_changed = $(1) | cmp -s - $@ || { mkdir -p $(@D) && $(1) > $@; }
 
-sources = $(sort $(shell find $(1) -name '$(2)' 2>/dev/null))
+sources = $(sort $(shell find $(1) -name '$(2)' ! -type d 2>/dev/null))
 folders = $(sort $(patsubst %/,%,$(dir $(call sources,$(1),*.cpp))))
 objects = $(patsubst %,$(BUILD)/$(1)/%.o,$(2))
 
@@ -49,10 +50,13 @@ $(UNITS)/%.cpp: always
 PACKAGES := g++ nasm grub-common grub-pc-bin grub-efi-amd64-bin grub-efi-ia32-bin \
             qemu-system-x86 ovmf ovmf-ia32 mtools cpio fonts-spleen libzbar-dev libstb-dev \
             libcli11-dev libfmt-dev nlohmann-json3-dev libsimdjson-dev libzydis-dev libpfm4-dev zlib1g-dev libicu-dev \
+            $(if $(PMU_EVENTS),,linux-source-6.12 xz-utils) \
+            gnu-efi xorriso sbsigntool libssl-dev libblkid-dev \
             $(if $(filter x86_64,$(shell uname -m)),g++-multilib,g++-multilib-x86-64-linux-gnu)
 TEST_PACKAGES := libgtest-dev libgmock-dev librapidcheck-dev valgrind dosfstools chromium libqrencode-dev \
-                 musl-tools bochs bochs-term bochsbios vgabios clang libclang-rt-dev llvm clang-tidy man-db
-LINT_PACKAGES := clang-format shellcheck
+                 musl-tools bochs bochs-term bochsbios vgabios clang libclang-rt-dev llvm clang-tidy man-db \
+                 ipxe-qemu openssl fdisk e2fsprogs openssh-client ansible-core
+LINT_PACKAGES := clang-format shellcheck ansible-lint
 
 packages:
 	@.ci/install-packages $(PACKAGES)
@@ -151,10 +155,30 @@ $(LIB)/direct.bin: boot/direct.asm | packages
 	$(begin)
 	nasm -f bin -Werror -o $@ $<
 
+# The application runs wherever the firmware puts it, with no relocations.
+UEFI_FLAGS := $(COMMON_FLAGS) -O2 -ffreestanding -fno-exceptions -fno-rtti -fpie -fno-stack-protector -mno-red-zone \
+              -fno-asynchronous-unwind-tables -fcf-protection=none -mgeneral-regs-only -fno-ident
+link_uefi   = $(CROSS)ld -m i386pep --subsystem 10 --nxcompat --image-base 0 --no-insert-timestamp -s -o $@ -T $^
+
+$(BUILD)/uefi/%.o: $(UNITS)/%.cpp | packages
+	$(begin)
+	$(CROSS)g++ $(UEFI_FLAGS) -MMD -MP -c -o $@ $<
+$(BUILD)/kernel64/kernel64.bin: $(LIB)/kernel64.elf
+	$(begin)
+	$(CROSS)objcopy -O binary $< $@
+$(BUILD)/uefi/contents.o: boot/uefi/contents.asm $(BUILD)/kernel64/kernel64.bin
+	$(begin)
+	nasm -f elf64 -Werror -I$(BUILD)/ -o $@ $<
+$(LIB)/barecount.efi: linker/uefi.ld $(BUILD)/uefi/boot/uefi.o $(BUILD)/uefi/contents.o
+	$(begin)
+	$(link_uefi)
+
 GRUB_MODULES := part_msdos fat normal configfile multiboot2 regexp test true echo cpuid loopback loadenv smbios \
                 videoinfo sleep
-UEFI_MODULES := efi_gop lsefimmap efifwsetup $(GRUB_MODULES)
-GRUB_FILES   := $(addprefix $(LIB)/grub/,boot.img core.img BOOTX64.EFI BOOTIA32.EFI grub.cfg README.txt)
+UEFI_MODULES := efi_gop lsefimmap efifwsetup chain $(GRUB_MODULES)
+PACKED_MODULES := vbe normal multiboot2 test true cpuid
+GRUB_FILES   := $(addprefix $(LIB)/grub/,boot.img core.img BOOTX64.EFI BOOTIA32.EFI eltorito.img pxe.0 \
+                  grub.cfg packed.cfg README.txt)
 
 $(LIB)/grub/boot.img: | packages
 	$(begin)
@@ -168,7 +192,14 @@ $(LIB)/grub/BOOTX64.EFI: Makefile | packages
 $(LIB)/grub/BOOTIA32.EFI: Makefile | packages
 	$(begin)
 	grub-mkimage -O i386-efi -p /boot/grub -o $@ $(UEFI_MODULES)
-$(LIB)/grub/grub.cfg $(LIB)/grub/README.txt: $(LIB)/grub/%: boot/%
+$(LIB)/grub/eltorito.img: Makefile | packages
+	$(begin)
+	grub-mkimage -O i386-pc-eltorito -p /boot -o $@ biosdisk iso9660 $(PACKED_MODULES)
+# With no prefix, GRUB looks in the folder that it was fetched from.
+$(LIB)/grub/pxe.0: Makefile | packages
+	$(begin)
+	grub-mkimage -O i386-pc-pxe -p '' -o $@ pxe tftp $(PACKED_MODULES)
+$(addprefix $(LIB)/grub/,grub.cfg packed.cfg README.txt): $(LIB)/grub/%: boot/%
 	$(begin)
 	install -m644 $< $@
 
@@ -176,11 +207,11 @@ $(LIB)/grub/grub.cfg $(LIB)/grub/README.txt: $(LIB)/grub/%: boot/%
 
 HOST_FLAGS     := $(COMMON_FLAGS) $(UNIT_FLAGS) -O1 -pthread -ffunction-sections -fdata-sections
 # The linker takes a unit whole, with functions that call into units which are not there, so it must drop those.
-HOST_LIBRARIES := -Wl,--gc-sections -lfmt -lsimdjson -lZydis -lpfm -lz -lzbar -lstb -licuuc
+HOST_LIBRARIES := -Wl,--gc-sections -lfmt -lsimdjson -lZydis -lpfm -lz -lzbar -lstb -licuuc -lcrypto -lblkid
 PLUGIN_FOLDERS := $(call folders,host/model/plugin)
 RUNNER_FOLDERS := $(call folders,host/linux/runner)
 INIT_FOLDERS   := $(call folders,host/model/linux/init)
-HOST_FOLDERS   := $(filter-out host/cli $(PLUGIN_FOLDERS) $(RUNNER_FOLDERS) $(INIT_FOLDERS),$(call folders,host))
+HOST_FOLDERS   := $(filter-out host/cli host/events/compiler $(PLUGIN_FOLDERS) $(RUNNER_FOLDERS) $(INIT_FOLDERS),$(call folders,host))
 # The command reads what the kernel saves and shows.
 SHARED_FOLDERS := $(call folders,kernel/core kernel/machine/save kernel/machine/screen)
 
@@ -223,8 +254,27 @@ $(LIB)/linux-runner $(LIB)/linux-init:
 	$(begin)
 	$(CROSS)g++ -static -no-pie -s -Wl,--gc-sections,-z,noexecstack -o $@ $^
 
-LIBRARY_FILES := $(LIB)/model.so $(KERNELS) $(LIB)/direct.bin $(GRUB_FILES) $(PROGRAMS) $(SUITES) \
-                 $(LIB)/linux-runner $(LIB)/linux-init
+# ---- The vendors' events ----
+
+# Unpacking takes some 15 s, so other builds can name this copy in PMU_EVENTS.
+$(BUILD)/pmu-events/mapfile.csv: | packages
+	$(begin)
+	rm -rf $(@D) $(@D).new && mkdir $(@D).new
+	tar -xmf /usr/src/linux-source-6.12.tar.xz -C $(@D).new --strip-components=6 --exclude='uncore-*' \
+	  --exclude='*metric*' linux-source-6.12/tools/perf/pmu-events/arch/x86
+	mv $(@D).new $(@D)
+$(BUILD)/compile-events: $(call objects,host,host/events/compiler host/events host/system $(SHARED_FOLDERS))
+	$(begin)
+	$(CXX) $(HOST_FLAGS) -o $@ $^ $(HOST_LIBRARIES)
+# It changes when the variable names another folder.
+$(BUILD)/pmu-events.name: always
+	@$(call write_if_changed,echo '$(PMU_EVENTS)')
+$(LIB)/events.bin: $(BUILD)/compile-events $(BUILD)/pmu-events.name $(if $(PMU_EVENTS),,$(BUILD)/pmu-events/mapfile.csv)
+	$(begin)
+	$< $(or $(PMU_EVENTS),$(BUILD)/pmu-events) $@
+
+LIBRARY_FILES := $(LIB)/events.bin $(LIB)/model.so $(KERNELS) $(LIB)/direct.bin $(GRUB_FILES) $(PROGRAMS) $(SUITES) \
+                 $(LIB)/barecount.efi $(LIB)/linux-runner $(LIB)/linux-init
 all: $(BUILD)/barecount $(LIBRARY_FILES)
 
 run: all

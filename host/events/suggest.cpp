@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <numeric>
 #include <set>
+#include <unordered_set>
 #include <vector>
 
 #include "host/events/native.h"
@@ -21,7 +22,8 @@ char folded(char letter) {
   return letter == '.' ? ':' : to_lower(letter);
 }
 
-size_t edit_distance(std::string_view from, std::string_view to) {
+// Any distance past `limit` may stand for a greater one.
+size_t edit_distance(std::string_view from, std::string_view to, size_t limit) {
   std::vector<size_t> row(to.size() + 1);
   std::iota(row.begin(), row.end(), 0);
   for (const char letter : from) {
@@ -31,6 +33,7 @@ size_t edit_distance(std::string_view from, std::string_view to) {
       diagonal = row[at + 1];
       row[at + 1] = std::min({replaced, row[at] + 1, diagonal + 1});
     }
+    if (std::ranges::min(row) > limit) break;
   }
   return row.back();
 }
@@ -43,8 +46,8 @@ std::vector<std::string> closest(std::string_view name, const std::set<std::stri
         name.size() >= 3 && std::ranges::equal(name, candidate.substr(0, name.size()), {}, folded, folded);
     const bool is_long_alike =
         name.size() <= candidate.size() + limit && candidate.size() <= name.size() + limit;
-    const size_t distance =
-        std::min(is_long_alike ? edit_distance(name, candidate) : SIZE_MAX, starts_alike ? limit : SIZE_MAX);
+    const size_t distance = std::min(is_long_alike ? edit_distance(name, candidate, limit) : SIZE_MAX,
+                                     starts_alike ? limit : SIZE_MAX);
     if (distance <= limit) ranked.emplace(distance, candidate);
   }
   std::vector<std::string> best;
@@ -64,7 +67,7 @@ std::optional<std::string> as_difference(std::string_view name) {
 
 }  // namespace
 
-std::string unknown_event_message(std::string_view name) {
+std::string unknown_event_message(std::string_view name, const EventData& data) {
   const std::string unknown = as_string("unknown event ", Quoted{name});
   if (const auto difference = as_difference(name))
     return fmt::format("{}: did you mean {}?", unknown, *difference);
@@ -86,13 +89,28 @@ std::string unknown_event_message(std::string_view name) {
     if (event_name == name || event.is_bare_on_some_cpu) candidates.insert(native);
     for (const std::string& umask : event.umasks) candidates.insert(fmt::format("{}:{}", native, umask));
   }
+  std::unordered_set<const char*> seen;  // Tables share their names' bytes.
+  for (const EventTable& table : data.tables()) {
+    for (size_t index = 0; index < table.size(); ++index) {
+      std::string_view listed = table[index].name;
+      if (!seen.insert(listed.data()).second) continue;
+      std::string with_colon{listed};
+      std::ranges::replace(with_colon, '.', ':');
+      if (candidates.contains(with_colon)) continue;
+      candidates.emplace(listed);
+      if (equal_ignoring_case(take_until(listed, "."), event_name) && !listed.empty()) umasks.emplace(listed);
+    }
+  }
   if (best.empty() || !umasks.empty()) best = closest(name, candidates);
   if (!umasks.empty() && (best.empty() || event_name == name)) {
     std::vector<std::string> shown{umasks.begin(), umasks.end()};
     shown.resize(std::min(shown.size(), kUmasksShown));
     return fmt::format("{}: {} takes a unit mask, such as {}", unknown, event_name, fmt::join(shown, ", "));
   }
-  if (best.empty()) return unknown + ": `barecount list events` shows the names, and rNNN gives a raw code";
+  if (best.empty())
+    return unknown +
+           ": `barecount list events --all` shows the names, --event-data adds newer ones, and rNNN gives a "
+           "raw code";
   return fmt::format("{}: did you mean {}?", unknown, fmt::join(best, " or "));
 }
 

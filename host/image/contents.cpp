@@ -30,6 +30,14 @@ std::string fat_name(const Path& file, size_t number, std::string_view suffix) {
 
 }  // namespace
 
+void ImageContents::add_uefi_files(const std::map<Path, std::string>& by_name) {
+  for (const auto& [name, bytes] : by_name) {
+    std::string capitals = name;
+    std::ranges::transform(capitals, capitals.begin(), toupper);
+    texts[Path{"EFI/BOOT"} / capitals] = bytes;
+  }
+}
+
 uint64_t ImageContents::bytes() const {
   uint64_t total = 0;
   for (const auto& [name, text] : texts) total += text.size();
@@ -50,6 +58,8 @@ void ImageContents::check_fits_an_image() const {
 ImageContents contents_for(const std::vector<Job>& jobs) {
   ImageContents contents;
   std::string& plan = contents.texts["plan.txt"];
+  const bool has_own_tables = !jobs.empty() && jobs.front().event_data;
+  contents.files[kEventFileName] = (has_own_tables ? *jobs.front().event_data : EventData::bundled()).path();
   std::map<std::pair<Path, std::string_view>, std::string> user_files;
   const auto add_file = [&](const Path& file, std::string_view suffix) {
     const std::string& name =
@@ -89,14 +99,19 @@ ImageContents contents_for(const std::vector<Job>& jobs) {
   return contents;
 }
 
-ImageContents stick_contents_for(const Jobs& jobs) {
+ImageContents boot_contents_for(const Jobs& jobs) {
   ImageContents contents = contents_for(jobs.list);
-  contents.texts["plan.txt"].insert(0, Text<256>::of(jobs.boot_settings).view());
+  contents.texts["plan.txt"].insert(0, as_string(jobs.boot_settings));
+  return contents;
+}
+
+ImageContents stick_contents_for(const Jobs& jobs) {
+  ImageContents contents = boot_contents_for(jobs);
   contents.files["README.txt"] = library_file("grub/README.txt");
   for (const Path& program : bundled_programs()) contents.files["programs" / program.filename()] = program;
   for (const Path& suite : bundled_suites()) contents.files["suites" / suite.filename()] = suite;
   for (unsigned number = 1; number <= kSlotsOnAStick; ++number)
-    contents.texts[slot_path(number)] = blank_slot(slot_path(number));
+    contents.texts[slot_path(number).view()] = blank_slot(slot_path(number));
   contents.least_bytes = kStickPartitionBytes;
   return contents;
 }

@@ -6,22 +6,11 @@
 #include "kernel/core/study/studies.h"
 
 namespace barecount {
-namespace {
-
-// The kernel sees only the hypervisor above it.
-bool is_guest_on_model(const MachineRecord& machine) {
-  return machine.source == Source::Vm &&
-         (machine.hypervisor == model::kPosedHypervisor || machine.cpu.ends_with(model::kBrandSuffix));
-}
-
-}  // namespace
 
 void Corrector::add(const StoredRecord& record) {
   if (const auto* const machine = record.as<MachineRecord>()) {
     model_runs_.erase(std::string{record.run});
-    if (machine->source == Source::Model || machine->source == Source::LinuxOnModel ||
-        is_guest_on_model(*machine))
-      model_runs_.emplace(record.run, ModelRun{record});
+    if (is_on_model(machine->source)) model_runs_.emplace(record.run, ModelRun{record});
   }
   const auto* const count = record.as<CountRecord>();
   const Refusal* const refusal = count ? count->refusal() : nullptr;
@@ -45,9 +34,9 @@ std::optional<std::string> Corrector::why_not_counted(const StoredRecord& record
     if (!code || reason) return;
     const auto [entry, is_new] = run->second.reasons.try_emplace({type, code->value, meaning});
     if (is_new) {
-      entry->second = model::why_not_counted(std::string{cpu.vendor}, cpu.family.value_or(0),
-                                             cpu.model.value_or(0), cpu.stepping.value_or(0),
-                                             std::string{name_of(type)}, code->value, name_of(meaning));
+      entry->second = model::why_not_counted(
+          std::string{cpu.vendor}, cpu.family.value_or(0), cpu.model.value_or(0), cpu.stepping.value_or(0),
+          std::string{name_of(type)}, code->value, name_of(meaning), cpu.options);
     }
     reason = entry->second;
   };

@@ -24,12 +24,13 @@ class JobCollector {
  public:
   explicit JobCollector(const Selection& selection)
       : selection_(selection),
+        event_data_(EventData::with_folder(selection.event_data)),
         conditions_(joined(selection.conditions, " ")),
         parameters_(selection.parameters),
         inputs_(
             selection.inputs, [this] { return built_folder(); }, jobs_.inputs) {
     for (const std::string& one : selection.conditions) value_or_refuse(Sweep::parse(one), "--with: ");
-    if (!selection.events.empty()) events_ = expand_events(selection.events, &jobs_.inputs);
+    if (!selection.events.empty()) events_ = expand_events(selection.events, &jobs_.inputs, *event_data_);
     size_t bytes = 0;
     for (const std::string& argument : selection.arguments) {
       arguments_ += (arguments_.empty() ? "" : " ") + plan_word(argument);
@@ -84,6 +85,8 @@ class JobCollector {
     if (!selection_.arguments.empty() && !named_a_program_) {
       throw InputError{"the arguments after -- need a program: name one before them"};
     }
+    if (!selection_.label.empty())
+      value_or_refuse(jobs_.boot_settings.set_label(selection_.label), "--label: ");
     if (!selection_.inputs.empty() && std::ranges::all_of(jobs_.list, &Job::bundled))
       throw InputError{"--stdin, --file and --env need a program of your own: name one"};
     make_distinct(jobs_.list);
@@ -171,7 +174,8 @@ class JobCollector {
       info->second = check_program(job.file);
       jobs_.inputs.push_back(job.file);
     }
-    job.events = events_ ? *events_ : expand_events({std::string{settings.events}});
+    job.events = events_ ? *events_ : expand_events({std::string{settings.events}}, nullptr, *event_data_);
+    job.event_data = event_data_;
     job.samples = selection_.samples.value_or(settings.samples);
     job.core = selection_.core.value_or(settings.core);
     job.conditions = conditions_for(settings);
@@ -203,6 +207,7 @@ class JobCollector {
   }
 
   const Selection& selection_;
+  std::shared_ptr<const EventData> event_data_;
   std::string conditions_;  // From --with.
   ParameterLists parameters_;
   std::set<std::string> known_parameters_;

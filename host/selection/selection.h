@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "host/events/event_data.h"
 #include "host/selection/job_inputs.h"
 #include "host/selection/snippet.h"
 #include "host/system/files.h"
@@ -27,6 +28,8 @@ struct Selection {
   std::optional<unsigned> timeout_seconds = {};
   bool reference = false;
   Snippets snippets = {};
+  std::optional<Path> event_data = {};
+  std::string label = {};    // The machine's.
   InputOptions inputs = {};  // For the programs that are not bundled.
 };
 
@@ -44,6 +47,8 @@ struct Job {
   Study study = Study::None;
   unsigned timeout_seconds = 0;
   bool reference = false;
+  // The same for all jobs. Null stands for the bundled tables.
+  std::shared_ptr<const EventData> event_data = {};
   JobInputs inputs = {};
   std::string swept = {};  // What tells it from the other jobs of a sweep.
 
@@ -57,7 +62,7 @@ struct Jobs {
   std::vector<Job> list;
   std::vector<Path> inputs;  // The user's files that were read.
   std::vector<std::string> notes;
-  BootSettings boot_settings;              // Of the last of the user's plans. Only a stick needs them.
+  BootSettings boot_settings;              // Of the last of the user's plans. And --label.
   std::shared_ptr<TemporaryFolder> built;  // Holds the program for --asm, and the archives.
 };
 
@@ -70,7 +75,7 @@ void make_distinct(std::vector<Job>& jobs);
 // `text` as one word of a plan.
 std::string plan_word(std::string_view text);
 
-// The events that Linux itself counts, and that the image's event lists therefore refuse.
+// The events that Linux itself counts, and that the image therefore calls unsupported.
 struct SoftwareEvents {
   std::string list;    // Between commas, as the user spelled them.
   bool alone = false;  // No other event was named.

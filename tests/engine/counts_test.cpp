@@ -39,6 +39,21 @@ void expect_refused(const Record& count, const std::string& status, const std::s
     EXPECT_FALSE(count.has(figure)) << figure;
 }
 
+// A long list is placed in batches, and its off-core and front-end events one by one.
+TEST(EventLists, EachEventOfALongListGetsItsOwnCount) {
+  ScriptedMachine machine = costly({{"two", two_regions()}});
+  machine.cpu = "skylake";
+  const Results results =
+      run_plan(machine, "samples 1\nevents r1001-r112c,FRONTEND_RETIRED.*_MISS,*.ANY_P,branches\nrun two");
+  std::set<std::string> events;
+  for (const Record& count : results.all("count")) events.insert(count.text("event"));
+  EXPECT_EQ(std::ranges::count_if(events, [](auto& name) { return name.starts_with("r1"); }), 300);
+  expect_samples(results.count("two", "INST_RETIRED.ANY_P", "a"), 10);
+  EXPECT_EQ(results.count("two", "r112c", "b").text("status"), "ok");
+  EXPECT_EQ(results.count("two", "FRONTEND_RETIRED.DSB_MISS", "a").text("config1"), "0x11");
+  expect_refused(results.count("two", "r1100", "a"), "unsupported", "event number 0");
+}
+
 TEST(Calibration, SubtractsEachTransitionAsOftenAsItHappened) {
   const Results results = run_plan(costly({{"two", two_regions()}}), "events instructions\nrun two");
   expect_samples(results.count("two", "instructions", "a"), 10);

@@ -51,6 +51,8 @@ TEST_F(Sysfs, RefusesACodeWithBitsOutsideTheFormats) {
   EXPECT_FALSE(driver(0).value().accepts(0x1'0000'00C0).ok());
   EXPECT_TRUE(
       has(std::string{driver(0).value().accepts(0x100'0000'11C4).reason()}, "0x100000011c4 to 0x11c4"));
+  EXPECT_TRUE(driver(0).value().accepts(SecondRegister{0x1A6, 0x1'0001}).ok());
+  EXPECT_FALSE(driver(0).value().accepts(SecondRegister{0x3F7, 0x11}).ok());
   add("cpu", {{"format/umask", "config:8-15,40-47"}});
   EXPECT_TRUE(driver(0).value().accepts(0x100'0000'11C4).ok());
 }

@@ -169,4 +169,45 @@ Rows scaling() {
   return rows;
 }
 
+Rows kvm_on_model() {
+  const Words nested{command_path(), "run", "loop", "-e", "instructions,branches", "--accel", "kvm-on-model"},
+      plain{command_path(), "linux", "loop", "-e", "instructions,branches", "--model", "zen2"};
+  run_to_end({nested}, kTimeLimit);  // Fills the cache for both.
+  const std::vector<Usage> usage = usage_side_by_side({nested, plain});
+  return {{"loop under kvm-on-model, beside linux", "CPU s", usage[0].cpu_seconds, usage[1].cpu_seconds, 10}};
+}
+
+Rows many_programs() {
+  constexpr int kPrograms = 400, kRounds = 2;
+  const TemporaryFolder folder;
+  const Path program = assemble(folder / "program", 64, "EXIT 0");
+  const auto plan_with = [&](int programs) {
+    std::string plan;
+    for (int number = 0; number < programs; ++number) {
+      const std::string name = fmt::format("{}-of-{}", number, programs);
+      create_hard_link(program, folder / name);
+      plan += "run " + name + '\n';
+    }
+    Path file = folder / fmt::format("{}.plan", programs);
+    write_file(file, plan);
+    return file;
+  };
+  const Path few = plan_with(kPrograms), many = plan_with(10 * kPrograms);
+  Rows rows;
+  for (const char* firmware : {"bios", "uefi"}) {
+    const auto seconds = [&](const Path& plan) {
+      return seconds_until(R"("type":"machine")", {command_path(), "run", plan, "--accel", "model",
+                                                   "--firmware", firmware, "-o", "-"});
+    };
+    Row row{fmt::format("{} programs on a {} disk, beside {}", 10 * kPrograms, firmware, kPrograms), "s",
+            INFINITY, INFINITY, 11};
+    for (int round = 0; round < kRounds; ++round) {
+      row.ours = std::min(row.ours, seconds(many));
+      row.beside = std::min(row.beside, seconds(few));
+    }
+    rows.push_back(row);
+  }
+  return rows;
+}
+
 }  // namespace barecount::speed

@@ -78,6 +78,7 @@ Status LinuxSource::accepts(const CounterEvent& event) const {
   if (event.rings != Rings::User)
     return fail("under Linux only user mode is counted, since ring 0 holds the tracer's work");
   if (event.tagger != 0) return fail("it needs a second, tagging event, which is not set up under Linux");
+  TRY(processor_.linux_driver.accepts(event.second));
   return processor_.linux_driver.accepts(event.code);
 }
 
@@ -93,8 +94,8 @@ std::optional<Result<SoftwareEvent>> LinuxSource::software_event(std::string_vie
 Status LinuxSource::program(const Pass& pass) {
   pass_ = &pass;
   const auto takes_their_counter = [&](const Assignment& assignment) {
-    return (description().reserved >> assignment.counter & 1) &&
-           assignment.event.code != *processor_.interrupts;
+    return assignment.event.taken_alone || ((description().reserved >> assignment.counter & 1) &&
+                                            assignment.event.code != *processor_.interrupts);
   };
   counts_interrupts_ = processor_.interrupts && std::ranges::none_of(pass.counters, takes_their_counter);
   return Done{};
@@ -152,7 +153,9 @@ Status LinuxSource::count(const Workload& workload, Sample& sample) const {
   instruments.add_dose(Cause::Migrations, software_gauge("cpu-migrations", task), sample);
   instruments.add_dose(Cause::Syscalls, system_call_gauge(task), sample);
 
-  const Group group = TRY(Group::open(processor_.linux_driver.type, instruments.codes, task));
+  std::map<uint64_t, uint64_t> config1;
+  for (const auto& [counter, event] : pass_->counters) config1[event.code] = event.second.value;
+  const Group group = TRY(Group::open(processor_.linux_driver.type, instruments.codes, task, config1));
   const std::vector<RegionTotals> totals = TRY(run_through(traced, sample, [&]() -> Result<Totals> {
     Totals now = TRY(group.read());
     for (const Gauge& gauge : instruments.gauges) now.push_back(TRY(gauge.read()));

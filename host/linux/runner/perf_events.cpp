@@ -36,10 +36,12 @@ Result<int64_t> read_event(const Descriptor& event) {
   return count;
 }
 
-Result<Group> Group::open(uint32_t pmu_type, std::span<const uint64_t> codes, pid_t task) {
+Result<Group> Group::open(uint32_t pmu_type, std::span<const uint64_t> codes, pid_t task,
+                          const std::map<uint64_t, uint64_t>& config1) {
   Group group;
   for (const uint64_t code : codes) {
     perf_event_attr attributes = attributes_of({pmu_type, code});
+    if (config1.contains(code)) attributes.config1 = config1.at(code);
     attributes.pinned = group.events_.empty();
     attributes.read_format =
         PERF_FORMAT_GROUP | PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;

@@ -3,6 +3,7 @@
 
 #include <sys/types.h>
 
+#include <map>
 #include <span>
 #include <vector>
 
@@ -24,7 +25,9 @@ Result<int64_t> read_event(const Descriptor& event);
 // Hardware events that count together or not at all, and are never multiplexed.
 class Group {
  public:
-  static Result<Group> open(uint32_t pmu_type, std::span<const uint64_t> codes, pid_t task);
+  // `config1` has the value of the second register, for each code that needs one.
+  static Result<Group> open(uint32_t pmu_type, std::span<const uint64_t> codes, pid_t task,
+                            const std::map<uint64_t, uint64_t>& config1 = {});
   Result<std::vector<int64_t>> read() const;
 
  private:

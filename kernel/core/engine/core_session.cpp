@@ -4,6 +4,7 @@
 
 #include "kernel/core/engine/guest.h"
 #include "kernel/core/engine/smi_watch.h"
+#include "kernel/core/events/event_list.h"
 #include "kernel/core/study/studies.h"
 
 namespace barecount {
@@ -75,10 +76,7 @@ Result<Texts> CoreSession::counter_names(CounterMask counters) {
   return Texts{names};
 }
 
-void CoreSession::measure(const Run& run) {
-  const Result<EventList> items = parse_event_list(run.settings.events);
-  items.ok() ? measure(run, items.value()) : report(items.failure(), run.line);
-}
+void CoreSession::measure(const Run& run) { measure(run, {&run.settings.events, 1}); }
 
 void CoreSession::measure(const Run& run, Texts items) {
   if (!context_) return;
@@ -88,9 +86,11 @@ void CoreSession::measure(const Run& run, Texts items) {
 
 Status CoreSession::measure_variants(const Run& run, Texts items) {
   const Sweep sweep = TRY(Sweep::parse(run.settings.conditions));
+  const Pmu* const pmu = context_->description().pmu;
   for (size_t index = 0; index < sweep.variants(); ++index) {
     arena_.checkpoint();
-    Status measured = run_benchmark(*context_, *core_, *TRY(arena_.keep(run)), items, sweep.variant(index));
+    const Texts events = TRY(expand_event_lists(items, pmu ? &pmu->events() : nullptr, arena_));
+    Status measured = run_benchmark(*context_, *core_, *TRY(arena_.keep(run)), events, sweep.variant(index));
     if (run.settings.study == Study::None) arena_.roll_back();
     if (!measured.ok()) return measured;
   }

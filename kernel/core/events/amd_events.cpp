@@ -1,4 +1,4 @@
-// Sources: libpfm4, and Linux's events/amd/core.c and pmu-events/arch/x86/amdzen1 to 5.
+// Sources: libpfm4, and Linux's events/amd/core.c and pmu-events/arch/x86/amdzen1 to 6.
 #include "kernel/core/events/select.h"
 #include "kernel/core/events/tables.h"
 
@@ -36,7 +36,7 @@ constexpr TableEntry kAmdEvents[] = {
     {Loads, since(Bulldozer), encode(0x29, 0x05), kDispatched},
     {Stores, since(Bulldozer), encode(0x29, 0x06), kDispatched},
 
-    {FpInstructions, since(K8), encode(0xCB, 0x01)},
+    {FpInstructions, {K8, Zen5}, encode(0xCB, 0x01)},
     {Flops, {K8, Family11h}, encode(0x00, 0x03), kDispatched},
     {Flops, between(Family10h, Bobcat) | Jaguar, encode(0x03, 0x7F), kNoX87},
     {Flops, Bulldozer | Zen1, encode(0x03, 0xFF), kNoX87},
@@ -73,7 +73,7 @@ constexpr TableEntry kAmdEvents[] = {
     {BackendStalls, between(K8, Family12h) | Bulldozer, encode(0xD1), kOccurs},
     {BackendStalls, Zen1, encode(0x87, 0x01), kOccurs},
     {L1iMisses, {K7, Zen1}, encode(0x81), kSpeculative},
-    {L1iMisses, since(Zen3), encode(0x18E, 0x18), kSpeculative},
+    {L1iMisses, {Zen3, Zen5}, encode(0x18E, 0x18), kSpeculative},
     {ItlbMisses, {K7, Family11h}, encode(0x85), kMissesBoth},
     {ItlbMisses, between(Family10h, Bobcat) | Jaguar, encode(0x85, 0x03), kMissesBoth},
     {ItlbMisses, Bulldozer | between(Zen1, Zen2), encode(0x85, 0x07), kMissesBoth},

@@ -1,7 +1,7 @@
 #include "kernel/core/plan/settings.h"
 
 #include "kernel/core/base/words.h"
-#include "kernel/core/events/event.h"
+#include "kernel/core/events/event_list.h"
 #include "kernel/core/plan/conditions.h"
 
 namespace barecount {
@@ -90,7 +90,7 @@ std::optional<uint64_t> find_parameter(std::string_view text, std::string_view n
 Status Settings::apply(std::string_view keyword, std::string_view value) {
   const auto is = [&](std::string_view name) { return equal_ignoring_case(keyword, name); };
   if (is("events")) {
-    TRY(parse_event_list(value));
+    TRY(check_event_list(value));
     events = value;
   } else if (is("samples")) {
     samples = TRY(parse_count("samples", value, kMaxSamples));

@@ -8,8 +8,10 @@
 
 namespace barecount {
 
-// The general counters on which an event counts correctly.
+// The general counters on which an event counts correctly, and the second register that it needs or 0, for
+// the codes that a core's event table does not list.
 CounterMask intel_constraint(Uarch uarch, uint64_t code);
+uint32_t second_register_of(Uarch uarch, uint64_t code);
 CounterMask family_15h_constraint(uint64_t code);
 
 // CPUID leaf 0xA. Intel SDM vol. 2A, "Architectural Performance Monitoring Leaf".
@@ -33,7 +35,7 @@ class IntelPmu final : public Pmu {
   IntelPmu(CpuIo& io, const CpuIdentity& cpu, const PerfmonLeaf& leaf);
 
  private:
-  Result<CounterEvent> fit(const RawCode& raw) const override;
+  Result<CounterEvent> fit(const RawCode& raw, const CodeFacts& listed) const override;
   MsrBits interrupt_bit(unsigned counter) const override;
   Result<CounterMask> stop_all() override;
   Status prepare() override;
@@ -43,7 +45,11 @@ class IntelPmu final : public Pmu {
   bool read_extended_leaf();
   Status reset_nehalem();
   CounterMask fixed_counter_for(uint64_t code) const;
+  Result<uint64_t> general_code_for(uint64_t code) const;
   bool is_missing(uint64_t code) const;
+  CounterMask general_counters_for(uint64_t code, const CodeFacts& listed) const;
+  Result<SecondRegister> second_register_for(uint64_t code, const RawCode& raw,
+                                             const CodeFacts& listed) const;
 
   PerfmonLeaf perfmon_;
   uint64_t valid_bits_ = select_bits::kCommon;
@@ -55,7 +61,7 @@ class P6Pmu final : public Pmu {
   P6Pmu(CpuIo& io, const CpuIdentity& cpu);
 
  private:
-  Result<CounterEvent> fit(const RawCode& raw) const override;
+  Result<CounterEvent> fit(const RawCode& raw, const CodeFacts& listed) const override;
   Result<CounterMask> stop_all() override;
   void lay_out(std::span<const Assignment> pass, PassRegisters& registers) const override;
 };
@@ -68,7 +74,7 @@ class NetBurstPmu final : public Pmu {
   Footprint footprint(const CounterEvent& event, unsigned counter) const override;
 
  private:
-  Result<CounterEvent> fit(const RawCode& raw) const override;
+  Result<CounterEvent> fit(const RawCode& raw, const CodeFacts& listed) const override;
   MsrBits interrupt_bit(unsigned counter) const override;
   Result<CounterMask> stop_all() override;
   void lay_out(std::span<const Assignment> pass, PassRegisters& registers) const override;
@@ -87,7 +93,7 @@ class AmdPmu final : public Pmu {
   CounterMask watch_smis(CounterMask usable) override;
 
  private:
-  Result<CounterEvent> fit(const RawCode& raw) const override;
+  Result<CounterEvent> fit(const RawCode& raw, const CodeFacts& listed) const override;
   void lay_out(std::span<const Assignment> pass, PassRegisters& registers) const override;
 
   bool needs_merge(uint64_t code) const;
@@ -101,7 +107,7 @@ class AmdPmu final : public Pmu {
 class PmuSlot {
  public:
   // Leaves every counter stopped. A failure names the cause and the remedy.
-  Result<Pmu*> detect(CpuIo& io, const CpuIdentity& cpu);
+  Result<Pmu*> detect(CpuIo& io, const CpuIdentity& cpu, const EventFile& event_file);
 
  private:
   Result<Pmu*> choose(CpuIo& io, const CpuIdentity& cpu);

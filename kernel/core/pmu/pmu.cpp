@@ -2,7 +2,8 @@
 
 namespace barecount {
 
-Status Pmu::take_over() {
+Status Pmu::take_over(const EventFile& event_file) {
+  events_ = {event_file, cpu_};
   const CounterMask running = TRY(stop_all());
   TRY(check_alive());
   if (running != 0) {
@@ -12,7 +13,7 @@ Status Pmu::take_over() {
     }
     note("The firmware had left ", names, " running, and barecount has taken over.");
   }
-  if (cpu_.microarchitecture.empty()) {
+  if (cpu_.microarchitecture.empty() && !events_.has_table()) {
     note("No event table knows this CPU (", cpu_.vendor, " family ", Hex{cpu_.family}, ", model ",
          Hex{cpu_.model}, "). It gets its architectural events and raw codes, with no counter constraints.");
   }
@@ -38,6 +39,13 @@ Status Pmu::check_alive() {
 Text<16> Pmu::counter_name(unsigned counter) const {
   return counter < kFirstFixedCounter ? Text<16>::of("pmc", counter)
                                       : Text<16>::of("fixed", counter - kFirstFixedCounter);
+}
+
+Footprint Pmu::footprint(const CounterEvent& event, unsigned counter) const {
+  // The addresses of the second registers differ in their low six bits.
+  return {.counters = bit(counter),
+          .helpers = event.taken_alone && counter < kFirstFixedCounter ? kGeneralCounters & ~bit(counter) : 0,
+          .registers = event.second.msr != 0 ? bit(event.second.msr % 64) : 0};
 }
 
 // A misplaced event raises no fault on silicon. It counts wrongly.

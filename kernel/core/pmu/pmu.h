@@ -29,7 +29,7 @@ struct Assignment {
 // What an event takes up on one counter. Two events fit in a pass if they take up nothing in common.
 struct Footprint {
   CounterMask counters = 0;  // Those that hold its count.
-  CounterMask helpers = 0;   // Those that must run and are never read.
+  CounterMask helpers = 0;   // Those that must run and are never read, or must stand idle.
   uint64_t registers = 0;    // Anything else, numbered by the driver.
 
   bool overlaps(const Footprint& other) const {
@@ -79,17 +79,18 @@ struct GlobalRegisters {
 class Pmu : protected CodeRules {
  public:
   // Stops every counter, and checks that one of them keeps a value. A failure gives the cause alone.
-  Status take_over();
+  Status take_over(const EventFile& event_file);
 
   const PmuDescription& description() const { return description_; }
   Text<16> counter_name(unsigned counter) const;
   unsigned width(unsigned counter) const { return counter < kFirstFixedCounter ? width_ : fixed_width_; }
 
-  // Takes an item of parse_event_list. A failure says why this CPU cannot count it.
-  Result<ResolvedEvent> resolve(std::string_view item) const { return resolve_item(cpu_, *this, item); }
-  virtual Footprint footprint(const CounterEvent&, unsigned counter) const {
-    return {.counters = bit(counter)};
+  const CoreEvents& events() const { return events_; }
+  // Takes an item of expand_event_lists. A failure says why this CPU cannot count it.
+  Result<ResolvedEvent> resolve(std::string_view item) const {
+    return resolve_item(cpu_, events_, *this, item);
   }
+  virtual Footprint footprint(const CounterEvent& event, unsigned counter) const;
 
   // Selects a pass's events, in place of the last pass's, and leaves their counters stopped.
   Status program(std::span<const Assignment> pass);
@@ -158,6 +159,7 @@ class Pmu : protected CodeRules {
   Status check_pass(std::span<const Assignment> pass) const;
   uint64_t start_value(Msr msr) const;
 
+  CoreEvents events_;
   PassRegisters registers_;
   struct Preload {
     unsigned counter;

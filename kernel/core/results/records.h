@@ -61,13 +61,16 @@ struct EventFields {
   std::optional<Portable> meaning = {};
   std::optional<Rings> rings = {};
   std::optional<Hex> code = {}, minus_code = {};
-  std::optional<Rings> minus_rings = {};  // Where they are not the same.
+  std::optional<Rings> minus_rings = {};                // Where they are not the same.
+  std::optional<Hex> config1 = {}, minus_config1 = {};  // The value of a second register.
 
   static void fields(auto& self, auto& field) {
     field("event", self.label);
     field("meaning", self.meaning);
     field("ring", self.rings);
     field("code", self.code);
+    field("config1", self.config1);
+    field("minus_config1", self.minus_config1);
     field("minus_code", self.minus_code);
     field("minus_ring", self.minus_rings);
   }
@@ -219,7 +222,7 @@ struct MachineRecord {
   unsigned format = kRecordFormat;
   std::optional<unsigned> revision = kRecordRevision;
   std::optional<Source> source = {};
-  std::string_view tool = {}, cpu = {}, vendor = {};
+  std::string_view label = {}, tool = {}, cpu = {}, vendor = {};
   std::optional<uint32_t> family = {}, model = {}, stepping = {};
   std::optional<Hex> microcode = {};
   std::string_view microarchitecture = {}, hypervisor = {}, kernel = {}, firmware = {}, apic = {},
@@ -232,6 +235,7 @@ struct MachineRecord {
     field("format", self.format);
     field("revision", self.revision);
     field("source", self.source);
+    field("label", self.label);
     field("tool", self.tool);
     field("cpu", self.cpu);
     field("vendor", self.vendor);
