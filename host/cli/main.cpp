@@ -3,6 +3,8 @@
 #include <csignal>
 
 #include "host/commands/commands.h"
+#include "host/selection/nanobench_options.h"
+#include "host/selection/sweeps.h"
 #include "host/system/signals.h"
 #include "host/system/terminal.h"
 #include "host/version.h"
@@ -81,7 +83,9 @@ std::vector<CLI::Option*> add_selection(CLI::App& command, Selection& selection)
                 [&](auto& text) { selection.core = value_or_refuse(parse_core_choice(text), "--core: "); }),
       add_texts(command, "--with", "NAME=VALUE,...",
                 "A condition; several values sweep it. See `list conditions`", selection.conditions),
-      add_texts(command, "--param", "NAME=VALUE,...", "A size in a bundled benchmark, or {NAME} in the arguments", selection.parameters),
+      add_texts(command, "--param", "NAME=VALUE,...",
+                "A size in a bundled benchmark, or what stands for {NAME} in the arguments",
+                selection.parameters),
       add_text(command, "--stdin", "FILE", "Your program's standard input (empty)",
                selection.inputs.standard_input),
       add_texts(command, "--file", "PATH", "A file or folder that it may read", selection.inputs.files),
@@ -93,13 +97,12 @@ std::vector<CLI::Option*> add_selection(CLI::App& command, Selection& selection)
       add_texts(command, "--asm", "CODE", "Measure these instructions, in Intel syntax", snippet.codes)};
   add_text(command, "--asm-init", "CODE", "Runs before them, and is not counted", snippet.init)
       ->needs("--asm");
-  add_value(command, "--unroll", "N,...", "Copies of the code (1000)", [&](std::string_view rest) {
-    snippet.unrolls.clear();
-    do {
-      snippet.unrolls.push_back(value_or_refuse(parse_count("--unroll", trim(take_until(rest, ",")), kMaxUnroll)));
-    } while (!rest.empty());
-  })
-      ->needs("--asm");
+  add_value(command, "--asm-ring", "0|3", "The ring in which they run (3)", [&](auto& text) {
+    snippet.ring = value_or_refuse(parse_ring("--asm-ring", text));
+  })->needs("--asm");
+  add_value(command, "--unroll", "N,...", "Copies of the code (1000)", [&](auto& text) {
+    snippet.unrolls = parse_counts("--unroll", text, kMaxUnroll);
+  })->needs("--asm");
   add_value(command, "--loop", "N", "Turns of a loop around the copies, counted in R15 (none)",
             [&](auto& text) {
               snippet.loops = text == "0" ? 0 : value_or_refuse(parse_count("--loop", text, kMaxLoops));
@@ -194,7 +197,7 @@ void add_read(CLI::App& read, CommandLine& line) {
 void add_linux(CLI::App& linux, CommandLine& line) {
   add_selection(linux, line.selection);
   // They need the image. They are parsed only so that the command can say so.
-  for (const char* flag : {"--with", "--reference"}) linux.get_option(flag)->group("");
+  for (const char* flag : {"--with", "--reference", "--asm-ring"}) linux.get_option(flag)->group("");
   add_text(linux, "--model", "NAME|FILE", "Boot Debian's Linux on the model of this CPU", line.machine.cpu);
   add_choice<World>(linux, "--world", {"image", "linux"},
                     "What a program sees (image if it is static, else linux)", line.world);
@@ -237,21 +240,6 @@ constexpr struct {
     {"export", "Write bundled benchmarks as ELF files, for other tools", add_export, export_command},
     {"list", "List benchmarks, suites, conditions, cpus or events", add_list, list_command}};
 
-// nanoBench's options have one dash, and some would pass for ours with a value.
-void point_nanobench_users_to_our_options(std::span<const std::string> words) {
-  static const std::map<std::string, std::string_view> kOurs{
-      {"asm", "--asm"},          {"asm_init", "--asm-init"}, {"asm_late_init", "--asm-init"}, {"unroll", "--unroll"},
-      {"unroll_count", "--unroll"}, {"loop_count", "--loop"},   {"n_measurements", "-r"},        {"config", "-e @FILE"},
-      {"cpu", "--core"},         {"os", "an event with :k"}, {"usr", "an event with :u"}};
-  for (size_t index = 1; index < words.size(); ++index) {
-    const std::string& word = words[index];
-    const auto ours = kOurs.find(word.substr(std::min(word.find_first_not_of('-'), word.size())));
-    const bool is_theirs = word.starts_with('-') && (!word.starts_with("--") || word.find('_') != std::string::npos);
-    if (ours != kOurs.end() && is_theirs && words[index - 1] != "--qemu-arg")
-      throw InputError{as_string(word, " is nanoBench's option: here it is ", ours->second)};
-  }
-}
-
 int dispatch(std::vector<std::string> words) {
   CLI::App app{"Exact performance counts from an x86 with no operating system.", "barecount"};
   app.require_subcommand(0, 1);
@@ -266,7 +254,7 @@ int dispatch(std::vector<std::string> words) {
   while (dashes != words.begin() && dashes != words.end() && dashes[-1] == "--qemu-arg")
     dashes = std::find(dashes + 1, words.end(), "--");
   if (dashes != words.end()) line.selection.arguments.assign(dashes + 1, words.end());
-  point_nanobench_users_to_our_options({words.begin(), dashes});
+  refuse_nanobench_options({words.begin(), dashes});
   try {
     app.parse(std::vector<std::string>{std::reverse_iterator{dashes}, words.rend()});
   } catch (const CLI::Success& help) {

@@ -14,7 +14,8 @@ void check_outputs(const CommandLine& options, std::vector<Path> inputs, bool se
     if (options.report.csv && other && is_same_file(*options.report.csv, *other))
       throw InputError{"--csv names the same file as another option: give each its own"};
   }
-  for (const auto& [flag, output] : {std::pair{"-o", options.report.output}, {"--csv", options.report.csv}, {"--html", options.html}}) {
+  for (const auto& [flag, output] :
+       {std::pair{"-o", options.report.output}, {"--csv", options.report.csv}, {"--html", options.html}}) {
     if (!output || *output == "-") continue;
     const char* victim =
         !sets_results_aside && holds_saved_results(*output) ? "an image with saved results" : nullptr;

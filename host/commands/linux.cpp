@@ -25,6 +25,8 @@ Jobs jobs_for(const Selection& selection) {
                       "image: give it to `barecount run`, and name only the programs here",
                       job.label)};
     }
+    if (job.ring == 0)
+      throw InputError{"Linux runs no program in ring 0: give the snippet to `barecount run`"};
     if (job.timeout_seconds == 0) job.timeout_seconds = kDefaultTimeoutSeconds;
   }
   return jobs;

@@ -89,7 +89,9 @@ void find_table(const Lines& lines, RecognizeBy by, ParsedFile& parsed) {
     Cells cells = split_cells(line, layout->separator);
     rejoin_event(cells, *layout);
     // An apostrophe tells a spreadsheet that the rest is text.
-    const auto cell = [&](size_t column) { return column < cells.size() ? cells[column].substr(cells[column].starts_with('\'') ? 1 : 0) : ""; };
+    const auto cell = [&](size_t column) {
+      return column < cells.size() ? cells[column].substr(cells[column].starts_with('\'') ? 1 : 0) : "";
+    };
     const std::string name = cell(layout->benchmark), event = cell(layout->event),
                       value = cell(layout->value);
     if (event.empty() && value.empty()) {

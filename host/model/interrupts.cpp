@@ -57,10 +57,9 @@ void raise_general_protection(Gdb& gdb, const KernelSymbols& kernel, Registers r
 }
 
 // A shorter invalid instruction may end a page, so the second byte is read only after the first has matched.
-bool is_rdpmc_in_ring_3(Gdb& gdb, const KernelSymbols& kernel, const Registers& registers) {
-  const uint64_t ip = read_word(gdb, kernel, registers.rsp),
-                 cs = read_word(gdb, kernel, registers.rsp + word_bytes(kernel));
-  return field(cs, 1, 0) == 3 && gdb.read<uint8_t>(ip) == 0x0F && gdb.read<uint8_t>(ip + 1) == 0x33;
+bool is_rdpmc_of_program(Gdb& gdb, const KernelSymbols& kernel, const Registers& registers) {
+  const uint64_t ip = read_word(gdb, kernel, registers.rsp);
+  return ip < kernel.start && gdb.read<uint8_t>(ip) == 0x0F && gdb.read<uint8_t>(ip + 1) == 0x33;
 }
 
 void finish_rdpmc(Gdb& gdb, const KernelSymbols& kernel, Registers registers, std::optional<uint64_t> value,

@@ -16,7 +16,7 @@ void raise_counter_interrupt(Gdb& gdb, unsigned core);
 void raise_general_protection(Gdb& gdb, const KernelSymbols& kernel, Registers registers);
 
 // For a guest at the entry for #UD, which TCG raises for an RDPMC that is allowed.
-bool is_rdpmc_in_ring_3(Gdb& gdb, const KernelSymbols& kernel, const Registers& registers);
+bool is_rdpmc_of_program(Gdb& gdb, const KernelSymbols& kernel, const Registers& registers);
 // Returns `value` through the kernel's IRET at `iret`. With no value, the #UD becomes a #GP.
 void finish_rdpmc(Gdb& gdb, const KernelSymbols& kernel, Registers registers, std::optional<uint64_t> value,
                   uint64_t iret);

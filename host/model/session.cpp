@@ -67,6 +67,8 @@ void Session::describe_to_plugin(const KernelSymbols& kernel) {
   std::ranges::copy(kernel.vectors, shared_.entries.begin());
   shared_.entries.back() = kernel.syscall_entry;
   shared_.return_to_user = kernel.return_to_user;
+  shared_.run_in_ring0 = kernel.run_in_ring0;
+  shared_.back_from_ring0 = kernel.back_from_ring0;
 }
 
 unsigned Session::resume() {
@@ -166,7 +168,7 @@ void Session::deliver_overflow(unsigned core) {
 
 // The plugin has counted the RDPMC already, and must not count the IRET that goes back.
 void Session::answer_invalid_opcode(unsigned core, const Registers& registers) {
-  if (!is_rdpmc_in_ring_3(gdb_, kernel_, registers)) return gdb_.step(core);
+  if (!is_rdpmc_of_program(gdb_, kernel_, registers)) return gdb_.step(core);
   const std::optional<uint64_t> value = cores_[core].read_pmc(low_half(registers.rcx));
   shared_.next_iret_is_ours = value.has_value();
   finish_rdpmc(gdb_, kernel_, registers, value, shared_.last_iret);

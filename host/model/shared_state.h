@@ -56,8 +56,8 @@ struct SharedState {
   // From the host.
   uint64_t kernel_start, kernel_end;
   std::array<uint64_t, 257> entries;  // The 256 interrupt vectors, then SYSCALL's target.
-  uint64_t return_to_user;            // As in KernelSymbols.
-  bool has_hypervisor;                // That kernel is then its guest.
+  uint64_t return_to_user, run_in_ring0, back_from_ring0;  // As in KernelSymbols.
+  bool has_hypervisor;                                     // That kernel is then its guest.
   Instrumentation wanted;
   Alarm alarm;
   bool prefetches;

@@ -20,13 +20,16 @@ std::string text_cell(std::string_view text) {
 
 std::string csv_rows(const CountRecord& count, std::string_view source) {
   const Figures figures = count.figures() ? *count.figures() : Figures{};
-  const std::string before = text_cell(subject_of(count, count.core.number > 0U)) + ',' + text_cell(count.event.label) + ',';
+  const std::string before =
+      text_cell(subject_of(count, count.core.number > 0U)) + ',' + text_cell(count.event.label) + ',';
   const std::string after =
-      as_string(',', count.refusal() ? name_of(count.refusal()->kind) : name_of(figures.verdict), ',', text_cell(source), ',',
-                text_cell(count.swept), ',', with("", figures.copies), '\n');
+      as_string(',', count.refusal() ? name_of(count.refusal()->kind) : name_of(figures.verdict), ',',
+                text_cell(source), ',', text_cell(count.swept), ',', with("", figures.copies), '\n');
   std::string rows;
   size_t number = 0;
-  const auto add = [&](const auto& value) { rows += as_string(before, value, ',', text_cell(count.unit), ',', ++number, after); };
+  const auto add = [&](const auto& value) {
+    rows += as_string(before, value, ',', text_cell(count.unit), ',', ++number, after);
+  };
   for (const int64_t sample : figures.samples) add(sample);
   for (const Decimal& sample : figures.decimal_samples) add(sample.digits);
   return rows.empty() ? before + ",," + after : rows;

@@ -7,7 +7,8 @@
 
 namespace barecount {
 
-inline constexpr std::string_view kCsvHeading = "benchmark,event,value,unit,sample,status,source,swept,copies\n";
+inline constexpr std::string_view kCsvHeading =
+    "benchmark,event,value,unit,sample,status,source,swept,copies\n";
 
 // A count with no figures has one row, with no value.
 std::string csv_rows(const CountRecord& count, std::string_view source);

@@ -53,9 +53,10 @@ std::string subject_of(const CountRecord& count, bool name_core) {
   const bool is_snippet = count.region == kCopiesRegion && (count.refusal() || count.figures()->copies);
   std::vector<std::string> marks =
       condition_words(count.conditions_asked.value_or(count.conditions), count.other_conditions);
-  marks.insert(marks.begin(),
-               {std::string{count.swept}, std::string{count.region == kWholeProgram || is_snippet ? "" : count.region},
-                name_core || count.core.type != CoreType::Uniform ? with("core ", count.core.number) : ""});
+  marks.insert(
+      marks.begin(),
+      {std::string{count.swept}, std::string{count.region == kWholeProgram || is_snippet ? "" : count.region},
+       name_core || count.core.type != CoreType::Uniform ? with("core ", count.core.number) : ""});
   return as_string(count.benchmark.label, with(" [", joined(marks, ", "), "]"));
 }
 

@@ -20,6 +20,12 @@ namespace {
 
 constexpr const char* kDefaultSuite = "quick";
 
+std::string in_ring0(std::string_view events) {
+  std::vector<std::string> modified;
+  while (!events.empty()) modified.push_back(as_string(take_until(events, ","), ":k"));
+  return joined(modified, ",");
+}
+
 class JobCollector {
  public:
   explicit JobCollector(const Selection& selection)
@@ -62,14 +68,22 @@ class JobCollector {
 
   void add(const Snippets& snippets) {
     named_a_program_ = true;
+    if (snippets.codes.size() * snippets.unrolls.size() > kMaxSweepPoints)
+      throw InputError{as_string("--asm and --unroll give more than ", kMaxSweepPoints, " runs")};
+    const std::string events_in_ring0 = in_ring0(kDefaultEvents);
+    Settings settings;
+    settings.ring = snippets.ring;
+    if (settings.ring == 0) settings.events = events_in_ring0;
     for (const std::string& code : snippets.codes) {
       for (const unsigned unroll : snippets.unrolls) {
         const Path folder = built_folder() / std::to_string(jobs_.list.size());
         create_directory(folder);
-        Job job{build_snippet({code, snippets.init, unroll, snippets.loops}, folder), false, false, "asm", arguments_};
+        Job job{build_snippet({code, snippets.init, unroll, snippets.loops, snippets.ring}, folder), false,
+                false, "asm", arguments_};
         job.swept = joined({snippets.codes.size() == 1 ? "" : summary_of_snippet(code),
-                            snippets.unrolls.size() == 1 ? "" : as_string("unroll=", unroll)}, ", ");
-        add_job(job, Settings{});
+                            snippets.unrolls.size() == 1 ? "" : as_string("unroll=", unroll)},
+                           ", ");
+        add_job(job, settings);
       }
     }
   }
@@ -151,7 +165,8 @@ class JobCollector {
   }
 
   // The text of its `param` line, which holds only what this job uses.
-  std::string parameters_for(const Settings& planned, const std::string& given, const std::string& label, const ProgramInfo& program) {
+  std::string parameters_for(const Settings& planned, const std::string& given, const std::string& label,
+                             const ProgramInfo& program) {
     const std::string all = std::string{planned.parameters} + given;
     std::vector<std::string> used;
     const auto use = [&](const ParameterRange& range) {
@@ -182,6 +197,7 @@ class JobCollector {
     job.study = settings.study;
     job.timeout_seconds = selection_.timeout_seconds.value_or(settings.timeout_seconds);
     job.reference = selection_.reference || settings.reference;
+    job.ring = settings.ring;
     if (!job.bundled) job.inputs = inputs_.inputs_for(job.file, settings, plan_folder);
     if (job.swept.empty()) job.swept = settings.swept;
     add_points_of(job, settings, info->second);
@@ -189,20 +205,18 @@ class JobCollector {
 
   // A parameter is the program's own, a study's, or stands as {NAME} in the arguments.
   void add_points_of(const Job& job, const Settings& settings, const ProgramInfo& program) {
-    std::vector<std::string> in_arguments = parameters_.names();
-    std::erase_if(in_arguments, [&](const std::string& name) { return lower_case(job.arguments).find('{' + name + '}') == std::string::npos; });
-    known_parameters_.insert(in_arguments.begin(), in_arguments.end());
-    std::vector<std::string> wanted = in_arguments;
-    if (program.parameter) wanted.push_back(lower_case(program.parameter->name));
-    if (settings.study == Study::Smis) wanted.emplace_back(kSecondsParameter);
+    std::set<std::string> sizes, wanted;
+    if (program.parameter) sizes.insert(lower_case(program.parameter->name));
+    if (settings.study == Study::Smis) sizes.emplace(kSecondsParameter);
+    for (const std::string& name : parameters_.names()) {
+      if (has_place_for(job.arguments, name)) known_parameters_.insert(name);
+      if (has_place_for(job.arguments, name) || sizes.contains(name)) wanted.insert(name);
+    }
     for (const SweepPoint& point : parameters_.points(wanted)) {
       Job& added = jobs_.list.emplace_back(job);
-      added.parameters = parameters_for(settings, point.parameters, job.label, program);
+      added.parameters = parameters_for(settings, point.param_line(sizes), job.label, program);
       added.swept = joined({job.swept, point.swept}, ", ");
-      for (const std::string& name : in_arguments) {
-        for (size_t at = 0; (at = lower_case(added.arguments).find('{' + name + '}', at)) != std::string::npos;)
-          added.arguments.replace(at, name.size() + 2, as_string(*find_parameter(point.parameters, name)));
-      }
+      added.arguments = point.filled_in(job.arguments);
     }
   }
 

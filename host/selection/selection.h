@@ -47,6 +47,7 @@ struct Job {
   Study study = Study::None;
   unsigned timeout_seconds = 0;
   bool reference = false;
+  unsigned ring = 3;
   // The same for all jobs. Null stands for the bundled tables.
   std::shared_ptr<const EventData> event_data = {};
   JobInputs inputs = {};
@@ -54,7 +55,7 @@ struct Job {
 
   // It points into this job, and lacks the inputs.
   Settings settings() const {
-    return {events, samples, core, conditions, parameters, study, timeout_seconds, reference, swept};
+    return {events, samples, core, conditions, parameters, study, timeout_seconds, reference, ring, swept};
   }
 };
 

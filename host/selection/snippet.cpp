@@ -1,10 +1,10 @@
 #include "host/selection/snippet.h"
 
-#include <Zydis/Zydis.h>
 #include <fmt/core.h>
 
 #include <vector>
 
+#include "host/selection/loop_register.h"
 #include "host/selection/snippet_text.h"
 #include "host/system/process.h"
 #include "host/system/strings.h"
@@ -14,12 +14,12 @@
 namespace barecount {
 namespace {
 
-constexpr uint64_t kMaxCodeBytes = 256 << 20, kMaxAssembledStatements = 1'000'000;
+constexpr uint64_t kMaxCodeBytes = 256 << 20, kMaxAssembledStatements = 1'000'000, kStatementsInPause = 32;
 
 // Each stretch runs once to warm the caches, and once in its region. The second has twice the copies, so
 // their difference holds nothing of ours. A marker changes six registers, which are restored inside the
 // region, and the jumps that skip the markers go through memory, so that the flags stay as the user's code
-// left them.
+// left them. The first region gets as many more pauses as the second has, so that their cost cancels too.
 constexpr const char* kProgram = R"(
 .intel_syntax noprefix
 .section .note.barecount, "a", @note
@@ -27,6 +27,9 @@ constexpr const char* kProgram = R"(
         .long   10, 8, {note}
         .ascii  "barecount\0\0\0"
         .quad   {copies}
+  .if {ring} == 0
+.ident "ring 0"                         # The same code is other work there, and gets another hash.
+  .endif
 
 .macro JUMP_THROUGH slot, target
         lea     rax, [rip + \target]
@@ -103,6 +106,14 @@ constexpr const char* kProgram = R"(
 .text
 .globl _start
 _start: STRETCH once, 1
+  .if {pauses}
+        mov     r15, {pauses}
+evening_out:
+        resume_count
+        pause_count
+        dec     r15
+        jnz     evening_out
+  .endif
         STRETCH twice, 2
         mov     eax, 60
         xor     edi, edi
@@ -118,19 +129,23 @@ scratch_\register: .skip 0x100000
 .endr
 )";
 
-// These are the named markers, whose cost the engine subtracts. In the run that warms, both end the region.
+// These are the named markers. In the run that warms, both end the region.
 constexpr const char* kPauseMacros = R"(
 .macro pause_count
+        SAVED   out
         mov     edi, 31
         mov     eax, 157
         syscall
+        SAVED   in
 .endm
 .macro resume_count
+        SAVED   out
         mov     rdx, [rip + region_name]
         mov     esi, {named_marker}
         mov     edi, [rip + resume_operation]
         mov     eax, 157
         syscall
+        SAVED   in
 .endm
 .data
 region_name: .quad 0
@@ -144,7 +159,8 @@ std::string explain(std::string_view errors, std::string_view file, const std::v
     if (take_until(message, ":") != file) continue;
     const uint64_t line = parse_digits(take_until(message, ":"), 10).value_or(0);
     take_until(message, ":");
-    if (line - 1 < lines.size() && !lines[line - 1].origin.empty()) return as_string(lines[line - 1].origin, ": ", trim(message));
+    if (line - 1 < lines.size() && !lines[line - 1].origin.empty())
+      return as_string(lines[line - 1].origin, ": ", trim(message));
   }
   const size_t cause = errors.rfind(": ");
   return as_string("--asm: ", trim(errors.substr(cause == std::string_view::npos ? 0 : cause + 2)));
@@ -175,15 +191,18 @@ struct Assembled {
   bool depends_on_address = false;
 };
 
-Assembled assemble_one_copy(const std::vector<Statement>& code, const std::vector<Statement>& data, const Path& folder) {
+Assembled assemble_one_copy(const std::vector<Statement>& code, const std::vector<Statement>& data,
+                            const Path& folder) {
   std::vector<Statement> lines{{".intel_syntax noprefix", ""}};
-  for (const std::string_view macro : {kPauseCount, kResumeCount}) lines.push_back({as_string(".macro ", macro, "; syscall; .endm"), ""});
+  for (const std::string_view macro : {kPauseCount, kResumeCount})
+    lines.push_back({as_string(".macro ", macro, "; syscall; .endm"), ""});
   lines.insert(lines.end(), code.begin(), code.end());
   lines.insert(lines.end(), data.begin(), data.end());
   write_file(folder / "copy.ld", "SECTIONS { .text : { *(.text) } .rest 0x40000000 (NOLOAD) : { *(*) } }");
   const auto at = [&](const char* address) {
-    if (const auto errors = assemble_and_link("copy", source_of(lines), "--fatal-warnings",
-                                              {"--oformat=binary", "-e", "0", "-T", "copy.ld", "-Ttext", address}, folder))
+    if (const auto errors =
+            assemble_and_link("copy", source_of(lines), "--fatal-warnings",
+                              {"--oformat=binary", "-e", "0", "-T", "copy.ld", "-Ttext", address}, folder))
       throw InputError{explain(*errors, "copy.s", lines)};
     return read_file(folder / "copy", kMaxCodeBytes);
   };
@@ -193,29 +212,10 @@ Assembled assemble_one_copy(const std::vector<Statement>& code, const std::vecto
   return copy;
 }
 
-// It may save R15, and put it back.
-bool spoils_r15(std::string_view code) {
-  ZydisDecoder decoder;
-  ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
-  ZydisDecodedInstruction decoded;
-  std::array<ZydisDecodedOperand, ZYDIS_MAX_OPERAND_COUNT> operands;
-  bool was_read = false, is_spoiled = false;
-  for (; ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, code.data(), code.size(), &decoded, operands.data())); code.remove_prefix(decoded.length)) {
-    const bool may_restore = was_read && (decoded.mnemonic == ZYDIS_MNEMONIC_POP || decoded.mnemonic == ZYDIS_MNEMONIC_XCHG ||
-                                          (decoded.mnemonic == ZYDIS_MNEMONIC_MOV && operands[1].type != ZYDIS_OPERAND_TYPE_IMMEDIATE));
-    for (const ZydisDecodedOperand& operand : std::span{operands}.first(decoded.operand_count)) {
-      if (operand.type != ZYDIS_OPERAND_TYPE_REGISTER ||
-          ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, operand.reg.value) != ZYDIS_REGISTER_R15) continue;
-      if (operand.actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) is_spoiled = !may_restore;
-      was_read |= (operand.actions & ZYDIS_OPERAND_ACTION_MASK_READ) != 0;
-    }
-  }
-  return is_spoiled;
-}
-
 // Code that is the same at any address is copied as bytes. The assembler opens the file again for each
 // .incbin, which would be slow for a million copies.
-std::string macros_from_bytes(const std::string& init, const std::string& code, unsigned unroll, const Path& folder) {
+std::string macros_from_bytes(const std::string& init, const std::string& code, unsigned unroll,
+                              const Path& folder) {
   std::string copies;
   for (unsigned copy = 0; copy < unroll; ++copy) copies += code;
   write_file(folder / "copies", copies);
@@ -224,12 +224,16 @@ std::string macros_from_bytes(const std::string& init, const std::string& code, 
 }
 
 // Any other is assembled for each copy, with labels of its own. The data is there once.
-std::string macros_from_text(SnippetText init, SnippetText code, std::vector<Statement> data, unsigned unroll) {
+std::string macros_from_text(SnippetText init, SnippetText code, std::vector<Statement> data,
+                             unsigned unroll) {
   const std::set<std::string> data_labels = labels_in(data);
-  for (SnippetText* const text : {&init, &code}) rename_labels(text->code, labels_in(text->code), "code_", "_\\@");
-  for (auto* const statements : {&init.code, &code.code, &data}) rename_labels(*statements, data_labels, "data_");
-  return fmt::format("{}.macro INIT\n{}.endm\n.macro COPY\n{}.endm\n.macro COPIES\n.rept {}\nCOPY\n.endr\n.endm\n",
-                     source_of(data), source_of(init.code), source_of(code.code), unroll);
+  for (SnippetText* const text : {&init, &code})
+    rename_labels(text->code, labels_in(text->code), "code_", "_\\@");
+  for (auto* const statements : {&init.code, &code.code, &data})
+    rename_labels(*statements, data_labels, "data_");
+  return fmt::format(
+      "{}.macro INIT\n{}.endm\n.macro COPY\n{}.endm\n.macro COPIES\n.rept {}\nCOPY\n.endr\n.endm\n",
+      source_of(data), source_of(init.code), source_of(code.code), unroll);
 }
 
 }  // namespace
@@ -249,29 +253,34 @@ Path build_snippet(const Snippet& snippet, const Path& folder) {
   const SnippetText code{"--asm", snippet.code}, init{"--asm-init", snippet.init};
   std::vector<Statement> data = init.data;
   data.insert(data.end(), code.data.begin(), code.data.end());
-  const Assembled copy = assemble_one_copy(code.code, data, folder), start = assemble_one_copy(init.code, data, folder);
+  const Assembled copy = assemble_one_copy(code.code, data, folder),
+                  start = assemble_one_copy(init.code, data, folder);
   if (copy.bytes.empty()) throw InputError{"--asm has no instruction: give some, such as 'add rax, rbx'"};
-  if (init.pauses()) throw InputError{"--asm-init is not counted, so it cannot pause or resume the count"};
+  if (init.pauses() != 0)
+    throw InputError{"--asm-init is not counted, so it cannot pause or resume the count"};
   if (snippet.loops != 0 && spoils_r15(copy.bytes))
     throw InputError{"--asm changes R15, in which --loop counts its turns: use another register"};
   if (copy.bytes.size() * snippet.unroll * 3 > kMaxCodeBytes) {
     throw InputError{fmt::format("the copies would pass {} MiB of code: lower --unroll, and use --loop",
                                  kMaxCodeBytes >> 20)};
   }
-  std::string definitions = code.pauses() ? fmt::format(fmt::runtime(kPauseMacros), fmt::arg("named_marker", kNamedMarker)) : "";
-  if (copy.depends_on_address || start.depends_on_address || code.pauses()) {
-    if (code.code.size() * snippet.unroll > kMaxAssembledStatements) {
-      throw InputError{as_string("a snippet with data, addresses or pauses may have ", Grouped{kMaxAssembledStatements},
+  const uint64_t pauses = code.pauses(), copies = uint64_t{snippet.unroll} * std::max(snippet.loops, 1U);
+  std::string definitions =
+      pauses != 0 ? fmt::format(fmt::runtime(kPauseMacros), fmt::arg("named_marker", kNamedMarker)) : "";
+  if (copy.depends_on_address || start.depends_on_address || pauses != 0) {
+    if ((code.code.size() + kStatementsInPause * pauses) * snippet.unroll > kMaxAssembledStatements) {
+      throw InputError{as_string("a snippet with data, addresses or pauses may have ",
+                                 Grouped{kMaxAssembledStatements},
                                  " instructions in all its copies: lower --unroll, and use --loop")};
     }
     definitions += macros_from_text(init, code, data, snippet.unroll);
   } else {
     definitions += macros_from_bytes(start.bytes, copy.bytes, snippet.unroll, folder);
   }
-  const std::string source =
-      fmt::format(fmt::runtime(kProgram), fmt::arg("note", kCopiesNote), fmt::arg("definitions", definitions), fmt::arg("pauses", code.pauses() ? 1 : 0),
-                  fmt::arg("named_marker", kNamedMarker), fmt::arg("loops", snippet.loops),
-                  fmt::arg("copies", uint64_t{snippet.unroll} * std::max(snippet.loops, 1U)));
+  const std::string source = fmt::format(
+      fmt::runtime(kProgram), fmt::arg("note", kCopiesNote), fmt::arg("definitions", definitions),
+      fmt::arg("pauses", pauses * copies), fmt::arg("ring", snippet.ring),
+      fmt::arg("named_marker", kNamedMarker), fmt::arg("loops", snippet.loops), fmt::arg("copies", copies));
   if (const auto errors =
           assemble_and_link("snippet", source, "--no-warn", {"-static", "-s", "-z", "noexecstack"}, folder))
     throw InputError{explain(*errors, "", {})};

@@ -15,13 +15,14 @@ struct Snippets {
   std::vector<std::string> codes;
   std::string init;
   std::vector<unsigned> unrolls{1000};
-  unsigned loops = 0;
+  unsigned loops = 0, ring = 3;
 };
 
 struct Snippet {
   std::string code, init;  // Intel syntax, with ; or a line end between instructions.
   unsigned unroll;
   unsigned loops;  // 0 leaves the loop out.
+  unsigned ring;
 };
 
 // Returns the program's file, in `folder`. An InputError points at the user's text.

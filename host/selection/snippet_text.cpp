@@ -11,7 +11,8 @@ namespace {
 constexpr size_t kMaxStatements = 100'000, kMaxRepeatDepth = 16, kLongestNop = 15;
 
 bool is_name_letter(char letter) {
-  return std::isalnum(static_cast<unsigned char>(letter)) != 0 || letter == '_' || letter == '.' || letter == '$';
+  return std::isalnum(static_cast<unsigned char>(letter)) != 0 || letter == '_' || letter == '.' ||
+         letter == '$';
 }
 
 // A string in quotes, a name or a number, or else one letter.
@@ -93,7 +94,8 @@ class StatementReader {
   Statement read_nop() {
     const std::string_view digits = take_lexeme(rest_);
     const uint64_t bytes = parse_digits(digits, 10).value_or(0);
-    if (bytes == 0 || bytes > kLongestNop) throw refusal(as_string("'|", digits, "': a NOP has 1 to 15 bytes"));
+    if (bytes == 0 || bytes > kLongestNop)
+      throw refusal(as_string("'|", digits, "': a NOP has 1 to 15 bytes"));
     return numbered(nop_of(bytes), as_string('|', digits));
   }
 
@@ -102,8 +104,10 @@ class StatementReader {
     if (depth > kMaxRepeatDepth) throw refusal("repeats nest too deeply");
     const std::vector<Statement> body = read(depth);
     if (times > kMaxStatements || statements.size() + times * body.size() > kMaxStatements)
-      throw refusal(as_string("a repeat takes a number, and may give ", Grouped{kMaxStatements}, " instructions in all"));
-    for (uint64_t turn = 0; turn < times; ++turn) statements.insert(statements.end(), body.begin(), body.end());
+      throw refusal(as_string("a repeat takes a number, and may give ", Grouped{kMaxStatements},
+                              " instructions in all"));
+    for (uint64_t turn = 0; turn < times; ++turn)
+      statements.insert(statements.end(), body.begin(), body.end());
   }
 
   std::string_view flag_, rest_;
@@ -130,11 +134,23 @@ SnippetText::SnippetText(std::string_view flag, std::string_view text) {
   }
 }
 
-bool SnippetText::pauses() const {
-  return std::ranges::any_of(code, [](const Statement& statement) {
+uint64_t SnippetText::pauses() const {
+  const auto misplaced = [](const Statement& statement) {
+    return InputError{as_string(statement.origin, ": ", kPauseCount, " and ", kResumeCount,
+                                " must come in pairs, in that order")};
+  };
+  uint64_t pauses = 0;
+  const Statement* unended = nullptr;
+  for (const Statement& statement : code) {
     const std::string lower = lower_case(statement.text);
-    return lower.ends_with(kPauseCount) || lower.ends_with(kResumeCount);
-  });
+    const std::string_view after_labels = trim(std::string_view{lower}.substr(lower.rfind(':') + 1));
+    if (after_labels != kPauseCount && after_labels != kResumeCount) continue;
+    if ((after_labels == kResumeCount) != (unended != nullptr)) throw misplaced(statement);
+    unended = unended ? nullptr : &statement;
+    pauses += unended ? 1 : 0;
+  }
+  if (unended) throw misplaced(*unended);
+  return pauses;
 }
 
 std::set<std::string> labels_in(const std::vector<Statement>& statements) {
@@ -149,8 +165,8 @@ std::set<std::string> labels_in(const std::vector<Statement>& statements) {
   return labels;
 }
 
-void rename_labels(std::vector<Statement>& statements, const std::set<std::string>& labels, std::string_view prefix,
-                   std::string_view suffix) {
+void rename_labels(std::vector<Statement>& statements, const std::set<std::string>& labels,
+                   std::string_view prefix, std::string_view suffix) {
   for (Statement& statement : statements) {
     std::string renamed;
     for (std::string_view rest = statement.text; !rest.empty();) {

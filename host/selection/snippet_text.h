@@ -19,7 +19,8 @@ struct SnippetText {
   // Expands nanoBench's |N and N*|CODE|. Throws InputError.
   SnippetText(std::string_view flag, std::string_view text);
 
-  bool pauses() const;
+  // An InputError unless each is followed by its resume_count.
+  uint64_t pauses() const;
 
   std::vector<Statement> code, data;  // The data starts with its section's directive.
 };
@@ -27,7 +28,7 @@ struct SnippetText {
 // The named labels that these define.
 std::set<std::string> labels_in(const std::vector<Statement>& statements);
 // Each label that is in `labels` gets the prefix and the suffix.
-void rename_labels(std::vector<Statement>& statements, const std::set<std::string>& labels, std::string_view prefix,
-                   std::string_view suffix = "");
+void rename_labels(std::vector<Statement>& statements, const std::set<std::string>& labels,
+                   std::string_view prefix, std::string_view suffix = "");
 
 }  // namespace barecount

@@ -1,7 +1,8 @@
-// --param with several values: one job for each.
+// --param and --unroll with several values: one job for each.
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -9,24 +10,38 @@ namespace barecount {
 
 inline constexpr size_t kMaxSweepPoints = 1000;
 
+// The numbers between commas, each once. Throws InputError.
+std::vector<unsigned> parse_counts(std::string_view flag, std::string_view text, unsigned most);
+
+// Whether they hold {NAME}, in any letter case.
+bool has_place_for(std::string_view arguments, const std::string& name);
+
 // One value for each of some parameters.
 struct SweepPoint {
-  std::string parameters = {};  // As in a plan's `param` line.
-  std::string swept = {};       // Those of them that have several values.
+  // The arguments, with each {NAME} replaced.
+  std::string filled_in(std::string_view arguments) const;
+  // Those of `sizes`, as in a plan. An InputError unless they are numbers.
+  std::string param_line(const std::set<std::string>& sizes) const;
+
+  std::map<std::string, std::string> values = {};
+  std::string swept = {};  // Those of them that have several values.
 };
 
+// All names are in lower case.
 class ParameterLists {
  public:
-  // Each text is as in "lines=100,200 seconds=2". A name that comes again adds to its list. Throws InputError.
+  // Each text is as in "lines=100,200 seconds=2". A name that comes again adds to its list. Throws
+  // InputError.
   explicit ParameterLists(const std::vector<std::string>& texts);
 
-  // In lower case.
   std::vector<std::string> names() const;
-  // Every combination of the values of those of `wanted` that were given. At least one.
-  std::vector<SweepPoint> points(const std::vector<std::string>& wanted) const;
+  // Every combination of their values. At least one.
+  std::vector<SweepPoint> points(const std::set<std::string>& wanted) const;
 
  private:
-  std::map<std::string, std::vector<uint64_t>> values_;
+  void add(const std::string& name, std::string_view value);
+
+  std::map<std::string, std::vector<std::string>> values_;
 };
 
 }  // namespace barecount

@@ -44,18 +44,29 @@ TEST(Snippets, AreRefusedByCause) {
 
 TEST(Sweeps, ShowEachValueAndGoThroughCsv) {
   const TemporaryFolder folder;
-  const Path echo = compile(folder / "=echo", {"musl-gcc", "-static"}, "#include <stdio.h>\nint main(int n, char** w) { return puts(w[1]) < 0; }");
-  const Results results = run_on("ideal", {"lines", echo, "--param", "lines=100", "--param", "lines=200 n=7,88", "--asm", "push r15; mov r15, 1; pop r15",
-                                           "--unroll", "5,9", "--loop", "2", "-r", "2", "-e", "instructions,cycles", "--csv", folder / "rows.csv", "--", "<{n}>"});
+  const Path echo = compile(folder / "=echo", {"musl-gcc", "-static"},
+                            "#include <stdio.h>\nint main(int n, char** w) { return puts(w[1]) < 0; }");
+  const Results results = run_on("ideal", {"lines",    echo,
+                                           "--param",  "lines=100",
+                                           "--param",  "lines=200 n=7,88",
+                                           "--asm",    "push r15; mov r15, 1; pop r15",
+                                           "--unroll", "5,9",
+                                           "--loop",   "2",
+                                           "-r",       "2",
+                                           "-e",       "instructions,cycles",
+                                           "--csv",    folder / "rows.csv",
+                                           "--",       "<{n}>"});
   EXPECT_EQ(results.status, 0) << results.errors;
   EXPECT_EQ(results.program("=echo (2)").text("output"), "<88>\n");
   expect_samples(results.count("lines (2)", "instructions", "lines"), 3 * 200);
   expect_samples(results.count("asm (2)", "instructions", "copies"), 3 * 9 * 2);
-  for (const char* row : {"lines [lines=100, lines]", "=echo [n=7]", "asm (2) [unroll=9]"}) EXPECT_TRUE(has(results.output, row));
+  for (const char* row : {"lines [lines=100, lines]", "=echo [n=7]", "asm (2) [unroll=9]"})
+    EXPECT_TRUE(has(results.output, row));
 
   EXPECT_TRUE(has(read_text(folder / "rows.csv"), "\n\"'=echo [n=7]\",\"instructions\","));
   const Results read = results_of("read", {folder / "rows.csv"});
-  EXPECT_EQ(read.count("=echo [n=7]", "instructions").numbers("samples"), results.count("=echo", "instructions").numbers("samples"));
+  EXPECT_EQ(read.count("=echo [n=7]", "instructions").numbers("samples"),
+            results.count("=echo", "instructions").numbers("samples"));
   EXPECT_EQ(read.count("asm [unroll=5]", "instructions").numbers("samples"), (std::vector<int64_t>{30, 30}));
   EXPECT_EQ(read.count("asm [unroll=5]", "cycles").text("status"), "unsupported");
 }

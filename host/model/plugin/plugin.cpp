@@ -53,12 +53,13 @@ class Plugin {
     if (!kernel_seen_) return;
 
     const std::vector<Encoding> encodings = encodings_of(block);
-    const bool in_kernel = start >= shared_.kernel_start;
+    const bool is_program = start < shared_.kernel_start;
+    const bool in_kernel = !is_program || transitions_.is_program_in_ring0();
     ++shared_.translations;
-    if (in_kernel) displace_stale_callbacks(block, encodings);
+    if (!is_program) displace_stale_callbacks(block, encodings);
     if (!wanted.anything) return;
 
-    RingCounter& ring = in_kernel ? kernel_ : user_;
+    RingCounter& ring = !is_program ? kernel_ : in_kernel ? ring0_program_ : user_;
     if (in_kernel) {
       transitions_.watch_kernel(block, encodings);
       if (shared_.has_hypervisor) worlds_.watch_guest_kernel(block, start);
@@ -101,7 +102,9 @@ class Plugin {
   SharedState& shared_;
   RingCounter host_user_{shared_.host_user}, host_kernel_{shared_.host_kernel};
   RingCounter user_{shared_.user}, kernel_{shared_.kernel};
-  RingTransitions transitions_{shared_, user_, kernel_};
+  // Apart from the kernel's, whose blocks run between a fault and its retry.
+  RingCounter ring0_program_{shared_.kernel};
+  RingTransitions transitions_{shared_, user_, kernel_, ring0_program_};
   WorldSwitches worlds_{user_, kernel_, transitions_};
   CacheModel memory_{shared_, user_, kernel_};
   OverflowWatch overflow_watch_{shared_};

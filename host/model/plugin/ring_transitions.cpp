@@ -26,6 +26,8 @@ void RingTransitions::watch_kernel(qemu_plugin_tb* block, std::span<const Encodi
     hooks().before(
         block, [this, vector = static_cast<uint64_t>(entry - shared_.entries.begin())] { on_entry(vector); });
   if (start == shared_.return_to_user) hooks().before(block, [this] { returns_to_user_ = true; });
+  if (start == shared_.run_in_ring0 || start == shared_.back_from_ring0)
+    hooks().before(block, [this, enters = start == shared_.run_in_ring0] { is_program_in_ring0_ = enters; });
   if (has_opcode(last, {0xCF}))
     hooks().before(last_of(block), [this, address = last.address] { on_iret(address); });
   if (has_opcode(last, {0x0F, 0x07}))
@@ -41,6 +43,7 @@ void RingTransitions::on_iret(uint64_t address) {
   if (shared_.return_to_user != 0 && !std::exchange(returns_to_user_, false)) return;
   shared_.last_iret = address;
   position_ = std::exchange(shared_.next_iret_is_ours, false) ? Position::User : Position::AfterIret;
+  if (is_program_in_ring0_) position_ = Position::Kernel;
   user_blocks_at_iret_ = user_.blocks_started();
   kernel_blocks_at_iret_ = kernel_.blocks_started();
 }
@@ -60,6 +63,8 @@ void RingTransitions::on_entry(uint64_t vector) {
   if (vector == SharedState::kPageFault && came_from_user_) {
     ++*page_faults_;
     user_.on_page_fault();
+  } else if (vector == SharedState::kPageFault && is_program_in_ring0_) {
+    ring0_program_.on_page_fault();
   } else if (vector >= SharedState::kFirstInterrupt && vector != SharedState::kInt80 &&
              vector != SharedState::kSyscall) {
     ++*(came_from_user_ ? user_interrupts_ : kernel_interrupts_);

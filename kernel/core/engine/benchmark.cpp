@@ -3,7 +3,7 @@
 namespace barecount {
 namespace {
 
-Status add_copies_region(Sample& sample) {
+Status add_copies_region(Sample& sample, bool in_ring0) {
   if (sample.regions.size() != 2) return fail("the snippet ended the program, or ran a marker of its own");
   const Region& once = sample.regions[kOnceRegion];
   sample.regions.push_back(sample.regions[kTwiceRegion]);
@@ -13,6 +13,13 @@ Status add_copies_region(Sample& sample) {
     copies.readings[index] -= once.readings[index];
   for (const Transition each : kEvery<Transition>)
     copies.dose.transitions[each] -= once.dose.transitions[each];
+  // The program gives both regions as many pauses, so that their cost cancels.
+  if (copies.dose.transitions[Transition::Marker] != 0)
+    return fail("a jump skipped or repeated a pause: each copy must pass each pause once");
+  if (in_ring0 &&
+      copies.dose.transitions[Transition::Syscall] + copies.dose.transitions[Transition::Int80] != 0)
+    return fail(
+        "a snippet in ring 0 may make no system call, since the kernel's work would count as its own");
   for (const Cause cause : kEvery<Cause>) {
     // The difference of two amounts that are only bounded can be as large as either.
     const bool is_bound = sample.known_doses[cause] && sample.known_doses[cause]->bound == true;
@@ -28,7 +35,7 @@ Status add_copies_region(Sample& sample) {
 
 Status Benchmark::admit(const EngineContext& context) {
   Sample& sample = context.sample;
-  if (program->notes.copies()) TRY(add_copies_region(sample));
+  if (program->notes.copies()) TRY(add_copies_region(sample, in_ring0()));
   has_fast_regions = sample.regions[0].fast_record != 0;
   if (regions.empty()) {
     cells = TRY(context.arena.take<CountCell>(sample.regions.size() * rows.size()));

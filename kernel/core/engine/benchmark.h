@@ -48,10 +48,11 @@ struct Benchmark {
 
   // The last row is then the dose of that study, and no count.
   bool counts_walks() const { return run.settings.study == Study::PageWalks; }
+  bool in_ring0() const { return run.settings.ring == 0; }
   CountCell& cell(size_t region, size_t row) const { return cells[region * rows.size() + row]; }
   Workload workload(const Conditions& conditions) const {
     return {*program, run.name, run.arguments, unwritten_transcript, conditions, run.settings.timeout_seconds,
-            0,        inputs};
+            0,        inputs,   in_ring0()};
   }
 
   // Takes in the context's last run. Fails if its regions are not those of the first.

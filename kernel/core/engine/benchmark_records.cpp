@@ -98,8 +98,8 @@ std::optional<int64_t> expected_count(const Benchmark& benchmark, const EventRow
   // What a program states is one figure, which cannot be that of several regions.
   if (const auto stated = stated_count(*benchmark.program, event); stated && benchmark.regions.size() <= 1)
     return stated;
-  const bool is_stepped =
-      !event.minus && event.plus.meaning == Portable::Instructions && event.plus.rings == Rings::User;
+  const bool is_stepped = !event.minus && event.plus.meaning == Portable::Instructions &&
+                          event.plus.rings == (benchmark.in_ring0() ? Rings::Kernel : Rings::User);
   return is_stepped && !benchmark.references.empty()
              ? std::optional{benchmark.references[region].instructions}
              : std::nullopt;
@@ -122,6 +122,8 @@ Status report_count(const EngineContext& context, const Benchmark& benchmark, Co
   const EventRow& row = benchmark.rows[index];
   const CountCell cell = benchmark.regions.empty() ? CountCell{} : benchmark.cell(region, index);
   describe_event(count, row);
+  if (benchmark.in_ring0() && count.event.rings == Rings::User)
+    count.caveat = "it counts only ring 3, and the snippet runs in ring 0: add :k to the event";
   if (!cell.lacks_stated_work) count.expected = expected_count(benchmark, row, region);
   if (cell.disturbed_total != 0) count.disturbed_total = cell.disturbed_total;
   count.outcome = row.refusal ? Refusal{*row.refusal, row.reason} : cell.outcome;

@@ -55,6 +55,8 @@ struct BenchmarkRunner {
     if (program.width > context.description().widest)
       return fail(
           "an x86-64 program needs long mode, which this CPU or the i386 kernel lacks: build it with -m32");
+    if (benchmark.in_ring0() && (program.width != Width::Bits64 || !program.notes.copies()))
+      return fail("only a program that --asm built can run in ring 0");
     const std::string_view feature = program.notes.needed_feature();
     if (feature.empty() || context.source.has_feature(feature)) return Done{};
     return fail("the program needs ", feature, ", which this CPU lacks");

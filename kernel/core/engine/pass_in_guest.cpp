@@ -41,8 +41,8 @@ bool PassRunner::move_idle_members() {
 // The exits are what the witness counts beyond the program's own far branches. Those are its system calls,
 // one for each return that we counted, unless it jumps far by other means too.
 Status PassRunner::count_host_exits() {
-  // A fast region takes each counter's reading from another run.
-  if (benchmark_.has_fast_regions) return Done{};
+  // A fast region takes each counter's reading from another run, and the witness sees only ring 3.
+  if (benchmark_.has_fast_regions || benchmark_.in_ring0()) return Done{};
   const size_t regions = benchmark_.regions.size();
   const auto stated =
       regions == 1 ? stated_count(*benchmark_.program, *context_.host->witness) : std::nullopt;

@@ -144,8 +144,9 @@ Status PassRunner::calibrate() {
   if (std::exchange(pass_.overflow_at, std::nullopt)) TRY(context_.source.program(pass_));
   for (const Transition transition : kEvery<Transition>) {
     const bool is_marker = transition == Transition::Marker || transition == Transition::FastMarker;
+    // The costs are those of ring 3. In a snippet's copies they cancel anyway.
     subtracted_[transition] =
-        (is_marker || context_.policy().subtracts_entry_and_calls) &&
+        !benchmark_.in_ring0() && (is_marker || context_.policy().subtracts_entry_and_calls) &&
         std::ranges::any_of(doses_, [&](const Dose& dose) { return dose.transitions[transition] != 0; });
   }
   TransitionSet needed = subtracted_;

@@ -17,6 +17,7 @@ struct Workload {
   unsigned timeout_seconds = 0;
   uint32_t kernel_turns = 0;  // Known work for ring 0, inside the window.
   const Inputs* inputs = &kNoInputs;
+  bool in_ring0 = false;
 };
 
 inline constexpr size_t kMaxSoftwareEventsInPass = 16;

@@ -54,6 +54,10 @@ Result<size_t> parse_choice(std::string_view keyword, std::string_view value,
   return failure;
 }
 
+Result<unsigned> parse_ring(std::string_view keyword, std::string_view value) {
+  return TRY(parse_choice(keyword, value, name_list("0", "3"))) == 0 ? 0U : 3U;
+}
+
 std::optional<Result<ParameterValue>> take_parameter(std::string_view& text) {
   std::string_view name = take_token(text);
   while (equal_ignoring_case(name, "none")) name = take_token(text);
@@ -109,6 +113,8 @@ Status Settings::apply(std::string_view keyword, std::string_view value) {
         equal_ignoring_case(value, "none") ? 0 : TRY(parse_count("timeout", value, kMaxTimeoutSeconds));
   } else if (is("reference")) {
     reference = TRY(parse_choice("reference", value, name_list("off", "on"))) != 0;
+  } else if (is("ring")) {
+    ring = TRY(parse_ring("ring", value));
   } else if (is("swept")) {
     swept = unless_none(value);
   } else if (is("stdin")) {
@@ -124,7 +130,7 @@ Status Settings::apply(std::string_view keyword, std::string_view value) {
   } else {
     return fail("unknown keyword '", keyword.substr(0, 40),
                 "': use one of run, events, samples, core, with, param, study, timeout, reference, stdin, "
-                "file, env, swept, serial, save, pace, rotate");
+                "file, env, ring, swept, serial, save, pace, rotate");
   }
   return Done{};
 }
@@ -153,6 +159,7 @@ void put_changes(Sink& sink, const Settings& before, const Settings& after) {
   if (after.conditions != before.conditions) print(sink, "with ", after.conditions, '\n');
   if (after.parameters != before.parameters) print(sink, "param ", after.parameters, '\n');
   if (after.reference != before.reference) print(sink, "reference ", after.reference ? "on" : "off", '\n');
+  if (after.ring != before.ring) print(sink, "ring ", after.ring, '\n');
   put_change(sink, "swept", before.swept, after.swept);
   put_change(sink, "stdin", before.standard_input, after.standard_input);
   put_change(sink, "file", before.files, after.files);

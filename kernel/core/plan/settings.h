@@ -25,6 +25,9 @@ Result<unsigned> parse_count(std::string_view keyword, std::string_view value, u
 Result<size_t> parse_choice(std::string_view keyword, std::string_view value,
                             std::span<const std::string_view> choices);
 
+// 0 or 3.
+Result<unsigned> parse_ring(std::string_view keyword, std::string_view value);
+
 struct CoreChoice {
   enum class Kind : uint8_t { Numbered, Performance, Efficient, All };
 
@@ -85,6 +88,7 @@ struct Settings {
   Study study = Study::None;
   unsigned timeout_seconds = 0;  // 0 arms no timer.
   bool reference = false;
+  unsigned ring = 3;
   std::string_view swept = {};  // Text for reports, such as "lines=300".
   std::string_view standard_input = {}, files = {}, environment = {};  // Words, still quoted. Empty for none.
 

@@ -31,11 +31,6 @@ struct [[gnu::packed]] TaskState {
 };
 static_assert(sizeof(TaskState) == 104);
 
-struct [[gnu::packed]] TableRegister {
-  uint16_t limit;
-  const void* base;
-};
-
 // The room below the frame takes an NMI or a fault that arrives while the frame is being filled.
 struct alignas(16) TrapStack {
   std::array<uint8_t, 16384> room;
@@ -46,7 +41,8 @@ struct alignas(16) TrapStack {
 static_assert(sizeof(TrapStack) == 16384 + sizeof(TrapFrame));
 
 std::array<uint64_t, 16> gdt;
-std::array<uint64_t, 256 * kWordsPerGate> idt;
+using Idt = std::array<uint64_t, 256 * kWordsPerGate>;
+Idt kernel_idt, ring0_idt;
 TaskState tss;
 TrapStack program_stack;
 
@@ -57,6 +53,7 @@ void fill_task() {
   static TrapStack nmi_stack, abort_stack;
   tss.interrupt_stacks[0] = nmi_stack.end();
   tss.interrupt_stacks[1] = abort_stack.end();
+  tss.interrupt_stacks[2] = program_stack.end();
 #else
   tss.ring0_segment = kKernelData;
 #endif
@@ -78,18 +75,19 @@ void fill_gdt() {
 }
 
 // An NMI can arrive between SYSCALL and its change of stack, and an abort when the stack is gone.
-uint64_t interrupt_stack(unsigned vector) {
+uint64_t interrupt_stack(unsigned vector, uint64_t usual) {
   if (!kLongMode) return 0;
-  return vector == kNmi ? 1 : vector == kDoubleFault || vector == kMachineCheck ? 2 : 0;
+  return vector == kNmi ? 1 : vector == kDoubleFault || vector == kMachineCheck ? 2 : usual;
 }
 
-void fill_idt() {
+void fill_idt(Idt& idt, uint64_t usual_stack) {
   for (unsigned vector = 0; vector < 256; ++vector) {
     const uint64_t entry = vector_table[vector];
     const bool open_to_programs = vector == kBreakpoint || vector == kInto || vector == kInt80Vector;
     const uint64_t type = open_to_programs ? kGateForRing3 : kGateForRing0;
     idt[vector * kWordsPerGate] = (entry & 0xFFFF) | uint64_t{kKernelCode} << 16 |
-                                  interrupt_stack(vector) << 32 | type << 40 | (entry >> 16) << 48;
+                                  interrupt_stack(vector, usual_stack) << 32 | type << 40 |
+                                  (entry >> 16) << 48;
     if (kLongMode) idt[vector * kWordsPerGate + 1] = entry >> 32;
   }
 }
@@ -99,8 +97,10 @@ void fill_idt() {
 void load_descriptor_tables() {
   fill_task();
   fill_gdt();
-  fill_idt();
-  const TableRegister gdt_register{sizeof gdt - 1, gdt.data()}, idt_register{sizeof idt - 1, idt.data()};
+  fill_idt(kernel_idt, 0);
+  if (kLongMode) fill_idt(ring0_idt, 3);
+  const TableRegister gdt_register{sizeof gdt - 1, gdt.data()},
+      idt_register{sizeof kernel_idt - 1, kernel_idt.data()};
   asm volatile("lgdt %0; lidt %1" : : "m"(gdt_register), "m"(idt_register) : "memory");
 #ifdef __x86_64__
   asm volatile("pushq %0; pushq $1f; lretq; 1:" : : "i"(kKernelCode));
@@ -113,6 +113,8 @@ void load_descriptor_tables() {
 }
 
 void set_gdt_entry(unsigned index, uint64_t descriptor) { gdt[index] = descriptor; }
+
+TableRegister idt_for_ring0_programs() { return {sizeof ring0_idt - 1, ring0_idt.data()}; }
 
 TrapFrame& program_frame() { return program_stack.frame; }
 

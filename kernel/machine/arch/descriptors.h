@@ -35,7 +35,11 @@ void set_gdt_entry(unsigned index, uint64_t descriptor);
 // On the calling core. All cores share the tables, since only one is awake at a time.
 void load_descriptor_tables();
 
-// Where a trap from ring 3 leaves the program's registers.
+// A trap within ring 0 stays on the stack that it finds, unless its gate names one. These name the program's
+// frame.
+TableRegister idt_for_ring0_programs();
+
+// Where a trap leaves the program's registers.
 TrapFrame& program_frame();
 
 }  // namespace barecount

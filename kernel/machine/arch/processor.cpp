@@ -17,7 +17,7 @@ using namespace feature;
 // Intel SDM vol. 3A, "Control Registers".
 constexpr uintptr_t kCr0Wanted = 0x8005'0033;  // PG, AM, WP, NE, ET, MP and PE, as under Linux.
 constexpr uintptr_t kCr4MachineCheck = 1 << 6, kCr4Rdpmc = 1 << 8, kCr4FiveLevels = 1 << 12,
-                    kCr4FsGsBase = 1 << 16;
+                    kCr4FsGsBase = 1 << 16, kCr4Smep = 1 << 20, kCr4Smap = 1 << 21;
 
 constexpr uintptr_t kAlwaysSetFlag = 1 << 1, kTrapFlag = 1 << 8, kInterruptFlag = 1 << 9;
 constexpr unsigned kDebugVector = 1;
@@ -111,7 +111,24 @@ void Processor::prepare(const Launch& launch) {
                :
                : "r"(uint32_t{kProgramData}), "r"(0));
   extended_state_.reset();
+  if (launch.in_ring0) {
+    cr4_before_ring0_ = read_control<4>();
+    write_control<4>(*cr4_before_ring0_ & ~(kCr4Smep | kCr4Smap));  // Its pages are user pages.
+  }
   write_control<3>(static_cast<uintptr_t>(launch.page_tables));
+}
+
+void Processor::run_until_trap(TrapFrame& frame) {
+  if constexpr (kLongMode) {
+    if (cr4_before_ring0_) {
+      frame.cs = kKernelCode;
+      frame.ss = kKernelData;
+      frame.vector = 0;  // SYSRET always goes to ring 3.
+      const TableRegister idt = idt_for_ring0_programs();
+      return run_in_ring0(&frame, &idt);
+    }
+  }
+  run_in_ring3(&frame);
 }
 
 Trap Processor::resume() {
@@ -121,7 +138,7 @@ Trap Processor::resume() {
     frame.vector = 0;  // After SYSRET the trap would come before the next instruction, and not after it.
   }
   const TrapFrame before = frame;
-  run_in_ring3(&frame);
+  run_until_trap(frame);
 
   Trap trap;
   trap.exception = {static_cast<unsigned>(frame.vector), frame.error_code, frame.ip, read_control<2>()};
@@ -153,6 +170,10 @@ void Processor::drop_translations(Range addresses) {
 }
 
 void Processor::leave() {
+  if (const std::optional<uintptr_t> cr4 = std::exchange(cr4_before_ring0_, std::nullopt)) {
+    write_control<0>(kCr0Wanted);
+    write_control<4>(*cr4);
+  }
   if (std::exchange(takes_interrupts_, false)) timer_.close();
   if (std::exchange(allows_rdpmc_, false)) write_control<4>(read_control<4>() & ~kCr4Rdpmc);
   write_control<3>(static_cast<uintptr_t>(paging_.kernel_root));

@@ -43,6 +43,7 @@ class Processor final : public Ring3 {
  private:
   void enable_instruction_sets();
   void enable_system_calls();
+  void run_until_trap(TrapFrame& frame);
 
   CpuIo& io_;
   ApicTimer timer_;
@@ -50,6 +51,7 @@ class Processor final : public Ring3 {
   ExtendedState extended_state_;
   Paging paging_;
   bool takes_interrupts_ = false, single_steps_ = false, allows_rdpmc_ = false;
+  std::optional<uintptr_t> cr4_before_ring0_;  // Set while the program runs there.
 };
 
 }  // namespace barecount

@@ -19,7 +19,14 @@ struct TrapFrame {
   uintptr_t ip, cs, flags, sp, ss;
 };
 
+// What LGDT and LIDT take.
+struct [[gnu::packed]] TableRegister {
+  uint16_t limit;
+  const void* base;
+};
+
 extern "C" void run_in_ring3(TrapFrame* frame);
+extern "C" void run_in_ring0(TrapFrame* frame, const TableRegister* idt);  // Only in long mode.
 // NOLINTNEXTLINE(bugprone-dynamic-static-initializers): the linker script forbids them.
 extern "C" volatile uint32_t nmi_count;
 

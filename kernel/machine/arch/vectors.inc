@@ -40,6 +40,3 @@ vector_table:
         pop     %1
   %endrep
 %endmacro
-
-DOUBLE_FAULT  equ 8                     ; These two are the kernel's to report, whichever ring they hit.
-MACHINE_CHECK equ 18

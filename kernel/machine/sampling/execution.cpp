@@ -33,7 +33,7 @@ class Execution final : StackMemory {
     core_.prepare({workload_.program.width, memory_.tables().root(),
                    (loader ? *loader : workload_.program).entry,
                    write_initial_stack(invocation, memory_.end(), *this), disturber_.needs_interrupts(),
-                   meter_.single_steps()});
+                   meter_.single_steps(), workload_.in_ring0});
     const Status ran = run_to_end();
     const Status finished = window_.finish();
     core_.leave();

@@ -36,6 +36,7 @@ struct Launch {
   uint64_t page_tables, entry, stack_pointer;
   bool interrupts = false;  // Lets in the timer and the overflow interrupt, and nothing else.
   bool single_step = false;
+  bool in_ring0 = false;  // For an x86-64 program.
 };
 
 class Ring3 : public ThreadRegisters {

@@ -47,8 +47,13 @@ class Window final : RegionMeter {
   // Looks for a fast region that has begun twice, and not ended.
   void note_reentries();
 
+  // Counts of ring 0 include this, so it must do the same work in each named region.
   template <class Change>
   void change_open_regions(Change change) {
+    if (!has_fast_regions_) {
+      if (is_open()) change(*tracker_.open_region());
+      return;
+    }
     for (Region& region : sample_.regions) {
       if (&region == tracker_.open_region() || depth_in(region) != 0) change(region);
     }

@@ -6,6 +6,8 @@
 %define CALLEE_SAVED      ebx, ebp, esi, edi
 VECTOR_OFFSET equ 9 * 4
 KERNEL_DATA   equ 0x18
+DOUBLE_FAULT  equ 8                     ; These two are the kernel's to report, whichever ring they hit.
+MACHINE_CHECK equ 18
 
 extern on_ring0_trap, nmi_count
 global run_in_ring3

@@ -1,18 +1,25 @@
-; Into ring 3 and back. A trap from ring 3 fills the program's TrapFrame, and returns from run_in_ring3.
+; Into a program and back. Its traps fill its TrapFrame, and return from run_in_ring3 or run_in_ring0.
 %define POINTER dq
 %include "vectors.inc"
 default rel
 
 %define PROGRAM_REGISTERS rax, rcx, rdx, rbx, rbp, rsi, rdi, r8, r9, r10, r11, r12, r13, r14, r15
 %define CALLEE_SAVED      rbx, rbp, r12, r13, r14, r15
-VECTOR_OFFSET  equ 15 * 8
 FRAME_BYTES    equ 22 * 8
 SYSCALL_VECTOR equ 256                  ; kSyscallVector in trap_frame.h
 
 extern on_ring0_trap, nmi_count
-global run_in_ring3, syscall_entry, syscall_entry_32
+global run_in_ring3, run_in_ring0, back_from_ring0, syscall_entry, syscall_entry_32
 
 section .text
+run_in_ring0:                           ; RSI: an IDT whose gates switch to the frame's stack even in ring 0.
+        sidt    [kernel_idt]
+        lidt    [rsi]
+        call    run_in_ring3
+back_from_ring0:
+        lidt    [kernel_idt]
+        ret
+
 run_in_ring3:                           ; RDI: the frame, which ends where the TSS's stack begins.
         PUSH_ALL CALLEE_SAVED
         mov     [kernel_stack], rsp
@@ -42,12 +49,9 @@ syscall_entry_32:                       ; Only AMD has it, and only Linux's vDSO
 
 trap:   PUSH_ALL PROGRAM_REGISTERS
         cld
-        cmp     qword [rsp + VECTOR_OFFSET], DOUBLE_FAULT
-        je      .in_kernel
-        cmp     qword [rsp + VECTOR_OFFSET], MACHINE_CHECK
-        je      .in_kernel
-        test    byte [rsp + VECTOR_OFFSET + 3 * 8], 3
-        jz      .in_kernel
+        lea     rax, [rsp + FRAME_BYTES]
+        cmp     rax, [frame_end]        ; The kernel's own traps, and all aborts, come on other stacks.
+        jne     .in_kernel
         mov     rsp, [kernel_stack]
         POP_ALL CALLEE_SAVED
         ret
@@ -63,3 +67,4 @@ section .bss
 kernel_stack:  resq 1
 program_stack: resq 1
 frame_end:     resq 1
+kernel_idt:    resb 10
