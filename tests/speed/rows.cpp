@@ -73,6 +73,22 @@ again:  mov     eax, 9                  ; mmap(0, 4096, rights, MAP_PRIVATE | MA
                      2 * count);
 }
 
+void add_growth(Rows& rows, int amount, const char* what, Usage least, Usage usual, Usage tenfold) {
+  constexpr double kMemoryNoise = 2;  // MiB. QEMU's own size varies by this much.
+  const std::string measure = fmt::format("{} {}, beside {}", 10 * amount, what, amount);
+  rows.push_back(
+      {measure, "CPU s", tenfold.cpu_seconds - least.cpu_seconds, usual.cpu_seconds - least.cpu_seconds, 11});
+  rows.push_back({measure, "MiB", std::max(tenfold.mebibytes - least.mebibytes, kMemoryNoise),
+                  std::max(usual.mebibytes - least.mebibytes, kMemoryNoise), 11});
+}
+
+// With no plugin and no debugger.
+Words under_plain_qemu(const model::LinuxGuest& guest, const TemporaryFolder& folder) {
+  Words words = model::linux_qemu_command(model::find_debian_kernel(), guest, folder);
+  words.insert(words.end(), {"-accel", "tcg"});
+  return words;
+}
+
 }  // namespace
 
 Rows empty_regions() {
@@ -116,6 +132,28 @@ Rows model_speed() {
           {"The same, beside counting=off", "CPU s", added(0) / 2, added(2) / 2, 1.25}};
 }
 
+Rows large_program() {
+  const std::array<TemporaryFolder, 2> folders;
+  const Path program = folders[0] / "sqlite";
+  const Finished built = run_to_end(
+      {{"x86_64-linux-gnu-gcc", "-O2", "-static", "-o", program, "tests/speed/sqlite.c", "-lsqlite3", "-lm"}},
+      kTimeLimit);
+  if (built.status != 0) throw RunError{built.errors};
+  std::vector<Words> commands;
+  for (const auto& [rows, folder] : {std::pair{"1", &folders[0]}, {"116000", &folders[1]}}) {
+    commands.push_back(counting(program, 1));
+    commands.back().insert(commands.back().end(), {"--", rows});
+    commands.push_back({"valgrind", "--tool=cachegrind", "--cache-sim=no", "--cachegrind-out-file=/dev/null",
+                        program, rows});
+    commands.push_back(under_plain_qemu({{{"/sqlite", program}}, {"/sqlite", rows}}, *folder));
+  }
+  const std::vector<Usage> usage = usage_side_by_side(commands);
+  const auto added = [&](size_t first) { return usage[first + 3].cpu_seconds - usage[first].cpu_seconds; };
+  const double ours = added(0), cachegrind = added(1), qemu = added(2);
+  return {{"One SQLite sample, beside Cachegrind", "CPU s", ours, cachegrind, 1.0, qemu / cachegrind},
+          {"The same, beside QEMU alone", "CPU s", ours, qemu, 1.25}};
+}
+
 Rows first_count() {
   constexpr int kRounds = 3;
   const TemporaryFolder folder;
@@ -127,9 +165,7 @@ Rows first_count() {
         syscall
         EXIT    0
 text:   db      "booted", 10)");
-  Words plain_boot =
-      model::linux_qemu_command(model::find_debian_kernel(), {{{"/greeter", greeter}}, {"/greeter"}}, folder);
-  plain_boot.insert(plain_boot.end(), {"-accel", "tcg"});
+  const Words plain_boot = under_plain_qemu({{{"/greeter", greeter}}, {"/greeter"}}, folder);
   Row row{"To the first count, beside a boot of Linux", "s", INFINITY, INFINITY, 1.0 / 3};
   for (int round = 0; round < kRounds; ++round) {
     row.ours = std::min(
@@ -141,7 +177,6 @@ text:   db      "booted", 10)");
 
 Rows scaling() {
   constexpr int kSamples = 100, kMappings = 20'000, kMebibytes = 5;
-  constexpr double kMemoryNoise = 2;  // MiB. QEMU's own size varies by this much.
   const TemporaryFolder folder;
   const auto mappings = [&](int count) {
     return counting(assemble(folder / fmt::format("maps{}", count), 64, mapping_program(count)), 1);
@@ -156,16 +191,33 @@ Rows scaling() {
        mappings(kMappings), mappings(10 * kMappings), size(kMebibytes), size(10 * kMebibytes)});
 
   Rows rows;
-  const Usage *boot = usage.data(), *usual = boot + 1;
+  const Usage* usual = &usage[1];
   for (const auto& [amount, what] :
        {std::pair{kSamples, "samples"}, {kMappings, "mappings"}, {kMebibytes, "MiB of program"}}) {
-    const std::string measure = fmt::format("{} {}, beside {}", 10 * amount, what, amount);
-    rows.push_back({measure, "CPU s", usual[1].cpu_seconds - boot->cpu_seconds,
-                    usual->cpu_seconds - boot->cpu_seconds, 11});
-    rows.push_back({measure, "MiB", std::max(usual[1].mebibytes - boot->mebibytes, kMemoryNoise),
-                    std::max(usual->mebibytes - boot->mebibytes, kMemoryNoise), 11});
+    add_growth(rows, amount, what, usage[0], usual[0], usual[1]);
     usual += 2;
   }
+  return rows;
+}
+
+Rows input_scaling() {
+  constexpr int kFiles = 5'000, kMebibytes = 20;
+  const TemporaryFolder folder;
+  const auto archiving = [&](int files, size_t bytes_in_each) {
+    const Path given = folder / fmt::format("{}x{}", files, bytes_in_each);
+    create_directory(given);
+    for (int number = 0; number < files; ++number)
+      write_file(given / std::to_string(number), std::string(bytes_in_each, 'x'));
+    Words words = counting("/usr/bin/tar", 1);
+    words.insert(words.end(), {"--file", given, "--", "-c", "--numeric-owner", given});
+    return words;
+  };
+  const std::vector<Usage> usage = usage_side_by_side(
+      {archiving(1, 100), archiving(kFiles, 100), archiving(10 * kFiles, 100),
+       archiving(1, size_t{kMebibytes} << 20), archiving(1, size_t{10} * kMebibytes << 20)});
+  Rows rows;
+  add_growth(rows, kFiles, "files", usage[0], usage[1], usage[2]);
+  add_growth(rows, kMebibytes, "MiB of file", usage[0], usage[3], usage[4]);
   return rows;
 }
 

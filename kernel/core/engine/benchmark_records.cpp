@@ -122,13 +122,13 @@ Status report_count(const EngineContext& context, const Benchmark& benchmark, Co
   const EventRow& row = benchmark.rows[index];
   const CountCell cell = benchmark.regions.empty() ? CountCell{} : benchmark.cell(region, index);
   describe_event(count, row);
-  if (benchmark.in_ring0() && count.event.rings == Rings::User)
-    count.caveat = "it counts only ring 3, and the snippet runs in ring 0: add :k to the event";
   if (!cell.lacks_stated_work) count.expected = expected_count(benchmark, row, region);
   if (cell.disturbed_total != 0) count.disturbed_total = cell.disturbed_total;
   count.outcome = row.refusal ? Refusal{*row.refusal, row.reason} : cell.outcome;
   if (auto* const figures = std::get_if<Figures>(&count.outcome)) {
     figures->verdict = judge(figures->samples, count.expected);
+    if (benchmark.in_ring0() && count.event.rings == Rings::User)
+      count.caveat = "it counts only ring 3, and the snippet runs in ring 0: add :k to the event";
     if (benchmark.counts_walks()) TRY(add_page_walks(context.arena, benchmark, region, *figures));
   }
   if (const Text<400> caveat = context.host ? guest_caveat(*context.host, count) : Text<400>{};

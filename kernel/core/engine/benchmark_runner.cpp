@@ -87,14 +87,24 @@ struct BenchmarkRunner {
     return Done{};
   }
 
+  Status give(Condition condition, const Workload& workload) {
+    const Conditions& asked = workload.conditions;
+    const bool runs_our_code = condition == Condition::Overflow ||
+                               (condition == Condition::Interrupts && asked.interrupts != 0U) ||
+                               (condition == Condition::Faults && asked.faults != 0U) ||
+                               (condition == Condition::VmExits && asked.vmexits != 0U);
+    if (workload.in_ring0 && runs_our_code)
+      return fail("in ring 0 the kernel's work would count as the snippet's");
+    return context.source.give(condition, workload);
+  }
+
   // Returns the first that cannot be given.
   Status give_conditions() {
     const Workload workload = benchmark.workload(benchmark.asked);
     Status first = Done{};
     benchmark.in_effect = benchmark.asked;
     for (const ConditionKind& kind : condition_kinds()) {
-      const Status given =
-          benchmark.asked.has(kind.condition) ? context.source.give(kind.condition, workload) : Done{};
+      const Status given = benchmark.asked.has(kind.condition) ? give(kind.condition, workload) : Done{};
       if (given.ok()) continue;
       benchmark.in_effect.clear(kind.condition);
       if (first.ok())
