@@ -10,7 +10,8 @@ namespace barecount {
 inline constexpr std::string_view kCsvHeading =
     "benchmark,event,value,unit,sample,status,source,swept,copies\n";
 
-// A count with no figures has one row, with no value.
-std::string csv_rows(const CountRecord& count, std::string_view source);
+// A count with no figures has one row, with no value. A later run's names get its number, since rows of one
+// name are read back as samples of one count.
+std::string csv_rows(const CountRecord& count, std::string_view source, size_t run_number);
 
 }  // namespace barecount

@@ -14,8 +14,8 @@ Report::Report(const ReportOptions& options)
       is_live_(options.is_live),
       file_(options.output ? std::make_optional<OutputFile>(*options.output) : std::nullopt),
       csv_(options.csv ? std::make_optional<OutputFile>(*options.csv, "--csv") : std::nullopt),
-      table_(options.output == "-" || options.csv == "-" ? STDERR_FILENO : STDOUT_FILENO) {
-  if (csv_) csv_->write(kCsvHeading);
+      table_((file_ && file_->is_standard_output()) || (csv_ && csv_->is_standard_output()) ? STDERR_FILENO
+                                                                                            : STDOUT_FILENO) {
 }
 
 void Report::add(const StoredRecord& record) {
@@ -39,11 +39,13 @@ void Report::write(const StoredRecord& record) {
     table_.finish();
     fail(fmt::format("run {} has no machine record, so its counts may be a model's", entry->first));
   }
+  if (run.number == 0) run.number = ++runs_begun_;
   if (record.as<EndRecord>()) run.ended = true;
   if (file_) file_->write(record.json() + '\n');
   if (file_ && (!file_->keeps_old_file() || (is_live_ && record.as<CountRecord>()))) file_->commit();
   if (const auto* const count = record.as<CountRecord>(); count && csv_) {
-    csv_->write(csv_rows(*count, run.source));
+    if (!counted_) csv_->write(kCsvHeading);
+    csv_->write(csv_rows(*count, run.source, run.number));
     if (is_live_) csv_->commit();
   }
   table_.add(record, run.source);

@@ -47,6 +47,7 @@ class Report final : public RecordSink {
   struct RunState {
     std::string source = "unknown";
     bool ended = false;
+    size_t number = 0;
   };
 
   void write(const StoredRecord& record);
@@ -60,6 +61,7 @@ class Report final : public RecordSink {
   std::vector<std::string> model_options_;
   std::string label_;
   std::map<std::string, RunState> runs_;
+  size_t runs_begun_ = 0;
   std::set<std::string> failed_benchmarks_;
   std::vector<std::string> check_failures_;
   bool failed_ = false, kernel_saw_failure_ = false, counted_ = false, shows_plan_lines_ = true;

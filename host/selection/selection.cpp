@@ -209,8 +209,9 @@ class JobCollector {
     if (program.parameter) sizes.insert(lower_case(program.parameter->name));
     if (settings.study == Study::Smis) sizes.emplace(kSecondsParameter);
     for (const std::string& name : parameters_.names()) {
-      if (has_place_for(job.arguments, name)) known_parameters_.insert(name);
-      if (has_place_for(job.arguments, name) || sizes.contains(name)) wanted.insert(name);
+      const bool is_argument = !job.bundled && has_place_for(job.arguments, name);
+      if (is_argument) known_parameters_.insert(name);
+      if (is_argument || sizes.contains(name)) wanted.insert(name);
     }
     for (const SweepPoint& point : parameters_.points(wanted)) {
       Job& added = jobs_.list.emplace_back(job);
