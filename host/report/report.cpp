@@ -9,14 +9,16 @@
 
 namespace barecount {
 
+static bool takes_standard_output(const std::optional<OutputFile>& file) { return file && file->is_standard_output(); }
+
 Report::Report(const ReportOptions& options)
     : check_(options.check),
       is_live_(options.is_live),
       file_(options.output ? std::make_optional<OutputFile>(*options.output) : std::nullopt),
       csv_(options.csv ? std::make_optional<OutputFile>(*options.csv, "--csv") : std::nullopt),
-      table_((file_ && file_->is_standard_output()) || (csv_ && csv_->is_standard_output()) ? STDERR_FILENO
-                                                                                            : STDOUT_FILENO) {
-}
+      page_(options.html ? std::make_optional<OutputFile>(*options.html, "--html") : std::nullopt),
+      table_(takes_standard_output(file_) || takes_standard_output(csv_) || takes_standard_output(page_) ? STDERR_FILENO : STDOUT_FILENO,
+             options.shows_rows) {}
 
 void Report::add(const StoredRecord& record) {
   if (record.as<ProgressRecord>()) return flush();
@@ -40,6 +42,11 @@ void Report::write(const StoredRecord& record) {
     fail(fmt::format("run {} has no machine record, so its counts may be a model's", entry->first));
   }
   if (run.number == 0) run.number = ++runs_begun_;
+  if (page_ && (is_new || record.as<MachineRecord>())) {
+    run.place_on_page = page_runs_.size();
+    page_runs_.push_back({run.source, {}});
+  }
+  if (page_) page_runs_[run.place_on_page].records.push_back(record);
   if (record.as<EndRecord>()) run.ended = true;
   if (file_) file_->write(record.json() + '\n');
   if (file_ && (!file_->keeps_old_file() || (is_live_ && record.as<CountRecord>()))) file_->commit();
@@ -95,6 +102,10 @@ int Report::finish() {
   corrector_.finish();
   if (file_) file_->commit();
   if (csv_) csv_->commit();
+  if (page_ && !page_runs_.empty()) {
+    page_->write(machine_page(std::exchange(page_runs_, {})));
+    page_->commit();
+  }
   table_.finish();
   if (!failed_benchmarks_.empty()) add_problem("failed: " + joined(failed_benchmarks_, ", "));
   if (kernel_saw_failure_ && !failed_) add_problem("the kernel reports that part of the plan failed");

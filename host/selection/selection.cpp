@@ -79,7 +79,7 @@ class JobCollector {
         const Path folder = built_folder() / std::to_string(jobs_.list.size());
         create_directory(folder);
         Job job{build_snippet({code, snippets.init, unroll, snippets.loops, snippets.ring}, folder), false,
-                false, "asm", arguments_};
+                false, "asm", ""};
         job.swept = joined({snippets.codes.size() == 1 ? "" : summary_of_snippet(code),
                             snippets.unrolls.size() == 1 ? "" : as_string("unroll=", unroll)},
                            ", ");

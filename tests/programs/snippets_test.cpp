@@ -117,7 +117,7 @@ TEST(Sweeps, ShowEachValueAndGoThroughCsv) {
                                            "--loop",   "2",
                                            "-r",       "2",
                                            "-e",       "instructions,cycles",
-                                           "--csv",    folder / "rows.csv",
+                                           "--csv",    folder / "rows.csv", "--html", folder / "page.html",
                                            "--",       "<{n}>"});
   EXPECT_EQ(results.status, 0) << results.errors;
   EXPECT_EQ(results.program("=echo (2)").text("output"), "<word>\n");
@@ -126,8 +126,14 @@ TEST(Sweeps, ShowEachValueAndGoThroughCsv) {
   for (const char* row : {"lines [lines=100, lines]", "=echo [n=7]", "asm (2) [unroll=9]"})
     EXPECT_TRUE(has(results.output, row));
 
+  const std::string page = read_text(folder / "page.html");
+  for (const char* part : {"instructions against lines", "lines=100: 300<", "lines=200: 600<", "unroll=9: 54<", "n=word: "})
+    EXPECT_TRUE(has(page, part));
+  EXPECT_FALSE(has(page, "cycles against"));
+
   EXPECT_TRUE(has(read_text(folder / "rows.csv"), "\n\"'=echo [n=7]\",\"instructions\","));
   const Results read = results_of("read", {folder / "rows.csv"});
+  EXPECT_EQ(read.status, 0) << read.errors;
   EXPECT_EQ(read.count("=echo [n=7]", "instructions").numbers("samples"),
             results.count("=echo", "instructions").numbers("samples"));
   EXPECT_EQ(read.count("asm [unroll=5]", "instructions").numbers("samples"), (std::vector<int64_t>{30, 30}));

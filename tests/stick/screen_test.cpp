@@ -175,7 +175,7 @@ TEST(Console, FollowsTheEndOfTheTextAndRedrawsOnlyWhatChanged) {
 TEST(Pager, ShowsEveryLineThenEveryCodeAndStartsAgain) {
   FakeDisplay display{CodePlace::Alone};
   const std::string table = numbered_lines(50), records = random_text(1500, "abcdefghijklmnopqrstuvwxyz");
-  Pager pager{display.console, table, "Saved\n", records, 1};
+  Pager pager{display.console, {"", table, "Saved\n"}, records, 1};
   std::string seen;
   for (int page = 0; page < 3; ++page) {
     pager.show_next();
@@ -190,6 +190,19 @@ TEST(Pager, ShowsEveryLineThenEveryCodeAndStartsAgain) {
   pager.show_next();
   EXPECT_EQ(display.line(0), "barecount: page 1 of 3");
   EXPECT_EQ(display.codes, 2U);
+}
+
+TEST(Pager, ShowsTheAnswersFirstAndSplitsNone) {
+  FakeDisplay display{CodePlace::Nowhere};
+  const std::string answers = numbered_lines(15) + "\nsecond\n" + numbered_lines(15);
+  Pager pager{display.console, {answers, "table\n", "Saved\n"}, "", 1};
+  ASSERT_EQ(pager.pages(), 3U);
+  pager.show_next();
+  EXPECT_EQ(display.line(15) + display.line(17), "15");
+  pager.show_next();
+  EXPECT_EQ(display.line(2) + display.line(17), "second15");
+  pager.show_next();
+  EXPECT_EQ(display.line(1), "table");
 }
 
 TEST(LineBuffer, DropsWholeLinesWhenFullAndKeepsRoomForTheEnd) {
