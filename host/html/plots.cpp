@@ -56,7 +56,8 @@ std::string histogram_plot(const std::vector<SampleSeries>& series, double plot_
 std::string sweep_plot(std::vector<SweptSamples> points, std::string_view event, std::string_view parameter) {
   constexpr double kLeft = 110, kRight = 500, kTop = 10, kBottom = 170, kLetterWidth = 8;
   const auto number = [](const SweptSamples& point) { return parse_digits(point.value, 10); };
-  const bool is_numeric = std::ranges::all_of(points, [&](const auto& point) { return number(point).has_value(); });
+  const bool is_numeric =
+      std::ranges::all_of(points, [&](const auto& point) { return number(point).has_value(); });
   if (is_numeric) std::ranges::stable_sort(points, {}, number);
   const auto place = [&](size_t index) -> long double { return is_numeric ? *number(points[index]) : index; };
   const svg::Axis x{place(0), place(points.size() - 1), kLeft + 16, kRight};
@@ -66,20 +67,26 @@ std::string sweep_plot(std::vector<SweptSamples> points, std::string_view event,
     y.most = std::max<long double>(y.most, std::ranges::max(point.samples));
   }
 
-  std::string body = svg::line(kLeft, kBottom + 6, kRight, kBottom + 6, "axis") + svg::line(kLeft, kTop, kLeft, kBottom + 6, "axis"), dots;
+  std::string body = svg::line(kLeft, kBottom + 6, kRight, kBottom + 6, "axis") +
+                     svg::line(kLeft, kTop, kLeft, kBottom + 6, "axis"),
+              dots;
   double free_from = 0;  // A label that would run into the last is left out.
   for (size_t index = 0; index < points.size(); ++index) {
     const auto& [value, samples] = points[index];
     const auto [least, most] = std::ranges::minmax(samples);
     const double across = x(place(index)), half = kLetterWidth * static_cast<double>(value.size() + 1) / 2;
-    if (index != 0) body += svg::line(x(place(index - 1)), y(median(points[index - 1].samples)), across, y(median(samples)), "fit");
+    if (index != 0)
+      body += svg::line(x(place(index - 1)), y(median(points[index - 1].samples)), across, y(median(samples)),
+                        "fit");
     if (least != most) body += svg::line(across, y(least), across, y(most), "axis");
-    dots += svg::dot(across, y(median(samples)), "compared", fmt::format("{}={}: {}", parameter, value, grouped(median(samples))));
+    dots += svg::dot(across, y(median(samples)), "compared",
+                     fmt::format("{}={}: {}", parameter, value, grouped(median(samples))));
     if (index != 0 && across - half < free_from) continue;
     body += svg::text(across, kBottom + 21, "middle", value);
     free_from = across + half;
   }
-  body += svg::text(kLeft - 6, y(y.least) + 4, "end", svg::whole(y.least)) + svg::text((kLeft + kRight) / 2, kBottom + 37, "middle", parameter);
+  body += svg::text(kLeft - 6, y(y.least) + 4, "end", svg::whole(y.least)) +
+          svg::text((kLeft + kRight) / 2, kBottom + 37, "middle", parameter);
   if (y.most != y.least) body += svg::text(kLeft - 6, y(y.most) + 4, "end", svg::whole(y.most));
   return svg::picture(kWidePlot, kBottom + 42, fmt::format("{} against {}", event, parameter), body + dots);
 }

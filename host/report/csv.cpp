@@ -19,13 +19,15 @@ std::string text_cell(std::string_view text) {
 }  // namespace
 
 std::string csv_rows(const CountRecord& count, std::string_view source, size_t run_number) {
-  const Figures figures = count.figures() ? *count.figures() : Figures{};
+  static constexpr Figures kNone;
+  const Figures& figures = count.figures() ? *count.figures() : kNone;
   const std::string before = text_cell(subject_of(count, count.core.number > 0U) +
                                        (run_number > 1 ? as_string(" #", run_number) : "")) +
                              ',' + text_cell(count.event.label) + ',';
   const std::string after =
       as_string(',', count.refusal() ? name_of(count.refusal()->kind) : name_of(figures.verdict), ',',
-                text_cell(source), ',', text_cell(count.swept), ',', with("", figures.copies), '\n');
+                text_cell(source), ',', text_cell(count.swept), ',',
+                figures.copies ? std::to_string(*figures.copies) : "", '\n');
   std::string rows;
   size_t number = 0;
   const auto add = [&](const auto& value) {

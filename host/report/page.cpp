@@ -152,7 +152,8 @@ class RunPage {
     for (const SweepSeries& series : sweep_series_in(run_.records, names_cores_)) {
       figures.add([&] {
         return fmt::format("<figure class=\"sweep\"><figcaption>{}<br>{}</figcaption>{}</figure>\n",
-                           tagged("strong", fmt::format("{} against {}", series.event, series.parameter)), escaped(series.subject),
+                           tagged("strong", fmt::format("{} against {}", series.event, series.parameter)),
+                           escaped(series.subject),
                            sweep_plot(series.points, series.event, series.parameter));
       });
     }

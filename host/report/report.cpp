@@ -9,7 +9,9 @@
 
 namespace barecount {
 
-static bool takes_standard_output(const std::optional<OutputFile>& file) { return file && file->is_standard_output(); }
+static bool takes_standard_output(const std::optional<OutputFile>& file) {
+  return file && file->is_standard_output();
+}
 
 Report::Report(const ReportOptions& options)
     : check_(options.check),
@@ -17,7 +19,9 @@ Report::Report(const ReportOptions& options)
       file_(options.output ? std::make_optional<OutputFile>(*options.output) : std::nullopt),
       csv_(options.csv ? std::make_optional<OutputFile>(*options.csv, "--csv") : std::nullopt),
       page_(options.html ? std::make_optional<OutputFile>(*options.html, "--html") : std::nullopt),
-      table_(takes_standard_output(file_) || takes_standard_output(csv_) || takes_standard_output(page_) ? STDERR_FILENO : STDOUT_FILENO,
+      table_(takes_standard_output(file_) || takes_standard_output(csv_) || takes_standard_output(page_)
+                 ? STDERR_FILENO
+                 : STDOUT_FILENO,
              options.shows_rows) {}
 
 void Report::add(const StoredRecord& record) {

@@ -117,7 +117,8 @@ TEST(Sweeps, ShowEachValueAndGoThroughCsv) {
                                            "--loop",   "2",
                                            "-r",       "2",
                                            "-e",       "instructions,cycles",
-                                           "--csv",    folder / "rows.csv", "--html", folder / "page.html",
+                                           "--csv",    folder / "rows.csv",
+                                           "--html",   folder / "page.html",
                                            "--",       "<{n}>"});
   EXPECT_EQ(results.status, 0) << results.errors;
   EXPECT_EQ(results.program("=echo (2)").text("output"), "<word>\n");
@@ -127,7 +128,8 @@ TEST(Sweeps, ShowEachValueAndGoThroughCsv) {
     EXPECT_TRUE(has(results.output, row));
 
   const std::string page = read_text(folder / "page.html");
-  for (const char* part : {"instructions against lines", "lines=100: 300<", "lines=200: 600<", "unroll=9: 54<", "n=word: "})
+  for (const char* part :
+       {"instructions against lines", "lines=100: 300<", "lines=200: 600<", "unroll=9: 54<", "n=word: "})
     EXPECT_TRUE(has(page, part));
   EXPECT_FALSE(has(page, "cycles against"));
 
