@@ -1,4 +1,4 @@
-// Where records go: the table, the -o file, the page and the exit status.
+// Where records go: the table, the -o file, the CSV, the page and the exit status.
 #pragma once
 
 #include <map>
@@ -20,6 +20,7 @@ struct ReportOptions {
   bool shows_rows = false;  // A study's evidence as well as its answer.
   bool check = false;
   bool is_live = true;  // The records cannot be had again, so each is kept as it comes.
+  std::optional<Path> csv = {};
 };
 
 class Report final : public RecordSink {
@@ -50,6 +51,7 @@ class Report final : public RecordSink {
     std::string source = "unknown";
     size_t place_on_page = 0;
     bool ended = false;
+    size_t number = 0;
   };
 
   void write(const StoredRecord& record);
@@ -57,13 +59,14 @@ class Report final : public RecordSink {
   void fail(const std::string& problem);
 
   bool check_, is_live_;
-  std::optional<OutputFile> file_, page_;
+  std::optional<OutputFile> file_, csv_, page_;
   std::vector<RunRecords> page_runs_;
   TerminalReport table_;
   Corrector corrector_{[this](const StoredRecord& record) { write(record); }};
   std::vector<std::string> model_options_;
   std::string label_;
   std::map<std::string, RunState> runs_;
+  size_t runs_begun_ = 0;
   std::set<std::string> failed_benchmarks_;
   std::vector<std::string> check_failures_;
   bool failed_ = false, kernel_saw_failure_ = false, counted_ = false, shows_plan_lines_ = true;
