@@ -22,6 +22,11 @@ std::optional<LoadedEffect> effect_in(const StoredRecord& record) {
   return effect;
 }
 
+std::string parameter_text(const CountRecord& count) {
+  const std::optional<ParameterValue> parameter = count.benchmark.parameter;
+  return parameter ? as_string(parameter->name, '=', parameter->value) : std::string{count.swept};
+}
+
 std::string work_of(const CountRecord& count) {
   std::string work = as_string(count.benchmark.hash, with("<", count.benchmark.inputs));
   if (!count.arguments.empty()) work += ' ' + shell_quoted({count.arguments.begin(), count.arguments.end()});
@@ -127,9 +132,7 @@ bool Loader::take_count(const CountRecord& count, const StoredRecord& record, Lo
                                                                       : name_of(count.refusal()->kind))),
       .caveat = names(count.caveat),
       .program = hash.empty() ? hash : names(work_of(count)),
-      .parameter = count.benchmark.parameter ? names(as_string(count.benchmark.parameter->name, '=',
-                                                               count.benchmark.parameter->value))
-                                             : Name{},
+      .parameter = names(parameter_text(count)),
       .arguments = keep_texts(count.arguments),
       .event = count.event,
       .core = count.core,
