@@ -29,7 +29,7 @@ th:nth-child(-n+2), td:nth-child(-n+2) { text-align: left }
 td small { display: block }
 th.words, td.words { text-align: left }
 th.number, td.number { text-align: right }
-td.words small, td.number small, .answer td:last-child { white-space: normal }
+td.words small, .answer td:last-child { white-space: normal }
 .answer { min-width: 0 }
 .notes p { color: var(--soft); font-size: 13px; margin: 4px 0 }
 .good { color: var(--good) }

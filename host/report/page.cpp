@@ -57,14 +57,14 @@ class AnswerHtml final : public AnswerSink {
     rows_.add([&] {
       std::string html = "<tr>";
       for (size_t index = 0; index < cells.size(); ++index) {
-        const bool is_last = index + 1 == cells.size();
-        html += fmt::format(R"(<td class="{} {}">{}{}</td>)", alignment(index),
-                            is_last ? class_of(grade) : "", escaped(cells[index]),
-                            !is_last || remark.empty() ? ""
-                            : cells[index].empty()     ? escaped(remark)
-                                                       : tagged("small", remark));
+        const bool is_verdict = index + 1 == cells.size() && !columns_[index].is_number;
+        html += fmt::format(R"(<td class="{} {}">{})", alignment(index), is_verdict ? class_of(grade) : "",
+                            escaped(cells[index]));
+        if (!is_verdict) html += "</td>";
       }
-      return html + "</tr>\n";
+      if (columns_.back().is_number) html += R"(<td class="words">)";
+      return html + (cells.back().empty() ? escaped(remark) : with("<small>", escaped(remark), "</small>")) +
+             "</td></tr>\n";
     });
   }
 

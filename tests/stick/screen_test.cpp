@@ -196,12 +196,13 @@ TEST(Pager, ShowsTheAnswersFirstAndSplitsNone) {
   FakeDisplay display{CodePlace::Nowhere};
   const std::string answers = numbered_lines(15) + "\nsecond\n" + numbered_lines(15);
   Pager pager{display.console, {answers, "table\n", "Saved\n"}, "", 1};
-  ASSERT_EQ(pager.pages(), 3U);
+  ASSERT_EQ(pager.pages(), 4U + 4 + 1);
+  for (int step = 0; step < 8; ++step) {
+    pager.show_next();
+    EXPECT_EQ(display.line(2) + ' ' + display.line(17), step < 4 ? "2 " : "second 15");
+  }
   pager.show_next();
-  EXPECT_EQ(display.line(15) + display.line(17), "15");
-  pager.show_next();
-  EXPECT_EQ(display.line(2) + display.line(17), "second15");
-  pager.show_next();
+  EXPECT_EQ(display.line(0), "barecount: page 3 of 3");
   EXPECT_EQ(display.line(1), "table");
 }
 

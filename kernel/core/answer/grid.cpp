@@ -9,13 +9,13 @@ namespace {
 // clang-format off
 enum class Rank : uint8_t {
   Exact, Offset, Subtractable, SpeculativeExact, SpeculativeSubtractable, Untested, CannotTell, Moved, NeverCounted,
-  NotCounted
+  NoFinding, NotCounted
 };
 // clang-format on
 constexpr auto names_of(Rank) {
   return name_list("exact", "repeatable, but offset", "exact after subtracting", "unmoved, but speculative",
                    "moved, and speculative", "not fully tested", "cannot tell", "not deterministic",
-                   "never counted", "not counted");
+                   "never counted", "no finding", "not counted");
 }
 
 constexpr Column kGridColumns[] = {{"event", {}, false},
@@ -51,10 +51,11 @@ bool differs_in_rep(const EventFindings& event, Disturbance cause) {
 Rank rank_of(const EventFindings& event) {
   if (!event.was_counted[Question::ExactEvent]) return Rank::NotCounted;
   if (event.never_counted) return Rank::NeverCounted;
-  bool moves = false, scatters = false, is_obscured = event.cannot_tell;
+  bool moves = false, scatters = false, is_obscured = event.cannot_tell, was_measured = false;
   for (const Disturbance cause : kEvery<Disturbance>) {
     if (cause == Disturbance::Smi) continue;
     const Effect effect = effect_on(event, cause);
+    was_measured |= effect.kind != Effect::Kind::NotMeasured;
     moves |= effect.moves();
     scatters |= effect.kind == Effect::Kind::Scattered;
     scatters |=
@@ -63,7 +64,7 @@ Rank rank_of(const EventFindings& event) {
   }
   if (is_obscured) return Rank::CannotTell;
   if (scatters || (event.recommended == false && !moves)) return Rank::Moved;
-  if (!event.recommended) return Rank::Untested;
+  if (!event.recommended) return was_measured ? Rank::Untested : Rank::NoFinding;
   if (event.is_speculative) return moves ? Rank::SpeculativeSubtractable : Rank::SpeculativeExact;
   if (event.offset) return moves ? Rank::Moved : Rank::Offset;
   return moves ? Rank::Subtractable : Rank::Exact;
@@ -170,7 +171,7 @@ class Grid {
              remark_on(event, rank).text,
              rank == Rank::Exact        ? Grade::Good
              : rank <= Rank::CannotTell ? Grade::Fair
-             : rank == Rank::NotCounted ? Grade::Plain
+             : rank >= Rank::NoFinding  ? Grade::Plain
                                         : Grade::Poor);
   }
 

@@ -66,7 +66,8 @@ Remark remark_on(const CacheAccount& account, bool names_conditions) {
   if (account.surplus >= 0) return remark;
   const bool is_prefetched = account.causes.prefetching < 0 && account.unexplained >= 0;
   remark.add(Grouped{-account.surplus}, " below the lines: it does not count ",
-             is_prefetched ? "a line that was prefetched" : "every line");
+             is_prefetched ? "a line that was prefetched" : "every line",
+             account.causes.prefetching ? "" : ", and prefetching may be why");
   return remark;
 }
 

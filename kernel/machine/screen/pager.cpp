@@ -4,6 +4,8 @@ namespace barecount {
 
 namespace {
 
+constexpr unsigned kStepsOfAnswer = 4;
+
 std::string_view pinned_part(const Console& console, std::string_view summary) {
   return take_lines(summary, console.text_rows() / 2);
 }
@@ -19,9 +21,11 @@ Pager::Pager(Console& console, PagedText text, std::string_view records, uint64_
       text_{text.answers, text.table, pinned_part(console, text.summary)},
       codes_(console.code_place() == CodePlace::Nowhere ? std::string_view{} : records, run),
       page_rows_(page_rows(console, text.summary)),
-      text_pages_(count_text_pages()),
-      steps_(console.code_place() == CodePlace::BesideText ? std::max(text_pages_, codes_.count())
-                                                           : text_pages_ + codes_.count()) {}
+      answer_pages_(count_pages({text.answers, {}, {}})),
+      text_pages_(std::max(count_pages(text), 1U)),
+      text_steps_(text_pages_ + (kStepsOfAnswer - 1) * answer_pages_),
+      steps_(console.code_place() == CodePlace::BesideText ? std::max(text_steps_, codes_.count())
+                                                           : text_steps_ + codes_.count()) {}
 
 std::string_view Pager::take_page(PagedText& rest) const {
   if (rest.answers.empty()) return take_lines(rest.table, page_rows_);
@@ -33,15 +37,17 @@ std::string_view Pager::take_page(PagedText& rest) const {
   return page;
 }
 
-unsigned Pager::count_text_pages() const {
+unsigned Pager::count_pages(PagedText text) const {
   unsigned pages = 0;
-  for (PagedText rest = text_; !take_page(rest).empty();) ++pages;
-  return std::max(pages, 1U);
+  while (!take_page(text).empty()) ++pages;
+  return pages;
 }
 
 void Pager::show_next() {
   const bool is_beside = console_.code_place() == CodePlace::BesideText;
-  const unsigned page = step_++ % (is_beside ? text_pages_ : steps_);
+  const unsigned step = step_++ % (is_beside ? text_steps_ : steps_);
+  const unsigned page =
+      step < kStepsOfAnswer * answer_pages_ ? step / kStepsOfAnswer : step - (text_steps_ - text_pages_);
   if (page < text_pages_) {
     show_text(page, console_.code_place() == CodePlace::Nowhere
                         ? "QR codes need a graphics mode, which this boot does not have."

@@ -8,7 +8,7 @@
 namespace barecount {
 
 struct PagedText {
-  std::string_view answers;  // They come first. A page breaks at a blank line where it can.
+  std::string_view answers;  // They come first, and stay longer. A page breaks at a blank line where it can.
   std::string_view table;
   std::string_view summary;  // It stays on every page of text.
 };
@@ -28,7 +28,7 @@ class Pager {
 
  private:
   std::string_view take_page(PagedText& rest) const;
-  unsigned count_text_pages() const;
+  unsigned count_pages(PagedText text) const;
   void show_text(unsigned page, std::string_view status);
   void show_code();
 
@@ -36,7 +36,7 @@ class Pager {
   PagedText text_;
   CodePages codes_;
   size_t page_rows_;
-  unsigned text_pages_, steps_, step_ = 0, codes_shown_ = 0;
+  unsigned answer_pages_, text_pages_, text_steps_, steps_, step_ = 0, codes_shown_ = 0;
 };
 
 }  // namespace barecount
