@@ -3,6 +3,8 @@
 #include <csignal>
 
 #include "host/commands/commands.h"
+#include "host/selection/nanobench_options.h"
+#include "host/selection/sweeps.h"
 #include "host/system/signals.h"
 #include "host/system/terminal.h"
 #include "host/version.h"
@@ -69,7 +71,7 @@ std::vector<CLI::Option*> add_selection(CLI::App& command, Selection& selection)
   add_count(command, "--timeout", "SECONDS", "Stop a sample that takes longer, and go on", kMaxTimeoutSeconds,
             selection.timeout_seconds);
   command.footer("Words after -- are arguments for the programs that you name.");
-  Snippet& snippet = selection.snippet;
+  Snippets& snippet = selection.snippets;
   std::vector<CLI::Option*> options{
       command.add_option("selection", selection.items, "Suites, benchmarks, ELF files, plan files (quick)")
           ->type_name(""),
@@ -81,7 +83,9 @@ std::vector<CLI::Option*> add_selection(CLI::App& command, Selection& selection)
                 [&](auto& text) { selection.core = value_or_refuse(parse_core_choice(text), "--core: "); }),
       add_texts(command, "--with", "NAME=VALUE,...",
                 "A condition; several values sweep it. See `list conditions`", selection.conditions),
-      add_texts(command, "--param", "NAME=VALUE", "A size in a bundled benchmark", selection.parameters),
+      add_texts(command, "--param", "NAME=VALUE,...",
+                "A size in a bundled benchmark, or what stands for {NAME} in the arguments",
+                selection.parameters),
       add_text(command, "--stdin", "FILE", "Your program's standard input (empty)",
                selection.inputs.standard_input),
       add_texts(command, "--file", "PATH", "A file or folder that it may read", selection.inputs.files),
@@ -90,11 +94,15 @@ std::vector<CLI::Option*> add_selection(CLI::App& command, Selection& selection)
       command.add_flag("--reference", selection.reference,
                        "Single-step the program for its expected instructions"),
       add_label(command, selection.label),
-      add_text(command, "--asm", "CODE", "Measure these instructions, in Intel syntax", snippet.code)};
+      add_texts(command, "--asm", "CODE", "Measure these instructions, in Intel syntax", snippet.codes)};
   add_text(command, "--asm-init", "CODE", "Runs before them, and is not counted", snippet.init)
       ->needs("--asm");
-  add_count(command, "--unroll", "N", "Copies of the code (1000)", kMaxUnroll, snippet.unroll)
-      ->needs("--asm");
+  add_value(command, "--asm-ring", "0|3", "The ring in which they run (3)", [&](auto& text) {
+    snippet.ring = value_or_refuse(parse_ring("--asm-ring", text));
+  })->needs("--asm");
+  add_value(command, "--unroll", "N,...", "Copies of the code (1000)", [&](auto& text) {
+    snippet.unrolls = parse_counts("--unroll", text, kMaxUnroll);
+  })->needs("--asm");
   add_value(command, "--loop", "N", "Turns of a loop around the copies, counted in R15 (none)",
             [&](auto& text) {
               snippet.loops = text == "0" ? 0 : value_or_refuse(parse_count("--loop", text, kMaxLoops));
@@ -122,6 +130,7 @@ void add_machine(CLI::App& command, MachineOptions& machine) {
 void add_report(CLI::App& command, ReportOptions& report) {
   add_text(command, "-o,--output", "FILE", "Write the records as JSON Lines; - is standard output",
            report.output);
+  add_text(command, "--csv", "FILE", "Write a row for each sample; - is standard output", report.csv);
   add_text(command, "--html", "FILE", "Write a page with the answers and plots", report.html);
   command.add_flag("--rows", report.shows_rows, "Show a study's counts and findings as well as its answer");
   command.add_flag("--check", report.check,
@@ -190,7 +199,7 @@ void add_read(CLI::App& read, CommandLine& line) {
 void add_linux(CLI::App& linux, CommandLine& line) {
   add_selection(linux, line.selection);
   // They need the image. They are parsed only so that the command can say so.
-  for (const char* flag : {"--with", "--reference"}) linux.get_option(flag)->group("");
+  for (const char* flag : {"--with", "--reference", "--asm-ring"}) linux.get_option(flag)->group("");
   add_text(linux, "--model", "NAME|FILE", "Boot Debian's Linux on the model of this CPU", line.machine.cpu);
   add_choice<World>(linux, "--world", {"image", "linux"},
                     "What a program sees (image if it is static, else linux)", line.world);
@@ -247,6 +256,7 @@ int dispatch(std::vector<std::string> words) {
   while (dashes != words.begin() && dashes != words.end() && dashes[-1] == "--qemu-arg")
     dashes = std::find(dashes + 1, words.end(), "--");
   if (dashes != words.end()) line.selection.arguments.assign(dashes + 1, words.end());
+  refuse_nanobench_options({words.begin(), dashes});
   try {
     app.parse(std::vector<std::string>{std::reverse_iterator{dashes}, words.rend()});
   } catch (const CLI::Success& help) {

@@ -7,6 +7,7 @@
 
 #include "host/html/svg.h"
 #include "host/system/terminal.h"
+#include "kernel/core/results/summary.h"
 
 namespace barecount {
 
@@ -50,6 +51,44 @@ std::string histogram_plot(const std::vector<SampleSeries>& series, double plot_
           svg::text(kLeft, kBottom + 15, "start", svg::whole(least)) +
           svg::text(right, kBottom + 15, "end", svg::whole(most));
   return svg::picture(plot_width, kBottom + 20, "Histogram of the samples", body);
+}
+
+std::string sweep_plot(std::vector<SweptSamples> points, std::string_view event, std::string_view parameter) {
+  constexpr double kLeft = 110, kRight = 500, kTop = 10, kBottom = 170, kLetterWidth = 8;
+  const auto number = [](const SweptSamples& point) { return parse_digits(point.value, 10); };
+  const bool is_numeric =
+      std::ranges::all_of(points, [&](const auto& point) { return number(point).has_value(); });
+  if (is_numeric) std::ranges::stable_sort(points, {}, number);
+  const auto place = [&](size_t index) -> long double { return is_numeric ? *number(points[index]) : index; };
+  const svg::Axis x{place(0), place(points.size() - 1), kLeft + 16, kRight};
+  svg::Axis y{0, 0, kBottom, kTop};
+  for (const SweptSamples& point : points) {
+    y.least = std::min<long double>(y.least, std::ranges::min(point.samples));
+    y.most = std::max<long double>(y.most, std::ranges::max(point.samples));
+  }
+
+  std::string body = svg::line(kLeft, kBottom + 6, kRight, kBottom + 6, "axis") +
+                     svg::line(kLeft, kTop, kLeft, kBottom + 6, "axis"),
+              dots;
+  double free_from = 0;  // A label that would run into the last is left out.
+  for (size_t index = 0; index < points.size(); ++index) {
+    const auto& [value, samples] = points[index];
+    const auto [least, most] = std::ranges::minmax(samples);
+    const double across = x(place(index)), half = kLetterWidth * static_cast<double>(value.size() + 1) / 2;
+    if (index != 0)
+      body += svg::line(x(place(index - 1)), y(median(points[index - 1].samples)), across, y(median(samples)),
+                        "fit");
+    if (least != most) body += svg::line(across, y(least), across, y(most), "axis");
+    dots += svg::dot(across, y(median(samples)), "compared",
+                     fmt::format("{}={}: {}", parameter, value, grouped(median(samples))));
+    if (index != 0 && across - half < free_from) continue;
+    body += svg::text(across, kBottom + 21, "middle", value);
+    free_from = across + half;
+  }
+  body += svg::text(kLeft - 6, y(y.least) + 4, "end", svg::whole(y.least)) +
+          svg::text((kLeft + kRight) / 2, kBottom + 37, "middle", parameter);
+  if (y.most != y.least) body += svg::text(kLeft - 6, y(y.most) + 4, "end", svg::whole(y.most));
+  return svg::picture(kWidePlot, kBottom + 42, fmt::format("{} against {}", event, parameter), body + dots);
 }
 
 std::string dose_plot(const EffectRecord& effect, std::string_view cause) {

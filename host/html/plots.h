@@ -1,4 +1,4 @@
-// The figures that both one machine's page and a comparison have, as inline SVG.
+// The figures of one machine's page and of a comparison, as inline SVG.
 #pragma once
 
 #include <string>
@@ -13,11 +13,18 @@ struct SampleSeries {
   std::string_view style;
 };
 
+struct SweptSamples {
+  std::string_view value;
+  Integers samples;  // Not empty.
+};
+
 // In pixels.
 inline constexpr double kWidePlot = 520, kSmallPlot = 260;
 
 // The series side by side, on one axis.
 std::string histogram_plot(const std::vector<SampleSeries>& series, double plot_width = kWidePlot);
+// The medians, and the range of each. Numbers stand at their places, and words in the order given.
+std::string sweep_plot(std::vector<SweptSamples> points, std::string_view event, std::string_view parameter);
 // The effect's points, and its line. It must have both.
 std::string dose_plot(const EffectRecord& effect, std::string_view cause);
 

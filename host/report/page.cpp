@@ -8,6 +8,7 @@
 #include "host/html/document.h"
 #include "host/html/plots.h"
 #include "host/report/answers.h"
+#include "host/report/sweep_series.h"
 #include "host/system/strings.h"
 #include "host/system/terminal.h"
 #include "kernel/core/answer/answer.h"
@@ -97,7 +98,7 @@ class RunPage {
     names_cores_ = cores.size() > 1;
   }
 
-  std::string html() const { return machine() + answers() + doses() + histograms() + counts(); }
+  std::string html() const { return machine() + answers() + sweeps() + doses() + histograms() + counts(); }
 
  private:
   template <class Record, class Visit>
@@ -144,6 +145,19 @@ class RunPage {
     return with(tagged("h2", title),
                 moved.between(kOpen, kClose) + folded(as_string(of_still, " (", Grouped{still.size()}, ')'),
                                                       still.between(kOpen, kClose)));
+  }
+
+  std::string sweeps() const {
+    Items figures{kMostPagePlots};
+    for (const SweepSeries& series : sweep_series_in(run_.records, names_cores_)) {
+      figures.add([&] {
+        return fmt::format("<figure class=\"sweep\"><figcaption>{}<br>{}</figcaption>{}</figure>\n",
+                           tagged("strong", fmt::format("{} against {}", series.event, series.parameter)),
+                           escaped(series.subject),
+                           sweep_plot(series.points, series.event, series.parameter));
+      });
+    }
+    return figures.between(R"(<h2>Sweeps</h2><div class="pair">)", "</div>\n");
   }
 
   std::string doses() const {

@@ -98,8 +98,8 @@ std::optional<int64_t> expected_count(const Benchmark& benchmark, const EventRow
   // What a program states is one figure, which cannot be that of several regions.
   if (const auto stated = stated_count(*benchmark.program, event); stated && benchmark.regions.size() <= 1)
     return stated;
-  const bool is_stepped =
-      !event.minus && event.plus.meaning == Portable::Instructions && event.plus.rings == Rings::User;
+  const bool is_stepped = !event.minus && event.plus.meaning == Portable::Instructions &&
+                          event.plus.rings == (benchmark.in_ring0() ? Rings::Kernel : Rings::User);
   return is_stepped && !benchmark.references.empty()
              ? std::optional{benchmark.references[region].instructions}
              : std::nullopt;
@@ -127,6 +127,8 @@ Status report_count(const EngineContext& context, const Benchmark& benchmark, Co
   count.outcome = row.refusal ? Refusal{*row.refusal, row.reason} : cell.outcome;
   if (auto* const figures = std::get_if<Figures>(&count.outcome)) {
     figures->verdict = judge(figures->samples, count.expected);
+    if (benchmark.in_ring0() && count.event.rings == Rings::User)
+      count.caveat = "it counts only ring 3, and the snippet runs in ring 0: add :k to the event";
     if (benchmark.counts_walks()) TRY(add_page_walks(context.arena, benchmark, region, *figures));
   }
   if (const Text<400> caveat = context.host ? guest_caveat(*context.host, count) : Text<400>{};
@@ -144,6 +146,7 @@ Status report_benchmark(const EngineContext& context, const Benchmark& benchmark
   const Run& run = benchmark.run;
   CountRecord count{
       .benchmark = {run.label}, .core = context.description().core, .conditions = benchmark.in_effect};
+  count.swept = run.settings.swept;
   count.arguments = TRY(split_arguments(context.arena, run.arguments));
   if (benchmark.asked != benchmark.in_effect) count.conditions_asked = benchmark.asked;
   if (run.settings.study != Study::None) {
