@@ -47,7 +47,7 @@ td small { display: block }
 }
 th.words, td.words { text-align: left }
 th.number, td.number { text-align: right }
-td.words small, td.number small, .answer td:last-child { white-space: normal }
+td.words small, .answer td:last-child { white-space: normal }
 .answer { min-width: 0 }
 .notes p { color: var(--soft); font-size: 13px; margin: 4px 0 }
 .good { color: var(--good) }
