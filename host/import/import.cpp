@@ -185,6 +185,8 @@ std::string program_record(const Invocation& first, const std::vector<size_t>& s
   const std::string whole_cpus =
       fmt::format("{} counted whole CPUs, not this program alone", first.tool == kPerf ? "perf" : first.tool);
   std::vector<std::string_view> notes;
+  if (first.is_from_model)
+    notes.emplace_back("these counts came from the model, and say nothing about silicon");
   if (first.system_wide) notes.emplace_back(whole_cpus);
   if (!stray_lines.empty()) {
     notes.emplace_back(strays = fmt::format("left out {} outside the tool's own output, from line {}",

@@ -165,9 +165,13 @@ std::vector<Invocation> invocations_in(const std::vector<Block>& blocks) {
   bool after_intervals = false;
   for (const Block& block : blocks) {
     const std::optional<char> mark = decimal_mark({&block, 1});
-    Invocation next{
-        block.tool,  block.command, block.name, block.system_wide, totals_of(block, mark ? mark : file_mark),
-        block.region};
+    Invocation next{block.tool,
+                    block.command,
+                    block.name,
+                    block.system_wide,
+                    totals_of(block, mark ? mark : file_mark),
+                    block.region,
+                    block.is_from_model};
     const bool has_intervals = !block.readings[0].interval.empty();
     if (after_intervals && !has_intervals && block.follows_at_once &&
         is_summary(all.back().totals, next.totals)) {

@@ -38,6 +38,7 @@ struct Block {
   std::vector<std::string> other_numbers{};  // They show which decimal mark is in use.
   bool follows_at_once = false;              // Nothing says that a new run began, so it may be a summary.
   bool system_wide = false;
+  bool is_from_model = false;  // As the `source` column of our own CSV says.
 };
 
 struct ParsedFile {
@@ -90,6 +91,7 @@ struct Invocation {
   bool system_wide;
   std::vector<Total> totals;
   std::string region{};
+  bool is_from_model = false;
 };
 
 // An InputError if a number is malformed or ambiguous.

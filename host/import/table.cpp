@@ -7,6 +7,7 @@
 #include "host/import/reading.h"
 #include "host/import/spelling.h"
 #include "kernel/core/base/text.h"
+#include "kernel/core/results/names.h"
 
 namespace barecount::import {
 namespace {
@@ -19,7 +20,7 @@ constexpr size_t kAbsent = SIZE_MAX;
 
 struct Layout {
   std::string_view separator;
-  size_t benchmark = 0, event = 1, value = 2, unit = kAbsent, columns = 3;
+  size_t benchmark = 0, event = 1, value = 2, unit = kAbsent, columns = 3, source = kAbsent;
 };
 
 std::optional<Layout> parse_header(std::string_view line, size_t number) {
@@ -38,9 +39,13 @@ std::optional<Layout> parse_header(std::string_view line, size_t number) {
       }
       return kAbsent;
     };
-    const Layout layout{separator,         column({"benchmark", "program"}),
-                        column({"event"}), column({"value", "count"}),
-                        column({"unit"}),  cells.size()};
+    const Layout layout{separator,
+                        column({"benchmark", "program"}),
+                        column({"event"}),
+                        column({"value", "count"}),
+                        column({"unit"}),
+                        cells.size(),
+                        static_cast<size_t>(std::ranges::find(cells, "source") - cells.begin())};
     if (layout.event != kAbsent && layout.value != kAbsent) return layout;
   }
   return std::nullopt;
@@ -110,6 +115,7 @@ void find_table(const Lines& lines, RecognizeBy by, ParsedFile& parsed) {
     }
     const auto [entry, is_new] = blocks.try_emplace(name, parsed.blocks.size());
     if (is_new) parsed.blocks.push_back({.tool = kCsv, .name = name});
+    parsed.blocks[entry->second].is_from_model |= is_on_model(enumerator_named<Source>(cell(layout->source)));
     parsed.blocks[entry->second].readings.push_back(
         {.line = number,
          .value = find_choice(kMissingValues, value) ? std::string{kNotCounted} : value,

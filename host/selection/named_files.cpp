@@ -41,14 +41,15 @@ class FileLister {
     if (file.path.size() > kMaxPathBytes)
       throw InputError{fmt::format("{}... is longer than a path may be", file.path.substr(0, 100))};
     const Path source = file.kind == GivenKind::Link ? file.source : canonical(file.source);
-    const auto [earlier, is_new] = sources_.try_emplace(as_the_program_sees(file.path), source);
+    const auto [earlier, is_new] =
+        sources_.try_emplace(as_the_program_sees(file.path).native(), source.native());
     // A link in a named folder may be named too.
-    if (!is_new &&
-        (earlier->second == source || file.kind == GivenKind::Link || links_.contains(earlier->first)))
+    if (!is_new && (earlier->second == source.native() || file.kind == GivenKind::Link ||
+                    links_.contains(earlier->first)))
       return;
     if (!is_new) {
       throw InputError{fmt::format("{} and {} would both be {} to the program: name one by its absolute path",
-                                   earlier->second.string(), source.string(), earlier->first.string())};
+                                   earlier->second, source.string(), earlier->first)};
     }
     if (file.kind == GivenKind::Link) links_.insert(earlier->first);
     files.push_back(file);
@@ -94,9 +95,10 @@ class FileLister {
     return text;
   }
 
-  std::map<Path, Path> roots_;    // Where the program finds each of the named, by its real path.
-  std::map<Path, Path> sources_;  // By where the program finds them.
-  std::set<Path> links_;
+  std::map<Path, Path> roots_;  // Where the program finds each of the named, by its real path.
+  std::map<std::string, std::string>
+      sources_;  // By where the program finds them. A Path is many times as large.
+  std::set<std::string> links_;
   std::set<std::string> strays_;
   std::string first_stray_link_;
   uint64_t bytes_ = 0;
@@ -123,7 +125,7 @@ GivenFile named_file(const std::string& path, const Path& source) {
 }
 
 std::vector<GivenFile> list_named_files(const std::vector<GivenFile>& named) {
-  return FileLister{named}.files;
+  return std::move(FileLister{named}.files);
 }
 
 void write_archive(const Path& archive, const std::vector<GivenFile>& files, bool is_for_loader) {

@@ -136,6 +136,7 @@ TEST(Sweeps, ShowEachValueAndGoThroughCsv) {
   EXPECT_TRUE(has(read_text(folder / "rows.csv"), "\n\"'=echo [n=7]\",\"instructions\","));
   const Results read = results_of("read", {folder / "rows.csv"});
   EXPECT_EQ(read.status, 0) << read.errors;
+  EXPECT_TRUE(has(read.output, "came from the model"));
   EXPECT_EQ(read.count("=echo [n=7]", "instructions").numbers("samples"),
             results.count("=echo", "instructions").numbers("samples"));
   EXPECT_EQ(read.count("asm [unroll=5]", "instructions").numbers("samples"), (std::vector<int64_t>{30, 30}));

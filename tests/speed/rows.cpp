@@ -201,7 +201,7 @@ Rows scaling() {
 }
 
 Rows input_scaling() {
-  constexpr int kFiles = 5'000, kMebibytes = 20;
+  constexpr int kFiles = 9'000, kMebibytes = 20;
   const TemporaryFolder folder;
   const auto archiving = [&](int files, size_t bytes_in_each) {
     const Path given = folder / fmt::format("{}x{}", files, bytes_in_each);
