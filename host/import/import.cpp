@@ -120,7 +120,7 @@ std::string with_samples(CountRecord count, const ImportedEvent& event, const Im
     all.supported |= total.supported;
     if (!total.amount) continue;
     const Amount amount = amount_in(count.unit, total);
-    wrapped |= amount / kOne > INT64_MAX;
+    wrapped |= amount / kOne > INT64_MAX || amount / kOne < -INT64_MAX;
     is_whole &= amount % kOne == 0;
     digits.push_back(digits_of(amount));
     if (!total.caveat.empty()) all.caveat = total.caveat;

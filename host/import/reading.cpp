@@ -115,6 +115,7 @@ std::vector<Total> totals_of(const Block& block, std::optional<char> mark) {
     const bool is_count =
         reading.unit.empty() && !spelling.is_time && (spelling.is_known || block.tool != kCsv);
     Amount amount = amount_of(reading, block.tool, mark, is_count);
+    if (reading.is_negative) amount = -amount;
     total.unit = reading.unit;
     if (total.unit.empty() && (block.tool == kPerf ? spelling.is_clock() : reading.event.ends_with("-msecs")))
       settle_clock_unit(reading, amount, total.unit);

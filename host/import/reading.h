@@ -26,6 +26,7 @@ struct Reading {
   bool scaled = false, repeated = false;
   std::optional<Rings> rings{};  // Where the tool gives them apart from the name.
   std::string_view caveat{};     // Another reason why it is an estimate.
+  bool is_negative = false;      // `value` has no sign.
 };
 
 // The output of one run of a tool.

@@ -115,12 +115,17 @@ void find_table(const Lines& lines, RecognizeBy by, ParsedFile& parsed) {
     }
     const auto [entry, is_new] = blocks.try_emplace(name, parsed.blocks.size());
     if (is_new) parsed.blocks.push_back({.tool = kCsv, .name = name});
-    parsed.blocks[entry->second].is_from_model |= is_on_model(enumerator_named<Source>(cell(layout->source)));
-    parsed.blocks[entry->second].readings.push_back(
-        {.line = number,
-         .value = find_choice(kMissingValues, value) ? std::string{kNotCounted} : value,
-         .unit = cell(layout->unit),
-         .event = event});
+    Block& block = parsed.blocks[entry->second];
+    // Our own CSV has a source. A difference of two events or regions can be below 0.
+    const std::optional<Source> source = enumerator_named<Source>(cell(layout->source));
+    const bool is_negative = source && value.starts_with('-');
+    block.is_from_model |= is_on_model(source);
+    block.readings.push_back({.line = number,
+                              .value = find_choice(kMissingValues, value) ? std::string{kNotCounted}
+                                                                          : value.substr(is_negative ? 1 : 0),
+                              .unit = cell(layout->unit),
+                              .event = event,
+                              .is_negative = is_negative});
   }
   if (layout && layout->benchmark != kAbsent && blocks.empty())
     throw error_at(lines.size(), "no rows follow the header");

@@ -116,7 +116,7 @@ TEST(Sweeps, ShowEachValueAndGoThroughCsv) {
                                            "--unroll", "5,9",
                                            "--loop",   "2",
                                            "-r",       "2",
-                                           "-e",       "instructions,cycles",
+                                           "-e",       "instructions,cycles,branches - instructions",
                                            "--csv",    folder / "rows.csv",
                                            "--html",   folder / "page.html",
                                            "--",       "<{n}>"});
@@ -140,6 +140,7 @@ TEST(Sweeps, ShowEachValueAndGoThroughCsv) {
   EXPECT_EQ(read.count("=echo [n=7]", "instructions").numbers("samples"),
             results.count("=echo", "instructions").numbers("samples"));
   EXPECT_EQ(read.count("asm [unroll=5]", "instructions").numbers("samples"), (std::vector<int64_t>{30, 30}));
+  expect_samples(read.count("asm [unroll=5]", "branches - instructions"), -30);
   EXPECT_EQ(read.count("asm [unroll=5]", "cycles").text("status"), "unsupported");
 }
 

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "host/compare/load.h"
+#include "host/system/strings.h"
 #include "tests/fuzz/target.h"
 #include "tests/support/record.h"
 
@@ -16,12 +17,12 @@ std::string json_lines(const std::vector<StoredRecord>& records) {
   return lines;
 }
 
-void check_count(const testing::Record& count) {
+void check_count(const testing::Record& count, bool may_be_our_csv) {
   const std::vector<double> samples = count.decimals("samples");
   const std::string status = count.text("status");
   REQUIRE(samples.empty() == (status == "unsupported" || status == "failed"));
   REQUIRE(status != "exact" && !count.has("expected"));
-  REQUIRE(std::ranges::all_of(samples, [](double sample) { return sample >= 0; }));
+  REQUIRE(may_be_our_csv || std::ranges::all_of(samples, [](double sample) { return sample >= 0; }));
   REQUIRE(count.has("unit") || count.numbers("samples").size() == samples.size());
   if (status == "repeatable") REQUIRE(std::ranges::count(samples, samples[0]) == std::ssize(samples));
 }
@@ -35,7 +36,9 @@ bool check(std::string_view input) {
   for (const StoredRecord& record : records) {
     REQUIRE((record.type == "machine") == (std::exchange(last_type, record.type) == "end"));
     loader.add(record);
-    if (record.type == "count") check_count(testing::Record::parse(record.json()).value());
+    if (record.type == "count")
+      check_count(testing::Record::parse(record.json()).value(),
+                  lower_case(decode_text(input)).find("source") != std::string::npos);
   }
   loader.finish();
   REQUIRE(last_type == "end" && results.problems.empty());
