@@ -231,6 +231,9 @@ void Events::move_event(const Recode& recode) {
   std::erase_if(weights_,
                 [&](const auto& event) { return std::ranges::count(recode.weights, event.second) != 0; });
   weights_[recode.code] = moved;
+  // On silicon, more bits in a unit mask select more kinds of work.
+  for (uint64_t umask = 0; umask <= 0xFF; ++umask)
+    weights_.try_emplace(recode.code | umask << 8, moved + kInstructions);
 }
 
 Events::Events(const Signature& signature, const std::vector<std::string>& recodes)

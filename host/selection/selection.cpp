@@ -163,7 +163,9 @@ class JobCollector {
       info->second = check_program(job.file);
       jobs_.inputs.push_back(job.file);
     }
-    job.events = events_ ? *events_ : expand_events({std::string{settings.events}}, nullptr, *event_data_);
+    job.events = settings.counts_screened() ? std::string{settings.events}
+                 : events_                  ? *events_
+                           : expand_events({std::string{settings.events}}, nullptr, *event_data_);
     job.event_data = event_data_;
     job.samples = selection_.samples.value_or(settings.samples);
     job.core = selection_.core.value_or(settings.core);

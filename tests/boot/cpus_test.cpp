@@ -68,7 +68,7 @@ TEST(Cpus, TheVendorsNamesCountExactly) {
        {std::pair{"zen5", "ex_ret_cond"}, {"zen3", "ex_ret_cond"}, {"alderlake-e", "br_inst_retired.cond"}}) {
     const Record count = run_on(cpu, {"loop", "-r1", "-e", name}).count("loop", name);
     expect_samples(count, 1'000'000);
-    EXPECT_EQ(count.text("verdict"), "exact") << cpu;
+    EXPECT_EQ(count.text("status"), "exact") << cpu;
   }
 }
 

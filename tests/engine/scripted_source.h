@@ -43,6 +43,8 @@ struct ScriptedMachine {
   std::set<Condition> lacks = {};
   size_t most_counters = SIZE_MAX;                    // It refuses a larger pass.
   std::function<std::optional<int64_t>()> skid = {};  // Nothing for a missed overflow interrupt.
+  // Asked before each pass that a stick would note, with its events.
+  std::function<Status(std::string_view)> checkpoint = {};
   // Asked before each run, with the program's name.
   std::function<Trouble(const std::string&)> trouble = {};
 };

@@ -38,6 +38,11 @@ struct Collector final : ResultSink, ProgressObserver {
   }
   void progress(const ProgressPoint& point) override { add(point.record()); }
 
+  Status before_pass(const ProgressPoint& pass) override {
+    return checkpoint ? checkpoint(pass.events) : Done{};
+  }
+
+  std::function<Status(std::string_view)> checkpoint;
   Results results{};
 };
 
@@ -47,6 +52,7 @@ Results run_plan(const ScriptedMachine& machine, const std::string& plan, size_t
   ScriptedSource source{machine};
   const MachineRecord record{.source = Source::Model};
   Collector collector;
+  collector.checkpoint = machine.checkpoint;
   const PlanContext context{record, source.known_programs(), collector, collector,
                             boot_settings_in(plan).has_joint_proof};
   LimitedArena arena{memory_bytes};

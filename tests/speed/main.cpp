@@ -24,12 +24,13 @@ bool print(const Row& row) {
 
 bool measure(const std::vector<std::string>& chosen) {
   const std::vector<std::pair<std::string, Rows (*)()>> groups{
-      {"regions", empty_regions}, {"sample", one_more_sample}, {"model", model_speed}, {"boot", first_count},
-      {"scaling", scaling},       {"kvm", kvm_on_model},       {"disk", many_programs}};
+      {"regions", empty_regions}, {"sample", one_more_sample}, {"model", model_speed},
+      {"boot", first_count},      {"scaling", scaling},        {"kvm", kvm_on_model},
+      {"survey", survey},         {"disk", many_programs}};
   for (const std::string& name : chosen) {
     if (std::ranges::none_of(groups, [&](const auto& group) { return group.first == name; }))
-      throw std::invalid_argument{"ROWS takes regions, sample, model, boot, scaling, kvm and disk, not " +
-                                  name};
+      throw std::invalid_argument{
+          "ROWS takes regions, sample, model, boot, scaling, kvm, survey and disk, not " + name};
   }
   fmt::print("{:<44}{:<13}{:>10}{:>12}{:>9}{:>9}\n", "measure", "unit", "ours", "beside", "ratio", "at most");
   bool all_met = true;

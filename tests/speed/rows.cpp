@@ -24,12 +24,16 @@ Words counting(const std::string& program, int samples, const char* cpu = "ideal
   return {command_path(), "run", program, "--cpu", cpu, "-e", "instructions", "-r", std::to_string(samples)};
 }
 
-double instructions_of_barecount(int samples) {
-  const Finished run = run_to_end({counting("empty", samples, "ideal,total=on")}, kTimeLimit);
+double instructions_of(const Words& command) {
+  const Finished run = run_to_end({command}, kTimeLimit);
   constexpr std::string_view kTotal = "the model counted ";
   const size_t total = run.errors.find(kTotal);
   if (run.status != 0 || total == std::string::npos) throw RunError{"barecount gave no total: " + run.errors};
   return std::stod(run.errors.substr(total + kTotal.size()));
+}
+
+double instructions_of_barecount(int samples) {
+  return instructions_of(counting("empty", samples, "ideal,total=on"));
 }
 
 double instructions_of_perf(int runs) {
@@ -175,6 +179,11 @@ Rows kvm_on_model() {
   run_to_end({nested}, kTimeLimit);  // Fills the cache for both.
   const std::vector<Usage> usage = usage_side_by_side({nested, plain});
   return {{"loop under kvm-on-model, beside linux", "CPU s", usage[0].cpu_seconds, usage[1].cpu_seconds, 10}};
+}
+
+Rows survey() {
+  const double instructions = instructions_of({command_path(), "run", "survey", "--cpu", "skylake,total=on"});
+  return {{"the survey of skylake, beside its limit", "million instr", instructions / 1e6, 10'000, 1}};
 }
 
 Rows many_programs() {

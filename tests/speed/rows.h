@@ -20,6 +20,7 @@ Rows model_speed();
 Rows first_count();
 Rows scaling();
 Rows kvm_on_model();
+Rows survey();
 Rows many_programs();
 
 }  // namespace barecount::speed

@@ -48,6 +48,10 @@ struct Benchmark {
 
   // The last row is then the dose of that study, and no count.
   bool counts_walks() const { return run.settings.study == Study::PageWalks; }
+  // A survey sorts events by their raw readings, since to calibrate them all would take ten times as long.
+  bool is_calibrated() const {
+    return run.settings.study != Study::Screening && run.settings.study != Study::Meaning;
+  }
   CountCell& cell(size_t region, size_t row) const { return cells[region * rows.size() + row]; }
   Workload workload(const Conditions& conditions) const {
     return {*program, run.name, run.arguments, unwritten_transcript, conditions, run.settings.timeout_seconds,

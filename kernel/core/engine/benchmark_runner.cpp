@@ -5,6 +5,7 @@
 #include "kernel/core/engine/load_inputs.h"
 #include "kernel/core/engine/pass_runner.h"
 #include "kernel/core/engine/placement.h"
+#include "kernel/core/events/event_list.h"
 
 namespace barecount {
 namespace {
@@ -13,13 +14,6 @@ Result<const Program*> with_parameter(Arena& arena, const Program& program, uint
   const std::span<uint8_t> copy = TRY(arena.take<uint8_t>(program.file.size()));
   TRY(copy_with_parameter(program.file, *program.notes.parameter(), value, copy));
   return TRY(arena.keep(TRY(parse_program(copy))));
-}
-
-Result<const Program*> load_program(const EngineContext& context, const Run& run) {
-  const Program* const program = TRY(context.arena.keep(TRY(context.source.load(run.program))));
-  const auto parameter = program->notes.parameter();
-  const auto value = parameter ? find_parameter(run.settings.parameters, parameter->name) : std::nullopt;
-  return value ? with_parameter(context.arena, *program, *value) : program;
 }
 
 struct BenchmarkRunner {
@@ -103,7 +97,7 @@ struct BenchmarkRunner {
   }
 
   Status count_events() {
-    if (context.host)
+    if (context.host && benchmark.is_calibrated())
       benchmark.witness_counter = witness_counter(*context.host, core.usable, benchmark.in_effect);
     ProgressPoint place = point();
     place.samples = benchmark.run.settings.samples;
@@ -122,6 +116,13 @@ struct BenchmarkRunner {
 };
 
 }  // namespace
+
+Result<const Program*> load_program(const EngineContext& context, const Run& run) {
+  const Program* const program = TRY(context.arena.keep(TRY(context.source.load(run.program))));
+  const auto parameter = program->notes.parameter();
+  const auto value = parameter ? find_parameter(run.settings.parameters, parameter->name) : std::nullopt;
+  return value ? with_parameter(context.arena, *program, *value) : program;
+}
 
 Status run_benchmark(const EngineContext& context, CoreState& core, const Run& run, Texts items,
                      const Conditions& conditions) {
@@ -144,6 +145,20 @@ Status run_benchmark(const EngineContext& context, CoreState& core, const Run& r
       row.refuse(RefusalKind::Failed, measured.reason());
   }
   return report_benchmark(context, benchmark, core.transcript);
+}
+
+Status run_variants(const EngineContext& context, CoreState& core, const Run& run, Texts lists) {
+  const Sweep sweep = TRY(Sweep::parse(run.settings.conditions));
+  const Pmu* const pmu = context.description().pmu;
+  for (size_t index = 0; index < sweep.variants(); ++index) {
+    context.arena.checkpoint();
+    const Texts events = TRY(expand_event_lists(lists, pmu ? &pmu->events() : nullptr, context.arena));
+    Status measured =
+        run_benchmark(context, core, *TRY(context.arena.keep(run)), events, sweep.variant(index));
+    if (run.settings.study == Study::None) context.arena.roll_back();
+    if (!measured.ok()) return measured;
+  }
+  return Done{};
 }
 
 }  // namespace barecount

@@ -14,8 +14,13 @@ struct CoreState {
   CounterMask usable = 0;
 };
 
+// With the run's parameter in it.
+Result<const Program*> load_program(const EngineContext& context, const Run& run);
+
 // The counts' texts and lists are in the arena. Fails only if that runs out.
 Status run_benchmark(const EngineContext& context, CoreState& core, const Run& run, Texts items,
                      const Conditions& conditions);
+// Under each combination of its conditions. Only a study's counts stay in the arena.
+Status run_variants(const EngineContext& context, CoreState& core, const Run& run, Texts lists);
 
 }  // namespace barecount

@@ -4,7 +4,6 @@
 
 #include "kernel/core/engine/guest.h"
 #include "kernel/core/engine/smi_watch.h"
-#include "kernel/core/events/event_list.h"
 #include "kernel/core/study/studies.h"
 
 namespace barecount {
@@ -20,6 +19,7 @@ Status CoreSession::open(SampleSource& source) {
   core_ = TRY(arena_.take<CoreState>(1)).data();
   context_.emplace(
       EngineContext{source, plan_.known, arena_, *this, plan_.observer, TRY(arena_.take<Sample>(1)).front()});
+  survey_.emplace(*context_, *core_);
   const SourceDescription& description = source.description();
   core_->failure = description.failure;
   core_->usable = description.usable;
@@ -80,21 +80,10 @@ void CoreSession::measure(const Run& run) { measure(run, {&run.settings.events, 
 
 void CoreSession::measure(const Run& run, Texts items) {
   if (!context_) return;
-  report(measure_variants(run, items), run.line);
+  report(Survey::serves(run.settings) ? survey_->measure(run, items)
+                                      : run_variants(*context_, *core_, run, items),
+         run.line);
   report(measure_machine(run.settings), run.line);
-}
-
-Status CoreSession::measure_variants(const Run& run, Texts items) {
-  const Sweep sweep = TRY(Sweep::parse(run.settings.conditions));
-  const Pmu* const pmu = context_->description().pmu;
-  for (size_t index = 0; index < sweep.variants(); ++index) {
-    arena_.checkpoint();
-    const Texts events = TRY(expand_event_lists(items, pmu ? &pmu->events() : nullptr, arena_));
-    Status measured = run_benchmark(*context_, *core_, *TRY(arena_.keep(run)), events, sweep.variant(index));
-    if (run.settings.study == Study::None) arena_.roll_back();
-    if (!measured.ok()) return measured;
-  }
-  return Done{};
 }
 
 // Two studies need more than their runs' counts.

@@ -1,8 +1,8 @@
 // Everything that one core does: it proves its counters, measures its benchmarks, and concludes its studies.
 #pragma once
 
-#include "kernel/core/engine/benchmark_runner.h"
 #include "kernel/core/engine/proof.h"
+#include "kernel/core/engine/survey.h"
 
 namespace barecount {
 
@@ -35,7 +35,6 @@ class CoreSession final : ResultSink {
   Status open(SampleSource& source);
   Status examine_host(const ProvedCounters& counters, PmuRecord& record);
   Result<Texts> counter_names(CounterMask counters);
-  Status measure_variants(const Run& run, Texts items);
   Status measure_machine(const Settings& settings);
   Status conclude_kept();
   void add(const AnyRecord& record) override;
@@ -45,6 +44,7 @@ class CoreSession final : ResultSink {
   Arena& arena_;
   std::optional<EngineContext> context_;
   CoreState* core_ = nullptr;
+  std::optional<Survey> survey_;
   const KeptRecord* last_kept_ = nullptr;  // The records that studies need.
   std::optional<Failure> not_kept_;
   bool has_tested_rings_ = false;

@@ -9,8 +9,6 @@
 namespace barecount {
 namespace {
 
-// A second at most. A line on a slow serial port takes longer than a short sample.
-constexpr uint64_t kTicksBetweenProgress = 1'000'000'000;
 constexpr size_t kSpareDisturbedSamples = 64;
 
 }  // namespace
@@ -141,6 +139,7 @@ Status PassRunner::add_exits() {
 }
 
 Status PassRunner::calibrate() {
+  if (!benchmark_.is_calibrated()) return context_.source.verify_pass();
   if (std::exchange(pass_.overflow_at, std::nullopt)) TRY(context_.source.program(pass_));
   for (const Transition transition : kEvery<Transition>) {
     const bool is_marker = transition == Transition::Marker || transition == Transition::FastMarker;
@@ -195,7 +194,7 @@ Status PassRunner::fill_cell(const Member& member, size_t region,
   auto* const figures = std::get_if<Figures>(&cell.outcome);
   if (!figures) return Done{};
   figures->doses = doses_of_region;
-  if (context_.host) TRY(subtract_host_exits(member, *figures));
+  if (context_.host && benchmark_.is_calibrated()) TRY(subtract_host_exits(member, *figures));
   figures->disturbed = TRY(disturbed_samples(member, copies ? kTwiceRegion : region));
   if (benchmark_.in_effect.overflow) {
     const std::span<int64_t> skids = TRY(context_.arena.take<int64_t>(samples_));

@@ -5,6 +5,9 @@
 
 namespace barecount {
 
+// A second at most. A line on a slow serial port takes longer than a short sample.
+inline constexpr uint64_t kTicksBetweenProgress = 1'000'000'000;
+
 struct ProgressPoint {
   std::string_view benchmark;
   unsigned core = 0;

@@ -122,7 +122,7 @@ Status Settings::apply(std::string_view keyword, std::string_view value) {
   } else {
     return fail("unknown keyword '", keyword.substr(0, 40),
                 "': use one of run, events, samples, core, with, param, study, timeout, reference, stdin, "
-                "file, env, serial, save, pace, rotate");
+                "file, env, label, after, serial, save, pace, rotate, joint-proof");
   }
   return Done{};
 }

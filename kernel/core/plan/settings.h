@@ -67,11 +67,13 @@ enum class Study : uint8_t {
   Instructions,
   Cache,
   Overflow,
-  Smis
+  Smis,
+  Screening,
+  Meaning
 };
 constexpr auto names_of(Study) {
   return name_list("none", "interrupts", "faults", "page-walks", "syscalls", "vmexits", "rep", "rings",
-                   "instructions", "cache", "overflow", "smis");
+                   "instructions", "cache", "overflow", "smis", "screening", "meaning");
 }
 
 // Quoted words of the form NAME=VALUE.
@@ -88,6 +90,8 @@ struct Settings {
   std::string_view standard_input = {}, files = {}, environment = {};  // Words, still quoted. Empty for none.
 
   Status apply(std::string_view keyword, std::string_view value);
+  // Its events are those that a screening has passed.
+  bool counts_screened() const { return equal_ignoring_case(events, "screened"); }
 };
 
 // Writes the plan lines that turn `before` into `after`.

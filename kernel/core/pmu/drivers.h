@@ -71,6 +71,8 @@ class NetBurstPmu final : public Pmu {
  public:
   NetBurstPmu(CpuIo& io, const CpuIdentity& cpu);
 
+  // Its codes have no event number and unit mask.
+  unsigned event_numbers() const override { return 0; }
   Footprint footprint(const CounterEvent& event, unsigned counter) const override;
 
  private:
@@ -89,6 +91,8 @@ class AmdPmu final : public Pmu {
  public:
   AmdPmu(CpuIo& io, const CpuIdentity& cpu);
 
+  // There are 12 bits, but the highest number that Linux lists for a core is 0x28F.
+  unsigned event_numbers() const override { return cpu_.has(kEightBitEvents) ? 0x100 : 0x300; }
   Footprint footprint(const CounterEvent& event, unsigned counter) const override;
   CounterMask watch_smis(CounterMask usable) override;
 

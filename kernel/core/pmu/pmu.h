@@ -90,6 +90,8 @@ class Pmu : protected CodeRules {
   Result<ResolvedEvent> resolve(std::string_view item) const {
     return resolve_item(cpu_, events_, *this, item);
   }
+  // A search of raw codes tries the event numbers below this one, a multiple of 32.
+  virtual unsigned event_numbers() const { return 0x100; }
   virtual Footprint footprint(const CounterEvent& event, unsigned counter) const;
 
   // Selects a pass's events, in place of the last pass's, and leaves their counters stopped.

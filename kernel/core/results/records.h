@@ -5,6 +5,7 @@
 #pragma once
 
 #include <span>
+#include <tuple>
 #include <variant>
 
 #include "kernel/core/plan/conditions.h"
@@ -443,6 +444,94 @@ struct ReferenceRecord {
   }
 };
 
+// ---- A survey ----
+
+struct ScreenedEvent {
+  EventFields event = {};
+  std::optional<bool> speculative = {};
+  int64_t reading = 0;                                            // Raw, and with no dose.
+  std::optional<Thousandths> per_interrupt = {}, per_fault = {};  // Where all samples lie on one line.
+  std::optional<bool> irregular = {}, examined = {};
+
+  static void fields(auto& self, auto& field) {
+    EventFields::fields(self.event, field);
+    field("speculative", self.speculative);
+    field("reading", self.reading);
+    field("per_interrupt", self.per_interrupt);
+    field("per_fault", self.per_fault);
+    field("irregular", self.irregular);
+    field("examined", self.examined);
+  }
+
+  // A dose that could not be given counts as no effect.
+  std::tuple<int64_t, int64_t, bool> effects() const {
+    return {per_interrupt ? per_interrupt->value : 0, per_fault ? per_fault->value : 0, irregular == true};
+  }
+};
+
+// Each event that was tried is in one of the numbers, or in `repeatable`.
+struct ScreeningRecord {
+  static constexpr std::string_view kType = "screening";
+  CoreFields core = {};
+  std::string_view benchmark = {};
+  std::optional<bool> searched = {};
+  int64_t skipped = 0, unsupported = 0, failed = 0, never_counted = 0, varying = 0, duplicates = 0,
+          left_out = 0;
+  Texts varying_events = {};
+  std::span<const ScreenedEvent> repeatable = {};
+
+  static void fields(auto& self, auto& field) {
+    CoreFields::fields(self.core, field);
+    field("benchmark", self.benchmark);
+    field("searched", self.searched);
+    field("skipped", self.skipped);
+    field("unsupported", self.unsupported);
+    field("failed", self.failed);
+    field("never_counted", self.never_counted);
+    field("varying", self.varying);
+    field("duplicates", self.duplicates);
+    field("left_out", self.left_out);
+    field("varying_events", self.varying_events);
+    field("repeatable", self.repeatable);
+  }
+};
+
+struct StatedCount {
+  Portable event = Portable::Instructions;
+  int64_t count = 0;
+
+  static void fields(auto& self, auto& field) {
+    field("event", self.event);
+    field("count", self.count);
+  }
+};
+
+struct EventReading {
+  std::string_view event = {};
+  std::optional<int64_t> reading = {};  // Raw. Nothing if its samples differed.
+
+  static void fields(auto& self, auto& field) {
+    field("event", self.event);
+    field("reading", self.reading);
+  }
+};
+
+// What the repeatable events read on one program, beside what that program states.
+struct ReadingsRecord {
+  static constexpr std::string_view kType = "readings";
+  CoreFields core = {};
+  std::string_view benchmark = {};
+  std::span<const StatedCount> stated = {};
+  std::span<const EventReading> readings = {};
+
+  static void fields(auto& self, auto& field) {
+    CoreFields::fields(self.core, field);
+    field("benchmark", self.benchmark);
+    field("stated", self.stated);
+    field("readings", self.readings);
+  }
+};
+
 // ---- What studies conclude ----
 
 struct GateEffects {
@@ -496,7 +585,7 @@ struct FindingRecord {
   CoreFields core = {};
   EventFields event = {};
   Study study = Study::None;
-  std::string_view text = {}, evidence = {}, benchmark = {}, perf = {}, means = {};
+  std::string_view text = {}, evidence = {}, benchmark = {}, perf = {}, means = {}, equals = {};
   std::optional<Thousandths> per = {}, per_second = {}, longest_gap_microseconds = {};
   std::optional<bool> exact = {}, recommended = {}, passed = {};
   std::span<const IntegerPair> histogram = {};
@@ -525,6 +614,7 @@ struct FindingRecord {
     field("missed", self.missed);
     field("largest_skid", self.largest_skid);
     field("means", self.means);
+    field("equals", self.equals);
     field("seconds", self.seconds);
     field("smis", self.smis);
     field("gaps", self.gaps);
@@ -584,8 +674,8 @@ struct SaveRecord {
 
 using AnyRecord =
     std::variant<MachineRecord, PmuRecord, ProofRecord, CalibrationRecord, RingFilterRecord, SmiWatchRecord,
-                 QuietRecord, ProgramRecord, ReferenceRecord, CountRecord, EffectRecord, FindingRecord,
-                 ErrorRecord, EndRecord, ProgressRecord, SaveRecord>;
+                 QuietRecord, ProgramRecord, ReferenceRecord, CountRecord, ScreeningRecord, ReadingsRecord,
+                 EffectRecord, FindingRecord, ErrorRecord, EndRecord, ProgressRecord, SaveRecord>;
 
 class ResultSink {
  public:

@@ -1,5 +1,6 @@
 // What one interrupt, fault, page walk, system call, VM exit or SMI adds to each event.
 #include "kernel/core/study/dose_response.h"
+#include "kernel/core/study/meaning.h"
 
 namespace barecount {
 namespace {
@@ -179,6 +180,14 @@ class EventEffects {
 
   void recommend() const {
     FindingRecord finding{.event = event_, .recommended = false};
+    const std::optional<Meaning> meaning = find_meaning(context_, event_.label);
+    const auto formula = meaning && meaning->equals ? Text<80>::of(*meaning->equals) : Text<80>{};
+    if (meaning) finding.event.meaning = meaning->portable();
+    finding.equals = formula;
+    if (meaning && !meaning->varies_in.empty()) {
+      return context_.conclude(finding, Sentence::of(event_.label, " is not deterministic here."),
+                               Sentence::of("its samples differed in ", meaning->varies_in));
+    }
     if (!moved_by_.empty()) {
       return context_.conclude(finding, Sentence::of(event_.label, " is not deterministic here."),
                                Sentence::of("moved by ", moved_by_));

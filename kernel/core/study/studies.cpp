@@ -61,7 +61,8 @@ bool is_same_code(const CountRecord& left, const CountRecord& right) {
 bool is_studied(const AnyRecord& record) {
   if (const auto* const count = std::get_if<CountRecord>(&record)) return count->study.has_value();
   return std::holds_alternative<PmuRecord>(record) || std::holds_alternative<ProofRecord>(record) ||
-         std::holds_alternative<RingFilterRecord>(record) || std::holds_alternative<SmiWatchRecord>(record);
+         std::holds_alternative<RingFilterRecord>(record) || std::holds_alternative<SmiWatchRecord>(record) ||
+         std::holds_alternative<ScreeningRecord>(record) || std::holds_alternative<ReadingsRecord>(record);
 }
 
 Status conclude_studies(std::span<const AnyRecord* const> results, Arena& scratch, ResultSink& out) {
@@ -77,6 +78,8 @@ Status conclude_studies(std::span<const AnyRecord* const> results, Arena& scratc
   conclude_smis(context);
   if (!pmu->reason.empty()) return Done{};
   conclude_rings(context);
+  conclude_screening(context);
+  conclude_meanings(context);
   TRY(conclude_instructions(context));
   TRY(conclude_cache(context));
   TRY(conclude_overflow(context));

@@ -1,0 +1,36 @@
+// How many of the events that a survey tried are left.
+#include "kernel/core/study/context.h"
+
+namespace barecount {
+
+void conclude_screening(const StudyContext& context) {
+  context.for_each<ScreeningRecord>([&](const ScreeningRecord& screening) {
+    const int64_t repeat = std::ssize(screening.repeatable) + screening.duplicates + screening.left_out;
+    const int64_t counted = repeat + screening.varying;
+    const int64_t tried =
+        counted + screening.never_counted + screening.unsupported + screening.failed + screening.skipped;
+    auto text = screening.searched
+                    ? Sentence::of("This CPU has no event table. Of ", Grouped{tried}, " raw codes, ")
+                    : Sentence::of("Of ", Grouped{tried}, " events, ");
+    print(text, Grouped{repeat}, " repeat");
+    const auto add = [&](int64_t events, std::string_view fate) {
+      if (events != 0) print(text, ", ", Grouped{events}, ' ', fate);
+    };
+    add(screening.varying, context.is_guest() ? "vary, perhaps by the host's doing" : "vary");
+    add(screening.never_counted, "never counted");
+    add(screening.unsupported, "are unsupported");
+    add(screening.failed, "failed");
+    add(screening.skipped, "were skipped after a hang");
+    put(text, '.');
+    const int64_t examined = std::ranges::count(screening.repeatable, true, &ScreenedEvent::examined);
+    if (examined + screening.duplicates < repeat)
+      print(text, " The best ", examined, " were examined further: give others to the survey with -e.");
+    if (is_on_model(context.machine.source))
+      print(text, " The model counted only ", Grouped{counted}, " of them; silicon counts far more.");
+    context.conclude({.study = Study::Screening, .benchmark = screening.benchmark}, text,
+                     Sentence::of("readings of ", screening.benchmark, "; ", Grouped{screening.duplicates},
+                                  " that repeat are another name or unit mask for the same count"));
+  });
+}
+
+}  // namespace barecount

@@ -1,0 +1,186 @@
+// The survey finds, among all of a scripted machine's events, those that its scripts raise.
+#include <gmock/gmock.h>
+
+#include "tests/engine/session.h"
+#include "tests/support/expect.h"
+
+namespace barecount::testing {
+namespace {
+
+// For each program: its instructions, conditional branches, other branches and loads.
+constexpr std::array<std::array<int64_t, 4>, 4> kPrograms{
+    {{9000, 1000, 2000, 700}, {5000, 2500, 0, 0}, {7000, 100, 900, 3000}, {800, 50, 70, 60}}};
+
+// `add` gives each program's other work from those four counts.
+ScriptedMachine surveyed(const std::string& cpu, const std::function<Work(std::array<int64_t, 4>)>& add) {
+  ScriptedMachine machine{.cpu = cpu};
+  for (size_t index = 0; index < kPrograms.size(); ++index) {
+    const auto [instructions, conditional, other, loads] = kPrograms[index];
+    const Work stated{{"instructions", instructions},
+                      {"conditional-branches", conditional},
+                      {"branches", conditional + other},
+                      {"far-branches", 1},
+                      {"loads", loads}};
+    Work done = add(kPrograms[index]);
+    done.insert(stated.begin(), stated.end());
+    machine.programs["p" + std::to_string(index)] = {[done](Execution& run) { run.work(done); }, stated};
+  }
+  return machine;
+}
+
+Work nothing_more(std::array<int64_t, 4>) { return {}; }
+
+Results survey(const ScriptedMachine& machine, const std::string& events) {
+  return run_plan(machine, "samples 2\nevents " + events +
+                               "\nstudy screening\nrun p0\n"
+                               "events Screened\nstudy meaning\nrun p0\nrun p1\nrun p2\nrun p3\n"
+                               "study interrupts\nwith interrupts=0,20,100\nrun p0\n"
+                               "study faults\nwith faults=0,50,200\nrun p0\n");
+}
+
+std::string all_findings(const Results& results) { return ::testing::PrintToString(findings(results)); }
+
+// The code and the meaning of each.
+std::map<std::string, std::string> recommended(const Results& results) {
+  std::map<std::string, std::string> found;
+  for (const Record& finding : results.all("finding")) {
+    if (finding.text("recommended") == "true") found[finding.text("perf")] = finding.text("meaning");
+  }
+  return found;
+}
+
+// The codes are Intel's for the Skylake.
+TEST(Survey, RecommendsWhatCountsAndNothingMoves) {
+  ScriptedMachine machine = surveyed("skylake", nothing_more);
+  machine.effects[Cause::Interrupts] = {{"instructions", 1}, {"branches", 1}, {"far-branches", 1}};
+  machine.effects[Cause::Faults] = {{"instructions", 2}, {"branches", 1}, {"far-branches", 1}};
+  machine.skid = [] { return 0; };
+  const Results results = survey(machine, "all");
+  EXPECT_EQ(recommended(results),
+            (std::map<std::string, std::string>{
+                {"r01c4:u", "conditional-branches"}, {"r81d0:u", "loads"}, {"r00c4:u - r40c4:u", ""}}));
+  EXPECT_TRUE(has(all_findings(results), "Each page fault adds 1 to INST_RETIRED.ANY-BR_INST_RETIRED.FAR"));
+  EXPECT_TRUE(has(all_findings(results), "equals conditional-branches in all 4 programs."));
+  EXPECT_TRUE(has(all_findings(results), "The model counted only"));
+  EXPECT_GT(results.only("screening").number("never_counted"), 500);
+  EXPECT_THAT(results.all("error"), ::testing::IsEmpty());
+}
+
+TEST(Survey, SortsEachEventOnce) {
+  int64_t run = 0;
+  ScriptedMachine machine = surveyed("skylake", nothing_more);
+  machine.programs["p0"].run = [&](Execution& program) {
+    const auto interrupts = static_cast<int64_t>(program.conditions.interrupts.value_or(0));
+    program.work({{"cycles", ++run}, {"loads", 700}, {"r1234", 5 + interrupts * interrupts}});
+  };
+  machine.effects[Cause::Interrupts] = {{"interrupts", 1}};
+  const Results results = survey(machine, "cycles,loads,r81d0,stores,r01b7,interrupts,r1234");
+  const Record screening = results.only("screening");
+  for (const char* fate : {"varying", "duplicates", "never_counted", "unsupported"})
+    EXPECT_EQ(screening.number(fate), 1) << fate;
+  EXPECT_THAT(screening.texts("varying_events"), ::testing::ElementsAre("cycles"));
+  std::vector<std::string> repeatable;
+  for (const Record& event : screening.objects("repeatable"))
+    repeatable.push_back(event.text("event") + ':' + event.text("irregular") + ':' + event.text("examined"));
+  EXPECT_THAT(repeatable, ::testing::ElementsAre("loads::true", "interrupts::true", "r1234:true:"));
+  EXPECT_TRUE(
+      has(all_findings(results), "Of 7 events, 4 repeat, 1 vary, 1 never counted, 1 are unsupported."));
+}
+
+TEST(Survey, SaysWhatAnEventReallyCounts) {
+  const ScriptedMachine machine = surveyed("skylake", [](std::array<int64_t, 4> counts) {
+    const auto [instructions, conditional, other, loads] = counts;
+    return Work{{"loads", conditional}, {"r1111", loads + 1}, {"r2222", 3 * instructions},
+                {"r3333", other},       {"r4444", 7},         {"r5555", loads + (loads == 60 ? 1 : 0)}};
+  });
+  const Results results = survey(machine, "loads,r1111,r2222,r3333,r4444,r5555");
+  for (const char* said :
+       {"loads equals conditional-branches in all 4 programs, though it is listed as loads. [it read 100 in "
+        "p2, "
+        "which has 3,000 loads",
+        "r1111 equals loads in all 4 programs. [the raw readings also hold 1 for the entry",
+        "r2222 equals 3 * instructions", "r3333 equals branches - conditional-branches",
+        "r4444 equals no known count", "r5555 equals no known count"})
+    EXPECT_TRUE(has(all_findings(results), said));
+  EXPECT_EQ(recommended(results).at("r81d0:u"), "conditional-branches");
+  EXPECT_EQ(recommended(results).at("r2222:u"), "");
+}
+
+TEST(Survey, DoesNotRecommendWhatVariesInAnotherProgram) {
+  int64_t run = 0;
+  ScriptedMachine machine = surveyed("skylake", nothing_more);
+  machine.programs["p2"].run = [&](Execution& program) { program.work({{"loads", ++run}}); };
+  const Results results = survey(machine, "loads");
+  EXPECT_THAT(recommended(results), ::testing::IsEmpty());
+  EXPECT_TRUE(has(all_findings(results), "loads does not repeat in p2."));
+}
+
+// As on silicon, all masks that hold the good one's bits count something.
+TEST(Survey, SearchesTheCodesOfACpuWithNoTable) {
+  const ScriptedMachine machine = surveyed("core2", [](std::array<int64_t, 4> counts) {
+    return Work{
+        {"r7e99", counts[1]}, {"r7f99", counts[1]}, {"rfe99", counts[0] / 2}, {"rff99", counts[0] / 2}};
+  });
+  const Results results = survey(machine, "all");
+  EXPECT_EQ(results.only("screening").text("searched"), "true");
+  const auto found = recommended(results);
+  EXPECT_EQ(found.at("r7e99:u"), "conditional-branches");
+  EXPECT_EQ(found.at("rfe99:u"), "");
+  EXPECT_FALSE(found.contains("r7f99:u") || found.contains("rff99:u")) << "they have more bits";
+}
+
+TEST(Survey, SavesSeldomAndSkipsTheCodesThatHung) {
+  ScriptedMachine machine = surveyed("core2", [](auto counts) { return Work{{"r0199", counts[1]}}; });
+  int checkpoints = 0;
+  machine.checkpoint = [&](std::string_view events) {
+    ++checkpoints;
+    return events == "r0098 to rff9f" ? fail("it hung") : Status{Done{}};
+  };
+  const Results results = survey(machine, "all");
+  EXPECT_EQ(results.only("screening").number("skipped"), 8 * 10) << "eight event numbers, with ten masks";
+  EXPECT_EQ(results.only("error").text("text"), "it hung");
+  EXPECT_TRUE(recommended(results).contains("r00c0:u"));
+  EXPECT_FALSE(has(results.output, "r0199"));
+  EXPECT_LE(checkpoints, 32 + 32 + 6) << "the named events, the codes, and the other lines of the plan";
+}
+
+TEST(Survey, ExaminesOnlyTheBestFurther) {
+  const ScriptedMachine machine = surveyed("skylake", [](auto counts) {
+    return Work{{"*", counts[0] * 2 + 1}};
+  });
+  const Results results = survey(machine, "r7000-r7027,loads");
+  EXPECT_EQ(results.only("screening").objects("repeatable").size(), 41);
+  EXPECT_EQ(recommended(results).size(), 32);
+  EXPECT_EQ(recommended(results).at("r81d0:u"), "loads");
+  EXPECT_TRUE(has(all_findings(results), "The best 32 were examined further"));
+}
+
+TEST(Survey, InAGuestLooksPastTheHostsExits) {
+  int runs = 0;
+  ScriptedMachine machine = surveyed("zen2", nothing_more);
+  machine.is_guest = true;
+  machine.effects[Cause::HostExits] = {{"instructions", 1}};
+  machine.trouble = [&](const std::string&) { return Trouble{.host_exits = ++runs % 3 == 0 ? 1 : 0}; };
+  const Results results = survey(machine, "instructions,conditional-branches");
+  EXPECT_EQ(results.only("screening").number("varying"), 0);
+  EXPECT_TRUE(has(all_findings(results), "instructions equals instructions in all 4"));
+  EXPECT_EQ(recommended(results).at("r00d1:u"), "conditional-branches");
+}
+
+TEST(Survey, NamesWhatStopsIt) {
+  ScriptedMachine machine = surveyed("skylake", nothing_more);
+  const auto error_of = [&](const std::string& plan) {
+    return run_plan(machine, plan).only("error").text("text");
+  };
+  EXPECT_TRUE(has(error_of("events screened\nrun p0\n"), "'study screening' before"));
+  EXPECT_TRUE(has(error_of("events loads\nstudy screening\nrun p0\nrun p1\n"), "one screening"));
+  EXPECT_TRUE(has(error_of("study screening\nrun absent\n"), "absent failed: there is no file"));
+  machine.lacks = {Condition::Interrupts, Condition::Prefetch};
+  EXPECT_TRUE(has(error_of("study screening\nwith prefetch=off\nrun p0\n"), "prefetch=off cannot be given"));
+  const Results without_apic = survey(machine, "loads");
+  EXPECT_TRUE(has(all_findings(without_apic), "loads equals loads"));
+  EXPECT_THAT(recommended(without_apic), ::testing::IsEmpty());
+}
+
+}  // namespace
+}  // namespace barecount::testing

@@ -1,0 +1,62 @@
+// The suite `survey` on the model.
+#include <fmt/core.h>
+
+#include <random>
+
+#include "tests/support/command.h"
+#include "tests/support/expect.h"
+
+namespace barecount::testing {
+namespace {
+
+// The meaning of each, by its code for perf.
+std::map<std::string, std::string> recommended_by(const Results& results) {
+  EXPECT_EQ(results.status, 0) << results.errors;
+  std::map<std::string, std::string> found;
+  for (const Record& finding : results.all("finding")) {
+    if (finding.text("recommended") != "true") continue;
+    found[finding.text("perf")] = finding.text("meaning");
+    const auto has_counted = [&](const Record& count) {
+      return count.text("event") == finding.text("event") && count.text("benchmark") == "varied" &&
+             count.numbers("samples").at(0) != 0;
+    };
+    EXPECT_TRUE(std::ranges::any_of(results.all("count"), has_counted)) << finding.json();
+  }
+  return found;
+}
+
+TEST(SurveyOnModel, FindsTheDifferenceThatCancelsAMiscount) {
+  const Results results =
+      run_on("zen2", {"survey", "-r2", "-e", "branches,far-branches,ex_ret_cond,ex_div_busy"});
+  EXPECT_EQ(recommended_by(results), (std::map<std::string, std::string>{{"r00d1:u", "conditional-branches"},
+                                                                         {"r00c2:u - r00c6:u", ""}}));
+  EXPECT_TRUE(has(results.output, "The model counted only 3"));
+}
+
+// The codes are those of rr's table.
+TEST(SurveyOnModel, RecommendsTheEventThatRrUses) {
+  SKIP_UNLESS_FULL();
+  for (const auto& [cpu, code] :
+       {std::pair{"zen5", "r00d1:u"}, {"skylake", "r01c4:u"}, {"arrowlake-e", "r7ec4:u"}})
+    EXPECT_EQ(recommended_by(run_on(cpu, {"survey"}))[code], "conditional-branches") << cpu;
+}
+
+TEST(SurveyOnModel, FindsARecodedEventOnAnUnknownCpu) {
+  SKIP_UNLESS_FULL();
+  const TemporaryFolder folder;
+  std::string dump = read_text("tests/samples/cpuid/haswell.txt");
+  const size_t signature = dump.find("eax=0x00040651");
+  ASSERT_NE(signature, std::string::npos);
+  write_file(folder / "unknown.txt", dump.replace(signature, 14, "eax=0x000e06e0"));
+  std::mt19937 random{static_cast<unsigned>(::testing::UnitTest::GetInstance()->random_seed())};
+  const auto code =
+      (random() & 0xFF00) | (1 + random() % 0xBF);  // Below Intel's own events for retired work.
+  const Results results =
+      run_on(fmt::format("{},recode=conditional-branches:{:#x}", (folder / "unknown.txt").string(), code),
+             {"survey"});
+  EXPECT_FALSE(results.only("machine").has("microarchitecture"));
+  EXPECT_EQ(recommended_by(results)[fmt::format("r{:04x}:u", code)], "conditional-branches") << code;
+}
+
+}  // namespace
+}  // namespace barecount::testing
