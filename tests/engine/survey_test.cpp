@@ -148,11 +148,11 @@ TEST(Survey, ExaminesOnlyTheBestFurther) {
   const ScriptedMachine machine = surveyed("skylake", [](auto counts) {
     return Work{{"*", counts[0] * 2 + 1}};
   });
-  const Results results = survey(machine, "r7000-r7027,loads");
-  EXPECT_EQ(results.only("screening").objects("repeatable").size(), 41);
-  EXPECT_EQ(recommended(results).size(), 32);
+  const Results results = survey(machine, "r7000-r702f,loads");
+  EXPECT_EQ(results.only("screening").objects("repeatable").size(), 49);
+  EXPECT_EQ(recommended(results).size(), 40);
   EXPECT_EQ(recommended(results).at("r81d0:u"), "loads");
-  EXPECT_TRUE(has(all_findings(results), "The best 32 were examined further"));
+  EXPECT_TRUE(has(all_findings(results), "Of the 49 different ones that repeat, the best 40 were examined further"));
 }
 
 TEST(Survey, InAGuestLooksPastTheHostsExits) {

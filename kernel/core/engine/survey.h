@@ -5,8 +5,8 @@
 
 namespace barecount {
 
-// Each costs some 30 KiB of a stick's slot in the suite `survey`.
-inline constexpr size_t kMostExamined = 32;
+// Each costs some 21 KiB of a stick's slot in the suite `survey`.
+inline constexpr size_t kMostExamined = 40;
 
 class Survey {
  public:

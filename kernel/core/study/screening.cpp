@@ -23,8 +23,10 @@ void conclude_screening(const StudyContext& context) {
     add(screening.skipped, "were skipped after a hang");
     put(text, '.');
     const int64_t examined = std::ranges::count(screening.repeatable, true, &ScreenedEvent::examined);
-    if (examined + screening.duplicates < repeat)
-      print(text, " The best ", examined, " were examined further: give others to the survey with -e.");
+    if (examined + screening.duplicates < repeat) {
+      print(text, " Of the ", Grouped{repeat - screening.duplicates}, " different ones that repeat, the best ", examined,
+            " were examined further.");
+    }
     if (is_on_model(context.machine.source))
       print(text, " The model counted only ", Grouped{counted}, " of them; silicon counts far more.");
     context.conclude({.study = Study::Screening, .benchmark = screening.benchmark}, text,
