@@ -66,9 +66,9 @@ class SimulatedAmdPmu final : public SimulatedPmu {
   }
 
   // With SVM off, either bit alone counts nothing. Linux, amd_pmu_disable_virt.
-  bool counts_in(unsigned counter, World world) const override {
+  bool counts_in(unsigned counter, SvmMode mode) const override {
     const bool guest = (selects_[counter] & kGuestOnly) != 0, host = (selects_[counter] & kHostOnly) != 0;
-    return guest == host || world == (guest ? World::Guest : World::Host);
+    return guest == host || mode == (guest ? SvmMode::Guest : SvmMode::Host);
   }
 
   // A merged pair overflows only when its top does.

@@ -63,10 +63,10 @@ bool SimulatedPmu::moves(unsigned counter) const {
          dead_counter_ != static_cast<int>(counter);
 }
 
-bool SimulatedPmu::retire(const Activity& activity, World world) {
+bool SimulatedPmu::retire(const Activity& activity, SvmMode mode) {
   bool interrupt = false;
   for (auto& [index, counter] : counters_) {
-    if (!moves(index) || !counts_in(index, world)) continue;
+    if (!moves(index) || !counts_in(index, mode)) continue;
     const Activity weight = weights(index);
     const int64_t events =
         activity.user.weighted_by(weight.user) + activity.kernel.weighted_by(weight.kernel);
@@ -99,7 +99,7 @@ bool SimulatedPmu::is_counting() const {
 bool SimulatedPmu::counts_host_work() const {
   return std::ranges::any_of(counters_, [this](const auto& counter) {
     const Activity weight = weights(counter.first);
-    return moves(counter.first) && counts_in(counter.first, World::Host) &&
+    return moves(counter.first) && counts_in(counter.first, SvmMode::Host) &&
            weight.user + weight.kernel != Tally{};
   });
 }

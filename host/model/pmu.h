@@ -24,7 +24,7 @@ inline constexpr uint64_t kUser = bit(16), kKernel = bit(17), kInterrupt = bit(2
 }
 
 // Whose work it is. AMD's GuestOnly and HostOnly tell the last two apart.
-enum class World : uint8_t { NoHypervisor, Host, Guest };
+enum class SvmMode : uint8_t { NoHypervisor, Host, Guest };
 
 class SimulatedPmu {
  public:
@@ -50,7 +50,7 @@ class SimulatedPmu {
   };
 
   // True if a counter has overflowed and asks for an interrupt.
-  bool retire(const Activity& activity, World world);
+  bool retire(const Activity& activity, SvmMode mode);
   std::optional<Overflow> next_overflow() const;
   bool has_counter(unsigned counter) const { return counters_.contains(counter); }
   bool is_counting() const;
@@ -76,7 +76,7 @@ class SimulatedPmu {
   virtual bool is_running(unsigned counter) const {
     return (selects_[counter] & select_bit::kEnable) != 0 && (global_enable_ & bit(counter)) != 0;
   }
-  virtual bool counts_in(unsigned, World) const { return true; }
+  virtual bool counts_in(unsigned, SvmMode) const { return true; }
   virtual bool interrupts(unsigned counter) const {
     return (selects_[counter] & select_bit::kInterrupt) != 0;
   }

@@ -152,10 +152,10 @@ void Session::credit_counters(unsigned core, std::chrono::duration<double> time)
   }
   activity.user.add({Work::Smi}, smis).add(kDisturbance, pmu.freezes_in_smm() ? 0 : smis);
   if (!shared_.has_hypervisor) return cores_[core].retire(activity);
-  cores_[core].retire(activity, World::Guest);
+  cores_[core].retire(activity, SvmMode::Guest);
   const Activity host{shared_.host_user.total(), shared_.host_kernel.total()};
   cores_[core].retire({host.user - credited_to_host_.user, host.kernel - credited_to_host_.kernel},
-                      World::Host);
+                      SvmMode::Host);
   credited_to_host_ = host;
 }
 
@@ -192,7 +192,7 @@ void Session::answer(unsigned core, EmulatedInstruction access, Registers regist
   } else {
     // The plugin never sees this instruction. Of the two writes around a window, the closing one is counted.
     cpu.retire({.user = {}, .kernel = {Work::Instruction}},
-               shared_.has_hypervisor ? World::Host : World::NoHypervisor);
+               shared_.has_hypervisor ? SvmMode::Host : SvmMode::NoHypervisor);
   }
 
   if (access == EmulatedInstruction::Cpuid) {

@@ -140,10 +140,10 @@ bool SimulatedCore::leaves_to_tcg(uint32_t msr) const {
   });
 }
 
-void SimulatedCore::retire(Activity activity, World world) {
+void SimulatedCore::retire(Activity activity, SvmMode mode) {
   if (msrs_.contains(LS_CFG) && (msrs_[LS_CFG] & kNoSpecLockMap) == 0)
     activity.user[Work::SpeculatedLock] = activity.user[Work::Locked];
-  has_overflowed_ |= pmu_->retire(activity, world);
+  has_overflowed_ |= pmu_->retire(activity, mode);
   if (msrs_.contains(MSR_SMI_COUNT)) msrs_[MSR_SMI_COUNT] += static_cast<uint64_t>(activity.user[Work::Smi]);
 }
 

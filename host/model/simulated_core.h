@@ -24,7 +24,7 @@ class SimulatedCore final : public CpuIo {
   // True for an MSR that this CPU has and that does its work inside TCG.
   bool leaves_to_tcg(uint32_t msr) const;
 
-  void retire(Activity activity, World world = World::NoHypervisor);
+  void retire(Activity activity, SvmMode mode = SvmMode::NoHypervisor);
   // True once after a counter's overflow has asked for an interrupt.
   bool take_overflow() { return std::exchange(has_overflowed_, false); }
   // Whether the L1D's next-line prefetcher is on.

@@ -32,9 +32,9 @@ TEST(ModelUnderAHypervisor, HonoursGuestOnlyAndHostOnly) {
   SimulatedCore core{find_profile("zen2"), 0};
   for (uint32_t bits = 0; bits < 4; ++bits)
     ASSERT_TRUE(core.write_msr(0xC001'0000 + bits, uint64_t{bits} << 40 | 0x41'00C0));
-  for (const auto& [world, amount] :
-       {std::pair{World::Guest, 1}, {World::Host, 20}, {World::NoHypervisor, 300}})
-    core.retire({Tally{}.add({Work::Instruction}, amount), {}}, world);
+  for (const auto& [mode, amount] :
+       {std::pair{SvmMode::Guest, 1}, {SvmMode::Host, 20}, {SvmMode::NoHypervisor, 300}})
+    core.retire({Tally{}.add({Work::Instruction}, amount), {}}, mode);
   EXPECT_EQ(core.read_pmc(0), 321);
   EXPECT_EQ(core.read_pmc(1), 1);
   EXPECT_EQ(core.read_pmc(2), 20);
