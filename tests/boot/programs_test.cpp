@@ -48,7 +48,7 @@ constexpr const char* kCalls = R"(
 %define WRITE NUMBER(1, 4)
 %define BRK NUMBER(12, 45)
 %define MUNMAP NUMBER(11, 91)
-%define GETPID NUMBER(39, 20)
+%define SYNC   NUMBER(162, 36)
 %define PRCTL NUMBER(157, 172)
 %macro REQUIRE_EQUAL 2
     cmp %1, %2
@@ -113,7 +113,7 @@ TEST_P(Programs, ThatFailAreNamedAndTheRestRun) {
 TEST_P(Programs, AreServedAndCountedExactly) {
   add("hello", "SYS WRITE, 1, text, 7\nREQUIRE_EQUAL eax, 7\nEXIT 0\ntext: db `caf\\u00e9\\e\\n`");
   add("chatty", "SYS WRITE, 2, text, 100000\nEXIT 0\ntext: times 100000 db '@'");
-  add("getpid", "SYS GETPID\nSYS GETPID\nREQUIRE_EQUAL eax, -38\nEXIT 0");
+  add("sync", "SYS SYNC\nSYS SYNC\nREQUIRE_EQUAL eax, -38\nEXIT 0");
   add("heap",
       "SYS BRK\nlea xbp, [xax + 100000]\nSYS BRK, xbp\nREQUIRE_EQUAL xax, xbp\nmov [xbp - 1], al\nEXIT 0");
   add("fresh",
@@ -130,8 +130,8 @@ TEST_P(Programs, AreServedAndCountedExactly) {
   EXPECT_TRUE(has(results.output, "| caf\u00e9\\x1b\n"));
   EXPECT_EQ(results.program("chatty").number("output_bytes"), 100'000);
   EXPECT_TRUE(results.program("chatty").text("output") == std::string(65'536, '@'));
-  expect_instructions("getpid", 2 * kSys + kRequire + kExit);
-  EXPECT_TRUE(has(results.output, fmt::format("getpid #{} (2 calls)", GetParam() == 64 ? 39 : 20)));
+  expect_instructions("sync", 2 * kSys + kRequire + kExit);
+  EXPECT_TRUE(has(results.output, fmt::format("sync #{} (2 calls)", GetParam() == 64 ? 162 : 36)));
   expect_instructions("heap", 2 * kSys + 2 + kRequire + kExit);
   expect_instructions("fresh", 2 * kRequire + 2 + kExit);
   expect_instructions("vectors", 3 + kRequire + kExit);

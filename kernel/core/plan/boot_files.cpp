@@ -59,6 +59,10 @@ bool is_plan_name(std::string_view path) {
   return equal_ignoring_case(path, "/plan.txt") || find_choice(kMisnamedPlans, path);
 }
 
+bool is_event_file_name(std::string_view path) {
+  return path.starts_with('/') && equal_ignoring_case(path.substr(1), kEventFileName);
+}
+
 Status BootFiles::add(const BootFile& file) {
   return equal_ignoring_case(file.path, kArchivePath) ? add_archive(file.bytes) : add_one(file);
 }
@@ -74,7 +78,7 @@ Status BootFiles::add_one(const BootFile& file) {
     plan_ = file;
   } else if (find_choice(kMisnamedPlans, file.path)) {
     other_plan_ = file;
-  } else if (file.path.starts_with('/') && equal_ignoring_case(file.path.substr(1), kEventFileName)) {
+  } else if (is_event_file_name(file.path)) {
     modules_.push_back({kEventFileName, bytes});
   } else if (file.path.starts_with("/suites/")) {
     suite_ = file;

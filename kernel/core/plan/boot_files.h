@@ -39,6 +39,7 @@ inline constexpr std::string_view kSlotHeaderPrefix = "header";
 
 // /plan.txt, or what an editor has made of that name.
 bool is_plan_name(std::string_view path);
+bool is_event_file_name(std::string_view path);
 
 // Takes out the quotes and backslashes with which GRUB guards a name, in place.
 std::string_view without_grub_quoting(std::span<char> name);

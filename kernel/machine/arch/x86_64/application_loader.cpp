@@ -108,7 +108,7 @@ Status ApplicationLoader::load_plan_and_programs(UefiVolume& volume, BootFiles& 
     return for_each_file(volume, folder,
                          [&](std::string_view path) { return is_wanted(path) ? load(path) : Done{}; });
   };
-  TRY(load_from("", is_plan_name));
+  TRY(load_from("", [](std::string_view path) { return is_plan_name(path) || is_event_file_name(path); }));
   TRY(load_from("/programs", [](std::string_view path) { return path.find("/.") == path.npos; }));
   TRY(load_from("/boot", [](std::string_view path) { return equal_ignoring_case(path, kArchivePath); }));
   const std::string_view suite = parameters_.options.suite;
