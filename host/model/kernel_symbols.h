@@ -19,6 +19,8 @@ struct KernelSymbols {
   uint64_t return_to_user = 0;
   // Finding the exact instruction of an overflow is slow. A kernel that only counts does not need it.
   bool awaits_overflows = true;
+
+  bool is_linux() const { return return_to_user != 0; }
 };
 
 // Throws RunError.

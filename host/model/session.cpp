@@ -93,14 +93,15 @@ unsigned Session::resume() {
 
 void Session::instruct_plugin() {
   const SimulatedCore& core = cores_[last_core_];
-  // A hypervisor stops and starts its counters all the time, and each change would cost every translation.
-  // So what it has once needed stays.
+  // Linux stops and starts its counters all the time, and each change would cost every translation. So what
+  // it has once needed stays.
+  if (!kernel_.is_linux()) shared_.wanted = {};
   if (shared_.has_hypervisor) {
     shared_.wanted.host |= core.pmu().counts_host_work();
   } else {
+    shared_.wanted.anything = options_.counting || core.pmu().is_in_proof();
     // The total leaves out the boot, whose timing loops would make it vary.
-    shared_.wanted = {.anything = options_.counting || core.pmu().is_in_proof(),
-                      .kernel = options_.total && windows_ != 0};
+    shared_.wanted.kernel |= options_.total && windows_ != 0;
   }
   core.pmu().require(shared_.wanted);
   if (shared_.wanted.memory && core.pmu().is_counting() && !shared_.has_hypervisor)

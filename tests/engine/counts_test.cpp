@@ -49,7 +49,7 @@ TEST(EventLists, EachEventOfALongListGetsItsOwnCount) {
   for (const Record& count : results.all("count")) events.insert(count.text("event"));
   EXPECT_EQ(std::ranges::count_if(events, [](auto& name) { return name.starts_with("r1"); }), 300);
   expect_samples(results.count("two", "INST_RETIRED.ANY_P", "a"), 10);
-  EXPECT_EQ(results.count("two", "r112c", "b").text("status"), "ok");
+  EXPECT_EQ(results.count("two", "r112c", "b").text("status"), "repeatable");
   EXPECT_EQ(results.count("two", "FRONTEND_RETIRED.DSB_MISS", "a").text("config1"), "0x11");
   expect_refused(results.count("two", "r1100", "a"), "unsupported", "event number 0");
 }

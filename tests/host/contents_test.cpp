@@ -30,7 +30,7 @@ TEST(ImageLimits, HoldForADiskAndABundleButNotForLinux) {
   for (const auto& [programs, bytes_each] : {std::pair<size_t, uint64_t>{2, 769 << 20}, {4097, 0}}) {
     const TemporaryFolder folder, work;
     const ImageContents contents = contents_for(jobs_of(folder, programs, bytes_each).list);
-    EXPECT_EQ(contents.files.size(), programs);
+    EXPECT_EQ(contents.user_programs, programs);
     EXPECT_THROW(build_disk(contents, work), InputError);
     EXPECT_THROW(build_bundle(kernel, contents, uint64_t{8} << 30, work), InputError);
   }

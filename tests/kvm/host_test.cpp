@@ -51,7 +51,7 @@ class FakeKvm : public ::testing::Test {
     ::testing::internal::CaptureStderr();
     const int status = run_command(line);
     return {{status, ::testing::internal::GetCapturedStdout(), ::testing::internal::GetCapturedStderr()},
-            parse_json_lines(read_text(root_ / "results"))};
+            parse_json_lines(exists(root_ / "results") ? read_text(root_ / "results") : "")};
   }
 
   static void expect_fallback(const Results& results, const std::string& reason) {

@@ -29,8 +29,6 @@ constexpr Accessor kAccessors[] = {
 };
 
 constexpr const char *kIdentify = "identify_cpu", *kStartDriver = "init_hw_perf_events";
-// Linux calls these, on any CPU, as the first hardware event is opened and as the last is closed.
-constexpr const char *kFirstEvent = "reserve_ds_buffers", *kLastEvent = "release_ds_buffers";
 constexpr const char *kInterruptTable = "idt_table", *kSyscallEntry = "entry_SYSCALL_64",
                      *kReturnToUser = "swapgs_restore_regs_and_return_to_usermode";
 
@@ -44,19 +42,11 @@ class LinuxBreakpoints {
   LinuxBreakpoints(Gdb& gdb, Session& session, const LinuxSymbols& symbols)
       : gdb_(gdb), session_(session), symbols_(symbols) {}
 
-  [[noreturn]] void run() {
-    Sites registers = start_driver();
-    std::erase_if(registers, [](const auto& site) { return site.second == EmulatedInstruction::Cpuid; });
-    for (;;) {
-      run_to(address(kFirstEvent), {});
-      run_to(address(kLastEvent), registers);
-    }
-  }
-
-  // KVM uses these functions at every entry to its guest, and mostly for other registers than the PMU's.
-  [[noreturn]] void run_as_host(const KernelSymbols& guest) {
+  // Linux uses the accessors at every switch of tasks, and KVM at every entry to its guest, mostly for other
+  // registers than the PMU's.
+  [[noreturn]] void run(const std::optional<KernelSymbols>& guest) {
     start_driver();
-    session_.observe_guest(guest);
+    if (guest) session_.observe_guest(*guest);
     Trampolines trampolines{gdb_, address(kUnusedFunction)};
     std::map<uint64_t, std::pair<uint64_t, EmulatedInstruction>> originals;
     for (const Accessor& accessor : kAccessors) {
@@ -84,7 +74,7 @@ class LinuxBreakpoints {
   using Sites = std::map<uint64_t, EmulatedInstruction>;
 
   // Runs until Linux has identified the CPU and started its PMU driver.
-  Sites start_driver() {
+  void start_driver() {
     run_to(address(kIdentify), {});
     Sites all = find_sites(), cpuid = all;
     std::erase_if(cpuid, [](const auto& site) { return site.second != EmulatedInstruction::Cpuid; });
@@ -93,7 +83,6 @@ class LinuxBreakpoints {
     run_to(address(kStartDriver), {});
     session_.observe(kernel_symbols());
     run_to(return_address(), all);
-    return all;
   }
 
   uint64_t address(const char* symbol) const { return symbols_.at(symbol).front(); }
@@ -162,25 +151,19 @@ class LinuxBreakpoints {
   const LinuxSymbols& symbols_;
 };
 
-LinuxSymbols symbols_of(const std::filesystem::path& kernel, std::vector<std::string> names) {
-  names.insert(names.end(), {kIdentify, kStartDriver, kFirstEvent, kLastEvent, kInterruptTable, kSyscallEntry,
-                             kReturnToUser});
+LinuxSymbols symbols_of(const std::filesystem::path& kernel) {
+  std::vector<std::string> names{kIdentify,     kStartDriver,  kInterruptTable,
+                                 kSyscallEntry, kReturnToUser, kUnusedFunction};
   for (const Accessor& accessor : kAccessors) names.emplace_back(accessor.function);
   return find_symbols(kernel, names);
 }
 
 }  // namespace
 
-BreakpointHandler linux_breakpoints(const std::filesystem::path& kernel) {
-  return [symbols = symbols_of(kernel, {})](Gdb& gdb, Session& session) {
-    LinuxBreakpoints{gdb, session, symbols}.run();
-  };
-}
-
-BreakpointHandler kvm_breakpoints(const std::filesystem::path& kernel, const KernelFile& guest) {
-  return [symbols = symbols_of(kernel, {kUnusedFunction}), image = read_kernel_symbols(guest)](
-             Gdb& gdb, Session& session) {
-    LinuxBreakpoints{gdb, session, symbols}.run_as_host(image);
+BreakpointHandler linux_breakpoints(const std::filesystem::path& kernel,
+                                    const std::optional<KernelSymbols>& guest) {
+  return [symbols = symbols_of(kernel), guest](Gdb& gdb, Session& session) {
+    LinuxBreakpoints{gdb, session, symbols}.run(guest);
   };
 }
 

@@ -1,13 +1,13 @@
-// Where and when the model stops Linux. Each stop costs all of TCG's translations, so it makes few.
+// Where and when the model stops Linux. A breakpoint costs all of TCG's translations, so it sets few.
 #pragma once
 
+#include "host/model/kernel_symbols.h"
 #include "host/model/model.h"
 
 namespace barecount::model {
 
-// May boot the kernel once first. Throws RunError.
-BreakpointHandler linux_breakpoints(const std::filesystem::path& kernel);
-// The same, for a Linux whose KVM runs `guest`.
-BreakpointHandler kvm_breakpoints(const std::filesystem::path& kernel, const KernelFile& guest);
+// `guest` is the kernel that its KVM runs, if any. May boot Linux once first. Throws RunError.
+BreakpointHandler linux_breakpoints(const std::filesystem::path& kernel,
+                                    const std::optional<KernelSymbols>& guest);
 
 }  // namespace barecount::model

@@ -28,19 +28,14 @@ void check_profile_for_linux(const Profile& profile) {
 }
 
 LinuxMachine::LinuxMachine(const Profile& profile, const LinuxGuest& guest)
-    : kernel_(kernel_for(profile)),
-      model_(profile, library_file("model.so"), linux_breakpoints(kernel_), work_.path()),
-      qemu_command_(linux_qemu_command(kernel_, guest, work_)) {
-  for (const std::string& word : model_.qemu_arguments()) qemu_command_.push_back(word);
-}
+    : LinuxMachine(profile, guest, kernel_for(profile), std::nullopt) {}
 
-// With -icount, the clocks go by instructions. By the real one, an exit to KVM would take so long that the
-// guest's timers came before it had run at all.
+// With -icount, the clocks go by instructions. By the real one, a switch of tasks or an exit to KVM would
+// take so long that the next timer came before the program had run at all.
 LinuxMachine::LinuxMachine(const Profile& profile, const LinuxGuest& guest, const Path& kernel,
-                           const KernelFile& image)
-    : kernel_(kernel),
-      model_(profile, library_file("model.so"), kvm_breakpoints(kernel_, image), work_.path()),
-      qemu_command_(linux_qemu_command(kernel_, guest, work_)) {
+                           const std::optional<KernelSymbols>& image)
+    : model_(profile, library_file("model.so"), linux_breakpoints(kernel, image), work_.path()),
+      qemu_command_(linux_qemu_command(kernel, guest, work_)) {
   for (const std::string& word : model_.qemu_arguments()) qemu_command_.push_back(word);
   qemu_command_.insert(qemu_command_.end(), {"-icount", "shift=0"});
 }

@@ -25,12 +25,13 @@ struct MachineCode {
   std::string bytes{};
 };
 
-// Where each run of consecutive values starts, and where it has ended.
+// Where each run of nearby values starts, and where it has ended. There is room to compare with only a few.
 std::vector<uint32_t> bounds_of(const std::set<uint32_t>& values) {
+  constexpr uint32_t kLargestGap = 0x100;
   std::vector<uint32_t> bounds;
   for (const uint32_t value : values) {
-    if (!values.contains(value - 1)) bounds.push_back(value);
-    if (!values.contains(value + 1)) bounds.push_back(value + 1);
+    if (bounds.empty() || value - bounds.back() > kLargestGap) bounds.insert(bounds.end(), {value, value});
+    bounds.back() = value + 1;
   }
   return bounds;
 }

@@ -17,7 +17,8 @@ class Trampolines {
   Trampolines(Gdb& gdb, uint64_t unused);
 
   // `site` is an instruction of two bytes, with no relative operand between `function` and it. It stops the
-  // guest if ECX is among `values`, or always if there are none. Returns where the guest then stands.
+  // guest if ECX is among or close between `values`, or always if there are none. Returns where the guest
+  // then stands.
   uint64_t add(uint64_t function, uint64_t site, const std::set<uint32_t>& values = {});
 
  private:
