@@ -93,14 +93,15 @@ unsigned Session::resume() {
 
 void Session::instruct_plugin() {
   const SimulatedCore& core = cores_[last_core_];
-  // A hypervisor stops and starts its counters all the time, and each change would cost every translation.
-  // So what it has once needed stays.
+  // Linux stops and starts its counters all the time, and each change would cost every translation. So what
+  // it has once needed stays.
+  if (!kernel_.is_linux()) shared_.wanted = {};
   if (shared_.has_hypervisor) {
     shared_.wanted.host |= core.pmu().counts_host_work();
   } else {
+    shared_.wanted.anything = options_.counting || core.pmu().is_in_proof();
     // The total leaves out the boot, whose timing loops would make it vary.
-    shared_.wanted = {.anything = options_.counting || core.pmu().is_in_proof(),
-                      .kernel = options_.total && windows_ != 0};
+    shared_.wanted.kernel |= options_.total && windows_ != 0;
   }
   core.pmu().require(shared_.wanted);
   if (shared_.wanted.memory && core.pmu().is_counting() && !shared_.has_hypervisor)
@@ -152,10 +153,10 @@ void Session::credit_counters(unsigned core, std::chrono::duration<double> time)
   }
   activity.user.add({Work::Smi}, smis).add(kDisturbance, pmu.freezes_in_smm() ? 0 : smis);
   if (!shared_.has_hypervisor) return cores_[core].retire(activity);
-  cores_[core].retire(activity, World::Guest);
+  cores_[core].retire(activity, SvmMode::Guest);
   const Activity host{shared_.host_user.total(), shared_.host_kernel.total()};
   cores_[core].retire({host.user - credited_to_host_.user, host.kernel - credited_to_host_.kernel},
-                      World::Host);
+                      SvmMode::Host);
   credited_to_host_ = host;
 }
 
@@ -192,7 +193,7 @@ void Session::answer(unsigned core, EmulatedInstruction access, Registers regist
   } else {
     // The plugin never sees this instruction. Of the two writes around a window, the closing one is counted.
     cpu.retire({.user = {}, .kernel = {Work::Instruction}},
-               shared_.has_hypervisor ? World::Host : World::NoHypervisor);
+               shared_.has_hypervisor ? SvmMode::Host : SvmMode::NoHypervisor);
   }
 
   if (access == EmulatedInstruction::Cpuid) {
