@@ -152,7 +152,8 @@ TEST(Survey, ExaminesOnlyTheBestFurther) {
   EXPECT_EQ(results.only("screening").objects("repeatable").size(), 49);
   EXPECT_EQ(recommended(results).size(), 40);
   EXPECT_EQ(recommended(results).at("r81d0:u"), "loads");
-  EXPECT_TRUE(has(all_findings(results), "Of the 49 different ones that repeat, the best 40 were examined further"));
+  EXPECT_TRUE(
+      has(all_findings(results), "Of the 49 different ones that repeat, the best 40 were examined further"));
 }
 
 TEST(Survey, InAGuestLooksPastTheHostsExits) {

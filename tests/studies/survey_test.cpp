@@ -30,15 +30,21 @@ TEST(SurveyOnModel, FindsTheDifferenceThatCancelsAMiscount) {
       run_on("zen2", {"survey", "-r2", "-e", "branches,far-branches,ex_ret_cond,ex_div_busy"});
   EXPECT_EQ(recommended_by(results), (std::map<std::string, std::string>{{"r00d1:u", "conditional-branches"},
                                                                          {"r00c2:u - r00c6:u", ""}}));
-  EXPECT_TRUE(has(results.output, "The model counted only 3"));
+  EXPECT_TRUE(has(results.output, "Recommended: nothing moved ex_ret_cond."));
+  EXPECT_TRUE(has(results.output, "counts conditional-branches"));
+  EXPECT_TRUE(has(results.output, "Of 4 events, 3 repeat, 1 never counted."));
 }
 
 // The codes are those of rr's table.
 TEST(SurveyOnModel, RecommendsTheEventThatRrUses) {
   SKIP_UNLESS_FULL();
   for (const auto& [cpu, code] :
-       {std::pair{"zen5", "r00d1:u"}, {"skylake", "r01c4:u"}, {"arrowlake-e", "r7ec4:u"}})
-    EXPECT_EQ(recommended_by(run_on(cpu, {"survey"}))[code], "conditional-branches") << cpu;
+       {std::pair{"zen5", "r00d1:u"}, {"skylake", "r01c4:u"}, {"arrowlake-e", "r7ec4:u"}}) {
+    const Results results = run_on(cpu, {"survey"});
+    EXPECT_EQ(recommended_by(results)[code], "conditional-branches") << cpu;
+    EXPECT_TRUE(has(results.output, fmt::format("For perf it is {}.", code)));
+    EXPECT_LE(std::ranges::count(results.output, '\n'), 50);
+  }
 }
 
 TEST(SurveyOnModel, FindsARecodedEventOnAnUnknownCpu) {

@@ -188,11 +188,13 @@ struct CountRecord {
   std::string_view counter = {}, minus_counter = {}, caveat = {}, unit = {}, how = {};
   std::optional<int64_t> expected = {}, disturbed_total = {};
   CountOutcome outcome = {};
+  std::string_view swept = {};
 
   static void fields(auto& self, auto& field) {
     BenchmarkFields::fields(self.benchmark, field);
     field("program", self.program);
     field("arguments", self.arguments);
+    field("swept", self.swept);
     field("region", self.region);
     CoreFields::fields(self.core, field);
     field("conditions", self.conditions, self.other_conditions);
@@ -592,6 +594,10 @@ struct FindingRecord {
   std::optional<int64_t> lines = {}, surplus = {}, unexplained = {};
   std::optional<SurplusCauses> causes = {};
   std::optional<int64_t> due = {}, missed = {}, largest_skid = {}, seconds = {}, smis = {}, gaps = {};
+  std::optional<Cause> cause = {};
+  std::optional<bool> speculative = {}, never_counted = {}, cannot_tell = {};
+  std::optional<Conditions> conditions = {};
+  std::optional<int64_t> checked = {}, unchecked = {}, shuffled = {};
 
   static void fields(auto& self, auto& field) {
     CoreFields::fields(self.core, field);
@@ -620,6 +626,14 @@ struct FindingRecord {
     field("gaps", self.gaps);
     field("per_second", self.per_second);
     field("longest_gap_microseconds", self.longest_gap_microseconds);
+    field("cause", self.cause);
+    field("speculative", self.speculative);
+    field("never_counted", self.never_counted);
+    field("cannot_tell", self.cannot_tell);
+    field("conditions", self.conditions);
+    field("checked", self.checked);
+    field("unchecked", self.unchecked);
+    field("shuffled", self.shuffled);
   }
 };
 

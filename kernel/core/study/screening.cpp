@@ -24,8 +24,8 @@ void conclude_screening(const StudyContext& context) {
     put(text, '.');
     const int64_t examined = std::ranges::count(screening.repeatable, true, &ScreenedEvent::examined);
     if (examined + screening.duplicates < repeat) {
-      print(text, " Of the ", Grouped{repeat - screening.duplicates}, " different ones that repeat, the best ", examined,
-            " were examined further.");
+      print(text, " Of the ", Grouped{repeat - screening.duplicates},
+            " different ones that repeat, the best ", examined, " were examined further.");
     }
     if (is_on_model(context.machine.source))
       print(text, " The model counted only ", Grouped{counted}, " of them; silicon counts far more.");

@@ -2,21 +2,52 @@
 
 namespace barecount {
 
-Pager::Pager(Console& console, std::string_view table, std::string_view summary, std::string_view records,
-             uint64_t run)
+namespace {
+
+constexpr unsigned kStepsOfAnswer = 4;
+
+std::string_view pinned_part(const Console& console, std::string_view summary) {
+  return take_lines(summary, console.text_rows() / 2);
+}
+
+}  // namespace
+
+size_t Pager::page_rows(const Console& console, std::string_view summary) {
+  return std::max<size_t>(1, console.text_rows() - count_lines(pinned_part(console, summary)));
+}
+
+Pager::Pager(Console& console, PagedText text, std::string_view records, uint64_t run)
     : console_(console),
-      table_(table),
-      summary_(take_lines(summary, console.text_rows() / 2)),
+      text_{text.answers, text.table, pinned_part(console, text.summary)},
       codes_(console.code_place() == CodePlace::Nowhere ? std::string_view{} : records, run),
-      page_rows_(std::max<size_t>(1, console.text_rows() - count_lines(summary_))),
-      text_pages_(
-          static_cast<unsigned>(std::max<size_t>(1, (count_lines(table) + page_rows_ - 1) / page_rows_))),
-      steps_(console.code_place() == CodePlace::BesideText ? std::max(text_pages_, codes_.count())
-                                                           : text_pages_ + codes_.count()) {}
+      page_rows_(page_rows(console, text.summary)),
+      answer_pages_(count_pages({text.answers, {}, {}})),
+      text_pages_(std::max(count_pages(text), 1U)),
+      text_steps_(text_pages_ + (kStepsOfAnswer - 1) * answer_pages_),
+      steps_(console.code_place() == CodePlace::BesideText ? std::max(text_steps_, codes_.count())
+                                                           : text_steps_ + codes_.count()) {}
+
+std::string_view Pager::take_page(PagedText& rest) const {
+  if (rest.answers.empty()) return take_lines(rest.table, page_rows_);
+  std::string_view after = rest.answers;
+  std::string_view page = take_lines(after, page_rows_);
+  const size_t blank = after.empty() || after.starts_with('\n') ? std::string_view::npos : page.rfind("\n\n");
+  if (blank != std::string_view::npos) page = page.substr(0, blank + 1);
+  rest.answers.remove_prefix(page.size());
+  return page;
+}
+
+unsigned Pager::count_pages(PagedText text) const {
+  unsigned pages = 0;
+  while (!take_page(text).empty()) ++pages;
+  return pages;
+}
 
 void Pager::show_next() {
   const bool is_beside = console_.code_place() == CodePlace::BesideText;
-  const unsigned page = step_++ % (is_beside ? text_pages_ : steps_);
+  const unsigned step = step_++ % (is_beside ? text_steps_ : steps_);
+  const unsigned page =
+      step < kStepsOfAnswer * answer_pages_ ? step / kStepsOfAnswer : step - (text_steps_ - text_pages_);
   if (page < text_pages_) {
     show_text(page, console_.code_place() == CodePlace::Nowhere
                         ? "QR codes need a graphics mode, which this boot does not have."
@@ -28,10 +59,10 @@ void Pager::show_next() {
 void Pager::show_last() { show_text(0, "The pages have stopped."); }
 
 void Pager::show_text(unsigned page, std::string_view status) {
-  std::string_view text = table_;
-  take_lines(text, page * page_rows_);
-  console_.show(Text<kScreenColumns>::of("barecount: page ", page + 1, " of ", text_pages_),
-                take_lines(text, page_rows_), summary_, status);
+  PagedText rest = text_;
+  for (unsigned skipped = 0; skipped < page; ++skipped) take_page(rest);
+  console_.show(Text<kScreenColumns>::of("barecount: page ", page + 1, " of ", text_pages_), take_page(rest),
+                text_.summary, status);
 }
 
 // Each round has another mask, so a page that a reader cannot find comes back as a different picture.
