@@ -69,7 +69,9 @@ TEST_P(Explained, LinuxCountsMoreAndNothingStaysUnexplained) {
   }
 
   // Without the effect of a fault, each fault's one instruction or branch must stay in the open.
-  std::erase_if(baseline.records, [](const Record& record) { return record.text("cause") == "faults"; });
+  std::erase_if(baseline.records, [](const Record& record) {
+    return record.text("cause") == "faults" || record.text("study") == "faults";
+  });
   const std::vector<Record> partial = differences(baseline.records, under_linux.records);
   EXPECT_EQ(partial.size(), all.size());
   for (const Record& difference : partial) {
