@@ -66,8 +66,8 @@ TEST(ModelOptions, TheTotalHoldsBothRings) {
 }
 
 TEST(ModelOptions, WithCountingOffAProgramRunsButGetsNoCount) {
-  const Results results = run_code("ideal,counting=off", 64, "mov eax, 39\n syscall");
-  EXPECT_EQ(results.program("code").objects("unserved").size(), 1) << "getpid";
+  const Results results = run_code("ideal,counting=off", 64, "mov eax, 162\n syscall");
+  EXPECT_EQ(results.program("code").objects("unserved").size(), 1) << "sync";
   EXPECT_EQ(results.count("code", "instructions").text("status"), "unsupported");
 }
 

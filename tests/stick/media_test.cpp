@@ -74,7 +74,7 @@ TEST_F(Media, TheSameSelectionGivesTheSameBytes) {
 TEST_F(Media, AFolderIsReplacedOnlyIfItIsOurs) {
   ASSERT_EQ(write("netboot", "ours").status, 0);
   const std::string listing = run_to_end({{"cpio", "-t", "-F", folder / "ours/files.cpio"}}).output;
-  EXPECT_EQ(listing, "./plan.txt\n./programs/fib.i386\n");
+  EXPECT_EQ(listing, "./plan.txt\n./events.bin\n./programs/fib.i386\n");
   ASSERT_EQ(write("staged", "ours").status, 0);
   EXPECT_EQ(files_in(folder / "ours"), std::vector{folder / "ours/bootx64.efi"});
 

@@ -21,7 +21,7 @@ void expect_notepad_plan_to_run(const std::string& firmware) {
             read_text(assemble(stick.folder / "mine", 32, "nop\nnop\nEXIT 0")));
   for (const char* stray : {"._plan.txt", "programs/._loop", "results/._slot01.txt", "suites/._quick.plan"})
     stick.put(stray, std::string{"\0\5\26\7", 4});
-  const Results results = run_on("ideal", {"--image", stick.path(), "--firmware", firmware});
+  const Results results = run_on("skylake", {"--image", stick.path(), "--firmware", firmware});
   expect_samples(results.count("it's m\u00EFne.elf", "instructions"), 2 + 3);
   EXPECT_EQ(results.only("error").number("line"), 2);
   EXPECT_EQ(json_of(stick.read()), json_of(results));

@@ -33,7 +33,7 @@ TEST(BootSettings, NameTheCauseOfEachMistake) {
   EXPECT_TRUE(has(reason("serial", "3f8"), "such as 0x3f8"));
   EXPECT_TRUE(has(reason("serial", "com1 100000"), "must divide 115200"));
   EXPECT_TRUE(has(reason("serial", "0xfedc9000 115200"), "keeps the firmware's speed"));
-  EXPECT_TRUE(has(reason("save", "yes"), "on, end or off"));
+  EXPECT_TRUE(has(reason("save", "yes"), "on, seldom, end or off"));
   EXPECT_TRUE(has(reason("pace", "0"), "from 1 to 600"));
   EXPECT_EQ(reason("ROTATE", "Left"), "");
   EXPECT_EQ(reason("run", "loop"), "not ours");

@@ -55,7 +55,9 @@ Status Benchmark::trace(const EngineContext& context, Trace trace) {
   if (trace == Trace::FastMarkers) traced.timeout_seconds = 0;
   sample.clear();
   TRY(context.source.trace(trace, traced, sample));
-  if (sample.program_failure) return *sample.program_failure;
+  // Its RDPMCs then give no true counts, so a program that looks at them may take another way, or fail.
+  const bool must_be_alike = trace != Trace::FastMarkers;
+  if (sample.program_failure && must_be_alike) return *sample.program_failure;
   if (sample.refusal) return Done{};
   // A fast region has one place for its start, which an inner entry overwrites.
   fast_regions_were_traced = true;
@@ -64,7 +66,7 @@ Status Benchmark::trace(const EngineContext& context, Trace trace) {
     return fail("fast region '", region.name,
                 "' began again before it had ended, as in a recursion: mark only the outermost call");
   }
-  return admit(context);
+  return must_be_alike ? admit(context) : Done{};
 }
 
 }  // namespace barecount

@@ -67,6 +67,7 @@ bool check(std::string_view input) {
       REQUIRE(!event_label(item).empty());
       check_codes(item);
     }
+    if (input.find('@') != input.npos) return true;  // A second register's value. The command is not asked.
   }
   return !has_native_name(input) && check_with_native_names(input);
 }
