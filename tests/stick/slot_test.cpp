@@ -117,7 +117,8 @@ TEST_F(Slot, RefusesAFileSystemThatIsLargerThanItsPartition) {
 TEST_F(Slot, RefusesAFileWithoutTheMarkerAndAMissingOne) {
   copy[0] = '!';
   format(8192);
-  EXPECT_TRUE(has(std::string{save("one\n").reason()}, "no free slot"));
+  SlotWriter unmarked{file, kSlot, copy};
+  EXPECT_TRUE(has(std::string{unmarked.save({.is_free = false}, "one\n").reason()}, "no free slot"));
   EXPECT_TRUE(has(std::string{file.open("results/slot02.txt").reason()}, "no file"));
   EXPECT_EQ(disk.writes, 0U);
 }
