@@ -13,7 +13,7 @@ namespace {
 EfiVariables this_machines_variables() { return EfiVariables{"/sys/firmware/efi"}; }
 
 Path find_esp() {
-  for (const Path folder : {"/boot/efi", "/efi", "/boot"}) {
+  for (const char* folder : {"/boot/efi", "/efi", "/boot"}) {
     if (looks_like_esp(folder)) return folder;
   }
   throw InputError{geteuid() != 0

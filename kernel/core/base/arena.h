@@ -18,8 +18,8 @@ class Arena {
   Result<std::span<T>> take(size_t count) {
     static_assert(std::is_trivially_destructible_v<T> && alignof(T) <= kAlignment);
     if (count == 0) return std::span<T>{};
-    auto* const items =
-        static_cast<T*>(count <= SIZE_MAX / 2 / sizeof(T) ? allocate(count * sizeof(T)) : nullptr);
+    constexpr size_t kBytes = sizeof(T);  // NOLINT(bugprone-sizeof-expression): T may well be a pointer.
+    auto* const items = static_cast<T*>(count <= SIZE_MAX / 2 / kBytes ? allocate(count * kBytes) : nullptr);
     if (!items) return fail("this machine's memory cannot hold so many samples: ask for fewer");
     for (size_t index = 0; index < count; ++index) new (items + index) T{};
     return std::span<T>{items, count};

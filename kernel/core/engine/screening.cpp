@@ -164,8 +164,9 @@ class Screener {
       if (refusal && refusal->kind == RefusalKind::Failed && record_.failed++ == 0)
         first_failure_ = Reason::of(refusal->reason);
     }));
-    for (auto dropped = std::ranges::remove_if(trials, &Trial::is_dropped).size(); dropped != 0; --dropped)
-      trials.pop_back();
+    const Trial* const end =
+        std::remove_if(trials.begin(), trials.end(), [](const Trial& trial) { return trial.is_dropped; });
+    while (trials.end() != end) trials.pop_back();
     return Done{};
   }
 
