@@ -96,8 +96,11 @@ std::vector<std::string> wrapped(std::string_view text, size_t width) {
       const size_t after_item = std::max(start.rfind(", ") + 1, start.rfind("; ") + 1),
                    space = start.rfind(' ') + 1;
       end = after_item != 0 ? after_item : space > 1 ? space - 1 : end;
+      // A command, which stands between backquotes, starts a line and so may fit on it.
+      const std::string_view line = rest.substr(0, end);
+      if (std::ranges::count(line, '`') % 2 != 0 && line.rfind('`') != 0) end = line.rfind('`');
     }
-    lines.emplace_back(rest.substr(0, end));
+    lines.emplace_back(trim_end(rest.substr(0, end)));
     rest.remove_prefix(end);
   }
   return lines;

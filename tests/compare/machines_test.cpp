@@ -97,6 +97,13 @@ TEST_F(ManyMachines, EachExplainTheirOwnLinux) {
       has(table, "b: Linux against b: no OS (1 sample)\n 6 too many: 6 from 3 page faults, 0 unexplained"));
 }
 
+TEST_F(ManyMachines, KeepACommandOnOneLine) {
+  Words texts(4, machine("hardware") + count_of("instructions", "1000") + all_effects());
+  texts.push_back(perf_stat("  1009  instructions:u\n"));
+  EXPECT_TRUE(has(compare(texts, {"--baseline", "1"}).output,
+                  "`perf stat -e instructions:u,page-faults:u,r00c8:u -- ./walk`"));
+}
+
 TEST_F(Comparison, JoinsAHybridCpuAndAnotherInEitherOrder) {
   const std::string uniform = machine("hardware") + count_of("instructions", "1000"),
                     hybrid = replaced(machine("hardware"), "23", "198");

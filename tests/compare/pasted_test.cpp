@@ -202,9 +202,11 @@ TEST(Pasted, PapisLinesAndRegions) {
 
   const std::string entry =
       "{'name':'solve','parent_region_id':'-1','cycles':'99','real_time_nsec':'5','PAPI_TOT_INS':'400'}";
+  const std::string two_entries =
+      "{\n'event_definitions':{\n'PAPI_TOT_INS':{'type':'delta'}\n},\n'threads':{'0':{'regions':{\n'0':" +
+      entry + ",\n'1':" + entry + "}}}\n}\n";
   for (const std::string& json :
-       {"{\n'event_definitions':{\n'PAPI_TOT_INS':{'type':'delta'}\n},\n'threads':{'0':{'regions':{\n'0':" +
-            entry + ",\n'1':" + entry + "}}}\n}\n",
+       {two_entries,
         std::string{"{'threads':[{'id':'7','regions':[{'solve':{'region_count':'2','cycles':'9','PAPI_TOT_"
                     "INS':'800'}}]}]}"}}) {
     const TemporaryFolder folder;
