@@ -97,6 +97,7 @@ std::vector<Total> totals_of(const Block& block, std::optional<char> mark) {
   // perf leaves out the noise of an event that had none.
   const bool repeated = std::ranges::any_of(block.readings, &Reading::repeated);
   for (const Reading& reading : block.readings) {
+    if (reading.event.empty()) throw error_at(reading.line, "this row names no event");
     if (std::exchange(interval, reading.interval) != reading.interval) seen.clear();
     const size_t repeat = seen[{reading.event, reading.cgroup, reading.place}]++;
     const auto [entry, is_new] = places.try_emplace({reading.event, reading.cgroup, repeat}, totals.size());
