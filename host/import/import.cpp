@@ -120,7 +120,7 @@ std::string with_samples(CountRecord count, const ImportedEvent& event, const Im
     all.supported |= total.supported;
     if (!total.amount) continue;
     const Amount amount = amount_in(count.unit, total);
-    wrapped |= amount / kOne > INT64_MAX;
+    wrapped |= amount / kOne > INT64_MAX || amount / kOne < -INT64_MAX;
     is_whole &= amount % kOne == 0;
     digits.push_back(digits_of(amount));
     if (!total.caveat.empty()) all.caveat = total.caveat;
@@ -185,6 +185,8 @@ std::string program_record(const Invocation& first, const std::vector<size_t>& s
   const std::string whole_cpus =
       fmt::format("{} counted whole CPUs, not this program alone", first.tool == kPerf ? "perf" : first.tool);
   std::vector<std::string_view> notes;
+  if (first.is_from_model)
+    notes.emplace_back("these counts came from the model, and say nothing about silicon");
   if (first.system_wide) notes.emplace_back(whole_cpus);
   if (!stray_lines.empty()) {
     notes.emplace_back(strays = fmt::format("left out {} outside the tool's own output, from line {}",

@@ -116,6 +116,7 @@ std::vector<Total> totals_of(const Block& block, std::optional<char> mark) {
     const bool is_count =
         reading.unit.empty() && !spelling.is_time && (spelling.is_known || block.tool != kCsv);
     Amount amount = amount_of(reading, block.tool, mark, is_count);
+    if (reading.is_negative) amount = -amount;
     total.unit = reading.unit;
     if (total.unit.empty() && (block.tool == kPerf ? spelling.is_clock() : reading.event.ends_with("-msecs")))
       settle_clock_unit(reading, amount, total.unit);
@@ -166,9 +167,13 @@ std::vector<Invocation> invocations_in(const std::vector<Block>& blocks) {
   bool after_intervals = false;
   for (const Block& block : blocks) {
     const std::optional<char> mark = decimal_mark({&block, 1});
-    Invocation next{
-        block.tool,  block.command, block.name, block.system_wide, totals_of(block, mark ? mark : file_mark),
-        block.region};
+    Invocation next{block.tool,
+                    block.command,
+                    block.name,
+                    block.system_wide,
+                    totals_of(block, mark ? mark : file_mark),
+                    block.region,
+                    block.is_from_model};
     const bool has_intervals = !block.readings[0].interval.empty();
     if (after_intervals && !has_intervals && block.follows_at_once &&
         is_summary(all.back().totals, next.totals)) {

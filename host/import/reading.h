@@ -26,6 +26,7 @@ struct Reading {
   bool scaled = false, repeated = false;
   std::optional<Rings> rings{};  // Where the tool gives them apart from the name.
   std::string_view caveat{};     // Another reason why it is an estimate.
+  bool is_negative = false;      // `value` has no sign.
 };
 
 // The output of one run of a tool.
@@ -38,6 +39,7 @@ struct Block {
   std::vector<std::string> other_numbers{};  // They show which decimal mark is in use.
   bool follows_at_once = false;              // Nothing says that a new run began, so it may be a summary.
   bool system_wide = false;
+  bool is_from_model = false;  // As the `source` column of our own CSV says.
 };
 
 struct ParsedFile {
@@ -90,6 +92,7 @@ struct Invocation {
   bool system_wide;
   std::vector<Total> totals;
   std::string region{};
+  bool is_from_model = false;
 };
 
 // An InputError if a number is malformed or ambiguous.
