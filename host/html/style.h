@@ -27,6 +27,24 @@ th, td { padding: 5px 10px; border-bottom: 1px solid var(--rule); text-align: ri
          white-space: nowrap }
 th:nth-child(-n+2), td:nth-child(-n+2) { text-align: left }
 td small { display: block }
+.report th, .report td { text-align: left; white-space: normal }
+.report .number { text-align: right; white-space: nowrap }
+.report thead th { position: sticky; top: 0; background: var(--paper); color: var(--soft); font-weight: normal }
+.report .subject th { padding-top: 16px }
+.report td:first-child { min-width: 18em }
+.report details { color: var(--soft) }
+.report summary { margin: 0 }
+.evidence > summary { font-size: 19px; font-weight: bold; margin: 24px 0 8px }
+@media (max-width: 700px) {
+  dl { grid-template-columns: 1fr }
+  .report, .report tbody { display: block }
+  .report thead, .report td:empty { display: none }
+  .report tr { display: flex; flex-wrap: wrap; gap: 0 14px; padding: 5px 0; border-bottom: 1px solid var(--rule) }
+  .report th, .report td, .report td:first-child { border: 0; padding: 0; min-width: 0 }
+  .report td:not(.number) { flex-basis: 100% }
+  .report td + td::before { content: attr(data-heading) " "; color: var(--soft); font-size: 13px }
+  .report:not(:has(.subject)) td:first-child { font-weight: bold }
+}
 th.words, td.words { text-align: left }
 th.number, td.number { text-align: right }
 td.words small, .answer td:last-child { white-space: normal }

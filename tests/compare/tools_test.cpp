@@ -37,6 +37,32 @@ TEST_F(Comparison, ValgrindAgreesWithTheImageExceptOnRep) {
   EXPECT_TRUE(has(results.output, "lackey counts each iteration of a rep"));
 }
 
+// `loop` has 2 + 2 * 1,000,000 instructions and 2 more to exit, of which 1,000,000 are conditional branches.
+TEST(Import, ReadsWhatCachegrindAndCallgrindWrite) {
+  const TemporaryFolder folder;
+  ASSERT_EQ(barecount({"export", "loop", "-o", "."}, folder.path()).status, 0);
+  for (const std::string tool : {"cachegrind", "callgrind"}) {
+    const Finished valgrind = run_to_end({{"valgrind", "--tool=" + tool, "--cache-sim=yes",
+                                           "--branch-sim=yes", "--" + tool + "-out-file=out", "./loop"},
+                                          {},
+                                          folder.path()},
+                                         kTimeLimit);
+    const std::vector<Record> messages = imported(valgrind.errors),
+                              file = imported(read_text(folder / "out"));
+    Counts in_messages = counts_in(messages);
+    EXPECT_EQ(std::exchange(in_messages["Bi"], "[0] repeatable"), "[1] estimate")
+        << "it has no indirect branch";
+    EXPECT_EQ(in_messages, counts_in(file)) << tool;
+    EXPECT_EQ(counts_in(messages).size(), 13U) << tool;
+    EXPECT_EQ(counts_in(messages)["Bc"], "[1000000] repeatable") << tool;
+    for (const std::vector<Record>& records : {messages, file}) {
+      EXPECT_EQ(records.at(0).text("tool"), 'C' + tool.substr(1));
+      EXPECT_EQ(records.at(1).text("benchmark"), "loop");
+    }
+    if (tool == "cachegrind") EXPECT_EQ(counts_in(messages)["Ir"], "[2000004] repeatable");
+  }
+}
+
 TEST(Read, WritesAnImportThatReadsBackTheSame) {
   const TemporaryFolder folder;
   write_file(folder / "perf.txt",

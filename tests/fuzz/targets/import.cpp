@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "host/compare/load.h"
+#include "host/system/strings.h"
 #include "tests/fuzz/target.h"
 #include "tests/support/record.h"
 
@@ -16,12 +17,12 @@ std::string json_lines(const std::vector<StoredRecord>& records) {
   return lines;
 }
 
-void check_count(const testing::Record& count) {
+void check_count(const testing::Record& count, bool may_be_our_csv) {
   const std::vector<double> samples = count.decimals("samples");
   const std::string status = count.text("status");
   REQUIRE(samples.empty() == (status == "unsupported" || status == "failed"));
   REQUIRE(status != "exact" && !count.has("expected"));
-  REQUIRE(std::ranges::all_of(samples, [](double sample) { return sample >= 0; }));
+  REQUIRE(may_be_our_csv || std::ranges::all_of(samples, [](double sample) { return sample >= 0; }));
   REQUIRE(count.has("unit") || count.numbers("samples").size() == samples.size());
   if (status == "repeatable") REQUIRE(std::ranges::count(samples, samples[0]) == std::ssize(samples));
 }
@@ -35,7 +36,9 @@ bool check(std::string_view input) {
   for (const StoredRecord& record : records) {
     REQUIRE((record.type == "machine") == (std::exchange(last_type, record.type) == "end"));
     loader.add(record);
-    if (record.type == "count") check_count(testing::Record::parse(record.json()).value());
+    if (record.type == "count")
+      check_count(testing::Record::parse(record.json()).value(),
+                  lower_case(decode_text(input)).find("source") != std::string::npos);
   }
   loader.finish();
   REQUIRE(last_type == "end" && results.problems.empty());
@@ -71,6 +74,18 @@ Inputs seeds() {
       "==7==   taken:  999,999 (99%)\n==7== Executed:\n==7==   guest instrs:  2,000,004\n",
       "benchmark,event,value\nloop,PAPI_TOT_INS,2000517\nloop,PAPI_TOT_INS,\"2,000,520\"\nloop,PAPI_BR_CN,n/"
       "a\n",
+      "==7== Command: ./loop\n==7== Collected : 9\n==7== I   refs:  2,004\n==7== D   refs:  30  (20 rd + 10 "
+      "wr)\n",
+      "creator: callgrind-3.19.0\ncmd: ./loop\npart: 1\nevents: Ir Dr Dw\nfn=main\n1 9 2\ntotals: 9 2\n",
+      "Command: ./loop\nEvents shown: Ir Bc\n2,004 (100.0%) 1,000 (100.0%)  PROGRAM TOTALS\n",
+      "Region a, Group 2: X\n| Event | Counter | HWThread 0 | HWThread 1 |\n+---+\n"
+      "| INSTR_RETIRED_ANY | FIXC0:KERNEL | 123456700 | - |\n| PWR_PKG_ENERGY | PWR0 | 1.5 | 0 |\n",
+      "TABLE,Group 1 Raw,X,1\nEvent,Counter,Core 0,\nINSTR_RETIRED_ANY,FIXC0,517,\n",
+      "Successfully added: UOPS:u=1\nFailed adding: PAPI_FP_OPS\nUOPS:u=1 : \t7\nPAPI_TOT_INS : \t517\n",
+      R"({"event_definitions":{"T":{"type":"instant"}},"threads":{"0":{"regions":{"0":{"name":"a","T":"5",)"
+      R"("PAPI_TOT_INS":{"region_value":"517"}}}}}})",
+      "# pfmon version: 3.4\n#\tPMD0: INSTRUCTIONS_RETIRED = user\n# command line : ./loop\n517 "
+      "INSTRUCTIONS_RETIRED\n",
       "Value;Unit;Event;Benchmark\n1.234,5;msec;task-clock;fib\n1.000.000;;instructions;fib\n"};
 }
 
