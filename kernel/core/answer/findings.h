@@ -53,6 +53,7 @@ struct EventFindings {
   std::string_view meaning, caveat, perf;
   EnumArray<Question, bool> was_asked, was_counted;
   bool is_speculative = false;
+  bool was_surveyed = false;  // Its meaning is then what it was found to count, and not what it is listed as.
 
   EnumArray<Disturbance, Effect> effects;
   std::optional<bool> recommended;

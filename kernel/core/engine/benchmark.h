@@ -48,6 +48,10 @@ struct Benchmark {
 
   // The last row is then the dose of that study, and no count.
   bool counts_walks() const { return run.settings.study == Study::PageWalks; }
+  // A survey sorts events by their raw readings, since to calibrate them all would take ten times as long.
+  bool is_calibrated() const {
+    return run.settings.study != Study::Screening && run.settings.study != Study::Meaning;
+  }
   bool in_ring0() const { return run.settings.ring == 0; }
   CountCell& cell(size_t region, size_t row) const { return cells[region * rows.size() + row]; }
   Workload workload(const Conditions& conditions) const {
