@@ -135,7 +135,7 @@ std::vector<std::string> LibrarySearch::candidates(const std::string& name, cons
   if (name.find('/') != std::string::npos) return {name};
   std::vector<std::string> paths;
   const auto add = [&](const std::vector<std::string>& folders) {
-    for (const std::string& folder : folders) paths.push_back(folder + '/' + name);
+    for (const std::string& folder : folders) paths.push_back(fmt::format("{}/{}", folder, name));
   };
   if (user.section.runpath.empty()) add(rpath);
   add(folders_in(library_path_, {}));

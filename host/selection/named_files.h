@@ -16,6 +16,7 @@ struct GivenFile {
   std::string path;  // Where the program finds it.
   Path source;       // Where it is on this machine. For a link, its target as the program reads it.
 
+  // NOLINTNEXTLINE(modernize-use-nullptr): it flags the implied 0.
   auto operator<=>(const GivenFile&) const = default;
 };
 

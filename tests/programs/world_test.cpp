@@ -1,4 +1,5 @@
 // Programs with files, libraries and an environment. This machine's own Linux says what each must print.
+#include "host/system/strings.h"
 #include "tests/programs/compile.h"
 #include "tests/support/expect.h"
 
@@ -163,7 +164,7 @@ class InstalledPrograms : public ProgramWorld {
     ProgramWorld::SetUp();
     std::string plan = "stdin given/book\nfile given\n";
     for (const auto& [name, arguments] : commands_)
-      plan += "run /usr/bin/" + name + " as " + name + " -- " + arguments + '\n';
+      plan += as_string("run /usr/bin/", name, " as ", name, " -- ", arguments, '\n');
     write_file(folder_ / "all.plan", plan);
   }
 
@@ -178,7 +179,7 @@ TEST_F(InstalledPrograms, PrintWhatTheyPrintUnderLinuxAndGiveOneCount) {
   for (const auto& [name, arguments] : commands_) {
     EXPECT_EQ(run.count(name, "instructions").text("status"), "repeatable") << name;
     EXPECT_EQ(run.program(name).text("output"),
-              under_linux("/usr/bin/" + name + ' ' + arguments + " <given/book"));
+              under_linux(as_string("/usr/bin/", name, ' ', arguments, " <given/book")));
   }
 }
 

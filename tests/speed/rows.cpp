@@ -205,8 +205,7 @@ Rows scaling() {
 }
 
 Rows input_scaling() {
-  // The first files fit in memory that the command has used and freed, so both sides have them.
-  constexpr int kFirstFiles = 4'000, kFiles = 9'000, kMebibytes = 20;
+  constexpr int kFiles = 9'000, kMebibytes = 20;
   const TemporaryFolder folder;
   const auto archiving = [&](int files, size_t bytes_in_each) {
     const Path given = folder / fmt::format("{}x{}", files, bytes_in_each);
@@ -218,12 +217,12 @@ Rows input_scaling() {
     return words;
   };
   const std::vector<Usage> usage = usage_side_by_side(
-      {archiving(kFirstFiles, 100), archiving(kFirstFiles + kFiles, 100),
-       archiving(kFirstFiles + 10 * kFiles, 100), archiving(1, 100), archiving(1, size_t{kMebibytes} << 20),
-       archiving(1, size_t{10} * kMebibytes << 20)});
+      {archiving(kFiles, 100), archiving(10 * kFiles, 100), archiving(1, 100),
+       archiving(1, size_t{kMebibytes} << 20), archiving(1, size_t{10} * kMebibytes << 20)});
   Rows rows;
-  add_growth(rows, kFiles, "files", usage[0], usage[1], usage[2]);
-  add_growth(rows, kMebibytes, "MiB of file", usage[3], usage[4], usage[5]);
+  // Nothing is subtracted: the first files partly fit in memory that a run with none takes too.
+  add_growth(rows, kFiles, "files", {0, 0}, usage[0], usage[1]);
+  add_growth(rows, kMebibytes, "MiB of file", usage[2], usage[3], usage[4]);
   return rows;
 }
 
