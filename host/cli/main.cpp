@@ -95,12 +95,12 @@ std::vector<CLI::Option*> add_selection(CLI::App& command, Selection& selection)
                        "Single-step the program for its expected instructions"),
       add_label(command, selection.label),
       add_texts(command, "--asm", "CODE", "Measure these instructions, in Intel syntax", snippet.codes)};
-  add_text(command, "--asm-init", "CODE", "Runs before them, and is not counted", snippet.init)
+  add_text(command, "--asm-init", "CODE", "Runs before the --asm code, and is not counted", snippet.init)
       ->needs("--asm");
-  add_value(command, "--asm-ring", "0|3", "The ring in which they run (3)", [&](auto& text) {
+  add_value(command, "--asm-ring", "0|3", "The ring in which the --asm code runs (3)", [&](auto& text) {
     snippet.ring = value_or_refuse(parse_ring("--asm-ring", text));
   })->needs("--asm");
-  add_value(command, "--unroll", "N,...", "Copies of the code (1000)", [&](auto& text) {
+  add_value(command, "--unroll", "N,...", "Copies of the --asm code (1000)", [&](auto& text) {
     snippet.unrolls = parse_counts("--unroll", text, kMaxUnroll);
   })->needs("--asm");
   add_value(command, "--loop", "N", "Turns of a loop around the copies, counted in R15 (none)",
@@ -122,7 +122,7 @@ void add_machine(CLI::App& command, MachineOptions& machine) {
   add_texts(command, "--qemu-arg", "ARG", "One more argument for QEMU", machine.qemu_arguments);
   add_text(command, "--host-kernel", "FILE", "For kvm-on-model: your own bzImage (Debian's)",
            machine.host_kernel);
-  add_texts(command, "--host-module", "FILE", "One more module for it, in the order of loading",
+  add_texts(command, "--host-module", "FILE", "One more module for --host-kernel, in the order of loading",
             machine.host_modules)
       ->needs("--host-kernel");
 }
@@ -140,7 +140,7 @@ void add_report(CLI::App& command, ReportOptions& report) {
 void add_run(CLI::App& run, CommandLine& line) {
   const std::vector<CLI::Option*> selection = add_selection(run, line.selection);
   CLI::Option* image =
-      add_text(run, "--image", "FILE", "Boot this image, with the plan that it holds", line.image);
+      add_text(run, "--image", "FILE", "Boot this image and its plan, in place of a selection", line.image);
   for (CLI::Option* option : selection) image->excludes(option);
   add_machine(run, line.machine);
   run.add_flag("--print-command", line.print_command, "Print QEMU's command line, and boot nothing");
@@ -174,8 +174,8 @@ void add_esp(CLI::App& command, CommandLine& line) {
 void add_stage(CLI::App& stage, CommandLine& line) {
   std::vector<CLI::Option*> settled = add_selection(stage, line.selection);
   settled.insert(settled.end(), {stage.get_option("--timeout"), add_signing(stage, line.signing)});
-  CLI::Option* from =
-      add_text(stage, "--from", "FOLDER", "Stage what `image --format staged` wrote", line.staged);
+  CLI::Option* from = add_text(stage, "--from", "FOLDER",
+                               "In place of a selection: what `image --format staged` wrote", line.staged);
   for (CLI::Option* option : settled) from->excludes(option);
   add_esp(stage, line);
 }
@@ -208,7 +208,8 @@ void add_linux(CLI::App& linux, CommandLine& line) {
 
 void add_compare(CLI::App& compare, CommandLine& line) {
   add_operands(compare, "file", "Results, serial logs or other tools' output", line.operands);
-  add_text(compare, "--baseline", "FILE", "The reference (the barest source)", line.baseline);
+  add_text(compare, "--baseline", "FILE", "Compare the others with this file (the run with no OS)",
+           line.baseline);
   compare.add_flag("--by-name", line.comparing.by_name,
                    "Join different builds of a program, and show each change");
   add_value(compare, "--max-change", "PERCENT", "Exit with 1 past this change, or if nothing was compared",
@@ -240,30 +241,85 @@ void add_list(CLI::App& list, CommandLine& line) {
   add_event_data(list, line.selection);
 }
 
+constexpr const char* kExamples =
+    "barecount run                                  # count a few known programs, in QEMU\n"
+    "barecount run ./program -e instructions        # count your own\n"
+    "barecount run determinism -o effects.jsonl     # which events are exact?\n"
+    "barecount compare perf.txt --expected 1e10     # why does perf read more?\n"
+    "barecount image determinism -o stick.img       # for a real PC\n"
+    "barecount run --help                           # a command's examples and options";
+
 constexpr struct {
-  const char *name, *summary;
+  const char *name, *summary, *examples;
   void (*add_options)(CLI::App&, CommandLine&);
   int (*run)(const CommandLine&);
 } kSubcommands[] = {
-    {"run", "Boot in QEMU, run benchmarks, and print their counts", add_run, run_command},
-    {"image", "Write a bootable image", add_image, image_command},
-    {"stage", "Have this machine run the image at its next boot, and only then", add_stage, stage_command},
-    {"collect", "Print the results of that boot, and remove what was staged", add_collect, collect_command},
+    {"run", "Boot in QEMU, run benchmarks, and print their counts",
+     "barecount run ./program -e instructions,branches -r 10 -- argument\n"
+     "barecount run determinism --cpu skylake -o effects.jsonl\n"
+     "barecount run --asm 'add rax, rbx' -e instructions",
+     add_run, run_command},
+    {"image", "Write a bootable image",
+     "barecount image determinism ./program -o stick.img\n"
+     "barecount image survey --format iso -o barecount.iso",
+     add_image, image_command},
+    {"stage", "Have this machine run the image at its next boot, and only then",
+     "sudo barecount stage determinism ./program && sudo reboot", add_stage, stage_command},
+    {"collect", "Print the results of that boot, and remove what was staged",
+     "sudo barecount collect -o no-os.jsonl", add_collect, collect_command},
     {"read", "Print the results on a stick, or in photos, logs, JSON Lines, other tools' output or CSV",
+     "sudo barecount read /dev/sdX -o no-os.jsonl\n"
+     "barecount read no-os.jsonl --rows --html page.html",
      add_read, read_command},
-    {"linux", "Count the same programs under Linux, with what disturbed them", add_linux, linux_command},
-    {"compare", "Put results side by side, and explain the differences", add_compare, compare_command},
-    {"export", "Write bundled benchmarks as ELF files, for other tools", add_export, export_command},
-    {"list", "List benchmarks, suites, conditions, cpus or events", add_list, list_command}};
+    {"linux", "Count the same programs under Linux, with what disturbed them",
+     "barecount linux ./program -e instructions -o linux.jsonl -- argument\n"
+     "barecount linux loop --model zen2",
+     add_linux, linux_command},
+    {"compare", "Put results side by side, and explain the differences",
+     "barecount compare perf.txt effects.jsonl --expected 10000000000\n"
+     "barecount compare no-os.jsonl linux.jsonl\n"
+     "barecount compare old.jsonl new.jsonl --by-name --max-change 5\n"
+     "barecount compare lab/*.jsonl --html lab.html",
+     add_compare, compare_command},
+    {"export", "Write bundled benchmarks as ELF files, for other tools",
+     "barecount export loop ten_billion -o programs", add_export, export_command},
+    {"list", "List benchmarks, suites, conditions, cpus or events",
+     "barecount list suites\n"
+     "barecount list events --cpu zen4 --all",
+     add_list, list_command}};
+
+// Puts examples above the usage, and leaves out which options need or exclude others: an error says that.
+class HelpFormatter : public CLI::Formatter {
+ public:
+  explicit HelpFormatter(std::string_view examples) : examples_(examples) { column_width(34); }
+
+  std::string make_description(const CLI::App* command) const override {
+    std::string text = command->get_description() + "\n\nExamples:\n";
+    for (std::string_view rest = examples_; !rest.empty();)
+      text += as_string("  $ ", take_until(rest, "\n"), "\n");
+    return text + '\n';
+  }
+
+  std::string make_option_opts(const CLI::Option* option) const override {
+    const std::string text = Formatter::make_option_opts(option);
+    return text.substr(0, std::min(text.find(" Needs:"), text.find(" Excludes:")));
+  }
+
+ private:
+  std::string_view examples_;
+};
 
 int dispatch(std::vector<std::string> words) {
   CLI::App app{"Exact performance counts from an x86 with no operating system.", "barecount"};
   app.require_subcommand(0, 1);
   app.set_version_flag("--version", std::string{"barecount "} + kVersion, "Print the version and exit");
-  app.get_formatter()->column_width(34);
+  app.formatter(std::make_shared<HelpFormatter>(kExamples));
   CommandLine line;
-  for (const auto& command : kSubcommands)
-    command.add_options(*app.add_subcommand(command.name, command.summary), line);
+  for (const auto& command : kSubcommands) {
+    CLI::App& subcommand = *app.add_subcommand(command.name, command.summary);
+    subcommand.formatter(std::make_shared<HelpFormatter>(command.examples));
+    command.add_options(subcommand, line);
+  }
 
   // The program's arguments follow the first -- that is not a value.
   auto dashes = std::ranges::find(words, "--");
