@@ -152,7 +152,7 @@ Status Findings::take(const FindingRecord& finding) {
     EventFindings& event = *TRY(find(core, finding.event));
     event.was_asked[question] = event.was_counted[question] = true;
     event.is_speculative |= finding.speculative == true;
-    if (finding.event.meaning) event.meaning = name_of(finding.event.meaning);
+    if (finding.event.meaning && !event.was_surveyed) event.meaning = name_of(finding.event.meaning);
     if (TRY(place(finding, core, event))) return Done{};
   }
   const bool is_bad = finding.passed == false;
@@ -166,6 +166,10 @@ Result<bool> Findings::place(const FindingRecord& finding, CoreFindings& core, E
   if (const auto cause = disturbance_of(finding.cause, finding.study == Study::Rep)) {
     if (finding.cannot_tell == true) merge(event.effects[*cause], {.kind = Effect::Kind::CannotTell});
     if (finding.per) merge(event.effects[*cause], effect_of(*finding.per, finding.exact == true));
+  } else if (finding.study == Study::Meaning) {
+    event.was_surveyed = true;
+    event.meaning = TRY(keep(finding.equals));
+    return finding.passed != false;
   } else if (finding.recommended) {
     event.recommended = finding.recommended;
     event.never_counted = finding.never_counted == true;

@@ -70,11 +70,13 @@ Rank rank_of(const EventFindings& event) {
   return moves ? Rank::Subtractable : Rank::Exact;
 }
 
-// Among equals, a replayer wants every overflow, a known meaning, one counter, and no miscount.
+// Among equals, a replayer wants every overflow, a known meaning, one counter, no miscount, and an event
+// that rises in every loop.
 unsigned order_of(const EventFindings& event) {
   auto order = static_cast<unsigned>(rank_of(event));
   for (const bool is_worse : {event.overflow && event.overflow->missed > 0, event.meaning.empty(),
-                              event.event.minus_code.has_value(), !event.miscounts.empty()})
+                              event.event.minus_code.has_value(), !event.miscounts.empty(),
+                              event.meaning != name_of(Portable::Conditional)})
     order = 2 * order + (is_worse ? 1 : 0);
   return order;
 }
