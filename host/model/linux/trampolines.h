@@ -1,6 +1,9 @@
 // Stops Linux at an instruction without a breakpoint, which would cost all of TCG's translations. The
 // function that holds the instruction is made to jump to a copy of its start, which reads a watched byte on
 // the way.
+//
+// Linux accesses the PMU's registers at every switch of tasks, and KVM at every entry. So once the PMU driver
+// has started, native_read_msr, native_write_msr, native_read_pmc and native_cpuid get such a jump.
 #pragma once
 
 #include <cstdint>

@@ -35,6 +35,7 @@ struct Instruction {
 };
 
 // A plugin is not told the code's width, so this finds the one in which QEMU's instruction lengths are right.
+// That needs no file, so generated code counts too.
 class Classifier {
  public:
   std::vector<Instruction> classify(std::span<const Encoding> block);

@@ -1,4 +1,8 @@
 // The TCG plugin: sorts blocks into rings, and hands them to whatever the host wants observed.
+//
+// QEMU does not tell a plugin the ring, so the address does: below the kernel is ring 3, except between
+// `run_in_ring0` and `back_from_ring0`. Taken branches, ring 0, the caches and overflow cost callbacks or
+// decoding, so they are observed only while a counter needs them.
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -30,8 +34,8 @@ std::vector<Encoding> encodings_of(const qemu_plugin_tb* block) {
 }
 
 // QEMU 7.2 leaves the memory callbacks of a block's last instruction in force for later helpers, such as
-// IRET's, even after a stop has freed them. The kernel's next RET replaces them with one that is alive and
-// does nothing.
+// IRET's, and crashes once a stop has freed them. The kernel's next RET replaces them with one that is alive
+// and does nothing.
 void displace_stale_callbacks(qemu_plugin_tb* block, const std::vector<Encoding>& encodings) {
   constexpr uint8_t kRet = 0xC3;
   if (encodings.back().bytes.size() != 1 || encodings.back().bytes.front() != kRet) return;

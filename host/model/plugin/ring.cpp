@@ -34,7 +34,8 @@ void RingCounter::count(qemu_plugin_tb* block, std::span<const Encoding> encodin
   for (size_t i = 0; i < instructions.size(); ++i) {
     const Instruction& instruction = instructions[i];
     const bool last = i + 1 == instructions.size();
-    // QEMU lists an instruction that would cross a page, but drops it along with whatever it carries.
+    // QEMU 7.2 lists an instruction that would cross a page, but drops it along with whatever it carries. So
+    // near a page's end no instruction carries another's add.
     const bool near_end = encodings[i].near_page_end();
     const bool is_rare = instruction.work.has_any(Work::X87, Work::X87Restore);
     if (instruction.can_fault || is_rare || (last && near_end) ||
@@ -81,7 +82,8 @@ void RingCounter::count_as_it_starts(qemu_plugin_insn* handle, const Encoding& e
 }
 
 // TCG starts an instruction again, at the head of the very next block, for each iteration of a `rep`, after a
-// page fault, and when it has overwritten its own block. Hardware retires it once.
+// page fault, and when it has overwritten its own block. Hardware retires it once. A jump, a return or a call
+// through the stack can also head the next block by retiring, so for those a fault must have come between.
 void RingCounter::on_site(const Site& site) {
   const bool again = site.starts_block && site.address == last_site_.address &&
                      blocks_started_ == last_site_block_ + 1 &&
@@ -97,7 +99,8 @@ void RingCounter::on_site(const Site& site) {
 void RingCounter::on_page_fault() {
   if (blocks_started_ != last_site_block_) return;
   last_site_faulted_ = true;
-  // The next instruction is on the same page and has not started, so the fault is this one's.
+  // The next instruction is on the same page and has not started, so the fault is this one's. If its block
+  // was cut for length, the retry may lie inside a longer block that counts it, so this count is taken back.
   if (last_site_.retried_elsewhere) {
     --*last_site_.slot;
     last_site_ = {};

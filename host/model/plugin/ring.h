@@ -1,4 +1,9 @@
-// Counts the instructions of one ring as they retire. docs/model.md explains the method.
+// Counts the instructions of one ring as they retire.
+//
+// A plugin sees an instruction start, but not whether it faults. So the add for an instruction that can fault
+// goes before the next one, and instructions that cannot fault share that add. Each slot stands for one mix
+// of work, and the host multiplies. Nothing follows a block's last instruction, so if that can fault, a
+// callback counts it as it starts, and does not count a restart again.
 #pragma once
 
 #include <cstdint>

@@ -39,6 +39,7 @@ void RingTransitions::watch_user(qemu_plugin_tb* block, std::span<const Encoding
   if (has_opcode(encodings.back(), {0x0F, 0x33})) hooks().before(last_of(block), [this] { on_user(); });
 }
 
+// Under Linux an IRET goes to ring 3 only if it came by the path that returns to user mode.
 void RingTransitions::on_iret(uint64_t address) {
   if (shared_.return_to_user != 0 && !std::exchange(returns_to_user_, false)) return;
   shared_.last_iret = address;

@@ -1,4 +1,6 @@
 // Follows the guest between the rings, and counts what takes it across.
+//
+// A plugin cannot read the ring that an IRET returns to, so that is decided at the next entry to the kernel.
 #pragma once
 
 #include <algorithm>

@@ -13,7 +13,8 @@ class WorldSwitches {
   WorldSwitches(RingCounter& user, RingCounter& kernel, const RingTransitions& transitions)
       : user_(user), kernel_(kernel), transitions_(transitions) {}
 
-  // For a block that is being translated. TCG never runs one translation in both worlds.
+  // For a block that is being translated. The guest runs from VMRUN until the instruction after it starts,
+  // and TCG never runs one translation in both worlds.
   bool is_in_guest(uint64_t start) const { return has_entered_ && start != after_vmrun_; }
 
   void watch_host(qemu_plugin_tb* block, std::span<const Encoding> encodings);
