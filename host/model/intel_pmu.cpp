@@ -161,6 +161,8 @@ class SimulatedIntelPmu final : public SimulatedPmu {
     return (counter >= kFirstFixed ? fixed_control(counter) & bit(3) : selects_[counter] & kInterrupt) != 0;
   }
 
+  bool counts_cycles(unsigned counter) const override { return counter > kFirstFixed; }
+
   Activity selection(unsigned counter) const override {
     if (counter >= kFirstFixed) {
       const uint64_t rings = fixed_control(counter);

@@ -61,14 +61,18 @@ class NetburstPmu final : public SimulatedPmu {
   bool is_running(unsigned counter) const override { return (selects_[counter] & kCccrEnable) != 0; }
   bool interrupts(unsigned counter) const override { return (selects_[counter] & kCccrInterrupt) != 0; }
 
+  bool counts_cycles(unsigned counter) const override {
+    const std::optional<EscrChoice> choice = escr_for(counter, field(selects_[counter], 15, 13));
+    return choice && events_.is_cycles(choice->unit, escr(choice->unit, choice->side));
+  }
+
   Activity selection(unsigned counter) const override {
     const uint64_t cccr = selects_[counter];
     const std::optional<EscrChoice> choice = escr_for(counter, field(cccr, 15, 13));
     if (!choice || (cccr & (kEitherThread | kCccrCompare)) != kEitherThread) return Activity{};
 
     const Escr counting = escr(choice->unit, choice->side);
-    if (events_.is_cycles(choice->unit, counting))
-      return in_rings(kInPlaceOfCycles, counting.user(), counting.kernel());
+    if (counts_cycles(counter)) return in_rings(kInPlaceOfCycles, counting.user(), counting.kernel());
     Activity weights = in_rings(events_.weights(choice->unit, counting).value_or(Tally{}), counting.user(),
                                 counting.kernel());
     if (choice->unit != Unit::CruLate) return weights;

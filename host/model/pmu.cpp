@@ -68,8 +68,10 @@ bool SimulatedPmu::retire(const Activity& activity, SvmMode mode) {
   for (auto& [index, counter] : counters_) {
     if (!moves(index) || !counts_in(index, mode)) continue;
     const Activity weight = weights(index);
-    const int64_t events =
-        activity.user.weighted_by(weight.user) + activity.kernel.weighted_by(weight.kernel);
+    int64_t events = activity.user.weighted_by(weight.user) + activity.kernel.weighted_by(weight.kernel);
+    // Cycles never repeat on silicon, and a survey must not find that they do.
+    if (activity.user[Work::Instruction] != 0 && events != 0 && counts_cycles(index))
+      events += ++windows_with_cycles_;
     // A miscount can hide events, but no counter runs backwards.
     const uint64_t sum = counter.value + static_cast<uint64_t>(std::max<int64_t>(events, 0));
     if (sum > counter.mask) {

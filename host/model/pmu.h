@@ -76,6 +76,7 @@ class SimulatedPmu {
   virtual bool is_running(unsigned counter) const {
     return (selects_[counter] & select_bit::kEnable) != 0 && (global_enable_ & bit(counter)) != 0;
   }
+  virtual bool counts_cycles(unsigned) const { return false; }
   virtual bool counts_in(unsigned, SvmMode) const { return true; }
   virtual bool interrupts(unsigned counter) const {
     return (selects_[counter] & select_bit::kInterrupt) != 0;
@@ -119,6 +120,7 @@ class SimulatedPmu {
   uint64_t global_enable_ = UINT64_MAX, overflowed_ = 0;
 
  private:
+  int64_t windows_with_cycles_ = 0;
   struct Counter {
     uint64_t value, mask;
     unsigned windows = 0;

@@ -3,6 +3,7 @@
 
 #include "tests/engine/session.h"
 #include "tests/support/expect.h"
+#include "tests/support/samples.h"
 
 namespace barecount::testing {
 namespace {
@@ -59,9 +60,9 @@ TEST(Survey, RecommendsWhatCountsAndNothingMoves) {
   EXPECT_EQ(recommended(results),
             (std::map<std::string, std::string>{
                 {"r01c4:u", "conditional-branches"}, {"r81d0:u", "loads"}, {"r00c4:u - r40c4:u", ""}}));
-  EXPECT_TRUE(has(all_findings(results), "Each page fault adds 1 to INST_RETIRED.ANY-BR_INST_RETIRED.FAR"));
+  EXPECT_TRUE(has(all_findings(results), "Each page fault adds 1 to INST_RETIRED.ANY - BR_INST_RETIRED.FAR"));
   EXPECT_TRUE(has(all_findings(results), "equals conditional-branches in all 4 programs."));
-  EXPECT_TRUE(has(all_findings(results), "The model counted only"));
+  EXPECT_TRUE(has(all_findings(results), "Only 7 move on the model"));
   EXPECT_GT(results.only("screening").number("never_counted"), 500);
   EXPECT_THAT(results.all("error"), ::testing::IsEmpty());
 }
@@ -117,7 +118,8 @@ TEST(Survey, DoesNotRecommendWhatVariesInAnotherProgram) {
 
 // As on silicon, all masks that hold the good one's bits count something.
 TEST(Survey, SearchesTheCodesOfACpuWithNoTable) {
-  const ScriptedMachine machine = surveyed("core2", [](std::array<int64_t, 4> counts) {
+  const TemporaryFolder folder;
+  const ScriptedMachine machine = surveyed(dump_of_unknown_cpu(folder), [](std::array<int64_t, 4> counts) {
     return Work{
         {"r7e99", counts[1]}, {"r7f99", counts[1]}, {"rfe99", counts[0] / 2}, {"rff99", counts[0] / 2}};
   });
@@ -130,7 +132,10 @@ TEST(Survey, SearchesTheCodesOfACpuWithNoTable) {
 }
 
 TEST(Survey, SavesSeldomAndSkipsTheCodesThatHung) {
-  ScriptedMachine machine = surveyed("core2", [](auto counts) { return Work{{"r0199", counts[1]}}; });
+  const TemporaryFolder folder;
+  ScriptedMachine machine = surveyed(dump_of_unknown_cpu(folder), [](auto counts) {
+    return Work{{"r0199", counts[1]}};
+  });
   int checkpoints = 0;
   machine.checkpoint = [&](std::string_view events) {
     ++checkpoints;

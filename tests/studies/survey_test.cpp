@@ -5,6 +5,7 @@
 
 #include "tests/support/command.h"
 #include "tests/support/expect.h"
+#include "tests/support/samples.h"
 
 namespace barecount::testing {
 namespace {
@@ -50,16 +51,11 @@ TEST(SurveyOnModel, RecommendsTheEventThatRrUses) {
 TEST(SurveyOnModel, FindsARecodedEventOnAnUnknownCpu) {
   SKIP_UNLESS_FULL();
   const TemporaryFolder folder;
-  std::string dump = read_text("tests/samples/cpuid/haswell.txt");
-  const size_t signature = dump.find("eax=0x00040651");
-  ASSERT_NE(signature, std::string::npos);
-  write_file(folder / "unknown.txt", dump.replace(signature, 14, "eax=0x000e06e0"));
   std::mt19937 random{static_cast<unsigned>(::testing::UnitTest::GetInstance()->random_seed())};
   const auto code =
       (random() & 0xFF00) | (1 + random() % 0xBF);  // Below Intel's own events for retired work.
-  const Results results =
-      run_on(fmt::format("{},recode=conditional-branches:{:#x}", (folder / "unknown.txt").string(), code),
-             {"survey"});
+  const Results results = run_on(
+      fmt::format("{},recode=conditional-branches:{:#x}", dump_of_unknown_cpu(folder), code), {"survey"});
   EXPECT_FALSE(results.only("machine").has("microarchitecture"));
   EXPECT_EQ(recommended_by(results)[fmt::format("r{:04x}:u", code)], "conditional-branches") << code;
 }

@@ -30,8 +30,7 @@ const RepeatableEvent* find_subtrahend(const ScreenedEvent& moved, std::span<con
   for (const RepeatableEvent& other : events) {
     if (other.found.reading > kFewEvents || !other.found.event.code || other.found.event.minus_code) continue;
     if (other.found.effects() == moved.effects()) return &other;
-    if (!best && per_interrupt != 0 && other.found.effects() == std::tuple{per_interrupt, int64_t{0}, false})
-      best = &other;
+    if (!best && per_interrupt != 0 && std::get<0>(other.found.effects()) == per_interrupt) best = &other;
   }
   return best;
 }

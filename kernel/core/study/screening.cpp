@@ -28,7 +28,7 @@ void conclude_screening(const StudyContext& context) {
             " different ones that repeat, the best ", examined, " were examined further.");
     }
     if (is_on_model(context.machine.source))
-      print(text, " The model counted only ", Grouped{counted}, " of them; silicon counts far more.");
+      print(text, " Only ", Grouped{counted}, " move on the model; silicon counts far more.");
     context.conclude({.study = Study::Screening, .benchmark = screening.benchmark}, text,
                      Sentence::of("readings of ", screening.benchmark, "; ", Grouped{screening.duplicates},
                                   " that repeat are another name or unit mask for the same count"));
