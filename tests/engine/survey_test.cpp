@@ -153,7 +153,7 @@ TEST(Survey, ExaminesOnlyTheBestFurther) {
   const ScriptedMachine machine = surveyed("skylake", [](auto counts) {
     return Work{{"*", counts[0] * 2 + 1}};
   });
-  const Results results = survey(machine, "r7000-r702f,loads");
+  const Results results = survey(machine, "r7001-r7030,loads");
   EXPECT_EQ(results.only("screening").objects("repeatable").size(), 49);
   EXPECT_EQ(recommended(results).size(), 40);
   EXPECT_EQ(recommended(results).at("r81d0:u"), "loads");
