@@ -6,8 +6,9 @@
   gather_facts: false
   become: false
   any_errors_fatal: true
+  strategy: linear  # Only then does run_once hold.
   tasks:
-    - name: Prepare on this machine
+    - name: Prepare on this machine  # noqa: run-once[task]
       ansible.builtin.import_tasks: tasks/prepare.yml
       delegate_to: localhost
       run_once: true
@@ -40,8 +41,9 @@
   hosts: all
   gather_facts: false
   become: false
+  strategy: linear
   tasks:
-    - name: Sum up on this machine
+    - name: Sum up on this machine  # noqa: run-once[task]
       ansible.builtin.import_tasks: tasks/sum_up.yml
       delegate_to: localhost
       run_once: true

@@ -50,6 +50,8 @@ class Launcher {
  public:
   Launcher(const CommandLine& options, const Jobs& jobs, Report& report)
       : options_(options), machine_(options.machine), report_(report), contents_(contents_for(jobs.list)) {
+    // The other settings for the whole boot are for a machine that nobody listens to.
+    if (!jobs.boot_settings.has_joint_proof) contents_.texts.at("plan.txt").insert(0, "joint-proof off\n");
     const std::string plan =
         options.image ? plan_on_disk(*options.image, work_) : contents_.texts.at("plan.txt");
     if (options.image && !boot_settings_in(plan).uses_serial) {
@@ -141,7 +143,7 @@ class Launcher {
   const MachineOptions& machine_;
   Report& report_;
   const TemporaryFolder work_;
-  const ImageContents contents_;
+  ImageContents contents_;
   std::optional<Path> disk_;
   std::chrono::seconds sample_limit_;
 };

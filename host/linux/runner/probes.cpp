@@ -46,7 +46,7 @@ std::optional<bool> speclockmap_is_on(const LinuxDriver& driver) {
   constexpr uint64_t kSpecLockMapCommit = 0x0825;
   const Result<Group> event = Group::open(driver.type, {&kSpecLockMapCommit, 1}, 0);
   if (!event.ok()) return std::nullopt;
-  for (int word = 0; word < 100;) asm volatile("lock incl %0" : "+m"(word));
+  for (int turn = 0, word = 0; turn < 100; ++turn) asm volatile("lock incl %0" : "+m"(word));
   const Result<std::vector<int64_t>> locks = event.value().read();
   return locks.ok() ? std::optional{locks.value().front() != 0} : std::nullopt;
 }
