@@ -217,11 +217,12 @@ Rows input_scaling() {
     return words;
   };
   const std::vector<Usage> usage = usage_side_by_side(
-      {archiving(1, 100), archiving(kFiles, 100), archiving(10 * kFiles, 100),
+      {archiving(kFiles, 100), archiving(10 * kFiles, 100), archiving(1, 100),
        archiving(1, size_t{kMebibytes} << 20), archiving(1, size_t{10} * kMebibytes << 20)});
   Rows rows;
-  add_growth(rows, kFiles, "files", usage[0], usage[1], usage[2]);
-  add_growth(rows, kMebibytes, "MiB of file", usage[0], usage[3], usage[4]);
+  // Nothing is subtracted: the first files partly fit in memory that a run with none takes too.
+  add_growth(rows, kFiles, "files", {0, 0}, usage[0], usage[1]);
+  add_growth(rows, kMebibytes, "MiB of file", usage[2], usage[3], usage[4]);
   return rows;
 }
 
