@@ -1,7 +1,9 @@
 // Signs a UEFI application with the user's own key, and puts shim in front of it if that is wanted.
 #pragma once
 
+#include <array>
 #include <map>
+#include <optional>
 
 #include "host/system/files.h"
 

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <set>
+
 #include "host/image/signing.h"
 #include "host/system/strings.h"
 #include "kernel/machine/platform/boot_parameters.h"

@@ -1,6 +1,8 @@
 // The firmware's variables, as Linux shows them in files.
 #pragma once
 
+#include <optional>
+
 #include "host/system/files.h"
 
 namespace barecount {

@@ -4,6 +4,8 @@
 #include <openssl/pkcs7.h>
 #include <openssl/sha.h>
 
+#include <set>
+
 #include "host/image/certificates.h"
 #include "kernel/core/base/ranges.h"
 #include "kernel/machine/platform/pe_file.h"

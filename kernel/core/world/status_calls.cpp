@@ -70,7 +70,7 @@ Layout status_of(const FileNode& node) {
   status.size = node.size;
   status.block_size = kPageBytes;
   status.blocks = page_ceiling(node.size) / 512;
-  for (size_t time = 0; time < sizeof status.times / sizeof status.times[0]; ++time)
+  for (size_t time = 0; time < std::extent_v<decltype(status.times)>; ++time)
     status.times[time][0] = kClockStartSeconds;
   if constexpr (requires { status.device; }) {
     status.device = kDevice;
