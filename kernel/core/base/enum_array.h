@@ -20,7 +20,7 @@ constexpr std::string_view name_of(Enum value) {
 }
 
 template <NamedEnum Enum>
-inline constexpr auto kEvery = [] {
+inline constexpr auto kEvery = [] {  // NOLINT(bugprone-dynamic-static-initializers): it is constexpr.
   std::array<Enum, names_of(Enum{}).size()> values{};
   for (size_t index = 0; index < values.size(); ++index) values[index] = static_cast<Enum>(index);
   return values;
