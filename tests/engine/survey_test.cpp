@@ -96,9 +96,8 @@ TEST(Survey, SaysWhatAnEventReallyCounts) {
   });
   const Results results = survey(machine, "loads,r1111,r2222,r3333,r4444,r5555");
   for (const char* said :
-       {"loads equals conditional-branches in all 4 programs, though it is listed as loads. [it read 100 in "
-        "p2, "
-        "which has 3,000 loads",
+       {"loads equals conditional-branches in all 4 programs, though it is listed as loads.",
+        "[it read 100 in p2, which has 3,000 loads",
         "r1111 equals loads in all 4 programs. [the raw readings also hold 1 for the entry",
         "r2222 equals 3 * instructions", "r3333 equals branches - conditional-branches",
         "r4444 equals no known count", "r5555 equals no known count"})

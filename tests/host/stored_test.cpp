@@ -55,7 +55,7 @@ class StoredRun : public ::testing::Test {
 
   // Reading what `read` wrote must change nothing.
   static Results read_twice(const std::string& log) {
-    const Results results = read_log(log, {"--rows"});
+    Results results = read_log(log, {"--rows"});
     EXPECT_EQ(lines_of(read_log(file_of(results.records)).records), lines_of(results.records));
     return results;
   }

@@ -63,6 +63,7 @@ TEST(SecondRegister, WhatCannotBeSetIsUnsupportedByItself) {
 unsigned passes_with_second_registers(const std::vector<const char*>& items) {
   FakeCpu cpu = with_second_registers(skylake());
   std::vector<ResolvedEvent> events;
+  events.reserve(items.size());
   for (const char* item : items) events.push_back(cpu.pmu().resolve(item).value());
   std::vector<std::optional<Placement>> placements(events.size());
   const unsigned passes = schedule(cpu.pmu(), cpu.pmu().description().counters, events, placements);

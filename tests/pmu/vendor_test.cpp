@@ -163,7 +163,7 @@ size_t check_folder(const Path& folder, const std::shared_ptr<const EventData>& 
       by_unit[event.contains("Unit") ? event["Unit"] : ""].push_back(event);
     for (const auto& [unit, events] : by_unit) {
       if (!unit.empty() && !unit.starts_with("cpu_")) continue;
-      SCOPED_TRACE(line + ' ' + unit);
+      SCOPED_TRACE(fmt::format("{} {}", line, unit));
       uint64_t counters = 0;
       for (const Fields& event : events) counters |= published_counters(event);
       const auto leaf_1a = static_cast<uint32_t>(

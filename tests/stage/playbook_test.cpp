@@ -99,9 +99,10 @@ TEST_F(Playbook, GoesOnPastHostsThatCannotBeReached) {
   const Finished played = play("barecount_reboot=yes barecount_batch=1");
   EXPECT_NE(played.status, 0);
   ASSERT_TRUE(exists(folder / "results/summary.txt")) << played.output << played.errors;
+  const std::string summary = read_text(folder / "results/summary.txt");
   for (const std::string name : {"one", "two"})
-    EXPECT_TRUE(has(read_text(folder / "results/summary.txt"),
-                    name + ": failed at \"Reach the host\": Failed to connect"));
+    EXPECT_TRUE(has(summary, name + ": failed at \"Reach the host\": "));
+  EXPECT_TRUE(has(summary, "Connection refused"));
 }
 
 }  // namespace

@@ -17,10 +17,11 @@ inline std::optional<Bytes> slice(Bytes bytes, uint64_t offset, uint64_t size) {
 
 template <class T>
 std::optional<T> read_at(Bytes bytes, uint64_t offset) {
-  const auto source = slice(bytes, offset, sizeof(T));
+  constexpr size_t kBytes = sizeof(T);  // NOLINT(bugprone-sizeof-expression): T may well be a pointer.
+  const auto source = slice(bytes, offset, kBytes);
   if (!source) return std::nullopt;
   T value;
-  __builtin_memcpy(&value, source->data(), sizeof(T));
+  __builtin_memcpy(&value, source->data(), kBytes);
   return value;
 }
 

@@ -43,8 +43,8 @@ class Uefi {
   // A pointer from the firmware is a physical address, which the kernel's tables may not map.
   template <class T>
   T read(const T* in_firmware) {
-    return read_at<T>(bytes_at(in_firmware, sizeof(T)), 0)
-        .value_or(T{});  // NOLINT(bugprone-sizeof-expression)
+    // NOLINTNEXTLINE(bugprone-sizeof-expression): T may well be a pointer.
+    return read_at<T>(bytes_at(in_firmware, sizeof(T)), 0).value_or(T{});
   }
   Bytes bytes_at(const void* in_firmware, size_t size);
   uint64_t physical_address(const void* pointer) const;

@@ -29,8 +29,8 @@ Text<512> command_line_of(Uefi& uefi) {
   const EFI_LOADED_IMAGE image = loaded_image(uefi);
   const Bytes letters = uefi.bytes_at(image.LoadOptions, image.LoadOptionsSize);
   Text<512> line;
-  for (size_t at = 0; const uint16_t letter = read_at<uint16_t>(letters, at).value_or(0); at += 2)
-    put(line, static_cast<char>(letter));
+  for (size_t at = 0; read_at<uint16_t>(letters, at).value_or(0) != 0; at += 2)
+    put(line, static_cast<char>(letters[at]));
   return line;
 }
 
@@ -66,7 +66,8 @@ bool ApplicationLoader::has_started(uintptr_t info_address, KernelMap& map) {
 ApplicationLoader::ApplicationLoader(uintptr_t handoff_address, KernelMap& map) {
   const Handoff handoff = handoff_at(handoff_address, map);
   parameters_.is_uefi = true;
-  Uefi& uefi = uefi_.emplace(parameters_.boot_services.emplace(handoff.system_table, handoff.image), map);
+  Uefi& uefi =
+      uefi_.emplace(parameters_.boot_services.emplace(UefiHandles{handoff.system_table, handoff.image}), map);
   archive_ = find_archive(handoff.image_base, map);
   parameters_.has_plan_inside = archive_.has_value();
   if (archive_ && archive_->ok()) parameters_.options.add(options_in_archive(archive_->value()));

@@ -137,7 +137,7 @@ Result<BootFile> UefiVolume::load(std::string_view path, std::string_view name, 
     name.copy(memory.data() + size, name.size());
     return BootFile{{memory.data() + size, name.size()}, memory.first(size)};
   };
-  const Result<BootFile> loaded = read_whole();
+  Result<BootFile> loaded = read_whole();
   close(file);
   return loaded;
 }
@@ -158,7 +158,7 @@ Status UefiVolume::list(std::string_view folder, Visitor& visitor) {
       TRY(visitor.visit(path));
     }
   };
-  const Status status = visit_all();
+  Status status = visit_all();
   close(directory);
   return status;
 }
