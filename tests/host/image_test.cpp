@@ -54,7 +54,7 @@ TEST_F(Image, GrowsWithItsPrograms) {
   assemble(folder / "big", 64, "EXIT 0");
   resize_file(folder / "big", 70 << 20);
   const std::string image = make({"./big"});
-  EXPECT_LT(image.size(), (70 + 40 + 10) << 20);  // The slots take 40 MiB.
+  EXPECT_LT(image.size(), (70 + 40 + 12) << 20);  // The slots take 40 MiB, and the kernels and tables 5.
   expect_clean_fat16(image);
   EXPECT_TRUE(file("programs/1-big.elf") == read_text(folder / "big"));
 }
@@ -100,7 +100,7 @@ TEST_F(Image, DropsANamedProgramOnlyIfAPlanCountsAsMuch) {
 // Once, then twice: three million copies of a three-byte instruction.
 TEST_F(Image, TakesAMillionCopiesOfASnippet) {
   make({"--asm", "add rax, rbx", "--unroll", "1000000"});
-  const std::string program = file("programs/1-asm.elf");
+  const std::string program = file("programs/1-snippet.elf");
   size_t copies = 0;
   for (size_t at = 2; at < program.size(); ++at)
     copies += program[at] == '\xD8' && program[at - 1] == '\x01' && program[at - 2] == '\x48';

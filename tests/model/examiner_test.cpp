@@ -19,8 +19,8 @@ class Examiner : public ::testing::Test {
     run({"cp", "-a", "Makefile", ".ci", "bench", "boot", "kernel", "linker", "host", "tests", tree_.path()});
     for (const auto& entry : std::filesystem::directory_iterator{BUILD_FOLDER}) {
       const std::string name = entry.path().filename();
-      if (name == "barecount" || name == "lib" || name == "generated" || name.starts_with("kernel") ||
-          name.starts_with("bench")) {
+      if (name == "barecount" || name == "lib" || name == "generated" || name == "units" ||
+          name.starts_with("kernel") || name.starts_with("bench")) {
         run({"cp", "-a", entry.path(), tree_ / "build"});
       }
     }
