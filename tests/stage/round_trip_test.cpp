@@ -74,8 +74,8 @@ TEST_F(RoundTrip, ComesBackFromAProgramThatNeverEnds) {
   stage_and_reboot("./endless ./mine --reference --timeout 3");
   server->wait_for_linux();
   const Results results = collect_all();
-  EXPECT_TRUE(has(results.all("reference").front().json(), "time limit"));
-  EXPECT_EQ(results.all("reference").back().number("instructions"), 1 + 2 * 1000 + 3);
+  EXPECT_TRUE(has(results.program("endless").text("reason"), "time limit"));
+  EXPECT_EQ(results.only("reference").number("instructions"), 1 + 2 * 1000 + 3);
   EXPECT_EQ(results.all("end").size(), 1U);
 }
 
