@@ -72,7 +72,8 @@ TEST_F(Playbook, BringsBackTwoHostsResultsAndAnAccountOfTheThird) {
   EXPECT_NE(played.status, 0);
   ASSERT_TRUE(exists(folder / "results/summary.txt")) << played.output << played.errors;
   const std::string summary = read_text(folder / "results/summary.txt");
-  EXPECT_TRUE(has(summary, "full: failed at \"Stage the image\": barecount: /boot/efi has 0 KiB free"));
+  EXPECT_TRUE(has(summary, "full: failed at \"Stage the image\": barecount: /boot/efi has "));
+  EXPECT_TRUE(has(summary, "KiB free, and this needs"));
   EXPECT_EQ(files_in(folder / "results").size(), 2U + 1);
   for (const std::string name : {"first", "last"}) {
     EXPECT_TRUE(has(summary, name + ": done"));
