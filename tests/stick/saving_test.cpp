@@ -143,7 +143,8 @@ TEST(Saving, GoesOnAfterTheStickIsPluggedInAgain) {
   pc.wait_for_record("progress");
   pc.monitor("device_del plug");
   pc.run_for(1s);
-  pc.monitor("drive_add 0 if=none,id=again,format=raw,file=" + stick.path().string());
+  // QEMU keeps its lock on the image for a while.
+  pc.monitor("drive_add 0 if=none,id=again,format=raw,file.locking=off,file=" + stick.path().string());
   pc.monitor("device_add usb-storage,bus=usb.0,port=1,drive=again");
   pc.wait_for_record("save");
   pc.cut_power();

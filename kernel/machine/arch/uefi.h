@@ -91,6 +91,7 @@ class UefiVolume {
 
   // The second time it has the firmware connect the device again, at the same place.
   Status mount();
+  void wait_for_hotplug();
   // Never creates a file.
   Result<void*> open(std::string_view path, bool writes);
   void close(void* file);
@@ -121,6 +122,7 @@ class UefiFile final : public StickFile {
   Result<uint64_t> size() override { return volume_.size_of(file_); }
   Status read(uint64_t offset, std::span<char> bytes) override;
   Status write(uint64_t offset, std::span<const char> bytes) override;
+  void wait_for_hotplug() override { volume_.wait_for_hotplug(); }
 
  private:
   UefiVolume volume_;

@@ -45,6 +45,8 @@ void ResultStore::save_before(const std::optional<Attempt>& step, std::string_vi
 }
 
 Result<std::string_view> ResultStore::save_at_end(std::string_view records, bool has_overflowed) {
+  // Before each pass, this wait would take longer than the run.
+  if (writer_) writer_->wait_for_hotplug();
   TRY(save(std::nullopt, records, has_overflowed));
   return files_.free_slot()->path;
 }

@@ -13,6 +13,7 @@ class SlotWriter {
   // `copy` is the slot as it was loaded. It is kept equal to the stick.
   SlotWriter(StickFile& file, std::string_view path, std::span<char> copy);
 
+  void wait_for_hotplug() { file_.wait_for_hotplug(); }
   // `records` only ever grows.
   Status save(const SlotHeader& header, std::string_view records);
 

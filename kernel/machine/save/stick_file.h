@@ -19,6 +19,8 @@ class StickFile {
   virtual Status read(uint64_t offset, std::span<char> bytes) = 0;
   // Returns once the bytes have gone to the device, which may keep them in a cache.
   virtual Status write(uint64_t offset, std::span<const char> bytes) = 0;
+  // Gives the firmware the time to notice that the device has been unplugged.
+  virtual void wait_for_hotplug() {}
 
  protected:
   ~StickFile() = default;

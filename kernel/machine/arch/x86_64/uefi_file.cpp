@@ -64,6 +64,13 @@ void UefiVolume::reconnect() {
   }
 }
 
+// EDK2 polls its root hubs every 100 ms. Until it has, each transfer to a device that is gone waits for its
+// time-out, and is tried again.
+void UefiVolume::wait_for_hotplug() {
+  constexpr unsigned kMicroseconds = 300'000;
+  uefi_.call(&boot_services(uefi_)->Stall, kMicroseconds);
+}
+
 Status UefiVolume::mount() {
   if (root_) close(std::exchange(root_, nullptr));
   if (has_mounted_ && has_device_path_) reconnect();
