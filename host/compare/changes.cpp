@@ -78,8 +78,11 @@ Changes changes_in(const Joined& joined) {
     const bool has_figure =
         std::ranges::any_of(row.counts, [](auto* count) { return !count->samples.empty(); });
     for (const JoinedCell cell : std::span{cells}.subspan(1)) {
-      if (has_figure && !joined.has_many_machines() &&
-          (samples_of(cells[0]).empty() || samples_of(cell).empty()))
+      const bool lacks_figure = samples_of(cell).empty(), lacks_reference = samples_of(cells[0]).empty();
+      const bool has_failed =
+          lacks_figure && !lacks_reference && *cell[0]->status == name_of(RefusalKind::Failed);
+      changes.failed += has_failed;
+      if (joined.has_many_machines() ? has_failed : has_figure && (lacks_figure || lacks_reference))
         add(cell[0]->column,
             {compare::describe(cells[0]).value, compare::describe(cell).value, "-", "-", "not compared"});
     }
@@ -89,11 +92,12 @@ Changes changes_in(const Joined& joined) {
 
 std::string Changes::describe(const CompareOptions& options) const {
   if (compared == 0) return ComparisonTotals{}.describe();
-  return fmt::format("{}: {} unchanged, {} changed{}.", counted(compared, "comparison"),
+  return fmt::format("{}: {} unchanged, {} changed{}.{}", counted(compared, "comparison"),
                      grouped(compared - changed), grouped(changed),
                      options.max_change
                          ? fmt::format(", {} by more than {}", grouped(past_limit), options.max_change->text)
-                         : "");
+                         : "",
+                     failed == 0 ? "" : ' ' + counted(failed, "count") + " failed.");
 }
 
 }  // namespace barecount::compare

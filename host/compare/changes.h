@@ -14,8 +14,9 @@ bool is_past_limit(const Difference& difference, const CompareOptions& options);
 struct Changes {
   ReportTable table;  // With many machines, only the changes past the limit.
   int64_t compared = 0, changed = 0, past_limit = 0;
+  int64_t failed = 0;  // Where the reference has a figure.
 
-  bool passes() const { return compared != 0 && past_limit == 0; }
+  bool passes() const { return compared != 0 && past_limit == 0 && failed == 0; }
   std::string describe(const CompareOptions& options) const;
 };
 

@@ -8,43 +8,11 @@
 
 #include "host/compare/event_keys.h"
 #include "host/compare/expected.h"
+#include "host/compare/programs.h"
 #include "host/errors.h"
-#include "host/system/strings.h"
 
 namespace barecount::compare {
 namespace {
-
-// The hash gives way to the name. A parameter changes only the hash, and must still keep counts apart.
-void name_programs(LoadedResults& results) {
-  for (LoadedCount& count : results.counts) {
-    if (count.hash.empty()) continue;
-    const std::string_view work = std::string_view{*count.program}.substr(count.hash->size());
-    count.program = results.names(as_string(*count.benchmark, '\n', *count.parameter, '\n', work));
-  }
-}
-
-// The first release did not record arguments. Such a count takes those of its program in the other runs, if
-// the name or else the hash leaves one choice.
-void assume_arguments(LoadedResults& results, bool by_name) {
-  if (std::ranges::all_of(results.counts, &Texts::empty, &LoadedCount::arguments)) return;
-  const auto build_of = [&](const LoadedCount& count) {
-    return by_name && !count.hash.empty() ? count.benchmark : count.hash;
-  };
-  std::map<std::pair<Name, Name>, Name> programs;  // By hash and name; empty where there are several.
-  for (const LoadedCount& count : results.counts) {
-    if (count.run->is_first_release) continue;
-    for (const Name name : {count.benchmark, Name{}}) {
-      Name& program = programs.try_emplace({build_of(count), name}, count.program).first->second;
-      if (program != count.program) program = {};
-    }
-  }
-  for (LoadedCount& count : results.counts) {
-    if (!count.run->is_first_release) continue;
-    auto found = programs.find({build_of(count), count.benchmark});
-    if (found == programs.end()) found = programs.find({build_of(count), {}});
-    if (found != programs.end() && !found->second.empty()) count.program = found->second;
-  }
-}
 
 // One machine's counts in one file.
 struct FileCounts {
@@ -155,8 +123,7 @@ class Joiner {
         joined_{results, options, options.has_baseline || expectation_} {}
 
   Joined join() {
-    const bool needs_names = std::ranges::any_of(results_.counts, &Name::empty, &LoadedCount::hash);
-    for (const FileCounts& group : groups_) learn_programs(group, needs_names);
+    for (const FileCounts& group : groups_) programs_.learn(group.counts);
     rows_.reserve(results_.counts.size());
     if (expectation_)
       joined_.columns.push_back({.machine = expectation_->machine, .files = {expectation_->file}});
@@ -174,34 +141,6 @@ class Joiner {
   }
 
  private:
-  void learn_programs(const FileCounts& group, bool needs_names) {
-    std::pmr::monotonic_buffer_resource arena;
-    std::pmr::unordered_map<Name, Name> names{&arena}, hashes{&arena};
-    for (const LoadedCount* count : group.counts) {
-      if (count->program.empty()) continue;
-      // One program under two names may differ in what its records do not show, such as argv[0].
-      if (names.try_emplace(count->program, count->benchmark).first->second != count->benchmark) {
-        shared_programs_.insert(count->program);
-      }
-      if (!needs_names) continue;
-      Name& hash = hashes.try_emplace(count->benchmark, count->program).first->second;
-      if (hash != count->program) hash = {};
-    }
-    for (const auto& [name, hash] : hashes) {
-      if (!programs_.try_emplace(name, name, hash).second) continue;
-      const auto [entry, is_new] = folded_programs_.try_emplace(lower_case(*name), name, hash);
-      if (!is_new) entry->second.second = {};
-    }
-  }
-
-  // Its name, and its hash with its arguments. A count with no hash belongs to the one program of its name.
-  std::pair<Name, Name> program_of(const LoadedCount& count) const {
-    if (!count.hash.empty()) return {count.benchmark, count.program};
-    if (const auto found = programs_.find(count.benchmark); found != programs_.end()) return found->second;
-    const auto folded = folded_programs_.find(lower_case(*count.benchmark));
-    return folded != folded_programs_.end() ? folded->second : std::pair{count.benchmark, Name{}};
-  }
-
   CoreType core_type_of(const LoadedCount& count) const {
     return count.core.type == CoreType::Uniform ? assumed_core_type_ : count.core.type;
   }
@@ -213,12 +152,13 @@ class Joiner {
   }
 
   JoinedRow& row_of(const LoadedCount& count) {
-    const auto [name, program] = program_of(count);
+    const auto [name, program] = programs_.program_of(count);
     const Rings rings = count.event.rings.value_or(Rings::User);
     const CoreType core_type = has_unlike_cores_ ? CoreType::Uniform : core_type_of(count);
-    const RowKey key{program,          program.empty() || shared_programs_.contains(program) ? name : Name{},
-                     count.event_key,  count.region,
-                     count.conditions, static_cast<size_t>(rings) << 8 | static_cast<size_t>(core_type)};
+    const RowKey key{
+        program,          program.empty() || programs_.has_several_names(program) ? name : Name{},
+        count.event_key,  count.region,
+        count.conditions, static_cast<size_t>(rings) << 8 | static_cast<size_t>(core_type)};
     JoinedRow*& row = rows_[key];
     if (row == nullptr)
       row = &joined_.rows.emplace_back(JoinedRow{{}, program.empty() ? name : program, core_type});
@@ -284,10 +224,8 @@ class Joiner {
   CoreType assumed_core_type_;
   EventKeys keys_;
   Joined joined_;
-  std::set<Name> shared_programs_;
+  ProgramIndex programs_{results_};
   std::pmr::monotonic_buffer_resource arena_;
-  std::pmr::unordered_map<Name, std::pair<Name, Name>> programs_{&arena_};
-  std::unordered_map<std::string, std::pair<Name, Name>> folded_programs_;
   std::pmr::unordered_map<RowKey, JoinedRow*, HashRowKey> rows_{&arena_};
 };
 
@@ -317,8 +255,7 @@ std::vector<JoinedCell> JoinedRow::cells() const {
 }
 
 Joined join(LoadedResults& results, const CompareOptions& options) {
-  if (options.by_name) name_programs(results);
-  assume_arguments(results, options.by_name);
+  settle_programs(results, options.by_name);
   return Joiner{results, options}.join();
 }
 

@@ -98,6 +98,7 @@ const LoadedMachine* Loader::machine_for(const LoadedMachine& machine) {
                                .microarchitecture = machine.microarchitecture,
                                .hypervisor = machine.hypervisor,
                                .speclockmap = machine.speclockmap,
+                               .from_model = machine.from_model,
                                .options = machine.options};
   return &results_.machines.try_emplace(as_string(machine.source_name, serial_json(identity)), machine)
               .first->second;
@@ -145,6 +146,7 @@ bool Loader::take_count(const CountRecord& count, const StoredRecord& record, Lo
   run.is_first_release &= count.arguments.empty();
   if (figures && !is_quantity) {
     loaded.correction = figures->correction;
+    loaded.copies = figures->copies;
     loaded.samples = copy_into(results_.arena, figures->samples);
     loaded.invocations = copy_into(results_.arena, figures->invocations);
     loaded.is_estimate = figures->verdict == Verdict::Estimate;

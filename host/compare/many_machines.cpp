@@ -73,7 +73,10 @@ class MachineComparer {
     for (const SharedCount& count : counts) add(count);
     unstated_.is_evidence = !stated_.rows.empty();
     result_.summary = summary();
+    ReportTable failures = by_subject("Counts that failed, and that no machine has", failed_);
+    failures.is_evidence = false;
     result_.tables = {std::move(stated_),
+                      std::move(failures),
                       findings_of(joined_),
                       std::move(unstated_),
                       by_subject("Counts that agree", agreeing_),
@@ -132,6 +135,10 @@ class MachineComparer {
     } else if (shared.counted == 1) {
       ++lonely_count_;
       lonely_[shared.subject + " on " + name_of(*shared.figures.begin()->second[0])].push_back(shared.event);
+    } else if (const auto failed = shared.refusals.find("failed"); failed != shared.refusals.end()) {
+      ++failed_count_;
+      for (const LoadedCount* count : failed->second)
+        failed_[shared.subject + " on " + name_of(*count)].push_back(shared.event);
     }
   }
 
@@ -145,8 +152,13 @@ class MachineComparer {
                                       : shared.one_expected()     ? "expected"
                                       : common->second.size() > 1 ? "is most common"
                                                                   : "is the least")});
-    if (const auto failed = shared.refusals.find("failed"); failed != shared.refusals.end())
+    if (const auto failed = shared.refusals.find("failed"); failed != shared.refusals.end()) {
       table.rows.push_back({names(failed->second, false), failed->first, "", "", ""});
+      for (const LoadedCount* count : failed->second) {
+        ++tallies_[count->column].counts;
+        ++tallies_[count->column].apart;
+      }
+    }
     for (const bool wants_reference : {false, true}) {
       for (const auto& [figure, counts] : shared.figures) {
         const bool is_reference = figure == Figure{reference, reference, reference};
@@ -237,21 +249,22 @@ class MachineComparer {
 
   std::string summary() const {
     const std::string machines = counted(std::ssize(joined_.columns), "machine");
-    if (differing_ + agreeing_count_ + lonely_count_ == 0)
+    if (differing_ + agreeing_count_ + lonely_count_ + failed_count_ == 0)
       return machines + ", with no counts but those of studies.";
     return fmt::format(
-        "{}. Counts: {} differ, {} agree{}.", machines, grouped(differing_), grouped(agreeing_count_),
-        lonely_count_ == 0 ? "" : fmt::format(", {} on one machine only", grouped(lonely_count_)));
+        "{}. Counts: {} differ, {} agree{}{}.", machines, grouped(differing_), grouped(agreeing_count_),
+        lonely_count_ == 0 ? "" : fmt::format(", {} on one machine only", grouped(lonely_count_)),
+        failed_count_ == 0 ? "" : fmt::format(", {} failed", grouped(failed_count_)));
   }
 
   const Joined& joined_;
   ManyMachines result_;
   ReportTable stated_ = table_of_figures("Counts that differ"),
               unstated_ = table_of_figures("Counts that differ, where none is expected");
-  EventsBySubject agreeing_, lonely_;
+  EventsBySubject agreeing_, lonely_, failed_;
   std::vector<Tally> tallies_;
   std::map<Name, size_t> footnotes_;
-  int64_t differing_ = 0, agreeing_count_ = 0, lonely_count_ = 0;
+  int64_t differing_ = 0, agreeing_count_ = 0, lonely_count_ = 0, failed_count_ = 0;
 };
 
 }  // namespace

@@ -23,7 +23,7 @@ struct LoadedMachine : MachineRecord {
   bool is_bare() const { return source && source <= Source::VmOnModel; }  // It runs our image.
   bool is_simulated() const { return import::is_simulator(tool); }
   bool is_import() const { return source == Source::Import; }
-  bool is_model() const { return is_on_model(source); }
+  bool is_model() const { return is_on_model(source) || from_model == true; }
 };
 
 struct LoadedRun {
@@ -53,10 +53,11 @@ struct LoadedCount {
   Name status = {}, caveat = {};
   Name program = {};  // The hash, or with --by-name the name; then the inputs and the arguments.
   Name parameter = {};
+  Name plain_name = {};  // "app" for "app (2)".
   Texts arguments;
   EventFields event;
   CoreFields core;
-  std::optional<int64_t> expected, correction = {};
+  std::optional<int64_t> expected, correction = {}, copies = {};
   Name event_key = {};                      // The same for each spelling of one event.
   Integers samples = {}, invocations = {};  // None for a time or an energy.
   const Doses* doses = nullptr;

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "host/compare/programs.h"
 #include "host/compare/wording.h"
 #include "host/import/tools.h"
 #include "host/system/strings.h"
@@ -123,7 +124,7 @@ std::vector<TrapNote> traps_between(const SourceColumn& baseline, const SourceCo
              !right.is_model()) {
     add("different-microcode", "different microcode, which can change what an event counts");
   }
-  if (left.revision && right.revision && left.is_model() && right.is_model() &&
+  if (left.revision && right.revision && is_on_model(left.source) && is_on_model(right.source) &&
       !std::ranges::equal(left.options, right.options))
     add("different-options", "the model had different options, which can change what it counts");
   if (left.is_expectation && right.is_import()) {
@@ -176,6 +177,10 @@ std::vector<TrapNote> traps_in(const Difference& difference, const LoadedResults
                                    ? "the program itself expects " + grouped(*count.expected)
                                    : "the two runs expect different counts, so they did different work"});
   }
+  if (const std::string invocation = invocation_in_command(count, results);
+      !baseline.machine().is_expectation && !baseline.hash.empty() && !baseline.run->is_first_release &&
+      differ(invocation, invocation_of(baseline)))
+    traps.push_back({"different-programs", "the tool ran it with other arguments: " + invocation});
   if (differ(libraries_of(count, results), libraries_of(baseline, results)))
     traps.push_back({"different-libraries", "the two runs had different libraries, or another ld.so.cache"});
   if (worst.unexplained == 0) return traps;

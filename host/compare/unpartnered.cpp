@@ -35,7 +35,7 @@ using SharedKey = std::tuple<Shared, Name, Name, Name, CoreType>;
 
 SharedKey shared_key(Shared level, const JoinedRow& row, const LoadedCount& count) {
   return {level,
-          level == Shared::Name   ? count.benchmark
+          level == Shared::Name   ? count.plain_name
           : level == Shared::Hash ? count.hash
                                   : row.program,
           level >= Shared::Region ? count.region : Name{},
@@ -83,7 +83,7 @@ class Unpartnered {
       case Shared::Hash: return "another source ran it with other arguments or inputs";
       case Shared::Name: break;
     }
-    return is_import                 ? "several programs have this name"
+    return is_import                 ? "several programs have this name, or it ran with other arguments"
            : joined_.options.by_name ? "another source ran it with other arguments, inputs or parameters"
                                      : "different programs: another source's program of this name has "
                                        "another hash; --by-name joins them";

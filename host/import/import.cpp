@@ -118,6 +118,7 @@ std::string with_samples(CountRecord count, const ImportedEvent& event, const Im
   for (size_t index = 0; index < event.totals.size(); ++index) {
     const Total& total = *event.totals[index];
     all.supported |= total.supported;
+    all.has_failed |= total.has_failed;
     if (!total.amount) continue;
     const Amount amount = amount_in(count.unit, total);
     wrapped |= amount / kOne > INT64_MAX || amount / kOne < -INT64_MAX;
@@ -133,9 +134,10 @@ std::string with_samples(CountRecord count, const ImportedEvent& event, const Im
   }
   if (wrapped || digits.empty()) {
     const std::string reason = why_no_figure(count, all.supported, program);
-    count.outcome = wrapped ? Refusal{RefusalKind::Failed,
+    count.outcome = wrapped          ? Refusal{RefusalKind::Failed,
                                       "the figure is 2^63 or more: a counter wrapped, or went backwards"}
-                            : Refusal{RefusalKind::Unsupported, reason};
+                    : all.has_failed ? Refusal{RefusalKind::Failed, "it had failed when the file was written"}
+                                     : Refusal{RefusalKind::Unsupported, reason};
     return serial_json(count);
   }
   const std::string
@@ -207,7 +209,9 @@ void add_run(std::vector<StoredRecord>& records, const std::vector<Invocation>& 
   }
   if (programs.empty()) return;
 
-  std::vector<std::string> texts{serial_json(MachineRecord{.source = Source::Import, .tool = tool})};
+  MachineRecord machine{.source = Source::Import, .tool = tool};
+  if (std::ranges::any_of(all, &Invocation::is_from_model)) machine.from_model = true;
+  std::vector<std::string> texts{serial_json(machine)};
   for (const ImportedProgram& program : programs) {
     texts.push_back(program_record(*program.first, std::exchange(stray_lines, {})));
     for (const ImportedEvent& event : program.events) texts.push_back(count_record(event, program));

@@ -107,6 +107,7 @@ std::vector<Total> totals_of(const Block& block, std::optional<char> mark) {
     if (reading.value == kNotSupported) continue;
     total.supported = true;
     total.repeated = repeated;
+    total.has_failed |= reading.has_failed;
     // An interval in which the program slept is not counted, yet loses nothing. One with no counter does.
     total.scaled |= reading.scaled;
     total.running = std::min(total.running, reading.running);

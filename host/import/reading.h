@@ -27,6 +27,7 @@ struct Reading {
   std::optional<Rings> rings{};  // Where the tool gives them apart from the name.
   std::string_view caveat{};     // Another reason why it is an estimate.
   bool is_negative = false;      // `value` has no sign.
+  bool has_failed = false;
 };
 
 // The output of one run of a tool.
@@ -80,7 +81,7 @@ struct Total {
   std::optional<Rings> rings{};
   std::string_view caveat{};
   std::optional<Amount> amount{};
-  bool supported = false, scaled = false, repeated = false;
+  bool supported = false, scaled = false, repeated = false, has_failed = false;
   double running = 100;  // The least of its parts.
   size_t parts = 0;      // The intervals, CPUs or threads that were summed.
 };

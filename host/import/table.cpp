@@ -20,7 +20,7 @@ constexpr size_t kAbsent = SIZE_MAX;
 
 struct Layout {
   std::string_view separator;
-  size_t benchmark = 0, event = 1, value = 2, unit = kAbsent, columns = 3, source = kAbsent;
+  size_t benchmark = 0, event = 1, value = 2, unit = kAbsent, columns = 3, source = kAbsent, status = kAbsent;
 };
 
 std::optional<Layout> parse_header(std::string_view line, size_t number) {
@@ -39,13 +39,13 @@ std::optional<Layout> parse_header(std::string_view line, size_t number) {
       }
       return kAbsent;
     };
-    const Layout layout{separator,
-                        column({"benchmark", "program"}),
-                        column({"event"}),
-                        column({"value", "count"}),
-                        column({"unit"}),
-                        cells.size(),
-                        static_cast<size_t>(std::ranges::find(cells, "source") - cells.begin())};
+    const auto place_of = [&](std::string_view name) {
+      return static_cast<size_t>(std::ranges::find(cells, name) - cells.begin());
+    };
+    const Layout layout{separator,          column({"benchmark", "program"}),
+                        column({"event"}),  column({"value", "count"}),
+                        column({"unit"}),   cells.size(),
+                        place_of("source"), place_of("status")};
     if (layout.event != kAbsent && layout.value != kAbsent) return layout;
   }
   return std::nullopt;
@@ -116,16 +116,20 @@ void find_table(const Lines& lines, RecognizeBy by, ParsedFile& parsed) {
     const auto [entry, is_new] = blocks.try_emplace(name, parsed.blocks.size());
     if (is_new) parsed.blocks.push_back({.tool = kCsv, .name = name});
     Block& block = parsed.blocks[entry->second];
-    // Our own CSV has a source. A difference of two events or regions can be below 0.
+    // Our own CSV has a source and a status. A difference of two events or regions can be below 0.
     const std::optional<Source> source = enumerator_named<Source>(cell(layout->source));
     const bool is_negative = source && value.starts_with('-');
+    const std::string status = source ? lower_case(cell(layout->status)) : "";
     block.is_from_model |= is_on_model(source);
-    block.readings.push_back({.line = number,
-                              .value = find_choice(kMissingValues, value) ? std::string{kNotCounted}
-                                                                          : value.substr(is_negative ? 1 : 0),
-                              .unit = cell(layout->unit),
-                              .event = event,
-                              .is_negative = is_negative});
+    block.readings.push_back(
+        {.line = number,
+         .value = find_choice(kMissingValues, value) ? std::string{kNotCounted}
+                                                     : value.substr(is_negative ? 1 : 0),
+         .unit = cell(layout->unit),
+         .event = event,
+         .caveat = status == name_of(Verdict::Estimate) ? "was an estimate when the file was written" : "",
+         .is_negative = is_negative,
+         .has_failed = status == name_of(RefusalKind::Failed)});
   }
   if (layout && layout->benchmark != kAbsent && blocks.empty())
     throw error_at(lines.size(), "no rows follow the header");

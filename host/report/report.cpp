@@ -41,6 +41,7 @@ void Report::write(const StoredRecord& record) {
   RunState& run = entry->second;
   if (const auto* const machine = record.as<MachineRecord>()) {
     run = {std::string{machine->source ? name_of(*machine->source) : record.spelling("source", "unknown")}};
+    run.is_from_model = machine->from_model == true;
   } else if (is_new) {
     table_.finish();
     fail(fmt::format("run {} has no machine record, so its counts may be a model's", entry->first));
@@ -56,7 +57,7 @@ void Report::write(const StoredRecord& record) {
   if (file_ && (!file_->keeps_old_file() || (is_live_ && record.as<CountRecord>()))) file_->commit();
   if (const auto* const count = record.as<CountRecord>(); count && csv_) {
     if (!counted_) csv_->write(kCsvHeading);
-    csv_->write(csv_rows(*count, run.source, run.number));
+    csv_->write(csv_rows(*count, run.is_from_model ? name_of(Source::Model) : run.source, run.number));
     if (is_live_) csv_->commit();
   }
   table_.add(record, run.source);

@@ -52,6 +52,7 @@ class Report final : public RecordSink {
     size_t place_on_page = 0;
     bool ended = false;
     size_t number = 0;
+    bool is_from_model = false;  // An import of the model's counts.
   };
 
   void write(const StoredRecord& record);

@@ -60,6 +60,110 @@ TEST_F(Comparison, ANameDoesNotJoinOtherWork) {
   }
 }
 
+std::string named(const std::string& name, const std::string& hash, const std::string& samples,
+                  const std::string& more) {
+  return replaced(replaced(count_of("instructions", samples, more), "\"aa\"", '"' + hash + '"'), "walk",
+                  name);
+}
+std::string crashed(const std::string& name, const std::string& hash, const std::string& more = "") {
+  return replaced(named(name, hash, "", more), "varies", "failed");
+}
+std::string bare_machine(const std::string& label = "pc") {
+  return machine("hardware", "'revision':2,'label':'" + label + "'");
+}
+
+TEST_F(Comparison, ANameJoinsASweepWhateverItsOrder) {
+  const Results results = compare({bare_machine() + named("walk", "aa", "100", "'arguments':['1']") +
+                                       named("walk (2)", "aa", "200", "'arguments':['2']") +
+                                       named("walk (3)", "aa", "300", "'arguments':['3']"),
+                                   bare_machine() + named("walk", "bb", "100", "'arguments':['1']") +
+                                       named("walk (2)", "bb", "330", "'arguments':['3']")},
+                                  {"--by-name", "--max-change", "5"});
+  EXPECT_EQ(results.status, 1);
+  EXPECT_TRUE(has(results.output, "-- 3 instructions 300 330 +30 +10.00% past 5%"));
+  EXPECT_TRUE(has(results.output, "2 comparisons"));
+}
+
+TEST_F(Comparison, ProgramsThatOnlyTheirNumbersTellApartJoinInOrder) {
+  const Results results =
+      compare({bare_machine() + named("walk", "aa", "100", "") + named("walk (2)", "bb", "500", ""),
+               bare_machine() + named("walk", "cc", "100", "") + named("walk (2)", "dd", "500", "")},
+              {"--by-name", "--max-change", "0"});
+  EXPECT_EQ(results.status, 0);
+  EXPECT_TRUE(has(results.output, "2 comparisons: 2 unchanged"));
+}
+
+TEST_F(Comparison, ANameJoinsSnippetsOfEquallyManyCopies) {
+  const std::string ten = "'region':'copies','copies':10", hundred = "'region':'copies','copies':100";
+  const std::string single = bare_machine() + named("asm", "cc", "200", hundred),
+                    swept = bare_machine() + named("asm", "aa", "10", ten + ",'swept':'unroll=10'") +
+                            named("asm (2)", "bb", "100", hundred + ",'swept':'unroll=100'");
+  EXPECT_TRUE(
+      compare({bare_machine() + named("asm", "aa", "10", ten), single}, {"--by-name"}).records.empty());
+  EXPECT_EQ(compare({swept, single}, {"--by-name"}).only("difference").number("total"), 200 - 100);
+  EXPECT_TRUE(has(
+      compare({swept, bare_machine() + crashed("asm", "dd", "'swept':'unroll=100'")}, {"--by-name"}).output,
+      "100 failed - - not compared"));
+}
+
+TEST_F(Comparison, ABuildThatCrashesFailsTheLimitInEachRegion) {
+  const std::string sound = named("walk", "aa", "100", ""),
+                    regions =
+                        named("sort", "bb", "20", "'region':'a'") + named("sort", "bb", "30", "'region':'b'");
+  const Words builds{bare_machine() + sound + regions, bare_machine() + sound + crashed("sort", "cc")};
+  const Results results = compare(builds, {"--by-name", "--max-change", "5"});
+  EXPECT_EQ(results.status, 1);
+  for (const char* text :
+       {"sort [a] instructions 20 failed", "sort [b] instructions 30 failed", "2 counts failed"})
+    EXPECT_TRUE(has(results.output, text));
+  EXPECT_EQ(compare(builds, {"--by-name"}).status, 0);
+  EXPECT_EQ(compare({builds[1], builds[0]}, {"--by-name", "--max-change", "5"}).status, 0) << "it was mended";
+}
+
+TEST_F(Comparison, AMachineOnWhichAProgramWithRegionsCrashesDiffers) {
+  Words files{bare_machine("broken") + crashed("sort", "bb")};
+  for (const char* label : {"one", "two", "three"})
+    files.push_back(bare_machine(label) + named("sort", "bb", "20", "'region':'a'"));
+  const Results results = compare(files);
+  for (const char* text : {"1 differ, 0 agree", "broken failed", "broken 1 1 "})
+    EXPECT_TRUE(has(results.output, text));
+}
+
+TEST_F(Comparison, AFailureThatNoOtherMachineHasARowForIsStillNamed) {
+  Words files{bare_machine("broken") + crashed("sort", "cc")};
+  for (const char* label : {"one", "two", "three"})
+    files.push_back(bare_machine(label) + named("walk", "bb", "20", ""));
+  const Results results = compare(files);
+  EXPECT_TRUE(has(results.output, "1 agree, 1 failed"));
+  EXPECT_TRUE(has(results.output, "sort on broken instructions"));
+}
+
+TEST_F(Comparison, AnImportJoinsThePointOfASweepThatHasItsArguments) {
+  const std::string first = bare_machine() + named("walk", "aa", "100", "'arguments':['1']"),
+                    sweep = first + named("walk (2)", "aa", "300", "'arguments':['3']");
+  const auto reading = [](const char* command) { return perf_stat("310 instructions:u\n", command); };
+  EXPECT_EQ(compare({sweep, reading("./walk 3")}).only("difference").number("total"), 310 - 300);
+  EXPECT_EQ(compare({sweep, reading("./walk 1")}).only("difference").number("total"), 310 - 100);
+  EXPECT_EQ(compare({sweep, reading("./walk 1") + reading("./walk 3")}).records.size(), 2);
+  const Results other = compare({sweep, reading("./walk 7")});
+  EXPECT_TRUE(other.records.empty());
+  EXPECT_TRUE(has(other.output, "other arguments"));
+  EXPECT_TRUE(
+      has(compare({first, reading("./walk 3")}).output, "the tool ran it with other arguments: walk 3"));
+  EXPECT_FALSE(has(compare({first, reading("./walk 1")}).output, "other arguments"));
+}
+
+TEST_F(Comparison, OurOwnCsvKeepsItsVerdictsAndItsModel) {
+  const std::string heading = "benchmark,event,value,status,source\n";
+  EXPECT_EQ(counts_in(heading + "walk,instructions,5,estimate,import\nwalk,branches,,failed,model\n"),
+            (Counts{{"instructions", "[5] estimate"}, {"branches", "[] failed"}}));
+  const std::string csv = heading + "walk,instructions,5,exact,model\n",
+                    count = count_of("instructions", "5");
+  EXPECT_FALSE(has(compare({machine("model") + count, csv}).output, "against hardware"));
+  EXPECT_TRUE(has(compare({machine("hardware") + count, csv}).output, "a model against hardware"));
+  EXPECT_TRUE(has(compare({csv, csv}).output, "say nothing about silicon"));
+}
+
 TEST_F(Comparison, GivesTheTrueReasonWhyTwoFilesOfOneMachineDoNotJoin) {
   for (const auto& [other, reason] : std::map<std::string, std::string>{
            {build("bb", "1"), "has another hash; --by-name joins them"},

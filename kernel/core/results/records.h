@@ -229,6 +229,7 @@ struct MachineRecord {
   std::string_view microarchitecture = {}, hypervisor = {}, kernel = {}, firmware = {}, apic = {},
                    release = {};
   std::optional<bool> boot_services = {}, nmi_watchdog = {}, smt = {}, speclockmap = {};
+  std::optional<bool> from_model = {};  // Of an import.
   std::optional<uint64_t> memory = {}, tsc_hz = {};
   Texts options = {};  // The model's. The command adds them, since the kernel cannot know them.
 
@@ -238,6 +239,7 @@ struct MachineRecord {
     field("source", self.source);
     field("label", self.label);
     field("tool", self.tool);
+    field("from_model", self.from_model);
     field("cpu", self.cpu);
     field("vendor", self.vendor);
     field("family", self.family);
