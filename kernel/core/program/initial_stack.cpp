@@ -97,10 +97,12 @@ uint64_t write_initial_stack(const StackContents& contents, uint64_t top, StackM
   words.write_word(argument_count, word_bytes);
   write_arguments(contents, strings, words, word_bytes);
   write_words(contents.environment, strings, words, word_bytes);
-  for (const auto& entry : auxiliary) {
-    words.write_word(entry.type, word_bytes);
-    words.write_word(entry.value, word_bytes);
-  }
+  // In one piece, since each write walks the page tables.
+  std::array<std::array<uint32_t, 2>, std::size(auxiliary)> narrow;
+  std::ranges::transform(auxiliary, narrow.begin(), [](const auto& entry) {
+    return std::array{static_cast<uint32_t>(entry.type), static_cast<uint32_t>(entry.value)};
+  });
+  words.write(program.width == Width::Bits64 ? bytes_of(auxiliary) : bytes_of(narrow));
   return stack_pointer;
 }
 

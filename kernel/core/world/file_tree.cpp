@@ -37,7 +37,8 @@ FileNode* join_entries(FileNode* low, FileNode* high) {
 }
 
 void enter(FileNode& folder, std::string_view name, FileNode& node) {
-  node.name = FileName::of(name);
+  node.name.clear();
+  node.name.write(name);
   node.parent = &FileTree::hold(folder);
   node.lower = node.higher = nullptr;
   const auto [before, after] = split_entries(folder.entries, name);
@@ -57,9 +58,12 @@ bool is_inside(const FileNode& node, const FileNode& folder) {
 
 // Leaves `path` empty if this is its last name.
 std::string_view take_component(std::string_view& path) {
-  const auto skip_slashes = [&] { path.remove_prefix(std::min(path.find_first_not_of('/'), path.size())); };
+  const auto skip_slashes = [&] {
+    while (path.starts_with('/')) path.remove_prefix(1);
+  };
   skip_slashes();
-  const std::string_view name = take_until(path, "/");
+  const std::string_view name{path.begin(), std::ranges::find(path, '/')};
+  path.remove_prefix(name.size());
   skip_slashes();
   return name;
 }
@@ -106,25 +110,25 @@ Status FileTree::fill(const Inputs& inputs) {
   standard_input_.given = inputs.standard_input.value_or(Bytes{});
   standard_input_.size = standard_input_.given.size();
 
-  working_folder_ = TRY(add_given(kWorkingFolder, NodeKind::Folder));
-  TRY(add_given("/tmp", NodeKind::Folder));
-  for (const auto& [path, kind] : {std::pair{"/dev/null", NodeKind::Null},
-                                   {"/dev/zero", NodeKind::Zero},
-                                   {"/dev/random", NodeKind::Random},
-                                   {"/dev/urandom", NodeKind::Random},
-                                   {"/dev/stdout", NodeKind::Output},
-                                   {"/dev/stderr", NodeKind::Output}})
-    TRY(add_given(path, kind))->permissions = 0666;
-  TRY(add_given("/dev/stdin", standard_input_.kind, standard_input_.given));
+  working_folder_ = TRY(add_entry(root_, kWorkingFolder.substr(1), NodeKind::Folder));
+  TRY(add_entry(root_, "tmp", NodeKind::Folder));
+  FileNode& devices = *TRY(add_entry(root_, "dev", NodeKind::Folder));
+  static constexpr std::pair<std::string_view, NodeKind> kDevices[] = {
+      {"null", NodeKind::Null},      {"zero", NodeKind::Zero},     {"random", NodeKind::Random},
+      {"urandom", NodeKind::Random}, {"stdout", NodeKind::Output}, {"stderr", NodeKind::Output}};
+  for (const auto& [name, kind] : kDevices) TRY(add_entry(devices, name, kind))->permissions = 0666;
+  TRY(add_entry(devices, "stdin", standard_input_.kind, standard_input_.given));
   for (const InputFile& file : inputs.files) {
     constexpr NodeKind kKinds[] = {NodeKind::File, NodeKind::Folder, NodeKind::Link};
     TRY(add_given(file.path, kKinds[static_cast<size_t>(file.kind)], file.bytes));
   }
   // Programs look for their user's name and home.
-  for (const auto& [path, text] : {std::pair{"/etc/passwd", "root:x:0:0:root:/cwd:/bin/sh\n"},
-                                   {"/etc/group", "root:x:0:\n"},
-                                   {"/etc/nsswitch.conf", "passwd: files\ngroup: files\n"}})
-    TRY(add_given(path, NodeKind::File, as_bytes(text)));
+  FileNode& etc =
+      *TRY(add_given("/etc/passwd", NodeKind::File, as_bytes("root:x:0:0:root:/cwd:/bin/sh\n")))->parent;
+  for (const auto& [name, text] :
+       {std::pair{"group", "root:x:0:\n"}, {"nsswitch.conf", "passwd: files\ngroup: files\n"}}) {
+    if (!etc.entry(name)) TRY(add_entry(etc, name, NodeKind::File, as_bytes(text)));
+  }
   return Done{};
 }
 
@@ -137,12 +141,18 @@ Result<FileNode*> FileTree::add_given(std::string_view path, NodeKind kind, Byte
     const std::string_view name = take_component(rest);
     const Location place = name.empty() ? Location{.node = node} : find(*node, name, !rest.empty());
     if (place.error != 0) return refuse("cannot lie beside the other files: a name on its way is no folder");
-    node = place.node ? place.node : add(*place.folder, place.name, rest.empty() ? kind : NodeKind::Folder);
-    if (!node) return fail("this machine's memory cannot hold its files");
-    if (place.node || !rest.empty()) continue;
-    node->given = bytes;
-    node->size = bytes.size();
+    node = place.node     ? place.node
+           : rest.empty() ? TRY(add_entry(*place.folder, place.name, kind, bytes))
+                          : TRY(add_entry(*place.folder, place.name, NodeKind::Folder));
   }
+  return node;
+}
+
+Result<FileNode*> FileTree::add_entry(FileNode& folder, std::string_view name, NodeKind kind, Bytes bytes) {
+  FileNode* const node = add(folder, name, kind);
+  if (!node) return fail("this machine's memory cannot hold its files");
+  node->given = bytes;
+  node->size = bytes.size();
   return node;
 }
 

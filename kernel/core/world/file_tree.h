@@ -76,6 +76,7 @@ class FileTree {
  private:
   Location walk(FileNode* folder, std::string_view path, bool follows_last_link, unsigned& links_left);
   FileNode* add(FileNode& folder, std::string_view name, FileNode::Kind kind);
+  Result<FileNode*> add_entry(FileNode& folder, std::string_view name, FileNode::Kind kind, Bytes bytes = {});
   Result<FileNode*> add_given(std::string_view path, FileNode::Kind kind, Bytes bytes = {});
 
   Slab<FileNode> nodes_;

@@ -43,7 +43,10 @@ bool PageTables::map(Range pages, Access access) {
     const Range run = frames_.take_some(std::min(pages.end, table_end) - pages.begin);
     if (run.empty()) return false;
     __builtin_memset(frames_.at(run.begin), 0, static_cast<size_t>(run.size()));
-    for (uint64_t value = run.begin | bits; value != (run.end | bits); value += kPageBytes) *entry++ = value;
+    const uint64_t first = run.begin | bits, count = run.size() / kPageBytes;
+    // Each sample maps the stack's 2,048 pages anew.
+#pragma GCC unroll 16
+    for (uint64_t page = 0; page < count; ++page) entry[page] = first + page * kPageBytes;
     pages.begin += run.size();
   }
   return true;
