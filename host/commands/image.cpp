@@ -70,8 +70,9 @@ int image_command(const CommandLine& options) {
   }
 
   for (const std::string& note : jobs.notes) tell(note);
-  if (format == Iso || format == Netboot || format == Efi)
+  if (format == Iso || format == Netboot)
     tell("this image has nowhere to save: it reports by serial line, and as QR codes on the screen");
+  if (format == Efi) tell("this image saves only if its volume has a stick's results folder");
   if (format == Efi && options.signing.uses_shim)
     tell("shim starts it if you put it beside shim as grubx64.efi");
   return 0;

@@ -47,7 +47,8 @@ uint64_t ImageContents::bytes() const {
 
 void ImageContents::check_fits_an_image() const {
   if (user_programs > kMaxPrograms)
-    throw InputError{fmt::format("an image holds at most {} programs: select fewer", kMaxPrograms)};
+    throw InputError{
+        fmt::format("an image holds at most {} programs and inputs: select fewer", kMaxPrograms)};
   if (const uint64_t total = bytes(); total > kMaxFileBytes) {
     throw InputError{fmt::format(
         "an image holds at most {} MiB with its own files, and this one needs {}: select fewer programs",

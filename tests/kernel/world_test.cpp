@@ -4,6 +4,7 @@
 #include <sys/syscall.h>
 
 #include <random>
+#include <set>
 
 #include "tests/kernel/calls.h"
 
@@ -143,6 +144,24 @@ TEST_F(WorldCalls, SurviveAnyCallWithAnyArguments) {
   EXPECT_GT(successes, 10'000);
   call(SYS_close, {0});
   EXPECT_EQ(content_of("/cwd/data/book"), "words");
+}
+
+// On i386, a C library makes these calls in the forms that take wide ids, offsets and times.
+TEST(ServedCalls, HaveTheirWideFormsOnI386) {
+  std::set<std::string> served;
+  for (uint64_t number = 0; number < 1024; ++number) {
+    if (is_served(Width::Bits64, number)) served.emplace(system_call_name(Width::Bits64, number));
+  }
+  int forms = 0;
+  for (uint64_t number = 0; number < 1024; ++number) {
+    const std::string name{system_call_name(Width::Bits32, number)};
+    for (const std::string_view suffix : {"32", "64", "_time64"}) {
+      if (!name.ends_with(suffix) || !served.contains(name.substr(0, name.size() - suffix.size()))) continue;
+      ++forms;
+      EXPECT_TRUE(is_served(Width::Bits32, number)) << name;
+    }
+  }
+  EXPECT_GT(forms, 20);
 }
 
 }  // namespace

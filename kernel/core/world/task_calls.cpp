@@ -130,6 +130,8 @@ constexpr CallHandler kTaskCalls[] = {
     {"getgroups32", always<0>},
     {"setuid", always<0>},
     {"setgid", always<0>},
+    {"setuid32", always<0>},
+    {"setgid32", always<0>},
     {"getresuid", serve_getresid, Width::Bits64},
     {"getresgid", serve_getresid, Width::Bits64},
     {"getresuid32", serve_getresid},
