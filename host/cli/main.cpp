@@ -212,7 +212,8 @@ void add_compare(CLI::App& compare, CommandLine& line) {
            line.baseline);
   compare.add_flag("--by-name", line.comparing.by_name,
                    "Join different builds of a program, and show each change");
-  add_value(compare, "--max-change", "PERCENT", "Exit with 1 past this change, or if nothing was compared",
+  add_value(compare, "--max-change", "PERCENT",
+            "Exit with 1 past this change, at a newly failed count, or if nothing was compared",
             [&](auto& text) { line.comparing.max_change = compare::parse_change_limit(text); });
   compare
       .add_option_function<std::vector<std::string>>(
