@@ -77,8 +77,9 @@ Changes changes_in(const Joined& joined) {
     const std::vector<JoinedCell> cells = row.cells();
     const bool has_figure =
         std::ranges::any_of(row.counts, [](auto* count) { return !count->samples.empty(); });
+    const bool lacks_reference = samples_of(cells[0]).empty();
     for (const JoinedCell cell : std::span{cells}.subspan(1)) {
-      const bool lacks_figure = samples_of(cell).empty(), lacks_reference = samples_of(cells[0]).empty();
+      const bool lacks_figure = samples_of(cell).empty();
       const bool has_failed =
           lacks_figure && !lacks_reference && *cell[0]->status == name_of(RefusalKind::Failed);
       changes.failed += has_failed;

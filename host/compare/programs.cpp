@@ -34,21 +34,27 @@ class SnippetSizes {
   explicit SnippetSizes(const LoadedResults& results) {
     for (const LoadedCount& count : results.counts) {
       if (!count.copies) continue;
-      copies_[{count.hash, {}}] = *count.copies;
-      copies_[{count.plain_name, count.parameter}] = *count.copies;
+      by_hash_[count.hash] = *count.copies;
+      by_place_[{count.plain_name, count.parameter}] = *count.copies;
     }
   }
 
   std::string parameter_of(const LoadedCount& count) const {
-    auto found = copies_.find({count.hash, {}});
-    if (found == copies_.end()) found = copies_.find({count.plain_name, count.parameter});
-    if (found == copies_.end()) return *count.parameter;
+    const std::optional<int64_t> copies = copies_of(count);
+    if (!copies) return *count.parameter;
     const std::string_view swept = *count.parameter;
-    return as_string(trim_end(swept.substr(0, swept.rfind("unroll=")), ", "), '*', found->second);
+    return as_string(trim_end(swept.substr(0, swept.rfind("unroll=")), ", "), '*', *copies);
   }
 
  private:
-  std::map<std::pair<Name, Name>, int64_t> copies_;
+  std::optional<int64_t> copies_of(const LoadedCount& count) const {
+    if (const auto found = by_hash_.find(count.hash); found != by_hash_.end()) return found->second;
+    const auto found = by_place_.find({count.plain_name, count.parameter});
+    return found == by_place_.end() ? std::nullopt : std::optional{found->second};
+  }
+
+  std::unordered_map<Name, int64_t> by_hash_;
+  std::map<std::pair<Name, Name>, int64_t> by_place_;
 };
 
 // The hash gives way to the name. A parameter changes only the hash, and must still keep counts apart. Where
@@ -161,8 +167,8 @@ void ProgramIndex::learn(std::span<LoadedCount* const> counts) {
     if (names.try_emplace(count->program, name).first->second != name)
       shared_programs_.insert(count->program);
     if (!has_imports_) continue;
-    const auto [program, is_new] = programs.try_emplace(count->benchmark, count->program);
-    if (program->second != count->program) program->second = {};
+    Name& program = programs.try_emplace(count->benchmark, count->program).first->second;
+    if (program != count->program) program = {};
     if (count->run->is_first_release || count->serves_study) continue;
     const std::string invocation = invocation_of(*count);
     if (first_invocations_.try_emplace(name, invocation).first->second != invocation)

@@ -177,10 +177,12 @@ std::vector<TrapNote> traps_in(const Difference& difference, const LoadedResults
                                    ? "the program itself expects " + grouped(*count.expected)
                                    : "the two runs expect different counts, so they did different work"});
   }
-  if (const std::string invocation = invocation_in_command(count, results);
-      !baseline.machine().is_expectation && !baseline.hash.empty() && !baseline.run->is_first_release &&
-      differ(invocation, invocation_of(baseline)))
-    traps.push_back({"different-programs", "the tool ran it with other arguments: " + invocation});
+  if (count.machine().is_import() && !baseline.machine().is_expectation && !baseline.hash.empty() &&
+      !baseline.run->is_first_release) {
+    const std::string invocation = invocation_in_command(count, results);
+    if (differ(invocation, invocation_of(baseline)))
+      traps.push_back({"different-programs", "the tool ran it with other arguments: " + invocation});
+  }
   if (differ(libraries_of(count, results), libraries_of(baseline, results)))
     traps.push_back({"different-libraries", "the two runs had different libraries, or another ld.so.cache"});
   if (worst.unexplained == 0) return traps;

@@ -4,9 +4,19 @@
 namespace barecount::testing {
 namespace {
 
+std::string named(const std::string& name, const std::string& hash, const std::string& samples,
+                  const std::string& more) {
+  return replaced(replaced(count_of("instructions", samples, more), "\"aa\"", '"' + hash + '"'), "walk",
+                  name);
+}
+std::string crashed(const std::string& name, const std::string& hash, const std::string& more = "") {
+  return replaced(named(name, hash, "", more), "varies", "failed");
+}
+std::string bare_machine(const std::string& label = "pc") {
+  return machine("hardware", "'revision':2,'label':'" + label + "'");
+}
 std::string build(const std::string& hash, const std::string& samples, const std::string& more = "") {
-  return machine("hardware", "'revision':2") +
-         replaced(count_of("instructions", samples, more), "\"aa\"", '"' + hash + '"');
+  return machine("hardware", "'revision':2") + named("walk", hash, samples, more);
 }
 
 TEST_F(Comparison, TwoBuildsTenPercentApartFailFiveAndPassFifteen) {
@@ -58,18 +68,6 @@ TEST_F(Comparison, ANameDoesNotJoinOtherWork) {
     EXPECT_TRUE(results.records.empty()) << work;
     EXPECT_TRUE(has(results.output, "other arguments, inputs or parameters")) << work;
   }
-}
-
-std::string named(const std::string& name, const std::string& hash, const std::string& samples,
-                  const std::string& more) {
-  return replaced(replaced(count_of("instructions", samples, more), "\"aa\"", '"' + hash + '"'), "walk",
-                  name);
-}
-std::string crashed(const std::string& name, const std::string& hash, const std::string& more = "") {
-  return replaced(named(name, hash, "", more), "varies", "failed");
-}
-std::string bare_machine(const std::string& label = "pc") {
-  return machine("hardware", "'revision':2,'label':'" + label + "'");
 }
 
 TEST_F(Comparison, ANameJoinsASweepWhateverItsOrder) {
