@@ -39,7 +39,7 @@ class FileLister {
  private:
   void add(const GivenFile& file) {
     if (file.path.size() > kMaxPathBytes)
-      throw InputError{fmt::format("{}... is longer than a path may be", file.path.substr(0, 100))};
+      throw InputError{fmt::format("{} is longer than a path may be", file.path)};
     const Path source = file.kind == GivenKind::Link ? file.source : canonical(file.source);
     const auto [earlier, is_new] =
         sources_.try_emplace(as_the_program_sees(file.path).native(), source.native());

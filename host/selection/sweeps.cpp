@@ -75,7 +75,7 @@ ParameterLists::ParameterLists(const std::vector<std::string>& texts) {
       if (name.empty() || token.empty() || token == "=") {
         throw InputError{
             as_string("--param: a parameter is NAME=NUMBER or NAME=WORD, such as lines=300: look at '",
-                      text.substr(0, 40), "'")};
+                      excerpt_of(text), "'")};
       }
       add(name, token);
     } while (!rest.empty());

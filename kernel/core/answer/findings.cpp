@@ -240,7 +240,7 @@ Result<std::string_view> Findings::keep(std::string_view text) {
 }
 
 Result<std::string_view> Findings::keep(const std::optional<Conditions>& conditions) {
-  return keep(conditions && *conditions != Conditions{} ? Text<200>::of(*conditions) : Text<200>{});
+  return keep(conditions && *conditions != Conditions{} ? ConditionsText::of(*conditions) : ConditionsText{});
 }
 
 void Findings::finish() {

@@ -9,7 +9,8 @@
 
 namespace barecount {
 
-using Reason = Text<320>;
+// It has room for a sentence around a name of 255 bytes.
+using Reason = Text<480>;
 
 struct Failure {
   Reason reason;

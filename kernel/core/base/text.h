@@ -60,8 +60,8 @@ void print(Sink& sink, const Parts&... parts) {
   (put(sink, parts), ...);
 }
 
-// Keeps the first Capacity bytes written to it.
-template <size_t Capacity>
+// Holds at most Capacity bytes. Longer text is cut, and then ends in "...".
+template <size_t Capacity, bool kMarksCut = true>
 class Text final : public Sink {
  public:
   constexpr Text() = default;
@@ -74,20 +74,47 @@ class Text final : public Sink {
   }
 
   void write(std::string_view text) override {
+    if (is_cut_) return;
     const size_t kept = std::min(text.size(), Capacity - size_);
     std::copy_n(text.data(), kept, bytes_.data() + size_);
     size_ += kept;
+    is_cut_ = kept < text.size();
+    if constexpr (kMarksCut) {
+      if (is_cut_) mark_cut();
+    }
   }
 
   std::string_view view() const { return {bytes_.data(), size_}; }
   operator std::string_view() const { return view(); }
   bool empty() const { return size_ == 0; }
-  void clear() { size_ = 0; }
+  bool is_cut() const { return is_cut_; }
+  void clear() {
+    size_ = 0;
+    is_cut_ = false;
+  }
 
  private:
+  // The mark must not split a UTF-8 sequence, which has up to three continuation bytes.
+  void mark_cut() {
+    constexpr size_t kDots = 3;
+    static_assert(Capacity >= 2 * kDots);
+    size_t end = Capacity - kDots;
+    while (end > Capacity - 2 * kDots && (bytes_[end] & 0xC0) == 0x80) --end;
+    std::fill_n(bytes_.data() + end, kDots, '.');
+    size_ = end + kDots;
+  }
+
   std::array<char, Capacity> bytes_{};
+  bool is_cut_ = false;
   size_t size_ = 0;
 };
+
+// The first Capacity bytes written to it, unchanged: for binary data, and for text whose length is checked.
+template <size_t Capacity>
+using FirstBytes = Text<Capacity, false>;
+
+// Enough of what the user typed for a message to point at it.
+inline Text<40> excerpt_of(std::string_view text) { return Text<40>::of(text); }
 
 constexpr char to_lower(char letter) {
   return letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a') : letter;

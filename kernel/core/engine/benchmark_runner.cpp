@@ -60,7 +60,7 @@ struct BenchmarkRunner {
     return {.benchmark = benchmark.run.label,
             .core = context.description().core.number.value_or(0),
             .line = benchmark.run.line,
-            .conditions = Text<120>::of(benchmark.in_effect),
+            .conditions = ConditionsText::of(benchmark.in_effect),
             .events = Text<120>::of(events)};
   }
 

@@ -12,7 +12,8 @@ struct ProgressPoint {
   std::string_view benchmark;
   unsigned core = 0;
   unsigned line = 0;  // In the plan.
-  Text<120> conditions = {}, events = {};
+  ConditionsText conditions = {};
+  Text<120> events = {};
   unsigned pass = 0, passes = 1;  // Passes and samples count from 0.
   size_t sample = 0, samples = 1;
   std::optional<uint64_t> steps = {};  // In place of those, during a trace.

@@ -3,8 +3,8 @@
 namespace barecount {
 
 Status SparseObserver::checkpoint(const Run& run, Texts items) {
-  auto events = Text<120>::of(event_label(items.front()).view().substr(0, 56));
-  if (items.size() > 1) print(events, " to ", event_label(items.back()).view().substr(0, 56));
+  auto events = Text<120>::of(Text<56>::of(event_label(items.front())));
+  if (items.size() > 1) print(events, " to ", Text<56>::of(event_label(items.back())));
   return context_.observer.before_pass({.benchmark = run.label,
                                         .core = context_.description().core.number.value_or(0),
                                         .line = run.line,

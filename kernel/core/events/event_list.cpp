@@ -16,7 +16,7 @@ Result<uint64_t> check_item(std::string_view item) {
   const Term plus = TRY(parse_term(text.plus));
   if (text.minus && (plus.is_many() || TRY(parse_term(*text.minus)).is_many()))
     return fail("a difference takes two single events, and no pattern or range, unlike ", Quoted{item});
-  if (without_braces<kMaxLabelBytes + 1>(item).view().size() > kMaxLabelBytes)
+  if (without_braces<kMaxLabelBytes>(item).is_cut())
     return fail("an event may have at most ", kMaxLabelBytes, " bytes, unlike ", Quoted{item});
   if (plus.kind != Term::Kind::Range) return uint64_t{1};
   return std::min<uint64_t>(plus.last_code - plus.raw.code, kMaxEvents) + 1;

@@ -30,7 +30,7 @@ Status BootSettings::apply_serial(std::string_view words) {
   const uint64_t address = parse_port(port).value_or(0);
   if (address == 0) {
     return fail("'serial' takes auto, off, com1 to com4, or an address such as 0x3f8, not '",
-                port.substr(0, 40), "'");
+                excerpt_of(port), "'");
   }
   words = trim(words.substr(std::min(words.size(), words.find_first_not_of(" \t,"))));
   if (address > UINT16_MAX) {
@@ -44,7 +44,7 @@ Status BootSettings::apply_serial(std::string_view words) {
   } else {
     const uint64_t baud = words.empty() ? kFastestBaud : parse_digits(words, 10).value_or(0);
     if (baud < 300 || kFastestBaud % baud != 0) {
-      return fail("a serial port's speed must divide 115200, as 9600 does, and '", words.substr(0, 40),
+      return fail("a serial port's speed must divide 115200, as 9600 does, and '", excerpt_of(words),
                   "' does not");
     }
     serial = {address, 0, static_cast<unsigned>(baud)};
@@ -64,7 +64,7 @@ Status BootSettings::set_label(std::string_view name) {
 
 // Spaces need no quotes here.
 Status BootSettings::apply_label(std::string_view words) {
-  Text<kMaxMachineLabelBytes + 1> name;
+  FirstBytes<kMaxMachineLabelBytes + 1> name;
   while (!words.empty()) {
     if (!name.empty()) put(name, ' ');
     TRY(take_word(words, name));

@@ -20,14 +20,13 @@ constexpr std::array<ConditionKind, kConditionCount> kKinds{{
 }};
 
 Failure unknown_condition(std::string_view name) {
-  Failure failure = fail("unknown condition '", name.substr(0, 40), "': use one of");
+  Failure failure = fail("unknown condition '", excerpt_of(name), "': use one of");
   for (const ConditionKind& kind : kKinds) print(failure.reason, ' ', kind.name);
   return failure;
 }
 
 Failure bad_value(const ConditionKind& kind, std::string_view value) {
-  Failure failure =
-      fail("condition ", kind.name, " takes ", kind.values, ", not '", value.substr(0, 40), "'");
+  Failure failure = fail("condition ", kind.name, " takes ", kind.values, ", not '", excerpt_of(value), "'");
   if (kind.values.starts_with('N')) {
     print(failure.reason, ". N is digits only, from ", kind.condition == Overflow ? 1 : 0, " to ", kMaxDose);
   }
@@ -161,7 +160,7 @@ Result<Sweep> Sweep::parse(std::string_view text) {
       token = take_token(text);
     }
     if (!kind)
-      return fail("a condition is NAME=VALUE, such as interrupts=100, not '", token.substr(0, 40), "'");
+      return fail("a condition is NAME=VALUE, such as interrupts=100, not '", excerpt_of(token), "'");
     TRY(sweep.add(*kind, token));
   }
   if (!kind) return fail("name a condition, such as interrupts=100, or none");

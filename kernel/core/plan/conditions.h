@@ -29,6 +29,8 @@ enum class Condition : uint8_t {
 inline constexpr size_t kConditionCount = 10;
 inline constexpr size_t kMaxValuesOfCondition = 32, kMaxVariants = 1024;
 inline constexpr uint64_t kMaxDose = 1'000'000'000;
+// It has room for all of them at once, each with its longest value.
+using ConditionsText = Text<256>;
 
 struct ConditionKind {
   Condition condition;

@@ -32,7 +32,7 @@ Result<Text<kMaxNameBytes>> take_name(std::string_view& text, std::string_view a
 
 Status check_arguments(std::string_view words) {
   size_t bytes = 0;
-  Text<1> ignored;
+  FirstBytes<1> ignored;
   while (!words.empty()) bytes += TRY(take_word(words, ignored)) + 1;
   if (bytes > kMaxArgumentBytes) return fail("arguments may have at most ", kMaxArgumentBytes, " bytes");
   return Done{};
@@ -43,7 +43,8 @@ Result<Run> parse_run(std::string_view words, const Settings& settings, unsigned
   run.line = line;
   run.settings = settings;
   run.program = TRY(take_name(words, "run"));
-  run.label = run.name = take_if_next(words, "as") ? TRY(take_name(words, "as")) : run.program;
+  run.name = take_if_next(words, "as") ? TRY(take_name(words, "as")) : run.program;
+  run.label = RunLabel::of(run.name);
   if (!words.empty() && !take_if_next(words, "--")) {
     return fail("'run' takes one program: put arguments after --, and a name with spaces in quotes");
   }

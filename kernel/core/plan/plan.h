@@ -20,11 +20,14 @@ inline constexpr size_t kMaxArgumentBytes = size_t{128} << 10;
 // spaces into what was typed, all in place.
 Result<std::string_view> plain_plan_text(std::span<char> file);
 
+// A name, and the number that RunLabels may add to it.
+using RunLabel = Text<kMaxNameBytes + 16>;
+
 struct Run {
   unsigned line = 0;
   Text<kMaxNameBytes> program;  // A file in the image's programs folder.
   Text<kMaxNameBytes> name;     // Its argv[0].
-  Text<kMaxNameBytes> label;    // Its name in reports, to which RunLabels may add a number.
+  RunLabel label;               // Its name in reports.
   std::string_view arguments;   // Words, still quoted: read them with take_word.
   Settings settings;
 };

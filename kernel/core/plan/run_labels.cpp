@@ -36,16 +36,14 @@ std::optional<unsigned> RunLabels::earlier_users(Use use) {
 }
 
 void RunLabels::assign(Run& run, const Notes& notes) {
-  constexpr size_t kRoomForNumber = 10;
   const uint32_t work = checksum_of_work(run, notes);
-  run.label = run.name;
+  run.label = RunLabel::of(run.name);
   // A numbered label can be taken too, by a file of that name.
   for (unsigned number = 1;;) {
     const std::optional<unsigned> others = earlier_users({extend_crc32(0, run.label), work});
     if (others == 0U) return;
     number = others ? number + *others : kCapacity + run.line;
-    run.label =
-        Text<kMaxNameBytes>::of(run.name.view().substr(0, kMaxNameBytes - kRoomForNumber), " (", number, ')');
+    run.label = RunLabel::of(run.name, " (", number, ')');
     if (!others) return;
   }
 }

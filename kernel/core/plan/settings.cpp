@@ -9,7 +9,7 @@ namespace {
 
 Result<size_t> count_paths(std::string_view keyword, std::string_view words) {
   size_t count = 0;
-  for (Text<1> ignored; !words.empty() || count == 0; ++count) {
+  for (FirstBytes<1> ignored; !words.empty() || count == 0; ++count) {
     if (TRY(take_word(words, ignored)) == 0)
       return fail("'", keyword, "' needs a file's name after it, or none");
   }
@@ -28,10 +28,10 @@ void put_change(Sink& sink, std::string_view keyword, std::string_view before, s
 
 Status check_environment(std::string_view words) {
   for (size_t bytes = 0; !words.empty();) {
-    Text<256> start;
+    FirstBytes<256> start;
     bytes += TRY(take_word(words, start)) + 1;
     if (start.view().find('=') == std::string_view::npos || start.view().starts_with('='))
-      return fail("a variable is NAME=VALUE, not '", start.view().substr(0, 40), "'");
+      return fail("a variable is NAME=VALUE, not '", excerpt_of(start), "'");
     if (bytes > kMaxEnvironmentBytes)
       return fail("the environment may have at most ", kMaxEnvironmentBytes >> 10, " KiB");
   }
@@ -41,7 +41,7 @@ Status check_environment(std::string_view words) {
 Result<unsigned> parse_count(std::string_view keyword, std::string_view value, unsigned most) {
   const auto number = parse_digits(value, 10);
   if (number && *number != 0 && *number <= most) return static_cast<unsigned>(*number);
-  return fail("'", keyword, "' takes a number from 1 to ", most, ", not '", value.substr(0, 40), "'");
+  return fail("'", keyword, "' takes a number from 1 to ", most, ", not '", excerpt_of(value), "'");
 }
 
 Result<size_t> parse_choice(std::string_view keyword, std::string_view value,
@@ -50,7 +50,7 @@ Result<size_t> parse_choice(std::string_view keyword, std::string_view value,
   Failure failure = fail("'", keyword, "' takes ", choices.front());
   for (size_t index = 1; index < choices.size(); ++index)
     print(failure.reason, index + 1 < choices.size() ? ", " : " or ", choices[index]);
-  print(failure.reason, ", not '", value.substr(0, 40), "'");
+  print(failure.reason, ", not '", excerpt_of(value), "'");
   return failure;
 }
 
@@ -66,7 +66,7 @@ std::optional<Result<ParameterValue>> take_parameter(std::string_view& text) {
   const auto value = parse_digits(take_token(text), 10);
   if (has_sign && value) return ParameterValue{name, *value};
   text = {};
-  return fail("a parameter is NAME=NUMBER with digits only, such as lines=300: look at '", name.substr(0, 40),
+  return fail("a parameter is NAME=NUMBER with digits only, such as lines=300: look at '", excerpt_of(name),
               "'");
 }
 
@@ -128,7 +128,7 @@ Status Settings::apply(std::string_view keyword, std::string_view value) {
     TRY(check_environment(unless_none(value)));
     environment = unless_none(value);
   } else {
-    return fail("unknown keyword '", keyword.substr(0, 40),
+    return fail("unknown keyword '", excerpt_of(keyword),
                 "': use one of run, events, samples, core, with, param, study, timeout, reference, stdin, "
                 "file, env, ring, swept, label, after, serial, save, pace, rotate, joint-proof");
   }
@@ -144,7 +144,7 @@ Result<CoreChoice> parse_core_choice(std::string_view text) {
   const auto number = parse_digits(text, 10);
   if (number && *number < kMaxCores)
     return CoreChoice{CoreChoice::Kind::Numbered, static_cast<unsigned>(*number)};
-  return fail("a core is boot, p, e, all or a number below ", kMaxCores, ", not '", text.substr(0, 40), "'");
+  return fail("a core is boot, p, e, all or a number below ", kMaxCores, ", not '", excerpt_of(text), "'");
 }
 
 void put(Sink& sink, const CoreChoice& choice) {

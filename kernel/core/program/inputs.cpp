@@ -25,7 +25,7 @@ Result<std::optional<Program>> find_loader(const Program& program, const Inputs&
   const auto file = std::ranges::find(inputs.files, program.loader_path, &InputFile::path);
   if (file == inputs.files.end()) {
     return fail("it is dynamically linked, and the plan does not give it ",
-                program.loader_path.substr(0, 100),
+                Text<300>::of(program.loader_path),
                 ": let `barecount image` gather its libraries, or link it with -static");
   }
   const Result<Program> loader = parse_loader(file->bytes, end);

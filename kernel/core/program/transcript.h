@@ -25,7 +25,7 @@ struct MissingFile {
 };
 
 struct Transcript {
-  Text<kMaxOutputBytes> output;
+  FirstBytes<kMaxOutputBytes> output;
   uint64_t output_bytes = 0;  // All that it wrote, kept or not.
   FixedVector<UnservedCall, kMaxUnservedCalls> unserved;
   uint64_t unlisted_calls = 0;                         // Unserved calls past that list's end.

@@ -6,10 +6,10 @@ int64_t store_bytes(ProgramMemory& memory, uint64_t address, std::string_view by
   return memory.store(address, as_bytes(bytes)) == bytes.size() ? 0 : -EFAULT;
 }
 
-int64_t fetch_path(const ProgramMemory& memory, uint64_t address, Text<kMaxPathBytes + 1>& path) {
+int64_t fetch_path(const ProgramMemory& memory, uint64_t address, FirstBytes<kMaxPathBytes + 1>& path) {
   constexpr size_t kPiece = 256;
   while (path.view().size() <= kMaxPathBytes) {
-    Text<kPiece> piece;
+    FirstBytes<kPiece> piece;
     address += memory.copy_out(address, kPiece - address % kPiece, piece);
     if (piece.empty()) return -EFAULT;
     const size_t end = piece.view().find('\0');

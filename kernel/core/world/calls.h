@@ -75,7 +75,7 @@ int64_t store_bytes(ProgramMemory& memory, uint64_t address, std::string_view by
 template <size_t kCount>
 int64_t store_words(ProgramMemory& memory, Width width, uint64_t address,
                     const std::array<uint64_t, kCount>& words) {
-  Text<sizeof words> bytes;
+  FirstBytes<sizeof words> bytes;
   for (const uint64_t& word : words) put(bytes, bytes_of(word).substr(0, word_bytes(width)));
   return store_bytes(memory, address, bytes);
 }
@@ -89,7 +89,7 @@ struct PathArgument {
   // 0 if there is such a node. Tells the report of one that is missing.
   int require_node(const ProcessState& process, bool was_opened = false) const;
 
-  Text<kMaxPathBytes + 1> text;
+  FirstBytes<kMaxPathBytes + 1> text;
   Location place;
 };
 
@@ -99,6 +99,6 @@ int change_folder(ProcessState& process, FileNode& folder);
 int change_permissions(FileNode& node, uint64_t permissions);
 
 // Returns 0 or -errno.
-int64_t fetch_path(const ProgramMemory& memory, uint64_t address, Text<kMaxPathBytes + 1>& path);
+int64_t fetch_path(const ProgramMemory& memory, uint64_t address, FirstBytes<kMaxPathBytes + 1>& path);
 
 }  // namespace barecount

@@ -134,7 +134,7 @@ Status FileTree::fill(const Inputs& inputs) {
 
 // Makes the folders on the way.
 Result<FileNode*> FileTree::add_given(std::string_view path, NodeKind kind, Bytes bytes) {
-  const auto refuse = [&](const char* why) { return fail("'", path.substr(0, 200), "' ", why); };
+  const auto refuse = [&](const char* why) { return fail("'", Text<300>::of(path), "' ", why); };
   if (path.size() > kMaxPathBytes || path.find('\0') != std::string_view::npos) return refuse("is no path");
   FileNode* node = path.starts_with('/') ? &root_ : working_folder_;
   for (std::string_view rest = path; !rest.empty();) {

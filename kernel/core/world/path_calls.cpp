@@ -61,7 +61,7 @@ CallOutcome serve_mkdirat(const SystemCall& call, ProcessState& process) {
 }
 
 CallOutcome serve_symlinkat(const SystemCall& call, ProcessState& process) {
-  Text<kMaxPathBytes + 1> target;
+  FirstBytes<kMaxPathBytes + 1> target;
   if (const int64_t error = fetch_path(process.memory, call.arguments[0], target)) return error;
   if (target.empty()) return -ENOENT;
   PathArgument path{process, call.arguments[1], call.arguments[2], kAtNoFollow};

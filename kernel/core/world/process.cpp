@@ -78,9 +78,9 @@ Failure ProcessState::explained(Failure ending) const {
 CallOutcome refuse_call(const SystemCall& call, ProcessState& process) {
   const std::string_view name = system_call_name(call.abi, call.number);
   if (process.transcript && !is_optional_call(call, name)) {
-    const auto path = path_argument(name);
-    process.transcript->note_unserved(
-        call.abi, call.number, path ? process.memory.fetch_string<120>(call.arguments[*path]) : Text<120>{});
+    FirstBytes<kMaxPathBytes + 1> path;
+    if (const auto place = path_argument(name)) fetch_path(process.memory, call.arguments[*place], path);
+    process.transcript->note_unserved(call.abi, call.number, path);
   }
   return -ENOSYS;
 }

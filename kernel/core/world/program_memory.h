@@ -35,7 +35,7 @@ class ProgramMemory : public PagePool {
 
   template <class T>
   std::optional<T> fetch(uint64_t address) const {
-    Text<sizeof(T)> bytes;
+    FirstBytes<sizeof(T)> bytes;
     copy_out(address, sizeof(T), bytes);
     return read_at<T>(as_bytes(bytes), 0);
   }
@@ -47,10 +47,10 @@ class ProgramMemory : public PagePool {
 
   // Up to a NUL, and at most Capacity bytes.
   template <size_t Capacity>
-  Text<Capacity> fetch_string(uint64_t address) const {
-    Text<Capacity> bytes;
+  FirstBytes<Capacity> fetch_string(uint64_t address) const {
+    FirstBytes<Capacity> bytes;
     copy_out(address, Capacity, bytes);
-    return Text<Capacity>::of(bytes.view().substr(0, bytes.view().find('\0')));
+    return FirstBytes<Capacity>::of(bytes.view().substr(0, bytes.view().find('\0')));
   }
 
  protected:

@@ -43,7 +43,7 @@ void SharedMappings::write_back(const Mapping& mapping, Range addresses) {
        address = page_floor(address) + kPageBytes) {
     const std::string_view old = as_text(file.at(mapping.offset_at(address)));
     if (old.empty()) return;
-    Text<kPageBytes> now;
+    FirstBytes<kPageBytes> now;
     memory_.copy_out(address, std::min<uint64_t>(old.size(), addresses.end - address), now);
     if (!old.starts_with(now.view())) files_.write(file, mapping.offset_at(address), as_bytes(now));
   }

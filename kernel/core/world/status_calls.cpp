@@ -149,7 +149,7 @@ CallOutcome serve_getdents64(const SystemCall& call, ProcessState& process) {
     const std::string_view name = dots.empty() ? node->name : dots;
     const auto size = static_cast<uint16_t>(round_up(kHeaderBytes + name.size() + 1, 8));
     if (stored + size > static_cast<uint32_t>(call.arguments[2])) return stored == 0 ? -EINVAL : stored;
-    const auto entry = Text<kHeaderBytes + kMaxFileNameBytes + 8>::of(
+    const auto entry = FirstBytes<kHeaderBytes + kMaxFileNameBytes + 8>::of(
         bytes_of(uint64_t{node->inode}), bytes_of(folder->position + 1), bytes_of(size),
         bytes_of(type_of(*node)), name, bytes_of(uint64_t{0}));
     if (store_bytes(process.memory, call.arguments[1] + static_cast<uint64_t>(stored),

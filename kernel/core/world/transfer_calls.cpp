@@ -53,7 +53,7 @@ int64_t write_scratch(ProcessState& process, FileNode& node, uint64_t& offset, u
   int64_t error = 0;
   while (offset - start < size && error == 0) {
     const uint64_t next = address + (offset - start);
-    Text<kPageBytes> part;
+    FirstBytes<kPageBytes> part;
     process.memory.copy_out(next, std::min(size - (offset - start), kPageBytes - next % kPageBytes), part);
     const int64_t written = part.empty() ? -EFAULT : process.files.write(node, offset, as_bytes(part));
     if (written > 0) offset += static_cast<uint64_t>(written);
@@ -72,7 +72,7 @@ int64_t write_node(ProcessState& process, OpenFile& file, uint64_t& offset, uint
     return write_scratch(process, node, offset, address, size);
   }
   if (node.kind != FileNode::Kind::Output) return static_cast<int64_t>(size);
-  Text<1> discarded;
+  FirstBytes<1> discarded;
   Transcript* const transcript = process.transcript;
   const uint64_t written =
       process.memory.copy_out(address, size, transcript ? static_cast<Sink&>(transcript->output) : discarded);

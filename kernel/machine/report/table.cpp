@@ -41,9 +41,11 @@ void put_paragraph(Sink& out, size_t indent, std::string_view text, Tone tone) {
 }
 
 void say(Sink& out, size_t indent, const auto&... parts) {
-  put_paragraph(out, indent, Text<640>::of(parts...), Tone::Plain);
+  put_paragraph(out, indent, Text<1024>::of(parts...), Tone::Plain);
 }
-void say(Sink& out, Tone tone, const auto&... parts) { put_paragraph(out, 0, Text<640>::of(parts...), tone); }
+void say(Sink& out, Tone tone, const auto&... parts) {
+  put_paragraph(out, 0, Text<1024>::of(parts...), tone);
+}
 
 void put_row(Sink& out, std::string_view event, std::string_view expected, std::string_view measured,
              std::string_view difference, std::string_view verdict, Tone tone) {
@@ -92,6 +94,7 @@ void TableWriter::end_rows() {
 void TableWriter::flush() {
   const std::string_view lines = below_rows_;
   put(out_, lines.substr(0, lines.rfind('\n') + 1));
+  if (below_rows_.is_cut()) say(out_, 2, "...");
   below_rows_.clear();
 }
 
@@ -128,9 +131,10 @@ void TableWriter::show(const ProgramRecord& program) {
   if (!program_has_failed_ && !core_can_count_) say(out_, 0, program.benchmark.label, ": not run");
 
   for (const std::string_view note : program.notes) say(below_rows_, 2, note);
+  for (const std::string_view path : program.missing_files) say(below_rows_, 2, "it did not find ", path);
   std::string_view output = program.output;
   for (size_t shown = 0; !output.empty() && shown < kOutputLinesShown; ++shown)
-    say(below_rows_, 2, "| ", take_until(output, "\n").substr(0, kReportColumns - 4));
+    say(below_rows_, 2, "| ", Text<kReportColumns - 4>::of(take_until(output, "\n")));
   if (!output.empty()) say(below_rows_, 2, "| ... ", *program.output_bytes, " bytes in all");
   for (const UnservedCallFields& call : program.unserved)
     say(below_rows_, 2, "system call ", *call.number, " (", call.name, ") got ENOSYS; calls: ", call.calls);
@@ -144,7 +148,7 @@ void TableWriter::show(const ReferenceRecord& reference) {
 
 void TableWriter::show_heading(const CountRecord& count) {
   region_ = Text<kMaxRegionNameBytes>::of(count.region);
-  auto heading = Text<400>::of(count.benchmark.label, " (", width_name(*count.benchmark.width));
+  auto heading = Text<640>::of(count.benchmark.label, " (", width_name(*count.benchmark.width));
   if (const auto& size = count.benchmark.parameter) print(heading, ", ", size->name, '=', size->value);
   if (count.region != kWholeProgram) print(heading, ", region ", count.region);
   print(heading, "): ", source_);

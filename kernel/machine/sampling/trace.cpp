@@ -36,7 +36,7 @@ size_t operand_bytes(uint8_t modrm, uint8_t sib, bool has_16_bit_address) {
 // emulator or a hypervisor may do so for LSS too, and for an instruction that it carries out itself.
 TracedInstruction decode(const AddressSpace& memory, uint64_t address, Width width) {
   using enum TracedInstruction::Kind;
-  Text<kLongestInstruction> text;
+  FirstBytes<kLongestInstruction> text;
   memory.copy_out(address, kLongestInstruction, text);
   const Bytes code = as_bytes(text);
   size_t start = 0;

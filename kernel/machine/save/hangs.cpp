@@ -12,7 +12,7 @@ Attempt attempt_of(std::string_view description) {
 }  // namespace
 
 Attempt attempt_at(const ProgressPoint& pass) {
-  return attempt_of(Text<640>::of(pass.benchmark, pass.conditions.empty() ? "" : " with ", pass.conditions,
+  return attempt_of(Text<768>::of(pass.benchmark, pass.conditions.empty() ? "" : " with ", pass.conditions,
                                   ", ", pass.events, " (line ", pass.line, ", core ", pass.core, ", pass ",
                                   pass.pass + 1, ')'));
 }
@@ -31,8 +31,8 @@ std::optional<Failure> find_hang(std::span<const Module> headers, uint32_t setup
     const auto header = SlotHeader::parse(as_text(slot.bytes));
     if (!header || header->setup != setup || !header->attempt || header->attempt->key != attempt.key)
       continue;
-    return fail("skipped, since an earlier boot (", slot.path, ") never finished ",
-                attempt.description.view().substr(0, 200), ". Change the plan to try it again");
+    return fail("skipped, since an earlier boot (", slot.path, ") never finished ", attempt.description,
+                ". Change the plan to try it again");
   }
   return std::nullopt;
 }

@@ -95,7 +95,7 @@ Result<void*> UefiVolume::open(std::string_view path, bool writes) {
   EFI_FILE *const root = as_file(root_), *file = nullptr;
   TRY(check(uefi_.call(&root->Open, root, &file, reinterpret_cast<CHAR16*>(name.data()),
                        EFI_FILE_MODE_READ | (writes ? EFI_FILE_MODE_WRITE : 0), 0),
-            Text<120>::of("open ", path)));
+            Reason::of("open ", path)));
   return file;
 }
 
