@@ -6,13 +6,25 @@
 # make check  the tests that need no emulator
 # make test   all tests
 # make lint   clang-format, clang-tidy, shellcheck, ansible-lint and the direction of includes
-# make coverage, make fuzz, make bench, make test-release  see docs/testing.md
-# PMU_EVENTS=FOLDER takes the vendors' event lists from there, in place of Debian's linux-source. See docs/events.md.
-# V=1 prints each command in full.
+# make coverage, make fuzz, make bench, make test-release, make test-distros  see docs/testing.md
+# V=1 prints each command in full. WERROR=1 makes each warning an error, as in CI.
 
 BUILD ?= build
 LIB   := $(BUILD)/lib/barecount
-CROSS ?= x86_64-linux-gnu-
+
+# Debian's tools and folders. docs/install.md says how to name others.
+INSTALL_PACKAGES ?= yes
+CROSS        ?= x86_64-linux-gnu-
+NASM         ?= nasm
+GRUB_MKIMAGE ?= grub-mkimage
+GRUB_FOLDER  ?= /usr/lib/grub
+FONT_FOLDER  ?= /usr/share/consolefonts
+OVMF_CODE    ?= /usr/share/OVMF/OVMF_CODE_4M.fd
+OVMF_VARS    ?= /usr/share/OVMF/OVMF_VARS_4M.fd
+OVMF32_CODE  ?= /usr/share/OVMF/OVMF32_CODE_4M.secboot.fd
+OVMF32_VARS  ?= /usr/share/OVMF/OVMF32_VARS_4M.fd
+PMU_EVENTS   ?=
+
 IS_SILENT := $(findstring s,$(firstword -$(MAKEFLAGS)))
 MAKEFLAGS += --no-builtin-rules -j$(shell nproc)
 
@@ -33,8 +45,11 @@ sources = $(sort $(shell find $(1) -name '$(2)' ! -type d 2>/dev/null))
 folders = $(sort $(patsubst %/,%,$(dir $(call sources,$(1),*.cpp))))
 objects = $(patsubst %,$(BUILD)/$(1)/%.o,$(2))
 
+# Each new compiler has new warnings, and those must not stop a user's build.
+WERROR_FLAG  := $(if $(filter 1,$(WERROR)),-Werror)
 COMMON_FLAGS := -std=c++20 -I. -I$(BUILD)/generated \
-                -Wall -Wextra -Wconversion -Wshadow -Werror -ffile-prefix-map=$(CURDIR)=.
+                -Wall -Wextra -Wconversion -Wshadow $(WERROR_FLAG) -ffile-prefix-map=$(CURDIR)=.
+ASSEMBLE     := $(NASM) $(WERROR_FLAG)
 
 # Each folder is compiled as one unit, so that its headers are parsed once. $(UNITS)/NAME.cpp includes NAME/*.cpp, or
 # else NAME.cpp, and is written only when that list changes.
@@ -47,23 +62,32 @@ $(UNITS)/%.cpp: always
 
 # ---- Debian packages ----
 
+# apt is asked for its newest Linux source only until the event lists have been unpacked.
+UNPACKED_EVENTS := $(BUILD)/pmu-events/mapfile.csv
 PACKAGES := g++ nasm grub-common grub-pc-bin grub-efi-amd64-bin grub-efi-ia32-bin \
-            qemu-system-x86 ovmf ovmf-ia32 mtools cpio fonts-spleen libzbar-dev libstb-dev \
+            qemu-system-x86 mtools fonts-spleen libzbar-dev libstb-dev \
             libcli11-dev libfmt-dev nlohmann-json3-dev libsimdjson-dev libzydis-dev libpfm4-dev zlib1g-dev libicu-dev \
-            $(if $(PMU_EVENTS),,linux-source-6.12 xz-utils) \
-            gnu-efi xorriso sbsigntool libssl-dev libblkid-dev \
+            gnu-efi libssl-dev libblkid-dev \
+            $(if $(PMU_EVENTS)$(wildcard $(UNPACKED_EVENTS)),,--newest linux-source- xz-utils) \
             $(if $(filter x86_64,$(shell uname -m)),g++-multilib,g++-multilib-x86-64-linux-gnu)
+# Each serves one option of the command, which names it when it is missing.
+OPTIONAL_PACKAGES := ovmf ovmf-ia32 cpio xorriso sbsigntool
 TEST_PACKAGES := libgtest-dev libgmock-dev librapidcheck-dev valgrind dosfstools chromium libqrencode-dev \
                  musl-tools bochs bochs-term bochsbios vgabios clang libclang-rt-dev llvm clang-tidy man-db \
-                 ipxe-qemu openssl fdisk e2fsprogs openssh-client ansible-core
+                 ipxe-qemu openssl fdisk e2fsprogs openssh-client ansible-core $(filter-out ovmf-ia32,$(OPTIONAL_PACKAGES))
 LINT_PACKAGES := clang-format shellcheck ansible-lint
 
+ifeq ($(filter yes no,$(INSTALL_PACKAGES)),)
+$(error INSTALL_PACKAGES is '$(INSTALL_PACKAGES)', and must be yes or no)
+endif
+install_packages = @$(if $(filter yes,$(INSTALL_PACKAGES)),.ci/install-packages $(1),:)
+
 packages:
-	@.ci/install-packages $(PACKAGES)
+	$(call install_packages,$(PACKAGES) --optional $(OPTIONAL_PACKAGES))
 test-packages: packages
-	@.ci/install-packages $(TEST_PACKAGES)
+	$(call install_packages,$(TEST_PACKAGES) --optional $(OPTIONAL_PACKAGES))
 lint-packages: test-packages
-	@.ci/install-packages $(LINT_PACKAGES)
+	$(call install_packages,$(LINT_PACKAGES))
 
 # ---- Benchmarks ----
 
@@ -79,7 +103,7 @@ SUITES        := $(patsubst bench/%,$(LIB)/%,$(wildcard bench/suites/*.plan))
 define program_rule
 $(BUILD)/bench$(1)/%.elf: bench/%.asm $(call sources,bench,*.inc) bench/barecount.h linker/program.ld | packages
 	$$(begin)
-	nasm -f elf$(1) -Werror -Ibench/ -o $$@.o $$<
+	$(ASSEMBLE) -f elf$(1) -Ibench/ -o $$@.o $$<
 	$(CROSS)ld -m $(2) -static -s -z noexecstack -Ttext-segment=$(3) -T linker/program.ld -o $$@ $$@.o
 endef
 $(eval $(call program_rule,64,elf_x86_64,0x400000))
@@ -102,14 +126,16 @@ $(LIB)/suites/%: bench/suites/%
 
 PORTABLE_FOLDERS := $(filter-out $(call folders,kernel/machine/arch),$(call folders,kernel))
 KERNELS          := $(LIB)/kernel64.elf $(LIB)/kernel64-plain.elf $(LIB)/kernel32.elf
-CALL_LISTS       := $(BUILD)/generated/calls32.inc $(BUILD)/generated/calls64.inc
+GENERATED        := $(addprefix $(BUILD)/generated/,calls32.inc calls64.inc tool_names.h)
 FONTS            := $(patsubst %,$(BUILD)/generated/spleen-%.psfu,8x16 12x24 16x32)
 KNOWN_PROGRAMS   := $(patsubst %,$(BUILD)/bench32/calibration/%.elf,proof exits entry int80 marker fast) \
                     $(patsubst %,$(BUILD)/bench64/calibration/%.elf,proof exits entry int80 syscall marker fast)
 
-# The vector registers are the program's: the kernel never saves them, so it must not touch them.
-KERNEL_FLAGS := $(COMMON_FLAGS) -O2 -ffreestanding -fno-exceptions -fno-rtti -fno-threadsafe-statics -fno-pie \
-                -fno-stack-protector -fno-asynchronous-unwind-tables -fcf-protection=none -mgeneral-regs-only \
+# Freestanding code links no library. -fno-builtin stands for -ffreestanding, with which GCC 13 and later hide
+# headers that need none, such as <charconv>. The vector registers are the program's, and are never saved.
+FREESTANDING_FLAGS := $(COMMON_FLAGS) -O2 -fno-builtin -fno-exceptions -fno-rtti -fno-stack-protector \
+                      -fno-asynchronous-unwind-tables -fcf-protection=none -mgeneral-regs-only
+KERNEL_FLAGS := $(FREESTANDING_FLAGS) -fno-threadsafe-statics -fno-pie \
                 -ffunction-sections -fdata-sections -Wframe-larger-than=100000
 
 # Width, folder, compiler flags, virtual address.
@@ -118,15 +144,15 @@ $(BUILD)/kernel$(1)/precompiled.h.gch: kernel/precompiled.h | packages
 	$$(begin)
 	install -m644 $$< $$(@:.gch=)
 	$(CROSS)g++ $(KERNEL_FLAGS) $(UNIT_FLAGS) -m$(1) $(3) -x c++-header -o $$@ $$<
-$(BUILD)/kernel$(1)/%.o: $(UNITS)/%.cpp $(BUILD)/kernel$(1)/precompiled.h.gch | $(CALL_LISTS)
+$(BUILD)/kernel$(1)/%.o: $(UNITS)/%.cpp $(BUILD)/kernel$(1)/precompiled.h.gch | $(GENERATED)
 	$$(begin)
 	$(CROSS)g++ $(KERNEL_FLAGS) $(UNIT_FLAGS) -m$(1) $(3) -include $(BUILD)/kernel$(1)/precompiled.h -MMD -MP -c -o $$@ $$<
 $(BUILD)/kernel$(1)/%.asm.o: %.asm boot/boot.inc kernel/machine/arch/vectors.inc | packages
 	$$(begin)
-	nasm -f elf$(1) -Werror -Iboot/ -Ikernel/machine/arch/ -I$(BUILD)/ -o $$@ $$<
+	$(ASSEMBLE) -f elf$(1) -Iboot/ -Ikernel/machine/arch/ -I$(BUILD)/ -o $$@ $$<
 $(BUILD)/kernel$(1)/header.o $(BUILD)/kernel$(1)/header-plain.o: boot/multiboot.asm boot/boot.inc | packages
 	$$(begin)
-	nasm -f elf$(1) -Werror -Iboot/ $$(if $$(findstring plain,$$(@F)),-DPLAIN) -o $$@ $$<
+	$(ASSEMBLE) -f elf$(1) -Iboot/ $$(if $$(findstring plain,$$(@F)),-DPLAIN) -o $$@ $$<
 $(BUILD)/kernel$(1)/kernel/machine/arch/known_programs.asm.o: $(KNOWN_PROGRAMS)
 $(BUILD)/kernel$(1)/kernel/machine/arch/fonts.asm.o: $(FONTS)
 $(LIB)/kernel$(1).elf $(LIB)/kernel$(1)-plain.elf: $(LIB)/kernel$(1)%elf: linker/kernel.ld \
@@ -147,17 +173,16 @@ $(BUILD)/generated/calls%.inc: | packages
 
 $(BUILD)/generated/%.psfu: | packages
 	$(begin)
-	gzip -dc /usr/share/consolefonts/$*.psfu.gz > $@
+	gzip -dc $(FONT_FOLDER)/$*.psfu.gz > $@
 
 # ---- Loaders ----
 
 $(LIB)/direct.bin: boot/direct.asm | packages
 	$(begin)
-	nasm -f bin -Werror -o $@ $<
+	$(ASSEMBLE) -f bin -o $@ $<
 
 # The application runs wherever the firmware puts it, with no relocations.
-UEFI_FLAGS := $(COMMON_FLAGS) -O2 -ffreestanding -fno-exceptions -fno-rtti -fpie -fno-stack-protector -mno-red-zone \
-              -fno-asynchronous-unwind-tables -fcf-protection=none -mgeneral-regs-only -fno-ident
+UEFI_FLAGS := $(FREESTANDING_FLAGS) -fpie -mno-red-zone -fno-ident
 link_uefi   = $(CROSS)ld -m i386pep --subsystem 10 --nxcompat --image-base 0 --no-insert-timestamp -s -o $@ -T $^
 
 $(BUILD)/uefi/%.o: $(UNITS)/%.cpp | packages
@@ -168,7 +193,7 @@ $(BUILD)/kernel64/kernel64.bin: $(LIB)/kernel64.elf
 	$(CROSS)objcopy -O binary $< $@
 $(BUILD)/uefi/contents.o: boot/uefi/contents.asm $(BUILD)/kernel64/kernel64.bin
 	$(begin)
-	nasm -f elf64 -Werror -I$(BUILD)/ -o $@ $<
+	$(ASSEMBLE) -f elf64 -I$(BUILD)/ -o $@ $<
 $(LIB)/barecount.efi: linker/uefi.ld $(BUILD)/uefi/boot/uefi.o $(BUILD)/uefi/contents.o
 	$(begin)
 	$(link_uefi)
@@ -182,23 +207,23 @@ GRUB_FILES   := $(addprefix $(LIB)/grub/,boot.img core.img BOOTX64.EFI BOOTIA32.
 
 $(LIB)/grub/boot.img: | packages
 	$(begin)
-	install -m644 /usr/lib/grub/i386-pc/boot.img $@
+	install -m644 $(GRUB_FOLDER)/i386-pc/boot.img $@
 $(LIB)/grub/core.img: Makefile | packages
 	$(begin)
-	grub-mkimage -O i386-pc -p '(,msdos1)/boot/grub' -o $@ biosdisk vbe lsmmap $(GRUB_MODULES)
+	$(GRUB_MKIMAGE) -d $(GRUB_FOLDER)/i386-pc -O i386-pc -p '(,msdos1)/boot/grub' -o $@ biosdisk vbe lsmmap $(GRUB_MODULES)
 $(LIB)/grub/BOOTX64.EFI: Makefile | packages
 	$(begin)
-	grub-mkimage -O x86_64-efi -p /boot/grub -o $@ $(UEFI_MODULES)
+	$(GRUB_MKIMAGE) -d $(GRUB_FOLDER)/x86_64-efi -O x86_64-efi -p /boot/grub -o $@ $(UEFI_MODULES)
 $(LIB)/grub/BOOTIA32.EFI: Makefile | packages
 	$(begin)
-	grub-mkimage -O i386-efi -p /boot/grub -o $@ $(UEFI_MODULES)
+	$(GRUB_MKIMAGE) -d $(GRUB_FOLDER)/i386-efi -O i386-efi -p /boot/grub -o $@ $(UEFI_MODULES)
 $(LIB)/grub/eltorito.img: Makefile | packages
 	$(begin)
-	grub-mkimage -O i386-pc-eltorito -p /boot -o $@ biosdisk iso9660 $(PACKED_MODULES)
+	$(GRUB_MKIMAGE) -d $(GRUB_FOLDER)/i386-pc -O i386-pc-eltorito -p /boot -o $@ biosdisk iso9660 $(PACKED_MODULES)
 # With no prefix, GRUB looks in the folder that it was fetched from.
 $(LIB)/grub/pxe.0: Makefile | packages
 	$(begin)
-	grub-mkimage -O i386-pc-pxe -p '' -o $@ pxe tftp $(PACKED_MODULES)
+	$(GRUB_MKIMAGE) -d $(GRUB_FOLDER)/i386-pc -O i386-pc-pxe -p '' -o $@ pxe tftp $(PACKED_MODULES)
 $(addprefix $(LIB)/grub/,grub.cfg packed.cfg README.txt): $(LIB)/grub/%: boot/%
 	$(begin)
 	install -m644 $< $@
@@ -215,15 +240,20 @@ HOST_FOLDERS   := $(filter-out host/cli host/events/compiler $(PLUGIN_FOLDERS) $
 # The command reads what the kernel saves and shows.
 SHARED_FOLDERS := $(call folders,kernel/core kernel/machine/save kernel/machine/screen)
 
+# The tools and firmware that the command looks for when it runs.
+$(BUILD)/generated/tool_names.h: always
+	@$(call write_if_changed,printf '#define %s "%s"\n' CROSS_PREFIX '$(CROSS)' \
+	  $(foreach name,OVMF_CODE OVMF_VARS OVMF32_CODE OVMF32_VARS,$(name) '$($(name))'))
+
 $(BUILD)/host/precompiled.h.gch: host/precompiled.h | packages
 	$(begin)
 	install -m644 $< $(@:.gch=)
 	$(CXX) $(HOST_FLAGS) -x c++-header -o $@ $<
 # GCC crashes on a precompiled header of another -O level.
-$(BUILD)/host/host/compare.o: $(UNITS)/host/compare.cpp | $(CALL_LISTS)
+$(BUILD)/host/host/compare.o: $(UNITS)/host/compare.cpp | $(GENERATED)
 	$(begin)
 	$(CXX) $(HOST_FLAGS) -O2 -MMD -MP -c -o $@ $<
-$(BUILD)/host/%.o: $(UNITS)/%.cpp $(BUILD)/host/precompiled.h.gch | $(CALL_LISTS)
+$(BUILD)/host/%.o: $(UNITS)/%.cpp $(BUILD)/host/precompiled.h.gch | $(GENERATED)
 	$(begin)
 	$(CXX) $(HOST_FLAGS) -include $(BUILD)/host/precompiled.h -MMD -MP -c -o $@ $<
 $(BUILD)/plugin/%.o: $(UNITS)/%.cpp | packages
@@ -241,7 +271,7 @@ $(LIB)/model.so: $(call objects,plugin,$(PLUGIN_FOLDERS))
 	$(CXX) -shared -o $@ $^ -lZydis
 
 # These two run under x86 Linux, in an initramfs too. The runner links the very objects of the x86-64 kernel.
-$(BUILD)/guest/%.o: $(UNITS)/%.cpp | $(CALL_LISTS)
+$(BUILD)/guest/%.o: $(UNITS)/%.cpp | $(GENERATED)
 	$(begin)
 	$(CROSS)g++ $(COMMON_FLAGS) $(UNIT_FLAGS) -O1 -fno-rtti -MMD -MP -c -o $@ $<
 $(BUILD)/libportable.a: $(call objects,kernel64,$(PORTABLE_FOLDERS))
@@ -257,11 +287,15 @@ $(LIB)/linux-runner $(LIB)/linux-init:
 # ---- The vendors' events ----
 
 # Unpacking takes some 15 s, so other builds can name this copy in PMU_EVENTS.
-$(BUILD)/pmu-events/mapfile.csv: | packages
+LINUX_SOURCES := /usr/src/linux-source-*.tar.xz
+$(BUILD)/linux-source.name: always | packages
+	@$(call write_if_changed,ls -d $(LINUX_SOURCES) 2>/dev/null | sed 's/[.]tar[.]xz$$//' | sort -V | tail -1)
+$(UNPACKED_EVENTS): $(BUILD)/linux-source.name
 	$(begin)
+	test -s $< || { echo "There is no $(LINUX_SOURCES): name the event lists' folder in PMU_EVENTS" >&2; exit 1; }
 	rm -rf $(@D) $(@D).new && mkdir $(@D).new
-	tar -xmf /usr/src/linux-source-6.12.tar.xz -C $(@D).new --strip-components=6 --exclude='uncore-*' \
-	  --exclude='*metric*' linux-source-6.12/tools/perf/pmu-events/arch/x86
+	tar -xmf "$$(cat $<).tar.xz" -C $(@D).new --strip-components=6 --exclude='uncore-*' \
+	  --exclude='*metric*' --wildcards '*/tools/perf/pmu-events/arch/x86'
 	mv $(@D).new $(@D)
 $(BUILD)/compile-events: $(call objects,host,host/events/compiler host/events host/system $(SHARED_FOLDERS))
 	$(begin)
@@ -269,7 +303,7 @@ $(BUILD)/compile-events: $(call objects,host,host/events/compiler host/events ho
 # It changes when the variable names another folder.
 $(BUILD)/pmu-events.name: always
 	@$(call write_if_changed,echo '$(PMU_EVENTS)')
-$(LIB)/events.bin: $(BUILD)/compile-events $(BUILD)/pmu-events.name $(if $(PMU_EVENTS),,$(BUILD)/pmu-events/mapfile.csv)
+$(LIB)/events.bin: $(BUILD)/compile-events $(BUILD)/pmu-events.name $(if $(PMU_EVENTS),,$(UNPACKED_EVENTS))
 	$(begin)
 	$< $(or $(PMU_EVENTS),$(BUILD)/pmu-events) $@
 

@@ -17,15 +17,15 @@ CHECKED_CXX := $(CLANG) $(TEST_FLAGS) $(SANITIZERS) $(SECTIONS)
 $(CHECKED)/%.pch: %.h | test-packages
 	$(begin)
 	$(CHECKED_CXX) -fpch-instantiate-templates -MD -MP -x c++-header -o $@ $<
-$(CHECKED)/tests/%.o: $(UNITS)/tests/%.cpp $(CHECKED)/tests/support/test_headers.pch | $(CALL_LISTS)
+$(CHECKED)/tests/%.o: $(UNITS)/tests/%.cpp $(CHECKED)/tests/support/test_headers.pch | $(GENERATED)
 	$(begin)
 	$(CHECKED_CXX) -include-pch $(CHECKED)/tests/support/test_headers.pch -MMD -MP -c -o $@ $<
 # Unoptimized, these would take a third of make check. A precompiled header fits only one -O level.
 OPTIMIZED := $(filter-out kernel/core/study,$(call folders,kernel/core)) tests/support
-$(call objects,checked,$(OPTIMIZED)): $(CHECKED)/%.o: $(UNITS)/%.cpp | test-packages $(CALL_LISTS)
+$(call objects,checked,$(OPTIMIZED)): $(CHECKED)/%.o: $(UNITS)/%.cpp | test-packages $(GENERATED)
 	$(begin)
 	$(CHECKED_CXX) -O1 -MMD -MP -c -o $@ $<
-$(CHECKED)/%.o: $(UNITS)/%.cpp $(CHECKED)/host/precompiled.pch | $(CALL_LISTS)
+$(CHECKED)/%.o: $(UNITS)/%.cpp $(CHECKED)/host/precompiled.pch | $(GENERATED)
 	$(begin)
 	$(CHECKED_CXX) -include-pch $(CHECKED)/host/precompiled.pch -MMD -MP -c -o $@ $<
 
@@ -65,7 +65,7 @@ LEAST_PERCENT ?= 90
 COVERAGE     := $(BUILD)/coverage
 COVERAGE_CXX := $(CHECKED_CXX) -fprofile-instr-generate -fcoverage-mapping
 
-$(COVERAGE)/%.o: $(UNITS)/%.cpp $(CHECKED)/tests/support/test_headers.pch | $(CALL_LISTS)
+$(COVERAGE)/%.o: $(UNITS)/%.cpp $(CHECKED)/tests/support/test_headers.pch | $(GENERATED)
 	$(begin)
 	$(COVERAGE_CXX) -include-pch $(CHECKED)/tests/support/test_headers.pch -MMD -MP -c -o $@ $<
 coverage: $(call objects,coverage,tests/$(COVERED_BY) $(COVERED)) $(CHECKED)/libbarecount.a

@@ -49,7 +49,7 @@ portable: all
 	host/ansible/write-portable $(BUILD)/barecount $(BUILD)/portable
 
 deb-packages: packages
-	@.ci/install-packages dpkg-dev
+	$(call install_packages,dpkg-dev)
 deb: all | deb-packages
 	rm -rf $(BUILD)/deb
 	$(call install_under,$(BUILD)/deb/root/usr)

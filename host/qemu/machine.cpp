@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
+#include "tool_names.h"
+
 namespace barecount {
 namespace {
-
-constexpr const char* kFirmwareFolder = "/usr/share/OVMF";
 
 std::string drive(const std::string& settings, const Path& file) {
   return settings + ",format=raw,file=" + qemu_path(file);
@@ -40,11 +40,12 @@ uint64_t guest_memory_bytes() {
 std::vector<Path> firmware_files(FirmwareKind firmware) {
   if (firmware == FirmwareKind::Bios) return {};
   const bool is_32_bit = firmware == FirmwareKind::Uefi32;
-  const Path code = Path{kFirmwareFolder} / (is_32_bit ? "OVMF32_CODE_4M.secboot.fd" : "OVMF_CODE_4M.fd");
-  const Path variables = Path{kFirmwareFolder} / (is_32_bit ? "OVMF32_VARS_4M.fd" : "OVMF_VARS_4M.fd");
-  if (!exists(code))
-    throw InputError{code.string() + " is missing: install " + (is_32_bit ? "ovmf-ia32" : "ovmf")};
-  return {code, variables};
+  std::vector<Path> files{is_32_bit ? OVMF32_CODE : OVMF_CODE, is_32_bit ? OVMF32_VARS : OVMF_VARS};
+  for (const Path& file : files) {
+    if (!exists(file))
+      throw InputError{file.string() + " is missing: install " + (is_32_bit ? "ovmf-ia32" : "ovmf")};
+  }
+  return files;
 }
 
 std::vector<std::string> firmware_arguments(FirmwareKind firmware) {

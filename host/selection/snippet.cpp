@@ -10,6 +10,7 @@
 #include "host/system/strings.h"
 #include "kernel/core/program/markers.h"
 #include "kernel/core/program/notes.h"
+#include "tool_names.h"
 
 namespace barecount {
 namespace {
@@ -177,9 +178,8 @@ std::optional<std::string> assemble_and_link(const std::string& name, std::strin
                                              const char* warnings, std::vector<std::string> link,
                                              const Path& folder) {
   write_file(folder / (name + ".s"), source);
-  link.insert(link.begin(), {"x86_64-linux-gnu-ld", "-o", name, name + ".o"});
-  for (const auto& words :
-       {{"x86_64-linux-gnu-as", "--64", warnings, "-o", name + ".o", name + ".s"}, link}) {
+  link.insert(link.begin(), {CROSS_PREFIX "ld", "-o", name, name + ".o"});
+  for (const auto& words : {{CROSS_PREFIX "as", "--64", warnings, "-o", name + ".o", name + ".s"}, link}) {
     if (const Finished tool = run_to_end({words, {"LC_ALL=C"}, folder}); tool.status != 0) return tool.errors;
   }
   return std::nullopt;

@@ -1,5 +1,6 @@
 // For any plan on any machine, each count is its script's truth or is refused.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <random>
 

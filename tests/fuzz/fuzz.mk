@@ -12,7 +12,7 @@ FUZZ_FLAGS   := $(COMMON_FLAGS) -w -O1 -gline-tables-only -D_GLIBCXX_ASSERTIONS 
 
 .PHONY: fuzz
 
-$(BUILD)/fuzz/objects/%.o: $(UNITS)/%.cpp | test-packages $(CALL_LISTS)
+$(BUILD)/fuzz/objects/%.o: $(UNITS)/%.cpp | test-packages $(GENERATED)
 	$(begin)
 	$(CLANG) $(FUZZ_FLAGS) -MMD -MP -c -o $@ $<
 $(BUILD)/fuzz/libparsers.a: $(call objects,fuzz/objects,$(HOST_FOLDERS) $(PORTABLE_FOLDERS))

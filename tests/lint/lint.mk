@@ -36,13 +36,13 @@ $(LINT)/kernel/machine/arch/i386.passed: TIDY_FLAGS = $(TIDY_KERNEL_FLAGS) -m32
 
 # A change to the checks, or to the flags, lints everything again.
 $(LINT)/settings: always | lint-packages
-	@$(call write_if_changed,{ echo $(TEST_FLAGS) $(TIDY_KERNEL_FLAGS); clang-tidy --version; \
+	@$(call write_if_changed,{ echo $(filter-out -Werror,$(TEST_FLAGS) $(TIDY_KERNEL_FLAGS)); clang-tidy --version; \
 	  tail .clang-format .clang-tidy $(call sources,kernel host tests,.clang-tidy) tests/lint/lint.mk tests/lint/tidy -n +1; })
 
 .SECONDEXPANSION:
-$(LINT)/%.passed: $(UNITS)/%.cpp $$(call members,$$*) $(LINT)/settings | $(CALL_LISTS)
+$(LINT)/%.passed: $(UNITS)/%.cpp $$(call members,$$*) $(LINT)/settings | $(GENERATED)
 	$(begin)
-	tests/lint/tidy $@ $(call members,$*) -- $(TIDY_FLAGS)
+	tests/lint/tidy $@ $(call members,$*) -- $(TIDY_FLAGS) -Werror
 $(LINT)/markers.passed: bench/barecount.h $(LINT)/settings
 	$(begin)
 	clang-tidy --quiet $< -- -x c -std=gnu99 --target=x86_64-linux-gnu -Wall -Wextra -Werror -fno-caret-diagnostics

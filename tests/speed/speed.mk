@@ -2,7 +2,7 @@
 
 .PHONY: bench bench-packages
 bench-packages: test-packages
-	@.ci/install-packages linux-perf libsqlite3-dev
+	$(call install_packages,linux-perf libsqlite3-dev)
 
 SPEED_UNITS := tests/speed $(patsubst %,tests/support/%,assemble command record)
 $(BUILD)/host/tests/%: private HOST_FLAGS += -DBUILD_FOLDER='"$(BUILD)"'
