@@ -10,6 +10,7 @@
 #include "host/errors.h"
 #include "host/model/features.h"
 #include "host/model/session.h"
+#include "host/model/tcg.h"
 #include "host/qemu/machine.h"
 #include "host/system/files.h"
 #include "host/system/terminal.h"
@@ -58,6 +59,7 @@ void Model::serve(const std::stop_token& stop) {
   for (unsigned core = 0; core < profile_.cores; ++core) cores.emplace_back(profile_, core);
   try {
     Gdb gdb{listener_, stop};
+    test_tcg(gdb, *shared_);
     Session session{gdb, *shared_, cores, profile_.options};
     handler_(gdb, session);
   } catch (const Disconnected&) {

@@ -8,6 +8,7 @@
 #include "host/model/features.h"
 #include "host/model/interrupts.h"
 #include "host/model/page_size.h"
+#include "host/model/tcg.h"
 #include "host/system/signals.h"
 
 namespace barecount::model {
@@ -33,7 +34,7 @@ void Session::run(const KernelSymbols& kernel) {
                                                          {kernel.cpuid, EmulatedInstruction::Cpuid}};
   const uint64_t invalid_opcode = kernel.vectors[SharedState::kInvalidOpcode];
   for (const uint64_t address : {kernel.rdpmc, kernel.cpuid, invalid_opcode}) gdb_.set_breakpoint(address);
-  // QEMU drops all its translations at a breakpoint or a step, and keeps them at a watchpoint.
+  // In QEMU 7.2 and 10.0, a breakpoint or a step costs all of translations, and a watchpoint does not.
   gdb_.set_watchpoint(kernel.last_msr);
   for (;;) {
     const unsigned core = resume();
@@ -62,6 +63,7 @@ void Session::observe_guest(const KernelSymbols& guest) {
 }
 
 void Session::describe_to_plugin(const KernelSymbols& kernel) {
+  translated_for_.reset();
   shared_.kernel_start = kernel.start;
   shared_.kernel_end = kernel.end;
   std::ranges::copy(kernel.vectors, shared_.entries.begin());
@@ -129,11 +131,10 @@ void Session::await_overflow() {
 // MiB for a static C program. A lower limit makes a run no faster.
 void Session::renew_translations() {
   constexpr uint64_t kMostBlocks = 16'384;
-  // Such a stop can be anywhere, and a step would pass over a breakpoint.
-  if (last_cause_ == GuestStop::Cause::Request) return translated_for_.reset();
+  if (!std::exchange(has_answered_, false)) return;
   const bool is_changed = std::exchange(translated_for_, shared_.wanted) != shared_.wanted;
-  if (last_cause_ == GuestStop::Cause::Watchpoint && (is_changed || shared_.translations > kMostBlocks))
-    gdb_.step(last_core_);
+  if (is_changed || shared_.is_drop_requested || shared_.translations > kMostBlocks)
+    drop_translations(gdb_, shared_, gdb_.read_registers().rip);
 }
 
 // One core works at a time, so all that has retired since the last stop belongs to the core that stopped.
@@ -179,6 +180,7 @@ void Session::answer_invalid_opcode(unsigned core, const Registers& registers) {
 }
 
 void Session::answer(unsigned core, EmulatedInstruction access, Registers registers) {
+  has_answered_ = true;
   SimulatedCore& cpu = cores_[core];
   const uint32_t eax = low_half(registers.rax), ecx = low_half(registers.rcx);
   const auto own_bits =

@@ -51,6 +51,7 @@ class Session {
   HostExitSource host_exits_{options_};
   Activity credited_, credited_to_host_;
   std::optional<Instrumentation> translated_for_;
+  bool has_answered_ = false;  // Since the last stop. The guest then stands in its kernel.
   unsigned last_core_ = 0;
   GuestStop::Cause last_cause_ = GuestStop::Cause::Breakpoint;
   uint64_t windows_ = 0, overflows_ = 0;

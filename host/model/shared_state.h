@@ -63,8 +63,10 @@ struct SharedState {
   bool prefetches;
   unsigned page_bits;      // Of the program's pages: 12, 21 or 30.
   bool next_iret_is_ours;  // It ends an RDPMC that the host has carried out.
+  bool is_drop_requested;  // Of all translations. The plugin clears it when they are gone.
 
   // From the plugin.
+  bool kernel_seen;       // Until then it observes nothing.
   uint64_t last_iret;     // Its address.
   uint64_t translations;  // Blocks, since QEMU last dropped them all.
   WorkCounters user, kernel, host_user, host_kernel;

@@ -9,14 +9,19 @@
 
 namespace barecount::model {
 
+inline constexpr uint64_t kPageBytes = 4096;
+
+// From QEMU 8 on, one translation serves every mapping of its page. Where a program's code is mapped anew,
+// only `host_address` and the offset in the page still hold.
 struct Encoding {
   uint64_t address;
   std::span<const uint8_t> bytes;
+  const void* host_address = nullptr;  // In QEMU's memory.
 
   // True if this instruction or the next may cross into another page.
   bool near_page_end() const {
-    constexpr uint64_t kPage = 4096, kLongestInstruction = 15;
-    return address % kPage + bytes.size() + kLongestInstruction > kPage;
+    constexpr uint64_t kLongestInstruction = 15;
+    return address % kPageBytes + bytes.size() + kLongestInstruction > kPageBytes;
   }
 };
 

@@ -28,7 +28,8 @@ std::vector<Encoding> encodings_of(const qemu_plugin_tb* block) {
   storage.resize(encodings.size());
   for (size_t i = 0; i < encodings.size(); ++i) {
     const qemu_plugin_insn* handle = qemu_plugin_tb_get_insn(block, i);
-    encodings[i] = {qemu_plugin_insn_vaddr(handle), bytes_of(handle, storage[i])};
+    encodings[i] = {qemu_plugin_insn_vaddr(handle), bytes_of(handle, storage[i]),
+                    qemu_plugin_insn_haddr(handle)};
   }
   return encodings;
 }
@@ -53,8 +54,8 @@ class Plugin {
     const Instrumentation& wanted = shared_.wanted;
     if (shared_.has_hypervisor && !worlds_.is_in_guest(start)) return on_host_translation(block);
     // The firmware and GRUB run with nothing added.
-    kernel_seen_ |= start >= shared_.kernel_start && start < shared_.kernel_end;
-    if (!kernel_seen_) return;
+    shared_.kernel_seen |= start >= shared_.kernel_start && start < shared_.kernel_end;
+    if (!shared_.kernel_seen) return;
 
     const std::vector<Encoding> encodings = encodings_of(block);
     const bool is_program = start < shared_.kernel_start;
@@ -69,7 +70,7 @@ class Plugin {
       if (shared_.has_hypervisor) worlds_.watch_guest_kernel(block, start);
     } else {
       transitions_.watch_user(block, encodings);
-      if (shared_.has_hypervisor) worlds_.watch_guest_user(block, start);
+      if (shared_.has_hypervisor) worlds_.watch_guest_user(block, encodings.front());
       if (wanted.alarm) hooks().before(block, [this] { overflow_watch_.on_block(); });
     }
 
@@ -112,17 +113,24 @@ class Plugin {
   WorldSwitches worlds_{user_, kernel_, transitions_};
   CacheModel memory_{shared_, user_, kernel_};
   OverflowWatch overflow_watch_{shared_};
-  bool kernel_seen_ = false;
 };
 
 // Never freed: QEMU's CPU thread may still call in while the process exits.
 Plugin* plugin;
+SharedState* shared_state;
+qemu_plugin_id_t plugin_id;
+
+void register_callbacks() {
+  shared_state->is_drop_requested = false;
+  on_each_flush(plugin_id, [] { plugin->on_flush(); });
+  on_each_translation(plugin_id, [](qemu_plugin_tb* block) {
+    if (shared_state->is_drop_requested) reset_plugin(plugin_id, register_callbacks);
+    plugin->on_translation(block);
+  });
+}
 
 int install(qemu_plugin_id_t id, int version, std::span<char*> arguments) {
-  if (!adopt_version(version)) {
-    std::fputs("this QEMU is too new for barecount's model: give --qemu one from 7.2 to 10.0\n", stderr);
-    return 1;
-  }
+  adopt_version(version);
   constexpr std::string_view kOption = "shared=";
   if (arguments.size() != 1 || !std::string_view{arguments[0]}.starts_with(kOption)) {
     std::fputs("barecount's model takes one option, shared=FILE\n", stderr);
@@ -138,10 +146,10 @@ int install(qemu_plugin_id_t id, int version, std::span<char*> arguments) {
   }
   close(file);
 
-  plugin = new Plugin{*static_cast<SharedState*>(shared)};
-  qemu_plugin_register_vcpu_tb_trans_cb(
-      id, [](qemu_plugin_id_t, qemu_plugin_tb* block) { plugin->on_translation(block); });
-  qemu_plugin_register_flush_cb(id, [](qemu_plugin_id_t) { plugin->on_flush(); });
+  plugin_id = id;
+  shared_state = static_cast<SharedState*>(shared);
+  plugin = new Plugin{*shared_state};
+  register_callbacks();
   return 0;
 }
 

@@ -21,9 +21,6 @@ enum qemu_plugin_mem_rw { QEMU_PLUGIN_MEM_RW = 3 };
 using ExecCallback = void (*)(unsigned vcpu, void* data);
 using MemoryCallback = void (*)(unsigned vcpu, uint32_t info, uint64_t address, void* data);
 
-void qemu_plugin_register_vcpu_tb_trans_cb(qemu_plugin_id_t, void (*)(qemu_plugin_id_t, qemu_plugin_tb*));
-void qemu_plugin_register_flush_cb(qemu_plugin_id_t, void (*)(qemu_plugin_id_t));
-
 // A block's callbacks run before its first instruction's.
 void qemu_plugin_register_vcpu_tb_exec_cb(qemu_plugin_tb*, ExecCallback, qemu_plugin_cb_flags, void*);
 void qemu_plugin_register_vcpu_insn_exec_cb(qemu_plugin_insn*, ExecCallback, qemu_plugin_cb_flags, void*);
@@ -38,4 +35,5 @@ size_t qemu_plugin_tb_n_insns(const qemu_plugin_tb*);
 qemu_plugin_insn* qemu_plugin_tb_get_insn(const qemu_plugin_tb*, size_t index);
 size_t qemu_plugin_insn_size(const qemu_plugin_insn*);
 uint64_t qemu_plugin_insn_vaddr(const qemu_plugin_insn*);
+void* qemu_plugin_insn_haddr(const qemu_plugin_insn*);
 }

@@ -1,4 +1,4 @@
-// What differs between the versions of QEMU's plugin interface. QEMU, docs/devel/tcg-plugins.rst.
+// What differs between the versions of QEMU's plugin interface. QEMU, "Versioning plugins" in qemu-plugin.h.
 #pragma once
 
 #include <array>
@@ -11,8 +11,12 @@ namespace barecount::model {
 
 // What the plugin must claim for this QEMU to load it.
 int claimed_version();
-// False for a version that came after those that the model was tried on.
-bool adopt_version(int version);
+void adopt_version(int version);
+
+void on_each_translation(qemu_plugin_id_t id, void (*call)(qemu_plugin_tb*));
+void on_each_flush(qemu_plugin_id_t id, void (*call)());
+// Before the next block runs, QEMU drops all its translations and those two callbacks, and calls `then`.
+void reset_plugin(qemu_plugin_id_t id, void (*then)());
 
 // Adds 1 to `counter` each time. Call these after registering any callback that must run first at that place.
 void count_starts(qemu_plugin_tb* block, uint64_t* counter);

@@ -52,19 +52,28 @@ void RingCounter::count(qemu_plugin_tb* block, std::span<const Encoding> encodin
   }
   end_run();
 
-  if (!with_taken) return;
-  // A conditional branch was taken if the next block of its ring starts at its target.
+  if (with_taken) count_taken(block, encodings, instructions.back().target);
+}
+
+// A conditional branch was taken if the next block of its ring starts at its target. The offset in the page
+// tells that, unless the instruction after the branch has the same.
+void RingCounter::count_taken(qemu_plugin_tb* block, std::span<const Encoding> encodings, uint64_t target) {
   hooks().before(block, [this, start = encodings.front().address] {
-    if (std::exchange(branch_target_, 0) == start) ++*taken_slot_;
+    const BranchTarget last = std::exchange(branch_target_, {});
+    if (last.mask != 0 && ((last.address ^ start) & last.mask) == 0) ++*taken_slot_;
   });
-  if (const uint64_t target = instructions.back().target)
-    hooks().before(handle(instructions.size() - 1), [this, target] { branch_target_ = target; });
+  if (target == 0) return;
+  const uint64_t distance = target - encodings.back().address - encodings.back().bytes.size();
+  const uint64_t mask = distance != 0 && distance % kPageBytes == 0 ? UINT64_MAX : kPageBytes - 1;
+  hooks().before(qemu_plugin_tb_get_insn(block, encodings.size() - 1), [this, target, mask] {
+    branch_target_ = {target, mask};
+  });
 }
 
 void RingCounter::count_as_it_starts(qemu_plugin_insn* handle, const Encoding& encoding,
                                      const Instruction& instruction, bool starts_block) {
   const Site site{
-      .address = encoding.address,
+      .host_address = encoding.host_address,
       .slot = slot_for(instruction.work),
       .repeated_slot = instruction.is_rep ? slot_for(instruction.repeated) : nullptr,
       .starts_block = starts_block,
@@ -85,7 +94,7 @@ void RingCounter::count_as_it_starts(qemu_plugin_insn* handle, const Encoding& e
 // page fault, and when it has overwritten its own block. Hardware retires it once. A jump, a return or a call
 // through the stack can also head the next block by retiring, so for those a fault must have come between.
 void RingCounter::on_site(const Site& site) {
-  const bool again = site.starts_block && site.address == last_site_.address &&
+  const bool again = site.starts_block && site.host_address == last_site_.host_address &&
                      blocks_started_ == last_site_block_ + 1 &&
                      (!site.may_follow_itself || last_site_faulted_);
   last_site_block_ = blocks_started_;

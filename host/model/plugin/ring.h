@@ -29,15 +29,15 @@ class RingCounter {
 
   void on_page_fault();
 
-  // The address of the last instruction that was counted as it started.
-  uint64_t last_started() const { return last_site_.address; }
+  // The host address of the last instruction that was counted as it started.
+  const void* last_started() const { return last_site_.host_address; }
   uint64_t blocks_started() const { return blocks_started_; }
   int64_t* slot_for(const Tally& mix);
 
  private:
   // An instruction that is counted as it starts, because no later one is sure to run in the same block.
   struct Site {
-    uint64_t address = 0;
+    const void* host_address = nullptr;
     int64_t* slot = nullptr;
     int64_t* repeated_slot = nullptr;  // For a `rep`.
     bool starts_block = false;
@@ -45,6 +45,12 @@ class RingCounter {
     bool retried_elsewhere = false;  // After a fault it may start a longer block, where it is no Site.
   };
 
+  // Of the conditional branch that ended the last block. Only the bits in `mask` are compared.
+  struct BranchTarget {
+    uint64_t address = 0, mask = 0;
+  };
+
+  void count_taken(qemu_plugin_tb* block, std::span<const Encoding> encodings, uint64_t target);
   void count_as_it_starts(qemu_plugin_insn* handle, const Encoding& encoding, const Instruction& instruction,
                           bool starts_block);
   void on_site(const Site& site);
@@ -58,7 +64,7 @@ class RingCounter {
   uint64_t last_site_block_ = 0;
   bool last_site_faulted_ = false;
   int64_t* slot_of_first_access_ = nullptr;
-  uint64_t branch_target_ = 0;
+  BranchTarget branch_target_;
   int64_t* taken_slot_ = slot_for({Work::TakenConditional});
 };
 

@@ -26,8 +26,8 @@ void WorldSwitches::watch_guest_kernel(qemu_plugin_tb* block, uint64_t start) {
 }
 
 // A plugin cannot see why the guest left. If it starts an instruction again, that was a nested page fault.
-void WorldSwitches::watch_guest_user(qemu_plugin_tb* block, uint64_t start) {
-  hooks().before(block, [this, start] {
+void WorldSwitches::watch_guest_user(qemu_plugin_tb* block, const Encoding& first) {
+  hooks().before(block, [this, start = first.host_address] {
     if (!std::exchange(has_exited_since_user_, false)) return;
     *user_exits_ += std::exchange(uncharged_, 0);
     if (user_.last_started() == start) user_.on_page_fault();

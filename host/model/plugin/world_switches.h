@@ -20,7 +20,7 @@ class WorldSwitches {
   void watch_host(qemu_plugin_tb* block, std::span<const Encoding> encodings);
   // Call these after RingTransitions has had the block.
   void watch_guest_kernel(qemu_plugin_tb* block, uint64_t start);
-  void watch_guest_user(qemu_plugin_tb* block, uint64_t start);
+  void watch_guest_user(qemu_plugin_tb* block, const Encoding& first);
 
  private:
   RingCounter &user_, &kernel_;
