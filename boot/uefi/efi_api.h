@@ -20,4 +20,18 @@ struct MemoryAttributeProtocol {
   Change* ClearMemoryAttributes;
 };
 
+// Platform Initialization Specification 1.8, volume 2, "DXE Services Table".
+struct DxeServices {
+  static constexpr EFI_GUID kGuid{
+      0x05AD34BA, 0x6F02, 0x4214, {0x95, 0x2E, 0x4D, 0xA0, 0x39, 0x8E, 0x2B, 0xB9}};
+
+  EFI_TABLE_HEADER Hdr;
+  void *AddMemorySpace, *AllocateMemorySpace, *FreeMemorySpace, *RemoveMemorySpace, *GetMemorySpaceDescriptor;
+  EFI_STATUS(EFIAPI* SetMemorySpaceAttributes)(EFI_PHYSICAL_ADDRESS address, UINT64 bytes, UINT64 attributes);
+};
+
+// EDK2 puts this on the handle of each device that the console writes to.
+inline constexpr EFI_GUID kConsoleOutDeviceGuid{
+    0xD3B36F2C, 0xD551, 0x11D4, {0x9A, 0x46, 0x00, 0x90, 0x27, 0x3F, 0xC1, 0x4D}};
+
 }  // namespace barecount

@@ -39,9 +39,13 @@ std::string remarks_on(const Figures& figures) {
 
 std::string disturbances(std::span<const DisturbedSample> samples, std::optional<int64_t> total) {
   if (samples.empty() && !total) return "";
+  const auto any_has = [&](auto cause) {
+    return std::ranges::any_of(samples,
+                               [&](const DisturbedSample& hit) { return static_cast<bool>(hit.*cause); });
+  };
   const std::string causes =
-      joined({std::ranges::any_of(samples, std::identity{}, &DisturbedSample::smis) ? "SMI" : "",
-              std::ranges::any_of(samples, std::identity{}, &DisturbedSample::nmis) ? "NMI" : ""},
+      joined({any_has(&DisturbedSample::smis) ? "SMI" : "", any_has(&DisturbedSample::nmis) ? "NMI" : "",
+              any_has(&DisturbedSample::stray_interrupts) ? "stray interrupt" : ""},
              ", ");
   return counted(total.value_or(std::ssize(samples)), "disturbed sample") + " set aside" +
          with(" (", causes, ")");

@@ -64,6 +64,21 @@ TEST(Silence, TouchesOnlyTheEntriesThatExistInXApicMode) {
   EXPECT_EQ(board.page[0x510 / 4], 0x200U);
 }
 
+TEST(Silence, AStartedCoreGetsTheBootCoresThermalSmi) {
+  FakeBoard boot, started;
+  boot.msrs = {{0x1B, 0xFEE0'0D00}, {0x803, 0x6'0015}, {0x833, 0x200}};
+  started.msrs = {{0x1B, 0xFEE0'0C00}, {0x80F, 0xFF}, {0x833, 0x1'0000}};
+  LocalApic boot_apic{boot, boot};
+  LocalApic{started, started}.set_thermal_smi(boot_apic.thermal_smi().value());
+  EXPECT_EQ(started.msrs[0x833], 0x200U);
+  EXPECT_EQ(started.msrs[0x80F], 0x1FFU);
+
+  boot.msrs[0x833] = 0xFA;
+  EXPECT_FALSE(boot_apic.thermal_smi());
+  boot.msrs = {{0x803, 0x4'0011}};  // A P6 has no such entry.
+  EXPECT_FALSE(boot_apic.thermal_smi());
+}
+
 TEST(Silence, LeavesACpuWithNoApicAlone) {
   FakeBoard board;
   board.features = 0;

@@ -131,6 +131,42 @@ TEST(Uart, TakesThePlansPortThenTheFirmwaresThenCom1) {
   EXPECT_EQ(console_in(spcr(1, 1, 1, 0x2F8, 4)), (UartPlace{0x2F8, 0, 19200}));
 }
 
+TEST(Uart, WritesToCom1AndCom2UnlessAPortIsNamed) {
+  FakeBoard board;
+  FakeUart com1{board, 0x3F8}, com2{board, 0x2F8};
+  Uart unnamed{board, board}, named{board, board};
+  unnamed.open({}, {});
+  unnamed.write("both\n");
+  named.open({}, spcr(0, 1, 1, 0x2F8, 7));
+  named.write("one");
+  EXPECT_EQ(com1.sent, "both\r\n");
+  EXPECT_EQ(com2.sent, "both\r\none");
+}
+
+TEST(Uart, StillWaitsForEachByteAfterManyStalls) {
+  for (const auto& [speed, baud] : {std::pair<uint8_t, uint64_t>{7, 115200}, {3, 9600}, {0, 9600}}) {
+    FakeBoard board;
+    FakeUart com1{board, 0x3F8};
+    Uart uart{board, board};
+    uart.open({}, spcr(0, 1, 1, 0x3F8, speed));
+    board.step = kHertz / 100;
+    for (int stall = 0; stall < 100; ++stall) {
+      for (const uint32_t status : {0x00U, 0x20U}) {
+        com1.status = status;
+        uart.write("x");
+      }
+    }
+    EXPECT_LT(board.now, 60 * kHertz) << "only the first stalls may cost seconds";
+
+    board.step = 30;
+    com1.sent.clear();
+    const uint64_t start = board.now, ticks_per_byte = 10 * kHertz / baud;
+    board.inputs[0x3FD] = [&] { return board.now - start >= com1.sent.size() * ticks_per_byte ? 0x20 : 0; };
+    uart.write("every byte arrives");
+    EXPECT_EQ(com1.sent, "every byte arrives") << baud;
+  }
+}
+
 TEST(Uart, DrivesAPortInMemoryAtItsStrideAndKeepsItsSpeed) {
   FakeBoard board;
   board.memory[0xFEDC'9000] = {0, 0, 0, 0, 0, 0x20, 0, 0};

@@ -69,7 +69,8 @@ void StickImage::edit_menu(const std::string& old_text, const std::string& new_t
   put("boot/grub/grub.cfg", menu.replace(menu.find(old_text), old_text.size(), new_text));
 }
 
-void StickImage::forbid_executable_data() const {
+void StickImage::give_firmware(const std::string& quirks) const {
+  put("EFI/BOOT/QUIRKS.TXT", quirks);
   put("EFI/BOOT/NEXT.EFI", get("EFI/BOOT/BOOTX64.EFI"));
   put("EFI/BOOT/BOOTX64.EFI", read_text(BUILD_FOLDER "/uefi/strict.efi"));
 }
@@ -80,7 +81,8 @@ void StickImage::forbid_executable_data() const {
   return check.status == 0 ? ::testing::AssertionSuccess() : ::testing::AssertionFailure() << check.output;
 }
 
-Pc::Pc(const Path& stick, const Hardware& hardware) : qemu_(qemu_for(stick, hardware, folder_)) {}
+Pc::Pc(const Path& stick, const Hardware& hardware)
+    : qemu_(qemu_for(stick, hardware, folder_)), display_(hardware.display) {}
 
 void Pc::run_for(std::chrono::milliseconds time) {
   const Clock::time_point deadline = Clock::now() + time;
@@ -133,15 +135,15 @@ void Pc::press_in_menu(const Words& keys) {
 }
 
 // The monitor works in order, so the file is whole once the next command has begun.
-Path Pc::dump(const std::string& command, const std::string& extension) {
+Path Pc::dump(const std::string& command, const std::string& extension, const std::string& more) {
   const std::string name = "dump" + std::to_string(++dumps_);
-  monitor(command + ' ' + name + extension + "\npmemsave 0 1 " + name);
+  monitor(command + ' ' + name + extension + ' ' + more + "\npmemsave 0 1 " + name);
   wait_until([&] { return exists(folder_ / name); });
   return folder_ / (name + extension);
 }
 
 Path Pc::screenshot() {
-  Path picture = dump("screendump", ".ppm");
+  Path picture = dump("screendump", ".ppm", display_);
   if (const char* const album = std::getenv("BARECOUNT_SCREENSHOTS")) {
     std::string test = ::testing::UnitTest::GetInstance()->current_test_info()->name();
     std::replace(test.begin(), test.end(), '/', '-');

@@ -23,8 +23,9 @@ class StickImage {
   // For a test that presses keys, however long it takes to get to them.
   void hold_menu() const { edit_menu("timeout=5", "timeout=-1"); }
 
-  // Puts tests/stick/firmware/strict.cpp in front of what 64-bit UEFI starts.
-  void forbid_executable_data() const;
+  // Puts tests/stick/firmware/ in front of what 64-bit UEFI starts. Its main.cpp has the words.
+  void give_firmware(const std::string& quirks) const;
+  void forbid_executable_data() const { give_firmware("no-execute attribute-protocol"); }
 
   Results read() const { return results_of("read", {path()}); }
   ::testing::AssertionResult is_clean() const;
@@ -40,6 +41,7 @@ struct Hardware {
   bool has_serial = true, has_vga = true, waits_at_menu = false;
   const char* keys = nullptr;  // For OVMF with Secure Boot: "snakeoil" or "ms".
   bool reboots = false;        // Otherwise a reset ends QEMU.
+  const char* display = "";    // The ID of the one to photograph, if it is not the first.
 };
 
 class Pc {
@@ -70,11 +72,11 @@ class Pc {
 
  private:
   Pc(const Path& stick, const Hardware& hardware);
-  Path dump(const std::string& command, const std::string& extension);
+  Path dump(const std::string& command, const std::string& extension, const std::string& more = "");
 
   TemporaryFolder folder_;
   Process qemu_;
-  std::string serial_;
+  std::string display_, serial_;
   unsigned dumps_ = 0;
 };
 

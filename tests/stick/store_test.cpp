@@ -33,7 +33,17 @@ struct FailingFile final : StickFile {
     is_open = false;
     return fail("timeout");
   }
+  Status flush() override {
+    const size_t lost = std::exchange(bytes_lost_in_flush, 0);
+    if (lost != 0) bytes.replace(0, lost, flushed.back(), 0, lost);
+    flushed.push_back(bytes);
+    if (lost == 0) return Done{};
+    is_open = is_plugged_in = false;
+    return fail("timeout");
+  }
 
+  std::vector<std::string> flushed;  // The file on the stick, after each flush.
+  size_t bytes_lost_in_flush = 0;
   std::string bytes = blank_slot("results/slot01.txt").substr(0, 65536);
   size_t sectors_until_unplugged = SIZE_MAX;
   unsigned opens = 0;
@@ -70,6 +80,30 @@ TEST_P(StoreUnpluggedAfter, SavesAllOnceTheStickIsBack) {
   EXPECT_EQ(store.save_at_end(records + "end\n", false).reason(), "");
   EXPECT_TRUE(file.bytes.substr(512).starts_with(records + "end\n"));
   EXPECT_FALSE(SlotHeader::parse(file.bytes)->attempt);
+}
+
+TEST_F(Store, FlushesOnceForEachSaveAndFirstMarksTheSlotAsUsed) {
+  ResultStore& store = with_plan("run loop");
+  store.save_before(attempt_to_start(1), records, false);
+  ASSERT_EQ(file.flushed.size(), 2U);
+  EXPECT_FALSE(SlotHeader::parse(file.flushed[0])->is_free);
+  EXPECT_EQ(file.flushed[0].find("rrr"), std::string::npos);
+  const std::string more = records + std::string(50'000, 'm');
+  store.save_before(attempt_to_start(2), more, false);
+  ASSERT_EQ(file.flushed.size(), 3U);
+  EXPECT_TRUE(file.flushed[2].substr(512).starts_with(more));
+}
+
+// The firmware's cache had taken every write, and only the later sectors reach the stick.
+TEST_F(Store, SavesAllAfterAFlushThatFailedPartWay) {
+  ResultStore& store = with_plan("run loop");
+  store.save_before(std::nullopt, "r", false);
+  const std::string more = records + std::string(50'000, 'm');
+  file.bytes_lost_in_flush = 20'480;
+  store.save_before(attempt_to_start(1), more, false);
+  file.is_plugged_in = true;
+  EXPECT_EQ(store.save_at_end(more + "end\n", false).reason(), "");
+  EXPECT_TRUE(file.flushed.back().substr(512).starts_with(more + "end\n"));
 }
 
 TEST_F(Store, WritesNothingToAnotherStickInTheSamePort) {

@@ -65,8 +65,8 @@ void Answer::tell(AnswerSink& out) const {
   if (question != Question::Smis) tell_other_findings(topic, false, out);
   tell_refusals(topic, RefusalKind::Unsupported, out);
   if (topic.disturbed_samples != 0) {
-    out.sentence(Text<100>::of(
-        "Samples that an SMI or NMI hit, and that were set aside: ", Grouped{topic.disturbed_samples}, '.'));
+    out.sentence(Text<100>::of("Samples set aside for an SMI, an NMI or a stray interrupt: ",
+                               Grouped{topic.disturbed_samples}, '.'));
   }
 }
 

@@ -29,7 +29,7 @@ struct Feature {
 };
 
 namespace feature {
-inline constexpr Feature kMce{k1Edx, 7}, kApic{k1Edx, 9}, kSep{k1Edx, 11}, kPat{k1Edx, 16},
+inline constexpr Feature kMce{k1Edx, 7}, kApic{k1Edx, 9}, kSep{k1Edx, 11}, kMtrr{k1Edx, 12}, kPat{k1Edx, 16},
     kClflush{k1Edx, 19}, kFxsr{k1Edx, 24}, kSse{k1Edx, 25}, kSse2{k1Edx, 26}, kHtt{k1Edx, 28};
 inline constexpr Feature kFma{k1Ecx, 12}, kPdcm{k1Ecx, 15}, kXsave{k1Ecx, 26}, kAvx{k1Ecx, 28},
     kHypervisor{k1Ecx, 31};

@@ -266,8 +266,8 @@ Result<std::span<const DisturbedSample>> PassRunner::disturbed_samples(const Mem
   for (size_t index = 0; index < samples.size(); ++index) {
     const SetAside& aside = set_aside_[index];
     const Integers of_region = aside.readings.subspan(region * pass_.size());
-    samples[index] = {of_region[member.plus] - (member.minus ? of_region[*member.minus] : 0), aside.smis,
-                      aside.nmis};
+    samples[index] = aside.causes;
+    samples[index].raw = of_region[member.plus] - (member.minus ? of_region[*member.minus] : 0);
   }
   return std::span<const DisturbedSample>{samples};
 }
@@ -286,7 +286,9 @@ Status PassRunner::disturbed() {
     const std::span<int64_t> kept = TRY(context_.arena.take<int64_t>(sample.regions.size() * pass_.size()));
     for (size_t region = 0; region < sample.regions.size(); ++region)
       std::copy_n(sample.regions[region].readings.begin(), pass_.size(), &kept[region * pass_.size()]);
-    set_aside_[disturbed_total_] = {kept, sample.smis, sample.nmis};
+    DisturbedSample causes{.smis = sample.smis, .nmis = sample.nmis};
+    if (sample.stray_interrupts != 0) causes.stray_interrupts = sample.stray_interrupts;
+    set_aside_[disturbed_total_] = {kept, causes};
   }
   ++disturbed_total_;
   return Done{};

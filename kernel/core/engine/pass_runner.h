@@ -65,7 +65,7 @@ class PassRunner final : SampleObserver {
 
   struct SetAside {
     std::span<const int64_t> readings;  // Each region's, one after the other.
-    uint32_t smis, nmis;
+    DisturbedSample causes;             // With no reading.
   };
   std::span<SetAside> set_aside_;
   size_t disturbed_total_ = 0;

@@ -74,11 +74,14 @@ struct Sample {
   FixedVector<Region, kMaxRegions + 1> regions;  // In the order in which they began. At least one.
   EnumArray<Cause, std::optional<DoseOrigin>> known_doses;
   uint32_t smis = 0, nmis = 0;
+  uint32_t stray_interrupts = 0;           // Those that no condition asked for.
   std::optional<Failure> program_failure;  // It faulted, misused a marker, or its exit status was not 0.
   std::optional<Failure> refusal;          // The source cannot count this pass, or trace this program.
 
   bool has_figures() const { return !program_failure && !refusal; }
+  bool is_disturbed() const { return smis != 0 || nmis != 0 || stray_interrupts != 0; }
   void clear() {
+    stray_interrupts = 0;
     regions.clear();
     known_doses = {};
     program_failure.reset();

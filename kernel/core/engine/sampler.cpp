@@ -13,12 +13,15 @@ Status take_undisturbed(const EngineContext& context, Workload workload, SampleO
     TRY(source.take(workload, sample));
     sample.smis = source.smi_count() - smis_before;
     sample.nmis = source.nmi_count() - nmis_before;
-    if (!sample.has_figures() || (sample.smis == 0 && sample.nmis == 0)) return Done{};
+    if (!sample.has_figures() || !sample.is_disturbed()) return Done{};
     if (observer) TRY(observer->disturbed());
     workload.transcript = nullptr;
   }
   return fail(
-      sample.smis != 0 ? "SMIs" : "NMIs", " disturbed ", kMaxAttemptsInARow,
+      sample.smis != 0   ? "SMIs"
+      : sample.nmis != 0 ? "NMIs"
+                         : "stray interrupts",
+      " disturbed ", kMaxAttemptsInARow,
       " samples in a row: make the program shorter, or turn off their source in the firmware's setup, "
       "such as legacy USB support");
 }

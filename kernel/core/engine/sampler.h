@@ -1,4 +1,4 @@
-// Takes samples until one is free of SMIs and NMIs.
+// Takes samples until one is free of SMIs, NMIs and stray interrupts.
 #pragma once
 
 #include "kernel/core/base/arena.h"

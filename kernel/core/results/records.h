@@ -99,11 +99,13 @@ struct DoseSeries {
 struct DisturbedSample {
   int64_t raw = 0;
   uint32_t smis = 0, nmis = 0;
+  std::optional<uint32_t> stray_interrupts = {};
 
   static void fields(auto& self, auto& field) {
     field("raw", self.raw);
     field("smis", self.smis);
     field("nmis", self.nmis);
+    field("stray_interrupts", self.stray_interrupts);
   }
 };
 

@@ -75,7 +75,8 @@ DoseResponse gather_doses(Counts counts, const CountRecord& first, DoseKind kind
       if (dose) room[used++] = {*dose, values[sample] - baseline - own_work - of_host};
     }
     for (const DisturbedSample& hit : figures.disturbed) {
-      if (kind.cause == Cause::Smis && hit.nmis == 0) room[used++] = {hit.smis, hit.raw};
+      if (kind.cause == Cause::Smis && hit.nmis == 0 && !hit.stray_interrupts)
+        room[used++] = {hit.smis, hit.raw};
     }
     response.may_hide_host_exits |= figures.may_hide_host_exits();
     if (kind.cause == Cause::VmExits && figures.cost_range && is_dosed(count)) response.holds_own_work = true;

@@ -1,14 +1,14 @@
 #include "kernel/machine/arch/apic_timer.h"
 
 #include "kernel/machine/arch/x86.h"
+#include "kernel/machine/platform/pic.h"
 
 namespace barecount {
 namespace {
 
 using enum ApicRegister;
 
-// In the spurious-interrupt register, and the timer's divider.
-constexpr uint32_t kSoftwareEnable = 1 << 8, kDivideBy1 = 0xB, kDivideBy128 = 0xA;
+constexpr uint32_t kDivideBy1 = 0xB, kDivideBy128 = 0xA;
 constexpr uint32_t kOurVectors = 1 << (kTimerVector % 32) | 1 << (kOverflowVector % 32);
 
 constexpr ApicRegister kChanged[] = {Divider, LvtTimer, LvtPerfmon, Spurious, TaskPriority};
@@ -45,8 +45,16 @@ void ApicTimer::measure_rate() {
 void ApicTimer::open() {
   for (size_t index = 0; index < found_.size(); ++index) found_[index] = apic_.read(kChanged[index]);
   apic_.write(TaskPriority, kTimerVector - 0x10);
-  apic_.write(Spurious, apic_.read(Spurious) | kSoftwareEnable | kSpuriousVector);
+  apic_.write(Spurious, apic_.read(Spurious) | kApicSoftwareEnable | kSpuriousVector);
   apic_.write(LvtTimer, kTimerVector);
+  drain();
+}
+
+// The task priority does not hold back the PIC. AMD sends its interrupts to any core, even while it is
+// masked.
+void ApicTimer::drain() {
+  asm volatile("sti; nop; cli" : : : "memory");
+  dismiss_interrupt();
 }
 
 bool ApicTimer::fire_after(uint64_t ticks) {
@@ -64,15 +72,19 @@ void ApicTimer::unmask_overflow() { apic_.write(LvtPerfmon, kOverflowVector); }
 
 void ApicTimer::acknowledge() { apic_.write(EndOfInterrupt, 0); }
 
+// Each controller ignores the end of an interrupt while it has none in service.
+void ApicTimer::dismiss_interrupt() {
+  HardwareBoard board;
+  silence_pic(board);
+  acknowledge();
+}
+
 void ApicTimer::close() {
   apic_.write(LvtTimer, kLvtMasked | kTimerVector);
   apic_.write(LvtPerfmon, kLvtMasked | kOverflowVector);
   apic_.write(InitialCount, 0);
   // Only delivery clears a request, and the next sample or the firmware must not get it.
-  for (unsigned tries = 0; tries < 100 && (apic_.read(Request7) & kOurVectors); ++tries) {
-    asm volatile("sti; nop; cli" : : : "memory");
-    if (apic_.read(InService7) & kOurVectors) acknowledge();
-  }
+  for (unsigned tries = 0; tries < 100 && (apic_.read(Request7) & kOurVectors); ++tries) drain();
   for (size_t index = 0; index < found_.size(); ++index) apic_.write(kChanged[index], found_[index]);
 }
 

@@ -17,16 +17,20 @@ class ApicTimer {
   // False if there is no APIC, or its timer stands still.
   bool works();
 
+  // Also takes any interrupt that the core has latched, so that the program does not.
   void open();
   // No sooner than `ticks` of the time-stamp counter from now. False if it cannot wait so long.
   bool fire_after(uint64_t ticks);
   void unmask_overflow();
   void acknowledge();
+  // Ends an interrupt that may have come from the PIC or from the APIC.
+  void dismiss_interrupt();
   // Leaves the APIC as open() found it, with nothing of ours pending.
   void close();
 
  private:
   void measure_rate();
+  void drain();
 
   LocalApic& apic_;
   std::optional<uint64_t> counts_per_span_;

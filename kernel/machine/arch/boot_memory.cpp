@@ -1,6 +1,7 @@
 #include "kernel/machine/arch/boot_memory.h"
 
 #include "kernel/machine/arch/fault.h"
+#include "kernel/machine/platform/mtrr.h"
 
 namespace barecount {
 
@@ -8,6 +9,7 @@ BootMemory::BootMemory(Loader& loader, [[maybe_unused]] Uefi* uefi, KernelMap& m
   if constexpr (kLongMode) {
     if (uefi) {
       start_page_ = uefi->allocate_start_page();
+      if (!start_page_) start_page_ = uefi->low_page_in_use();
       if (const Status claimed = uefi->claim_memory(free_); !claimed.ok()) stop(claimed.reason());
     }
   }
@@ -23,7 +25,8 @@ BootMemory::BootMemory(Loader& loader, [[maybe_unused]] Uefi* uefi, KernelMap& m
   free_.remove({0, 1 << 20});
 }
 
-Frames BootMemory::take_frames() {
+Frames BootMemory::take_frames(CpuIo& io, const CpuIdentity& cpu) {
+  keep_write_back_memory(free_, io, cpu);
   Frames frames{free_.ranges(), kMemoryWindow};
   if (free_.ranges().empty() || !map_.widen_memory_window(free_.ranges().back().end, frames)) {
     stop("the firmware's map shows no free memory");

@@ -31,6 +31,8 @@ struct {
   KernelMap* map;
   unsigned number;
   uint32_t boot_apic_id;
+  std::optional<uint32_t> thermal_smi;
+  bool has_sent_init;
   LocalApic* apic;
   BootCoreTask* request;
   std::atomic<Stage> stage;
@@ -81,6 +83,8 @@ void run_on_boot_core(BootCoreTask& task) {
   while (mailbox.stage != Stage::Working) asm volatile("pause");  // As long as the firmware takes.
 }
 
+bool has_taken_a_core_from_firmware() { return mailbox.has_sent_init; }
+
 extern "C" [[noreturn]] void core_main() {
   mailbox.stage = Stage::Working;
   give_back_start_page();
@@ -88,6 +92,7 @@ extern "C" [[noreturn]] void core_main() {
   HardwareCpu io;
   LocalApic apic{io, *mailbox.map};
   apic.silence();
+  if (mailbox.thermal_smi) apic.set_thermal_smi(*mailbox.thermal_smi);
   mailbox.apic = &apic;
   if (mailbox.map->combines_writes()) mailbox.map->allow_write_combining(io);
   run_task(apic, io);
@@ -129,6 +134,8 @@ Status MachineCores::visit(unsigned number, CoreTask& task) {
   mailbox.map = &map_;
   mailbox.number = number;
   mailbox.boot_apic_id = boot_core_.apic_id;
+  mailbox.thermal_smi = apic_.thermal_smi();
+  mailbox.has_sent_init = true;
   mailbox.stage = Stage::Starting;
   install_start_code();
   const bool has_started = wake(target);

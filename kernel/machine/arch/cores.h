@@ -19,6 +19,9 @@ class BootCoreTask {
 // From another core, this wakes the boot core for the task, and returns when that sleeps again.
 void run_on_boot_core(BootCoreTask& task);
 
+// Such a core has left the loop in which the firmware had parked it.
+bool has_taken_a_core_from_firmware();
+
 class MachineCores final : public Cores {
  public:
   // `start_page` is below 1 MiB, since a core wakes in real mode. It is only borrowed.

@@ -15,6 +15,9 @@ constexpr unsigned kNmi = 2, kBreakpoint = 3, kInto = 4, kDoubleFault = 8, kMach
 constexpr uint8_t kGateForRing0 = 0x8E, kGateForRing3 = 0xEE;  // Present interrupt gates.
 constexpr size_t kWordsPerGate = kLongMode ? 2 : 1;
 
+// As a gate names them.
+enum InterruptStack : uint64_t { kNoInterruptStack, kNmiStack, kAbortStack, kDebugStack, kProgramStack };
+
 struct [[gnu::packed]] TaskState {
   uint32_t reserved;
 #ifdef __x86_64__
@@ -50,10 +53,11 @@ void fill_task() {
   tss.ring0_stack = program_stack.end();
   tss.io_map = sizeof tss;  // Past the limit: ring 3 gets no port.
 #ifdef __x86_64__
-  static TrapStack nmi_stack, abort_stack;
-  tss.interrupt_stacks[0] = nmi_stack.end();
-  tss.interrupt_stacks[1] = abort_stack.end();
-  tss.interrupt_stacks[2] = program_stack.end();
+  static TrapStack nmi_stack, abort_stack, debug_stack;
+  tss.interrupt_stacks[kNmiStack - 1] = nmi_stack.end();
+  tss.interrupt_stacks[kAbortStack - 1] = abort_stack.end();
+  tss.interrupt_stacks[kDebugStack - 1] = debug_stack.end();
+  tss.interrupt_stacks[kProgramStack - 1] = program_stack.end();
 #else
   tss.ring0_segment = kKernelData;
 #endif
@@ -74,13 +78,20 @@ void fill_gdt() {
   gdt[kTaskSelector / 8 + 1] = base >> 32;
 }
 
-// An NMI can arrive between SYSCALL and its change of stack, and an abort when the stack is gone.
-uint64_t interrupt_stack(unsigned vector, uint64_t usual) {
-  if (!kLongMode) return 0;
-  return vector == kNmi ? 1 : vector == kDoubleFault || vector == kMachineCheck ? 2 : usual;
+// An NMI or a debug trap can arrive between SYSCALL and its change of stack, and an abort when the stack is
+// gone.
+uint64_t interrupt_stack(unsigned vector, InterruptStack usual) {
+  if (!kLongMode) return kNoInterruptStack;
+  switch (vector) {
+    case kDebugVector: return kDebugStack;
+    case kNmi: return kNmiStack;
+    case kDoubleFault:
+    case kMachineCheck: return kAbortStack;
+    default: return usual;
+  }
 }
 
-void fill_idt(Idt& idt, uint64_t usual_stack) {
+void fill_idt(Idt& idt, InterruptStack usual_stack) {
   for (unsigned vector = 0; vector < 256; ++vector) {
     const uint64_t entry = vector_table[vector];
     const bool open_to_programs = vector == kBreakpoint || vector == kInto || vector == kInt80Vector;
@@ -97,8 +108,8 @@ void fill_idt(Idt& idt, uint64_t usual_stack) {
 void load_descriptor_tables() {
   fill_task();
   fill_gdt();
-  fill_idt(kernel_idt, 0);
-  if (kLongMode) fill_idt(ring0_idt, 3);
+  fill_idt(kernel_idt, kNoInterruptStack);
+  if (kLongMode) fill_idt(ring0_idt, kProgramStack);
   const TableRegister gdt_register{sizeof gdt - 1, gdt.data()},
       idt_register{sizeof kernel_idt - 1, kernel_idt.data()};
   asm volatile("lgdt %0; lidt %1" : : "m"(gdt_register), "m"(idt_register) : "memory");

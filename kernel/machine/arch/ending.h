@@ -22,6 +22,8 @@ class Ending {
   [[noreturn]] void carry_out_at_once();
 
  private:
+  void try_without_firmware();
+
   Board& board_;
   PhysicalMemory& memory_;
   After after_ = After::Halt;

@@ -3,30 +3,35 @@
 namespace barecount {
 namespace {
 
-// The vectors stay as they are, since the BIOS needs them.
-constexpr uint16_t kFirstPicMask = 0x21, kSecondPicMask = 0xA1;
+// A BIOS needs IRQ 0 to 7 on the vectors of exceptions, where a stray IRQ 0 would pass for a double fault.
+constexpr uint8_t kBiosPicVector = 0x08, kKernelPicVector = 0x68;
 
 }  // namespace
 
-Firmware::Firmware(LocalApic& apic, Uefi* uefi) : apic_(apic), uefi_(uefi), as_found_(interrupts()) {
-  write_port(kFirstPicMask, 0xFF);
-  write_port(kSecondPicMask, 0xFF);
+Firmware::Firmware(Board& board, LocalApic& apic, bool is_bios, Uefi* uefi)
+    : board_(board),
+      apic_(apic),
+      is_bios_(is_bios),
+      uefi_(uefi),
+      masks_as_found_(read_pic_masks(board)),
+      sources_as_found_(apic.sources()) {
+  take_pic();
   apic_.silence();
   drain();
 }
 
-Firmware::Interrupts Firmware::interrupts() {
-  return {read_port(kFirstPicMask), read_port(kSecondPicMask), apic_.sources()};
+void Firmware::take_pic() {
+  if (is_bios_) move_first_pic(board_, kKernelPicVector);
+  write_pic_masks(board_, {});
 }
 
-void Firmware::set(const Interrupts& interrupts) {
-  write_port(kFirstPicMask, interrupts.first_pic);
-  write_port(kSecondPicMask, interrupts.second_pic);
-  apic_.restore(interrupts.apic);
+void Firmware::give_interrupts_back() {
+  if (is_bios_) move_first_pic(board_, kBiosPicVector);
+  write_pic_masks(board_, masks_as_found_);
+  apic_.restore(sources_as_found_);
 }
 
-// Masking does not take back a tick that the APIC has already accepted. The firmware's handler gets it here,
-// or a program that runs with interrupts on would.
+// Masking does not take back a tick that the APIC has already accepted. The firmware's handler gets it here.
 void Firmware::drain() {
   if constexpr (kLongMode) {
     if (uefi_) uefi_->take_pending_interrupts();

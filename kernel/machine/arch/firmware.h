@@ -3,13 +3,14 @@
 
 #include "kernel/machine/arch/cores.h"
 #include "kernel/machine/arch/uefi.h"
+#include "kernel/machine/platform/pic.h"
 
 namespace barecount {
 
 class Firmware {
  public:
   // On the boot core. `uefi` is null unless its boot services are alive.
-  Firmware(LocalApic& apic, Uefi* uefi);
+  Firmware(Board& board, LocalApic& apic, bool is_bios, Uefi* uefi);
 
   Uefi* uefi() const { return uefi_; }
 
@@ -19,10 +20,11 @@ class Firmware {
     struct FirmwareCall final : BootCoreTask {
       FirmwareCall(Firmware& its_firmware, Work& its_work) : firmware(its_firmware), work(its_work) {}
       void run() override {
-        const Interrupts silent = firmware.interrupts();
-        firmware.set(firmware.as_found_);
+        const LocalApic::Sources silent = firmware.apic_.sources();
+        firmware.give_interrupts_back();
         work();
-        firmware.set(silent);
+        firmware.take_pic();
+        firmware.apic_.restore(silent);
         firmware.drain();
       }
 
@@ -33,18 +35,16 @@ class Firmware {
   }
 
  private:
-  struct Interrupts {
-    uint8_t first_pic, second_pic;
-    LocalApic::Sources apic;
-  };
-
-  Interrupts interrupts();
-  void set(const Interrupts& interrupts);
+  void take_pic();
+  void give_interrupts_back();
   void drain();
 
+  Board& board_;
   LocalApic& apic_;
+  bool is_bios_;
   Uefi* uefi_;
-  Interrupts as_found_;
+  PicMasks masks_as_found_;
+  LocalApic::Sources sources_as_found_;
 };
 
 }  // namespace barecount

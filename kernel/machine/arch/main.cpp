@@ -71,14 +71,14 @@ extern "C" [[noreturn]] void kernel_main(uintptr_t info_address, uintptr_t load_
   outputs.configure(files.settings(), acpi.find("SPCR"));
   BootMemory memory{loader, uefi, map};
   if (boot.options.quiet) end_boot_services(uefi);
-  Frames frames = memory.take_frames();
+  const CpuIdentity cpu = identify_cpu(io);
+  Frames frames = memory.take_frames(io, cpu);
   const size_t slot_bytes = files.free_slot() ? files.free_slot()->bytes.size() : kSlotBytes;
   outputs.take_memory(frames, slot_bytes - std::min(slot_bytes, kSectorBytes));
 
-  const CpuIdentity cpu = identify_cpu(io);
   const auto ticks_per_second = find_ticks_per_second(cpu, io, acpi.find("FACP"), board);
   LocalApic apic{io, map};
-  Firmware firmware{apic, uefi};
+  Firmware firmware{board, apic, !boot.is_uefi, uefi};
   ending.use(firmware);
   BootMedium medium;
   ResultStore store{files, medium.open(boot, uefi, map, memory.low_memory()), cpu};
@@ -109,7 +109,8 @@ extern "C" [[noreturn]] void kernel_main(uintptr_t info_address, uintptr_t load_
   if (!known.load(known_program_files).ok()) stop("the kernel's file is damaged: write the image again");
   if (has_plan.ok()) {
     Checkpoints checkpoints{store, firmware, outputs};
-    run_plan({machine, known, report, checkpoints}, Modules{files.plan_and_programs()}, frames, cores);
+    run_plan({machine, known, report, checkpoints}, Modules{files.plan_and_programs()}, frames,
+             Numa{acpi.find("SRAT"), acpi.find("SLIT")}, cores);
   } else {
     report.error(has_plan.reason());
   }

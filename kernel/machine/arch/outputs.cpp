@@ -28,7 +28,7 @@ uint64_t new_run_id() {
 }
 
 std::span<char> take_bytes(Frames& frames, size_t bytes) {
-  const auto block = frames.take_block(page_ceiling(bytes), kPageBytes);
+  const auto block = frames.take_block(page_ceiling(bytes));
   if (!block) stop("this machine has too little memory");
   return {frames.at<char>(*block), bytes};
 }
@@ -68,7 +68,7 @@ void Outputs::configure(const BootSettings& settings, Bytes spcr) {
   show_status("Looking for a serial port");
   serial_.open(settings, spcr);
   serial_.write("\nbarecount\n");  // The firmware may have left a line open.
-  if (settings.serial && serial_.place() != settings.serial) {
+  if (settings.serial && !serial_.uses(*settings.serial)) {
     report_.table().paragraph(
         Reason::of("The plan's serial port, ", Hex{settings.serial->address}, ", does not answer."));
   }
@@ -99,7 +99,7 @@ void Outputs::draw_through_firmware([[maybe_unused]] Frames& frames) {
     constexpr std::array<Framebuffer::Channel, 3> kBltChannels{{{16, 8}, {8, 8}, {0, 8}}};
     Framebuffer picture{0, 4 * screen->width, screen->width, screen->height, 32, false, kBltChannels};
     if (!PixelDisplay::can_use(picture)) return;
-    const auto block = frames.take_block(page_ceiling(picture.memory().size()), kPageBytes);
+    const auto block = frames.take_block(page_ceiling(picture.memory().size()));
     if (!block) return;
     picture.address = *block;
     attach_pixels(picture, frames.at(*block));

@@ -20,7 +20,8 @@ constexpr uintptr_t kCr4MachineCheck = 1 << 6, kCr4Rdpmc = 1 << 8, kCr4FiveLevel
                     kCr4FsGsBase = 1 << 16, kCr4Smep = 1 << 20, kCr4Smap = 1 << 21;
 
 constexpr uintptr_t kAlwaysSetFlag = 1 << 1, kTrapFlag = 1 << 8, kInterruptFlag = 1 << 9;
-constexpr unsigned kDebugVector = 1;
+// A line that nothing lowers would keep the program from running. Past this it ends as on a fault.
+constexpr uint32_t kMostStraysInSample = 100'000;
 
 std::optional<SystemCall> system_call_in(const TrapFrame& frame) {
   const auto low = [](uintptr_t value) { return static_cast<uint32_t>(value); };
@@ -44,10 +45,10 @@ bool has_moved(const TrapFrame& before, const TrapFrame& after) {
 
 }  // namespace
 
-// In ring 0 our interrupts arrive only while ApicTimer::close drains them.
+// The kernel takes interrupts only while ApicTimer drains them. A single-step trap that was held back, as by
+// MOV SS before a system call, arrives on the kernel's first instruction.
 extern "C" void on_ring0_trap(TrapFrame* frame) {
-  if (frame->vector != kTimerVector && frame->vector != kOverflowVector && frame->vector != kSpuriousVector)
-    on_kernel_trap(frame);
+  if (frame->vector < kFirstInterruptVector && frame->vector != kDebugVector) on_kernel_trap(frame);
 }
 
 Processor::Processor(CpuIo& io, const CpuIdentity& cpu, LocalApic& apic)
@@ -99,6 +100,7 @@ void Processor::prepare(const Launch& launch) {
   frame.flags = kAlwaysSetFlag | (launch.interrupts ? kInterruptFlag : 0);
   takes_interrupts_ = launch.interrupts;
   single_steps_ = launch.single_step;
+  strays_before_sample_ = stray_interrupts_;
   if (takes_interrupts_) timer_.open();
   for (unsigned slot = kFirstSlot; slot < kFirstSlot + kSlots; ++slot) set_gdt_entry(slot, 0);
 #ifdef __x86_64__
@@ -131,6 +133,16 @@ void Processor::run_until_trap(TrapFrame& frame) {
   run_in_ring3(&frame);
 }
 
+bool Processor::is_our_interrupt(const TrapFrame& frame) const {
+  return takes_interrupts_ && (frame.vector == kTimerVector || frame.vector == kOverflowVector);
+}
+
+// With interrupts off it is an INT instruction, which a program in ring 0 may execute.
+bool Processor::is_stray_interrupt(const TrapFrame& frame) const {
+  return frame.vector >= kFirstInterruptVector && (frame.flags & kInterruptFlag) && !system_call_in(frame) &&
+         !is_our_interrupt(frame);
+}
+
 Trap Processor::resume() {
   TrapFrame& frame = program_frame();
   if (single_steps_) {
@@ -138,7 +150,10 @@ Trap Processor::resume() {
     frame.vector = 0;  // After SYSRET the trap would come before the next instruction, and not after it.
   }
   const TrapFrame before = frame;
-  run_until_trap(frame);
+  for (run_until_trap(frame); is_stray_interrupt(frame); run_until_trap(frame)) {
+    timer_.dismiss_interrupt();
+    if (++stray_interrupts_ - strays_before_sample_ > kMostStraysInSample) break;
+  }
 
   Trap trap;
   trap.exception = {static_cast<unsigned>(frame.vector), frame.error_code, frame.ip, read_control<2>()};
@@ -149,9 +164,8 @@ Trap Processor::resume() {
     trap.call = *call;
   } else if (single_steps_ && frame.vector == kDebugVector) {
     trap.kind = Trap::Kind::Step;
-  } else if (takes_interrupts_ && frame.vector >= kTimerVector) {
-    // A spurious interrupt disturbs the count like any other, but takes no acknowledgement.
-    if (frame.vector != kSpuriousVector) timer_.acknowledge();
+  } else if (is_our_interrupt(frame)) {
+    timer_.acknowledge();
     trap.kind = frame.vector == kOverflowVector ? Trap::Kind::Overflow : Trap::Kind::Timer;
     trap.made_progress = has_moved(before, frame);
   }

@@ -38,12 +38,15 @@ class Processor final : public Ring3 {
   void spin(uint32_t turns) override;
 
   uint32_t nmis() const override;
+  uint32_t stray_interrupts() const override { return stray_interrupts_; }
   uint64_t ticks() const override;
 
  private:
   void enable_instruction_sets();
   void enable_system_calls();
   void run_until_trap(TrapFrame& frame);
+  bool is_our_interrupt(const TrapFrame& frame) const;
+  bool is_stray_interrupt(const TrapFrame& frame) const;
 
   CpuIo& io_;
   ApicTimer timer_;
@@ -51,6 +54,7 @@ class Processor final : public Ring3 {
   ExtendedState extended_state_;
   Paging paging_;
   bool takes_interrupts_ = false, single_steps_ = false, allows_rdpmc_ = false;
+  uint32_t stray_interrupts_ = 0, strays_before_sample_ = 0;
   std::optional<uintptr_t> cr4_before_ring0_;  // Set while the program runs there.
 };
 

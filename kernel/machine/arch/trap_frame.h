@@ -5,7 +5,7 @@
 
 namespace barecount {
 
-inline constexpr unsigned kInt80Vector = 0x80;
+inline constexpr unsigned kDebugVector = 1, kFirstInterruptVector = 32, kInt80Vector = 0x80;
 inline constexpr unsigned kSyscallVector = 256;  // No real vector: SYSCALL does not use the IDT.
 
 struct TrapFrame {

@@ -34,6 +34,8 @@ class Uefi {
   std::span<char> allocate(size_t bytes);
   // An executable page below 640 KiB.
   std::optional<uint64_t> allocate_start_page();
+  // One there that can be borrowed, for firmware that has left none free.
+  std::optional<uint64_t> low_page_in_use();
 
   // Its address is 0 if only copy_to_screen can draw there.
   std::optional<Framebuffer> find_screen();
@@ -98,6 +100,7 @@ class UefiVolume {
   Result<uint64_t> size_of(void* file);
   Status read(void* file, uint64_t offset, std::span<char> bytes);
   Status write(void* file, uint64_t offset, std::span<const char> bytes);
+  Status flush(void* file);
 
   // The first `most` bytes of a file, in memory of their own, and `name` beside them.
   Result<BootFile> load(std::string_view path, std::string_view name, uint64_t most = UINT64_MAX);
@@ -122,6 +125,7 @@ class UefiFile final : public StickFile {
   Result<uint64_t> size() override { return volume_.size_of(file_); }
   Status read(uint64_t offset, std::span<char> bytes) override;
   Status write(uint64_t offset, std::span<const char> bytes) override;
+  Status flush() override { return volume_.flush(file_); }
   void wait_for_hotplug() override { volume_.wait_for_hotplug(); }
 
  private:

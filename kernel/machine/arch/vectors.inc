@@ -6,7 +6,9 @@ section .text
 %rep 256
   global vector_%+vector
   vector_%+vector:
-  %if vector == 2
+  %if vector == 1
+        jmp     debug_trap
+  %elif vector == 2
         jmp     nmi
   %else
     %if !(vector == 8 || (vector >= 10 && vector <= 14) || vector == 17 || vector == 21 || vector == 29 || vector == 30)

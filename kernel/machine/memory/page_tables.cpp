@@ -57,7 +57,7 @@ bool PageTables::map_large(Range pages) {
     uint64_t* const entry = make_entry(pages.begin);
     if (!entry) return false;
     if (*entry == 0) {
-      const auto block = frames_.take_block(policy_.page_bytes, policy_.page_bytes);
+      const auto block = frames_.take_large_page(policy_.page_bytes);
       if (!block) return false;
       *entry = *block | kLarge | new_page_bits({true, true, true});
       // A program can read the parts that it has not mapped. To clear 1 GiB for each sample takes too long.

@@ -47,16 +47,14 @@ void add_cores(Bytes madt, ApicIds& ids) {
   constexpr size_t kFirstEntry = 44;
   constexpr uint8_t kLocalApic = 0, kLocalX2Apic = 9;
   constexpr uint32_t kEnabled = 1;
-  for (size_t offset = kFirstEntry; offset + 2 <= madt.size(); offset += madt[offset + 1]) {
-    const auto entry = slice(madt, offset, madt[offset + 1]);
-    if (!entry || entry->size() < 2) return;
-    const bool is_wide = entry->front() == kLocalX2Apic;
-    if (!is_wide && entry->front() != kLocalApic) continue;
-    if (!(read_at<uint32_t>(*entry, is_wide ? 8 : 4).value_or(0) & kEnabled)) continue;
-    const uint32_t id = is_wide ? *read_at<uint32_t>(*entry, 4) : (*entry)[3];
+  for_each_entry(madt, kFirstEntry, [&](Bytes entry) {
+    const bool is_wide = entry[0] == kLocalX2Apic;
+    if (!is_wide && entry[0] != kLocalApic) return;
+    if (!(read_at<uint32_t>(entry, is_wide ? 8 : 4).value_or(0) & kEnabled)) return;
+    const uint32_t id = is_wide ? *read_at<uint32_t>(entry, 4) : entry[3];
     const bool is_broadcast = id == (is_wide ? UINT32_MAX : UINT8_MAX);
     if (!is_broadcast && std::find(ids.begin(), ids.end(), id) == ids.end()) ids.push_back(id);
-  }
+  });
 }
 
 }  // namespace barecount

@@ -27,6 +27,16 @@ class Acpi {
   PhysicalMemory& memory_;
 };
 
+// Calls `visit` with each entry of a MADT or an SRAT. An entry begins with its type and its length.
+template <class Visit>
+void for_each_entry(Bytes table, size_t first_offset, Visit visit) {
+  for (size_t offset = first_offset; offset + 2 <= table.size(); offset += table[offset + 1]) {
+    const auto entry = slice(table, offset, table[offset + 1]);
+    if (!entry || entry->size() < 2) return;
+    visit(*entry);
+  }
+}
+
 using ApicIds = FixedVector<uint32_t, kMaxCores>;
 
 // Adds the enabled cores of a MADT that `ids` does not hold yet, in the table's order.

@@ -68,6 +68,20 @@ void LocalApic::silence() {
   write(InitialCount, 0);
 }
 
+std::optional<uint32_t> LocalApic::thermal_smi() {
+  constexpr unsigned kIndex = 5;
+  static_assert(kLvts[kIndex] == LvtThermal);
+  if (ApicVersion{read(Version)}.last_lvt < kIndex) return std::nullopt;
+  const uint32_t entry = read(LvtThermal) & ~kPending;
+  return (entry & kDeliveryMode) == kDeliverSmi ? std::optional{entry} : std::nullopt;
+}
+
+// INIT also disables the APIC, and a disabled one keeps every entry masked.
+void LocalApic::set_thermal_smi(uint32_t entry) {
+  write(Spurious, read(Spurious) | kApicSoftwareEnable);
+  write(LvtThermal, entry);
+}
+
 LocalApic::Sources LocalApic::sources() {
   Sources values{};
   for (size_t index = 0; index < values.size(); ++index) values[index] = read(kSourceRegisters[index]);

@@ -11,17 +11,18 @@
 
 namespace barecount {
 
-// By offset in xAPIC mode. Those of 256 bits are named by their word for the highest 32 vectors.
+// By offset in xAPIC mode. Request7 is the word of the IRR for the highest 32 vectors.
 // clang-format off
 enum class ApicRegister : uint32_t {
-  Id = 0x20, Version = 0x30, TaskPriority = 0x80, EndOfInterrupt = 0xB0, Spurious = 0xF0, InService7 = 0x170,
-  Request7 = 0x270, LvtCmci = 0x2F0, CommandLow = 0x300, CommandHigh = 0x310, LvtTimer = 0x320, LvtThermal = 0x330,
+  Id = 0x20, Version = 0x30, TaskPriority = 0x80, EndOfInterrupt = 0xB0, Spurious = 0xF0, Request7 = 0x270,
+  LvtCmci = 0x2F0, CommandLow = 0x300, CommandHigh = 0x310, LvtTimer = 0x320, LvtThermal = 0x330,
   LvtPerfmon = 0x340, LvtLint0 = 0x350, LvtLint1 = 0x360, LvtError = 0x370, InitialCount = 0x380,
   CurrentCount = 0x390, Divider = 0x3E0, AmdFeatures = 0x400, AmdLvt0 = 0x500,
 };
 // clang-format on
 
 inline constexpr uint32_t kLvtMasked = 1 << 16;
+inline constexpr uint32_t kApicSoftwareEnable = 1 << 8;  // In the spurious-interrupt register.
 
 class LocalApic {
  public:
@@ -36,6 +37,10 @@ class LocalApic {
 
   // Stops the timer, and masks every LVT entry but those that deliver an SMI: cooling may depend on them.
   void silence();
+  // The thermal entry, if the firmware has made it deliver an SMI.
+  std::optional<uint32_t> thermal_smi();
+  // INIT clears that entry, so a core that has been started needs the boot core's.
+  void set_thermal_smi(uint32_t entry);
   // The registers that silence() or an experiment changes, and that the firmware needs back.
   using Sources = std::array<uint32_t, 7>;
   Sources sources();

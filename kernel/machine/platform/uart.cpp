@@ -34,73 +34,81 @@ std::optional<UartPlace> console_in(Bytes spcr) {
 }
 
 void Uart::open(const BootSettings& settings, Bytes spcr) {
-  using Candidate = std::optional<UartPlace>;
   if (!settings.uses_serial) return;
-  for (const Candidate& candidate : {settings.serial, console_in(spcr), Candidate{{0x3F8, 0, kFastestBaud}},
-                                     Candidate{{0x2F8, 0, kFastestBaud}}}) {
-    if (candidate && try_to_open(*candidate)) return;
+  for (const std::optional<UartPlace>& named : {settings.serial, console_in(spcr)}) {
+    if (named && try_to_open(*named)) return;
   }
-  place_.reset();
+  constexpr uint64_t kCom1 = 0x3F8, kCom2 = 0x2F8;
+  for (const uint64_t address : {kCom1, kCom2}) try_to_open({address, 0, kFastestBaud});
+}
+
+bool Uart::uses(const UartPlace& place) const {
+  return std::ranges::find(ports_, place, &Port::place) != ports_.end();
 }
 
 bool Uart::try_to_open(const UartPlace& place) {
-  place_ = place;
+  Port port{place};
   if (place.stride != 0) {
-    registers_ = memory_.map({place.address, place.address + 8 * place.stride}, Caching::Device);
-    if (!registers_) return false;
+    port.registers = memory_.map({place.address, place.address + 8 * place.stride}, Caching::Device);
+    if (!port.registers) return false;
   }
   // An absent port reads as all ones, and a switched-off one may read as zero.
   const auto keeps = [&](unsigned value) {
-    write_register(kInterruptEnable, value);
-    return (read_register(kInterruptEnable) & 0x0F) == value;
+    write_register(port, kInterruptEnable, value);
+    return (read_register(port, kInterruptEnable) & 0x0F) == value;
   };
   if (!keeps(0x0F) || !keeps(0x00)) return false;
   if (place.baud != 0) {
-    write_register(kLineControl, kDivisorLatch);  // The first two registers become the divisor.
-    write_register(kData, kFastestBaud / place.baud & 0xFF);
-    write_register(kInterruptEnable, kFastestBaud / place.baud >> 8);
+    write_register(port, kLineControl, kDivisorLatch);  // The first two registers become the divisor.
+    write_register(port, kData, kFastestBaud / place.baud & 0xFF);
+    write_register(port, kInterruptEnable, kFastestBaud / place.baud >> 8);
   }
-  write_register(kLineControl, kEightBitsNoParity);
-  write_register(kFifoControl, kFifoEnable);
-  write_register(kModemControl, kDtrAndRts);
-  return true;
+  write_register(port, kLineControl, kEightBitsNoParity);
+  write_register(port, kFifoControl, kFifoEnable);
+  write_register(port, kModemControl, kDtrAndRts);
+  return ports_.push_back(port);
 }
 
-uint8_t Uart::read_register(unsigned index) {
-  const UartPlace place = place_.value_or(UartPlace{});
-  if (place.stride == 0)
-    return static_cast<uint8_t>(board_.in(static_cast<uint16_t>(place.address + index), 1));
-  if (place.stride == 4) return static_cast<uint8_t>(reinterpret_cast<volatile uint32_t*>(registers_)[index]);
-  if (place.stride == 2) return static_cast<uint8_t>(reinterpret_cast<volatile uint16_t*>(registers_)[index]);
-  return registers_[index];
+uint8_t Uart::read_register(const Port& port, unsigned index) {
+  switch (port.place.stride) {
+    case 0: return static_cast<uint8_t>(board_.in(static_cast<uint16_t>(port.place.address + index), 1));
+    case 4: return static_cast<uint8_t>(reinterpret_cast<volatile uint32_t*>(port.registers)[index]);
+    case 2: return static_cast<uint8_t>(reinterpret_cast<volatile uint16_t*>(port.registers)[index]);
+    default: return port.registers[index];
+  }
 }
 
-void Uart::write_register(unsigned index, unsigned value) {
-  const UartPlace place = place_.value_or(UartPlace{});
-  if (place.stride == 0) board_.out(static_cast<uint16_t>(place.address + index), 1, value);
-  if (place.stride == 1) registers_[index] = static_cast<uint8_t>(value);
-  if (place.stride == 2)
-    reinterpret_cast<volatile uint16_t*>(registers_)[index] = static_cast<uint16_t>(value);
-  if (place.stride == 4) reinterpret_cast<volatile uint32_t*>(registers_)[index] = value;
+void Uart::write_register(const Port& port, unsigned index, unsigned value) {
+  switch (port.place.stride) {
+    case 0: board_.out(static_cast<uint16_t>(port.place.address + index), 1, value); break;
+    case 4: reinterpret_cast<volatile uint32_t*>(port.registers)[index] = value; break;
+    case 2: reinterpret_cast<volatile uint16_t*>(port.registers)[index] = static_cast<uint16_t>(value); break;
+    default: port.registers[index] = static_cast<uint8_t>(value);
+  }
 }
 
 void Uart::write(std::string_view text) {
-  if (!place_) return;
   for (const char letter : text) {
-    if (letter == '\n') send('\r');
-    send(letter);
+    for (Port& port : ports_) {
+      if (letter == '\n') send(port, '\r');
+      send(port, letter);
+    }
   }
 }
 
-// A port that has kept us waiting is not waited for again until it has taken a byte, and only a few times.
-void Uart::send(char letter) {
+// A port that has let a wait run out is not waited for until it takes a byte again. After a few such stalls
+// the wait is only as long as its FIFO takes to empty.
+void Uart::send(Port& port, char letter) {
   constexpr uint8_t kHasRoom = 0x20;
-  constexpr unsigned kMostStalls = 8;
-  const auto has_room = [&] { return (read_register(kLineStatus) & kHasRoom) != 0; };
-  const bool may_wait = !is_stuck_ && stalls_ < kMostStalls;
-  is_stuck_ = !board_.wait_until(has_room, may_wait ? 2000 : 0);
-  if (is_stuck_ && may_wait) ++stalls_;
-  if (!is_stuck_) write_register(kData, static_cast<uint8_t>(letter));
+  constexpr unsigned kMostLongStalls = 8, kLongMilliseconds = 2000, kFifoBits = 16 * 10,
+                     kSlowestUsualBaud = 9600;
+  const unsigned baud = port.place.baud != 0 ? port.place.baud : kSlowestUsualBaud;
+  const unsigned patience = port.stalls < kMostLongStalls ? kLongMilliseconds : kFifoBits * 1000 / baud + 1;
+  const auto has_room = [&] { return (read_register(port, kLineStatus) & kHasRoom) != 0; };
+  const bool was_stuck = port.is_stuck;
+  port.is_stuck = !board_.wait_until(has_room, was_stuck ? 0 : patience);
+  if (port.is_stuck && !was_stuck) ++port.stalls;
+  if (!port.is_stuck) write_register(port, kData, static_cast<uint8_t>(letter));
 }
 
 }  // namespace barecount

@@ -1,8 +1,8 @@
-// A 16550 at an I/O port or in memory, 8N1. With none, writing does nothing, and a stuck one is not waited
-// for.
+// The serial line: 16550s at I/O ports or in memory, 8N1. With none, writing does nothing.
 #pragma once
 
 #include "kernel/core/base/bytes.h"
+#include "kernel/core/base/fixed_vector.h"
 #include "kernel/core/plan/boot_settings.h"
 #include "kernel/machine/platform/board.h"
 #include "kernel/machine/platform/physical.h"
@@ -16,24 +16,29 @@ class Uart final : public Sink {
  public:
   Uart(Board& board, PhysicalMemory& memory) : board_(board), memory_(memory) {}
 
-  // Takes the first that answers of the plan's port, the firmware's console, COM1 and COM2.
+  // Takes the plan's port, or else the firmware's console. If neither answers it takes both COM1 and COM2,
+  // since a BMC's serial-over-LAN may be either.
   void open(const BootSettings& settings, Bytes spcr);
-  const std::optional<UartPlace>& place() const { return place_; }
+  bool uses(const UartPlace& place) const;
 
   void write(std::string_view text) override;
 
  private:
+  struct Port {
+    UartPlace place;
+    volatile uint8_t* registers = nullptr;
+    bool is_stuck = false;
+    unsigned stalls = 0;
+  };
+
   bool try_to_open(const UartPlace& place);
-  uint8_t read_register(unsigned index);
-  void write_register(unsigned index, unsigned value);
-  void send(char letter);
+  uint8_t read_register(const Port& port, unsigned index);
+  void write_register(const Port& port, unsigned index, unsigned value);
+  void send(Port& port, char letter);
 
   Board& board_;
   PhysicalMemory& memory_;
-  std::optional<UartPlace> place_;
-  volatile uint8_t* registers_ = nullptr;
-  bool is_stuck_ = false;
-  unsigned stalls_ = 0;
+  FixedVector<Port, 2> ports_;
 };
 
 }  // namespace barecount

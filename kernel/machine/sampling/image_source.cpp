@@ -138,7 +138,7 @@ Status ImageSource::check_pages(const Workload& workload) const {
     return fail("this CPU or kernel has no 1 GiB pages");
   AddressSpace memory{machine_.frames, paging, {workload.conditions.page_bytes()}};
   if (memory.load(workload.program).ok()) return Done{};
-  return fail("this machine's memory has too few free blocks of that size");
+  return fail("this core's memory has too few free blocks of that size");
 }
 
 Status ImageSource::program(const Pass& pass) {
@@ -149,6 +149,7 @@ Status ImageSource::program(const Pass& pass) {
 
 Status ImageSource::take(const Workload& workload, Sample& sample) {
   const Conditions& conditions = workload.conditions;
+  const uint32_t strays_before = core_.ring3.stray_interrupts();
   PmuMeter meter{core_.ring3, *pmu_, *pass_, 0};
   TRY(execute(workload, machine_, meter, sample));
   if (sample.program_failure) return Done{};
@@ -157,6 +158,7 @@ Status ImageSource::take(const Workload& workload, Sample& sample) {
     return fail("the overflow condition needs regions that are entered once, and are not fast");
   if (sample.regions[0].fast_record != 0 && pass_->size() > 1)
     TRY(take_other_fast_readings(workload, sample));
+  sample.stray_interrupts = core_.ring3.stray_interrupts() - strays_before;
   if (conditions.interrupts || conditions.overflow) sample.known_doses[Cause::Interrupts].emplace();
   if (conditions.faults) sample.known_doses[Cause::Faults].emplace();
   return Done{};

@@ -11,8 +11,9 @@ using Kind = CoreChoice::Kind;
 
 class PlanRunner final : CoreTask {
  public:
-  PlanRunner(const PlanContext& context, const Modules& modules, const Frames& frames, std::string_view plan)
-      : context_(context), modules_(modules), frames_(frames), plan_(plan) {}
+  PlanRunner(const PlanContext& context, const Modules& modules, const Frames& frames, const Numa& numa,
+             std::string_view plan)
+      : context_(context), modules_(modules), frames_(frames), numa_(numa), plan_(plan) {}
 
   void run(Cores& cores) {
     report_mistakes();
@@ -84,7 +85,8 @@ class PlanRunner final : CoreTask {
     if (core.cpu.core_type == CoreType::Efficient && !first_efficient_) first_efficient_ = core.number;
     if (!any_run([&](const CoreChoice& choice) { return wants(choice, core.number); })) return;
 
-    FramesArena arena{frames_};
+    const NodeMemory memory = numa_.divide(frames_.unused(), core.apic_id);
+    FramesArena arena{frames_.divided(memory.local.ranges(), memory.remote.ranges())};
     ImageSource source{core, modules_, arena.unused_frames(), context_.machine.tsc_hz, context_.observer};
     CoreSession session{context_, source, arena};
     for_each_run([&](Run run, unsigned) {
@@ -112,6 +114,7 @@ class PlanRunner final : CoreTask {
   const PlanContext& context_;
   const Modules& modules_;
   const Frames& frames_;
+  const Numa& numa_;
   std::string_view plan_;
   RunLabels labels_;
   bool is_hybrid_ = false;
@@ -120,12 +123,13 @@ class PlanRunner final : CoreTask {
 
 }  // namespace
 
-void run_plan(const PlanContext& context, const Modules& modules, const Frames& frames, Cores& cores) {
+void run_plan(const PlanContext& context, const Modules& modules, const Frames& frames, const Numa& numa,
+              Cores& cores) {
   const Result<std::string_view> plan = modules.plan();
   if (!plan.ok()) return context.results.add(ErrorRecord{plan.reason()});
   PlanContext planned = context;
   planned.has_joint_proof = boot_settings_in(plan.value()).has_joint_proof;
-  PlanRunner{planned, modules, frames, plan.value()}.run(cores);
+  PlanRunner{planned, modules, frames, numa, plan.value()}.run(cores);
 }
 
 }  // namespace barecount

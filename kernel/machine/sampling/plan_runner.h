@@ -3,6 +3,7 @@
 
 #include "kernel/core/engine/core_session.h"
 #include "kernel/core/plan/boot_files.h"
+#include "kernel/machine/platform/numa.h"
 #include "kernel/machine/sampling/image_source.h"
 
 namespace barecount {
@@ -27,6 +28,7 @@ class Cores {
   ~Cores() = default;
 };
 
-void run_plan(const PlanContext& context, const Modules& modules, const Frames& frames, Cores& cores);
+void run_plan(const PlanContext& context, const Modules& modules, const Frames& frames, const Numa& numa,
+              Cores& cores);
 
 }  // namespace barecount

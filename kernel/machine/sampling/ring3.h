@@ -34,7 +34,7 @@ struct Trap {
 struct Launch {
   Width width;
   uint64_t page_tables, entry, stack_pointer;
-  bool interrupts = false;  // Lets in the timer and the overflow interrupt, and nothing else.
+  bool interrupts = false;  // Lets in the timer and the overflow interrupt.
   bool single_step = false;
   bool in_ring0 = false;  // For an x86-64 program.
 };
@@ -71,7 +71,9 @@ class Ring3 : public ThreadRegisters {
   // Two instructions a turn, in ring 0.
   virtual void spin(uint32_t turns) = 0;
 
+  // Since the boot. resume() goes on after either.
   virtual uint32_t nmis() const = 0;
+  virtual uint32_t stray_interrupts() const = 0;
   virtual uint64_t ticks() const = 0;  // The time-stamp counter.
 
  protected:

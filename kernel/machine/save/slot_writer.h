@@ -20,10 +20,18 @@ class SlotWriter {
  private:
   using Transfer = std::array<char, kMostTransferBytes>;
 
+  // A header, and the records from `saved_` up to `end`.
+  struct Update {
+    Sector header;
+    size_t end;
+  };
+
   Status try_to_save(const SlotHeader& header, std::string_view records);
-  Status open();
-  Status settle_last_write();
-  Status replace(size_t offset, std::string_view text);
+  Status open(std::string_view records);
+  Status settle(const Update& update, std::string_view records);
+  Status apply(const Update& update, std::string_view records);
+  template <class Visit>
+  Status for_each_transfer(const Update& update, std::string_view records, Visit visit) const;
   Status expect(size_t offset, std::span<const char> sectors, std::string_view otherwise);
   Failure give_up(std::string_view why);
 
@@ -31,12 +39,9 @@ class SlotWriter {
   std::string_view path_;
   std::span<char> copy_;
   size_t saved_ = 0;
-  bool is_open_ = false;
+  bool is_open_ = false, is_marked_used_ = false;
   std::optional<Failure> lasting_failure_;
-
-  // The write that has not been read back. Any of its sectors may have reached the stick.
-  Transfer pending_{};
-  size_t pending_offset_ = 0, pending_bytes_ = 0;
+  std::optional<Update> pending_;  // Not read back yet. Any of its sectors may have reached the stick.
 };
 
 }  // namespace barecount

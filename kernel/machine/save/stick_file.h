@@ -17,8 +17,9 @@ class StickFile {
   // As it is now.
   virtual Result<uint64_t> size() = 0;
   virtual Status read(uint64_t offset, std::span<char> bytes) = 0;
-  // Returns once the bytes have gone to the device, which may keep them in a cache.
   virtual Status write(uint64_t offset, std::span<const char> bytes) = 0;
+  // Returns once all writes have gone to the device, in any order. The device may keep them in a cache.
+  virtual Status flush() { return Done{}; }
   // Gives the firmware the time to notice that the device has been unplugged.
   virtual void wait_for_hotplug() {}
 

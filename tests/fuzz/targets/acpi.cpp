@@ -1,8 +1,10 @@
-// ACPI's root pointer, table lists, MADT and SPCR. An input is physical memory, with the pointer at 0.
+// ACPI's root pointer, table lists, MADT, SPCR, SRAT and SLIT. An input is physical memory, with the pointer
+// at 0.
 #include "kernel/machine/platform/acpi.h"
 
 #include <set>
 
+#include "kernel/machine/platform/numa.h"
 #include "kernel/machine/platform/uart.h"
 #include "tests/fuzz/target.h"
 
@@ -33,6 +35,19 @@ Bytes checked_table(const Acpi& acpi, std::string_view signature) {
   return table;
 }
 
+// A core has some of the memory, and each page is either local or remote.
+void check_nodes(const Acpi& acpi) {
+  constexpr Range kFree{1 << 20, 1 << 30};
+  MemoryMap free;
+  free.add(kFree);
+  const NodeMemory memory = Numa{checked_table(acpi, "SRAT"), checked_table(acpi, "SLIT")}.divide(free, 0);
+  uint64_t bytes = 0;
+  for (const MemoryMap* part : {&memory.local, &memory.remote}) {
+    for (const Range& range : part->ranges()) bytes += range.size();
+  }
+  REQUIRE(!memory.local.ranges().empty() && bytes == kFree.size());
+}
+
 bool check(std::string_view input) {
   Memory memory{as_bytes(input)};
   const Acpi acpi{as_bytes(input.substr(0, 36)), memory};
@@ -44,6 +59,7 @@ bool check(std::string_view input) {
   add_cores(madt, ids);
   REQUIRE(ids.size() == distinct.size());
 
+  check_nodes(acpi);
   if (const auto port = console_in(checked_table(acpi, "SPCR"))) {
     const uint64_t last_address = port->stride == 0 ? UINT16_MAX : UINT64_MAX - 1;
     REQUIRE(port->address != 0 &&
@@ -66,9 +82,13 @@ std::string memory_with(uint8_t revision, const std::string& console_address) {
   std::string root = "RSD PTR .OEM ID" + packed(revision, 128, 36, uint64_t{256});
   root.resize(128);
   const std::string local_apics = packed(0x0000'0800, 1, 0x0201'0800, 1, 0x0302'0800, 0);
-  return root + table("RSDT", packed(384, 512)) + table("XSDT", packed(uint64_t{512}, uint64_t{384})) +
+  return root + table("RSDT", packed(384, 512, 640, 768)) +
+         table("XSDT", packed(uint64_t{512}, uint64_t{384})) +
          table("APIC", packed(0xFEE0'0000, 1) + local_apics + packed(0x1009, 300, 1, 3)) +
-         table("SPCR", packed(0) + console_address + std::string(6, '\0') + '\7' + std::string(21, '\0'));
+         table("SPCR", packed(0) + console_address + std::string(6, '\0') + '\7' + std::string(21, '\0')) +
+         table("SRAT", packed(1, 0, 0) + packed(0x1000, 1, 0, 0) +
+                           packed(0x1'2801, 0, 0, 0, 1 << 28, 0, 0, 1, 0, 0)) +
+         table("SLIT", packed(2, 0, 0x0A14'140A));
 }
 
 Inputs seeds() {

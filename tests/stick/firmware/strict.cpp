@@ -1,11 +1,10 @@
-// A UEFI application that makes OVMF as strict as the strictest firmware, and then starts \EFI\BOOT\NEXT.EFI.
-// It uses the call with which OVMF would protect memory itself, so the CPU enforces all of this:
-// - no page from AllocatePages is executable until the Memory Attribute Protocol makes it so;
+// Makes OVMF as strict as the strictest firmware. It uses the call with which OVMF would protect memory
+// itself, so the CPU enforces all of this:
+// - no page from AllocatePages is executable until the Memory Attribute Protocol or the DXE services make it
+// so;
 // - that protocol refuses to make a page executable while it is writable, or if its type is not code;
 // - an image's code is read-only, and the rest of it is not executable.
-// It shares no declaration with the application that it examines.
-#define GNU_EFI_USE_MS_ABI
-#include <efi/efi.h>
+#include "tests/stick/firmware/firmware.h"
 
 namespace {
 
@@ -22,17 +21,10 @@ struct CodePages {
   bool is_read_only;
 };
 
-EFI_BOOT_SERVICES *services, original;
 CpuProtocol* cpu;
 CodePages code[64];
 unsigned codes;
-
-template <class T>
-T* protocol(EFI_HANDLE handle, EFI_GUID guid) {
-  void* found = nullptr;
-  handle ? services->HandleProtocol(handle, &guid, &found) : services->LocateProtocol(&guid, nullptr, &found);
-  return static_cast<T*>(found);
-}
+void* attribute_protocol[3];
 
 EFI_STATUS protect(EFI_PHYSICAL_ADDRESS address, UINT64 bytes, UINT64 attributes) {
   return cpu->SetMemoryAttributes(cpu, address, (bytes + 4095) / 4096 * 4096, attributes);
@@ -75,6 +67,13 @@ EFI_STATUS EFIAPI clear_attributes(void* /*self*/, EFI_PHYSICAL_ADDRESS address,
   return protect(address, bytes, kReadOnly);
 }
 
+// A later OVMF has that protocol itself.
+EFI_STATUS EFIAPI locate_protocol(EFI_GUID* guid, void* registration, void** found) {
+  if (guid->Data1 != 0xF456'0CF6) return original.LocateProtocol(guid, registration, found);
+  *found = attribute_protocol[1] ? attribute_protocol : nullptr;
+  return *found ? EFI_SUCCESS : EFI_NOT_FOUND;
+}
+
 // GRUB 2.06 does not claim NX_COMPAT, and writes to its own code. Offsets are from Microsoft's "PE Format".
 EFI_STATUS EFIAPI start_image(EFI_HANDLE handle, UINTN* exit_bytes, CHAR16** exit_data) {
   constexpr UINT32 kNxCompatible = 0x100, kExecute = 0x2000'0000;
@@ -90,25 +89,6 @@ EFI_STATUS EFIAPI start_image(EFI_HANDLE handle, UINTN* exit_bytes, CHAR16** exi
     }
   }
   return original.StartImage(handle, exit_bytes, exit_data);
-}
-
-EFI_STATUS start_next(EFI_HANDLE self) {
-  constexpr char16_t kNext[] = u"\\EFI\\BOOT\\NEXT.EFI";
-  EFI_HANDLE device = protocol<EFI_LOADED_IMAGE>(self, EFI_LOADED_IMAGE_PROTOCOL_GUID)->DeviceHandle;
-  auto* const start = protocol<EFI_DEVICE_PATH>(device, EFI_DEVICE_PATH_PROTOCOL_GUID);
-  EFI_DEVICE_PATH* end = start;
-  while (!IsDevicePathEnd(end)) end = NextDevicePathNode(end);
-  static UINT8 path[512];
-  const auto size = static_cast<UINTN>(reinterpret_cast<UINT8*>(end) - reinterpret_cast<UINT8*>(start));
-  EFI_DEVICE_PATH file{MEDIA_DEVICE_PATH, MEDIA_FILEPATH_DP, {4 + sizeof kNext, 0}};
-  services->CopyMem(path, start, size);
-  services->CopyMem(path + size, &file, 4);
-  services->CopyMem(path + size + 4, const_cast<char16_t*>(kNext), sizeof kNext);
-  services->CopyMem(path + size + 4 + sizeof kNext, end, 4);
-  EFI_HANDLE next = nullptr;
-  const EFI_STATUS status =
-      services->LoadImage(FALSE, self, reinterpret_cast<EFI_DEVICE_PATH*>(path), nullptr, 0, &next);
-  return status != EFI_SUCCESS ? status : services->StartImage(next, nullptr, nullptr);
 }
 
 // Intel SDM vol. 3A, "5-Level Paging": the number of levels changes only while paging is off. OVMF's selector
@@ -135,22 +115,17 @@ void use_five_levels_if_there_are() {
 
 }  // namespace
 
-extern "C" EFI_STATUS EFIAPI efi_main(EFI_HANDLE self, EFI_SYSTEM_TABLE* system) {
-  services = system->BootServices;
-  services->CopyMem(&original, services, sizeof original);
+void forbid_executable_data(bool offers_attribute_protocol) {
   cpu = protocol<CpuProtocol>(nullptr,
                               {0x26BACCB1, 0x6F42, 0x11D4, {0xBC, 0xE7, 0, 0x80, 0xC7, 0x3C, 0x88, 0x81}});
   asm volatile("rdmsr; bts $11, %%eax; wrmsr" : : "c"(0xC000'0080) : "rax", "rdx");  // EFER.NXE
   use_five_levels_if_there_are();
-
-  static void* volatile attributes[3];
-  attributes[1] = reinterpret_cast<void*>(set_attributes);
-  attributes[2] = reinterpret_cast<void*>(clear_attributes);
-  EFI_GUID guid{0xF4560CF6, 0x40EC, 0x4B4A, {0xA1, 0x92, 0xBF, 0x1D, 0x57, 0xD0, 0xB1, 0x89}};
-  EFI_HANDLE handle = nullptr;
-  services->InstallProtocolInterface(&handle, &guid, EFI_NATIVE_INTERFACE, const_cast<void**>(attributes));
+  if (offers_attribute_protocol) {
+    attribute_protocol[1] = reinterpret_cast<void*>(set_attributes);
+    attribute_protocol[2] = reinterpret_cast<void*>(clear_attributes);
+  }
+  services->LocateProtocol = locate_protocol;
   services->AllocatePages = allocate_pages;
   services->FreePages = free_pages;
   services->StartImage = start_image;
-  return start_next(self);
 }

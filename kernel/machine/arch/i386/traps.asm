@@ -22,6 +22,8 @@ resume: POP_ALL PROGRAM_REGISTERS
         add     esp, 8
         iret
 
+debug_trap:
+        PUSH_ALL 0, 1
 trap:   PUSH_ALL PROGRAM_REGISTERS
         cld
         mov     eax, KERNEL_DATA

@@ -93,7 +93,9 @@ Status ApplicationLoader::load(BootFiles& files) {
   if (archive_) return archive_->ok() ? files.add({kArchivePath, archive_->value()}) : archive_->failure();
   // A plan can write to any address, so a signature that does not cover it must not be enough.
   if (has_secure_boot_)
-    return fail("under Secure Boot the plan must be inside the signed file: use barecount image --sign-key");
+    return fail(
+        "under Secure Boot the plan must be inside the signed file: turn Secure Boot off, or use barecount "
+        "image --sign-key");
   return mounted.ok() ? load_plan_and_programs(volume, files) : mounted;
 }
 

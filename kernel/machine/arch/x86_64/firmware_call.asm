@@ -5,6 +5,8 @@ global save_firmware_state, call_firmware
 
 CR0_WP_BIT equ 16
 TSS_BUSY   equ 2
+FS_BASE    equ 0xC0000100
+GS_BASE    equ 0xC0000101
 
 struc State
   .gdt:   resb 16
@@ -63,14 +65,38 @@ endstruc
   %%loaded:
 %endmacro
 
+; FS and GS hold what the last program left, which the firmware's GDT may lack. The kernel itself uses neither.
+%macro SAVE_SEGMENT 2                   ; fs or gs, and the MSR of its base
+        mov     ecx, %2
+        rdmsr
+        mov     [firmware_%1], eax
+        mov     [firmware_%1 + 4], edx
+        mov     [firmware_%1 + 8], %1
+%endmacro
+
+%macro LOAD_SEGMENT 2
+        xor     eax, eax
+        verr    [firmware_%1 + 8]       ; Firmware that never uses it may have left a selector of an earlier GDT.
+        cmovz   eax, [firmware_%1 + 8]
+        mov     %1, eax
+        mov     ecx, %2
+        mov     eax, [firmware_%1]
+        mov     edx, [firmware_%1 + 4]
+        wrmsr
+%endmacro
+
 section .text
 save_firmware_state:
         SAVE    firmware
+        SAVE_SEGMENT fs, FS_BASE
+        SAVE_SEGMENT gs, GS_BASE
         ret
 
 call_firmware:                          ; RDI: the function. RSI: the physical address of its ten arguments.
         SAVE    kernel
         LOAD    firmware
+        LOAD_SEGMENT fs, FS_BASE
+        LOAD_SEGMENT gs, GS_BASE
         and     rsp, -16
         mov     ecx, 10
 .push:  push    qword [rsi + 8 * rcx - 8]
@@ -92,5 +118,7 @@ initial_mxcsr: dd 0x1F80
 
 section .bss
 alignb 16
-firmware: resb State_size
-kernel:   resb State_size
+firmware:    resb State_size
+kernel:      resb State_size
+firmware_fs: resq 2                     ; The base, and the selector.
+firmware_gs: resq 2

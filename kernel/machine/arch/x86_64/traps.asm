@@ -47,6 +47,16 @@ syscall_entry:
 syscall_entry_32:                       ; Only AMD has it, and only Linux's vDSO can use it: an invalid opcode.
         SYSCALL_ENTRY 6
 
+debug_trap:                             ; On a stack of its own. The program's traps move to the program's frame.
+        cmp     qword [rsp], 0          ; The kernel's addresses are negative.
+        jl      .push_vector
+        push    rax
+        mov     rax, rsp
+        mov     rsp, [frame_end]
+        PUSH_ALL qword [rax + 40], qword [rax + 32], qword [rax + 24], qword [rax + 16], qword [rax + 8]
+        mov     rax, [rax]
+.push_vector:
+        PUSH_ALL 0, 1
 trap:   PUSH_ALL PROGRAM_REGISTERS
         cld
         lea     rax, [rsp + FRAME_BYTES]

@@ -131,7 +131,11 @@ Status UefiVolume::write(void* handle, uint64_t offset, std::span<const char> by
   TRY(check(uefi_.call(&file->SetPosition, file, offset), "write"));
   TRY(check(uefi_.call(&file->Write, file, &size, const_cast<char*>(bytes.data())), "write"));
   if (size != bytes.size()) return fail("the firmware could write only part of the slot");
-  return check(uefi_.call(&file->Flush, file), "write");
+  return Done{};
+}
+
+Status UefiVolume::flush(void* file) {
+  return check(uefi_.call(&as_file(file)->Flush, as_file(file)), "write");
 }
 
 Result<BootFile> UefiVolume::load(std::string_view path, std::string_view name, uint64_t most) {

@@ -21,6 +21,18 @@ Status read_memory_map(Uefi& uefi) {
               "): boot in BIOS mode, if there is one");
 }
 
+size_t descriptor_count() { return firmware_map.bytes / firmware_map.descriptor_bytes; }
+
+EFI_MEMORY_DESCRIPTOR descriptor_at(size_t index) {
+  return read_at<EFI_MEMORY_DESCRIPTOR>(firmware_map.descriptors, index * firmware_map.descriptor_bytes)
+      .value_or(EFI_MEMORY_DESCRIPTOR{});
+}
+
+// Page 0 holds real mode's interrupt vectors.
+Range pages_of(const EFI_MEMORY_DESCRIPTOR& entry) {
+  return {std::max(entry.PhysicalStart, kPageBytes), entry.PhysicalStart + entry.NumberOfPages * kPageBytes};
+}
+
 std::optional<uint64_t> allocate_pages(Uefi& uefi, EFI_ALLOCATE_TYPE where, EFI_PHYSICAL_ADDRESS address,
                                        EFI_MEMORY_TYPE type, uint64_t bytes) {
   const UINTN pages = page_ceiling(bytes) / kPageBytes;
@@ -49,6 +61,21 @@ std::optional<uint64_t> Uefi::allocate_start_page() {
   return page;
 }
 
+// No firmware runs while the page is borrowed, but a device or an SMI handler may. So the types that they are
+// least likely to use come first, and reserved memory and ACPI's NVS never do.
+std::optional<uint64_t> Uefi::low_page_in_use() {
+  if (!read_memory_map(*this).ok()) return std::nullopt;
+  for (const EFI_MEMORY_TYPE type : {EfiLoaderData, EfiLoaderCode, EfiBootServicesCode, EfiACPIReclaimMemory,
+                                     EfiRuntimeServicesCode, EfiBootServicesData, EfiRuntimeServicesData}) {
+    for (size_t index = 0; index < descriptor_count(); ++index) {
+      const EFI_MEMORY_DESCRIPTOR entry = descriptor_at(index);
+      const Range pages = pages_of(entry);
+      if (entry.Type == type && !pages.empty() && pages.begin < kLowMemoryEnd) return pages.begin;
+    }
+  }
+  return std::nullopt;
+}
+
 Status Uefi::claim_memory(MemoryMap& claimed) {
   TRY(read_memory_map(*this));
   const auto claim = [&](Range range) {
@@ -57,12 +84,12 @@ Status Uefi::claim_memory(MemoryMap& claimed) {
   // Specific-purpose memory is a device's, such as an accelerator's.
   constexpr uint64_t kSpecificPurpose = 0x4'0000, kFirstMiB = 1 << 20, kSlack = 1 << 20;
   uint64_t to_leave = 16 << 20;
-  for (uint64_t index = firmware_map.bytes / firmware_map.descriptor_bytes; index-- > 0;) {
-    const auto entry =
-        read_at<EFI_MEMORY_DESCRIPTOR>(firmware_map.descriptors, index * firmware_map.descriptor_bytes);
-    if (!entry || entry->Type != EfiConventionalMemory || (entry->Attribute & kSpecificPurpose)) continue;
-    Range range{std::max(entry->PhysicalStart, kPageBytes),
-                entry->PhysicalStart + entry->NumberOfPages * kPageBytes};
+  for (size_t index = descriptor_count(); index-- > 0;) {
+    const EFI_MEMORY_DESCRIPTOR entry = descriptor_at(index);
+    if (entry.Type != EfiConventionalMemory ||
+        (entry.Attribute & (EFI_MEMORY_WB | kSpecificPurpose)) != EFI_MEMORY_WB)
+      continue;
+    Range range = pages_of(entry);
     if (range.begin >= kFirstMiB && range.end <= kFourGiB) {
       const uint64_t left = std::min(to_leave, range.size());
       range.end -= left;

@@ -7,19 +7,30 @@ namespace {
 
 using Graphics = EFI_GRAPHICS_OUTPUT_PROTOCOL;
 
-// The console's own stands for all displays at once, and then may have no buffer where a display has.
+// A display that the console uses comes first, and then one with a linear buffer. A handle with no device
+// path stands for all displays at once, and may have no buffer where a display has.
+unsigned preference_for(Uefi& uefi, EFI_HANDLE handle, Graphics* graphics) {
+  const EFI_GRAPHICS_OUTPUT_PROTOCOL_MODE mode = uefi.read(uefi.read(&graphics->Mode));
+  const bool is_linear = mode.FrameBufferBase != 0 && uefi.read(mode.Info).PixelFormat < PixelBltOnly;
+  const bool is_display = is_linear || has_protocol(uefi, handle, EFI_DEVICE_PATH_PROTOCOL_GUID);
+  return (is_display && has_protocol(uefi, handle, kConsoleOutDeviceGuid) ? 2U : 0U) + (is_linear ? 1U : 0U);
+}
+
 Graphics* find_graphics(Uefi& uefi) {
   EFI_GUID guid = EFI_GRAPHICS_OUTPUT_PROTOCOL_GUID;
   std::array<EFI_HANDLE, 32> handles{};
   UINTN bytes = sizeof handles;
   uefi.call(&boot_services(uefi)->LocateHandle, ByProtocol, &guid, nullptr, &bytes, handles.data());
+  auto* best = find_protocol<Graphics>(uefi, guid);
+  unsigned best_preference = 0;
   for (EFI_HANDLE handle : handles) {
     auto* const graphics = protocol_of<Graphics>(uefi, handle, guid);
-    if (!graphics) continue;
-    const EFI_GRAPHICS_OUTPUT_PROTOCOL_MODE mode = uefi.read(uefi.read(&graphics->Mode));
-    if (mode.FrameBufferBase != 0 && uefi.read(mode.Info).PixelFormat < PixelBltOnly) return graphics;
+    const unsigned preference = graphics ? preference_for(uefi, handle, graphics) : 0;
+    if (preference <= best_preference) continue;
+    best = graphics;
+    best_preference = preference;
   }
-  return find_protocol<Graphics>(uefi, guid);
+  return best;
 }
 
 Framebuffer::Channel channel_of(uint32_t mask) {

@@ -26,6 +26,12 @@ Protocol* protocol_of(Uefi& uefi, EFI_HANDLE handle, EFI_GUID guid) {
   return has_it ? static_cast<Protocol*>(found) : nullptr;
 }
 
+// Also for one that is only a mark, and has no interface.
+inline bool has_protocol(Uefi& uefi, EFI_HANDLE handle, EFI_GUID guid) {
+  void* found = nullptr;
+  return uefi.call(&boot_services(uefi)->HandleProtocol, handle, &guid, &found) == EFI_SUCCESS;
+}
+
 // Of any handle.
 template <class Protocol>
 Protocol* find_protocol(Uefi& uefi, EFI_GUID guid) {
