@@ -29,12 +29,12 @@
         - name: Note the failure
           ansible.builtin.import_tasks: tasks/give_up.yml
       always:
-        # It stays if it may hold results that have not been fetched.
+        # It stays if it may hold results that have not been fetched, or is still needed to collect them.
         - name: Remove the command from the host
           ansible.builtin.file:
             path: "{{ folder.path }}"
             state: absent
-          when: folder.path is defined and (rebooted is not defined or fetched.dest is defined)
+          when: folder.path is defined and not barecount_keeps_folder | default(false)
           failed_when: false
 
 - name: Give an account of each host

@@ -153,7 +153,12 @@ CLI::Option* add_signing(CLI::App& command, SigningOptions& signing) {
       add_text(command, "--sign-key", "FILE", "Sign for Secure Boot with this private key", signing.key);
   key->needs(
       add_text(command, "--sign-cert", "FILE", "The key's certificate", signing.certificate)->needs(key));
-  command.add_flag("--shim", signing.uses_shim, "Start through shim, in which the key is enrolled")
+  command
+      .add_flag("--shim", signing.uses_own_shim,
+                "When staged, start through the shim that booted that machine")
+      ->needs(key);
+  add_text(command, "--shim-from", "FOLDER", "Start through the target's own shim, of which this has a copy",
+           signing.shim_folder)
       ->needs(key);
   return key;
 }

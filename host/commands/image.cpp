@@ -4,6 +4,7 @@
 #include "host/image/application.h"
 #include "host/image/disk.h"
 #include "host/image/media.h"
+#include "host/image/result_size.h"
 #include "host/stick/slots.h"
 #include "host/system/terminal.h"
 
@@ -20,20 +21,38 @@ void set_aside(const Path& image) {
   tell(fmt::format("the old image holds saved results, and is now {}", kept.string()));
 }
 
-Path build_image_file(ImageFormat format, const Jobs& jobs, const Signer& signer,
-                      const TemporaryFolder& work) {
+ImageContents stick_with_large_enough_slots(Jobs& jobs) {
+  const uint64_t slot_bytes = ResultSize{boot_contents_for(jobs)}.slot_bytes(kMaxSlotBytes, jobs.notes);
+  if (const uint64_t slots = slots_on_a_stick(slot_bytes); slots < slots_on_a_stick(kSlotBytes))
+    jobs.notes.push_back(
+        fmt::format("the stick has room for {} boots, in slots of {} MiB", slots, slot_bytes / kMiB));
+  return stick_contents_for(jobs, slot_bytes);
+}
+
+// For the formats that have no slots of their own.
+void check_result_size(ImageFormat format, Jobs& jobs) {
+  const ImageContents contents = boot_contents_for(jobs);
+  if (format == ImageFormat::Staged) return ResultSize{contents, 1}.check_fits_a_slot();
+  if (ResultSize{contents}.least_slot_bytes() <= kSlotBytes) return;
+  jobs.notes.push_back(fmt::format(
+      "the results may pass the {} MiB that {}", kSlotBytes / kMiB,
+      format == ImageFormat::Efi ? "a usual slot holds: write the stick with this same selection"
+                                 : "the QR codes hold: read them from the serial line, which has no limit"));
+}
+
+Path build_image_file(ImageFormat format, Jobs& jobs, const Signer& signer, const TemporaryFolder& work) {
   if (format == ImageFormat::Iso) return build_iso(jobs, signer, work);
   const auto application = [&] { return application_with(boot_contents_for(jobs), ""); };
   if (format == ImageFormat::Efi) {
     write_file(work / "application", signer.sign(application()));
     return work / "application";
   }
-  ImageContents contents = stick_contents_for(jobs);
+  ImageContents contents = stick_with_large_enough_slots(jobs);
   if (signer.has_key()) contents.add_uefi_files(signer.uefi_files(application()));
   return build_disk(std::move(contents), work);
 }
 
-void write_image_file(const Path& output, ImageFormat format, const Jobs& jobs, const Signer& signer) {
+void write_image_file(const Path& output, ImageFormat format, Jobs& jobs, const Signer& signer) {
   std::error_code missing;
   if (output == "-" || !output.has_filename() || (exists(output, missing) && !is_regular_file(output))) {
     throw InputError{fmt::format(
@@ -57,12 +76,19 @@ int image_command(const CommandLine& options) {
   using enum ImageFormat;
   const Path output = options.report.output.value_or("");
   const ImageFormat format = options.format;
+  const bool holds_shim = format != Staged && format != Efi;
+  if (holds_shim && options.signing.uses_own_shim && !options.signing.shim_folder) {
+    throw InputError{
+        "--shim serves only `stage` and --format staged. Another shim than the target's own can stop its "
+        "Linux from starting: name that with --shim-from, such as a copy of its /boot/efi/EFI/debian"};
+  }
   Jobs jobs = resolve(options.selection);
   for (const auto& input : {options.signing.key, options.signing.certificate}) {
     if (input) jobs.inputs.push_back(*input);
   }
   check_outputs(options, jobs.inputs, true);
   const Signer signer{options.signing};
+  if (format != Disk) check_result_size(format, jobs);
   if (format == Netboot || format == Staged) {
     write_media_folder(output, format == Netboot ? netboot_files(jobs, signer) : staged_files(jobs, signer));
   } else {
@@ -70,11 +96,14 @@ int image_command(const CommandLine& options) {
   }
 
   for (const std::string& note : jobs.notes) tell(note);
+  for (const std::string& note :
+       holds_shim&& signer.shim() ? signer.shim()->notes() : std::vector<std::string>{})
+    tell(note);
   if (format == Iso || format == Netboot)
     tell("this image has nowhere to save: it reports by serial line, and as QR codes on the screen");
   if (format == Efi) tell("this image saves only if its volume has a stick's results folder");
-  if (format == Efi && options.signing.uses_shim)
-    tell("shim starts it if you put it beside shim as grubx64.efi");
+  if (format == Efi && (options.signing.uses_own_shim || signer.shim()))
+    tell("the target's own shim starts it if you put it beside a copy of that, as grubx64.efi");
   return 0;
 }
 

@@ -4,16 +4,23 @@
 #include "host/commands/commands.h"
 #include "host/image/media.h"
 #include "host/stage/staging.h"
+#include "host/system/process.h"
 #include "host/system/terminal.h"
 #include "kernel/machine/platform/boot_parameters.h"
 
 namespace barecount {
 namespace {
 
-EfiVariables this_machines_variables() { return EfiVariables{"/sys/firmware/efi"}; }
+constexpr std::array kUsualMountPoints{"/boot/efi", "/efi", "/boot"};
+
+StagingMachine this_machine() {
+  return {EfiVariables{"/sys/firmware/efi"},
+          mounted_esps({kUsualMountPoints.begin(), kUsualMountPoints.end()}),
+          static_cast<unsigned>(sysconf(_SC_NPROCESSORS_CONF))};
+}
 
 Path find_esp() {
-  for (const char* folder : {"/boot/efi", "/efi", "/boot"}) {
+  for (const char* folder : kUsualMountPoints) {
     if (looks_like_esp(folder)) return folder;
   }
   throw InputError{geteuid() != 0
@@ -32,20 +39,21 @@ FolderContents files_to_stage(const CommandLine& options) {
 }  // namespace
 
 int stage_command(const CommandLine& options) {
-  const FolderContents files = files_to_stage(options);
-  const EfiVariables variables = this_machines_variables();
-  variables.check_usable();
+  FolderContents files = files_to_stage(options);
+  const StagingMachine machine = this_machine();
+  machine.variables.check_usable();
   const Esp esp = open_esp(options.esp ? *options.esp : find_esp());
-  const std::string entry = stage(files, esp, variables);
+  const std::string entry = stage(std::move(files), esp, machine);
   tell(fmt::format(
-      "staged in {}, as {} for the next boot only. Restart the machine, then run `barecount collect`",
-      (esp.folder / kStagedFolder).string(), entry));
+      "staged in {}, as {} for the next boot only. Restart the machine, then run `barecount collect{}`",
+      (esp.folder / kStagedFolder).string(), entry,
+      options.esp ? " --esp " + shell_quoted({*options.esp}) : ""));
   return 0;
 }
 
 int collect_command(const CommandLine& options) {
   check_outputs(options, {});
-  return collect(options.esp ? *options.esp : find_esp(), this_machines_variables(), options.report,
+  return collect(options.esp ? *options.esp : find_esp(), this_machine(), options.report,
                  options.selection.label);
 }
 

@@ -40,6 +40,13 @@ void append_section(std::string& file, std::string_view name, std::string_view b
   file.append(bytes).resize(size_t{section.pointer_to_raw_data} + section.size_of_raw_data);
 }
 
+std::optional<std::span<char>> archive_in(std::string& application) {
+  const std::optional<PeFile> pe = PeFile::open(as_bytes(application));
+  const std::optional<PeSection> section = pe ? pe->find_section(kArchiveSection) : std::nullopt;
+  if (!section || !slice(pe->bytes, section->pointer_to_raw_data, section->virtual_size)) return std::nullopt;
+  return std::span{application}.subspan(section->pointer_to_raw_data, section->virtual_size);
+}
+
 }  // namespace
 
 std::string archive_of(const ImageContents& contents, std::string_view options) {
@@ -65,12 +72,16 @@ std::string application_with(const ImageContents& contents, std::string_view opt
 }
 
 std::optional<std::string> options_in(std::string application) {
-  const std::optional<PeFile> pe = PeFile::open(as_bytes(application));
-  const std::optional<PeSection> section = pe ? pe->find_section(kArchiveSection) : std::nullopt;
-  if (!section || !slice(pe->bytes, section->pointer_to_raw_data, section->virtual_size)) return std::nullopt;
-  std::span<char> archive =
-      std::span{application}.subspan(section->pointer_to_raw_data, section->virtual_size);
-  return std::string{options_in_archive(archive)};
+  const std::optional<std::span<char>> archive = archive_in(application);
+  return archive ? std::optional<std::string>{options_in_archive(*archive)} : std::nullopt;
+}
+
+ImageContents contents_in(std::string application) {
+  ImageContents contents;
+  std::optional<std::span<char>> archive = archive_in(application);
+  while (const auto file = archive ? value_or_refuse(take_archived_file(*archive)) : std::nullopt)
+    contents.texts[Path{file->path}.relative_path()].assign(file->bytes.data(), file->bytes.size());
+  return contents;
 }
 
 }  // namespace barecount

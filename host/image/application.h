@@ -13,5 +13,7 @@ std::string application_with(const ImageContents& contents, std::string_view opt
 
 // The options inside an application. Nothing if it has no archive, or is no application at all.
 std::optional<std::string> options_in(std::string application);
+// The files in that archive.
+ImageContents contents_in(std::string application);
 
 }  // namespace barecount

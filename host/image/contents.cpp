@@ -106,13 +106,16 @@ ImageContents boot_contents_for(const Jobs& jobs) {
   return contents;
 }
 
-ImageContents stick_contents_for(const Jobs& jobs) {
+// A boot that hangs uses one up, so there are always two.
+uint64_t slots_on_a_stick(uint64_t slot_bytes) { return std::clamp<uint64_t>(80 * kMiB / slot_bytes, 2, 20); }
+
+ImageContents stick_contents_for(const Jobs& jobs, uint64_t slot_bytes) {
   ImageContents contents = boot_contents_for(jobs);
   contents.files["README.txt"] = library_file("grub/README.txt");
   for (const Path& program : bundled_programs()) contents.files["programs" / program.filename()] = program;
   for (const Path& suite : bundled_suites()) contents.files["suites" / suite.filename()] = suite;
-  for (unsigned number = 1; number <= kSlotsOnAStick; ++number)
-    contents.texts[slot_path(number).view()] = blank_slot(slot_path(number));
+  for (unsigned number = 1; number <= slots_on_a_stick(slot_bytes); ++number)
+    contents.texts[slot_path(number).view()] = blank_slot(slot_path(number), slot_bytes);
   contents.least_bytes = kStickPartitionBytes;
   return contents;
 }

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "host/selection/selection.h"
+#include "kernel/machine/save/slot_format.h"
 
 namespace barecount {
 
@@ -34,7 +35,9 @@ ImageContents contents_for(const std::vector<Job>& jobs);
 // Those, with the settings for the whole boot in the plan.
 ImageContents boot_contents_for(const Jobs& jobs);
 
+uint64_t slots_on_a_stick(uint64_t slot_bytes);
+
 // For a stick: also every bundled suite and program, the slots, and room for the user's own programs.
-ImageContents stick_contents_for(const Jobs& jobs);
+ImageContents stick_contents_for(const Jobs& jobs, uint64_t slot_bytes = kSlotBytes);
 
 }  // namespace barecount

@@ -110,7 +110,7 @@ void write_media_folder(const Path& folder, const FolderContents& files) {
   const auto holds_ours = [&](const char* name) {
     return is_regular_file(folder / name) && options_in(read_file(folder / name, kMaxProgramBytes));
   };
-  const bool is_ours = holds_ours(kFirstStage) || holds_ours(kSecondStage);
+  const bool is_ours = holds_ours(kFirstStage) || std::ranges::any_of(kSecondStages, holds_ours);
   for (const auto& entry : std::filesystem::directory_iterator{folder}) {
     if (is_ours && is_media_file(entry.path().filename())) continue;
     throw InputError{fmt::format("{} holds other files, such as {}: give -o a folder of its own",

@@ -15,7 +15,7 @@ namespace {
 using Key = Owned<EVP_PKEY, EVP_PKEY_free>;
 using MemoryFile = Owned<BIO, BIO_free>;
 
-constexpr size_t kMaxKeyFileBytes = 1 << 20, kMaxSignedBytes = size_t{1} << 30;
+constexpr size_t kMaxKeyFileBytes = 1 << 20;
 
 // From PEM, in any encoding that an editor saves, or else from DER.
 template <class Object>
@@ -35,23 +35,21 @@ std::string written_by(const std::function<void(BIO*)>& write) {
   return {bytes, static_cast<size_t>(size)};
 }
 
-std::string shim_file(const std::string& name) {
-  const char* const chosen = std::getenv("BARECOUNT_SHIM");
-  const Path folder = chosen ? chosen : "/usr/lib/shim";
-  if (const Path file = folder / (name + ".signed"); exists(file)) return read_file(file, kMaxSignedBytes);
-  throw InputError{
-      fmt::format("--shim needs {}.signed in {}: install Debian's shim-signed, or set BARECOUNT_SHIM", name,
-                  folder.string())};
-}
-
 }  // namespace
 
-Signer::Signer(const SigningOptions& options) : uses_shim_(options.uses_shim) {
+Signer::Signer(const SigningOptions& options) : uses_shim_(options.uses_own_shim || options.shim_folder) {
+  if (options.shim_folder) shim_ = Shim::in_folder(*options.shim_folder);
   if (!options.key || !options.certificate) return;
   const Certificate certificate{read_pem_or_der(*options.certificate, PEM_read_bio_X509, d2i_X509)};
   if (!certificate)
     throw InputError{options.certificate->string() +
                      " is no certificate: --sign-cert takes X.509, as PEM or DER"};
+  if (uses_shim_ && signs_only_modules(*certificate)) {
+    throw InputError{
+        fmt::format("{} is only for kernel modules, by its usage {}, and shim ignores it: make a key "
+                    "for barecount alone",
+                    options.certificate->string(), kModuleSigningUsage)};
+  }
   const Key key{read_pem_or_der(*options.key, PEM_read_bio_PrivateKey, d2i_AutoPrivateKey)};
   if (!key)
     throw InputError{options.key->string() +
@@ -81,17 +79,14 @@ std::string Signer::sign(std::string application) const {
   const Finished sbsign = run_to_end(
       {{"sbsign", "--key", key, "--cert", "certificate", "--output", "signed", "unsigned"}, {}, work.path()});
   if (sbsign.status != 0) throw RunError{fmt::format("sbsign could not sign: {}", trim(sbsign.errors))};
-  return read_file(work / "signed", kMaxSignedBytes);
+  return read_file(work / "signed", kMaxUefiFileBytes);
 }
 
 FolderContents Signer::uefi_files(std::string application) const {
   FolderContents files;
-  if (uses_shim_) {
-    files = {{kFirstStage, shim_file("shimx64.efi")},
-             {kKeyManager, shim_file("mmx64.efi")},
-             {kCertificateFile, certificate_der_}};
-  }
-  files[uses_shim_ ? kSecondStage : kFirstStage] = sign(std::move(application));
+  files[uses_shim_ ? kSecondStages[0] : kFirstStage] = sign(std::move(application));
+  if (uses_shim_) files[kCertificateFile] = certificate_der_;
+  if (shim_) shim_->put_in_front_of(files);
   return files;
 }
 

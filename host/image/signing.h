@@ -1,26 +1,17 @@
 // Signs a UEFI application with the user's own key, and puts shim in front of it if that is wanted.
 #pragma once
 
-#include <array>
-#include <map>
 #include <optional>
 
-#include "host/system/files.h"
+#include "host/image/shim.h"
 
 namespace barecount {
 
 struct SigningOptions {
   std::optional<Path> key, certificate;
-  bool uses_shim = false;
+  bool uses_own_shim = false;  // That of the machine on which the files are staged.
+  std::optional<Path> shim_folder;
 };
-
-// By name, with their bytes.
-using FolderContents = std::map<Path, std::string>;
-
-// What the firmware starts. If that is shim, it starts the second, and the third enrols the fourth.
-inline constexpr const char *kFirstStage = "bootx64.efi", *kSecondStage = "grubx64.efi",
-                            *kKeyManager = "mmx64.efi", *kCertificateFile = "barecount.cer";
-inline constexpr std::array kUefiFiles{kFirstStage, kSecondStage, kKeyManager, kCertificateFile};
 
 class Signer {
  public:
@@ -28,15 +19,17 @@ class Signer {
   explicit Signer(const SigningOptions& options);
 
   bool has_key() const { return key_.is_open(); }
+  const std::optional<Shim>& shim() const { return shim_; }
   // As it is, if there is no key.
   std::string sign(std::string application) const;
-  // The signed application, alone or behind shim.
+  // The signed application, alone or as shim's second stage. A machine's own shim is left for `stage` to add.
   FolderContents uefi_files(std::string application) const;
 
  private:
   Descriptor key_;  // In memory only, and with no pass phrase.
   std::string certificate_pem_, certificate_der_;
   bool uses_shim_;
+  std::optional<Shim> shim_;
 };
 
 }  // namespace barecount

@@ -4,7 +4,7 @@
 
 #include <set>
 
-#include "host/image/signing.h"
+#include "host/image/uefi_files.h"
 #include "host/system/strings.h"
 #include "kernel/machine/platform/boot_parameters.h"
 
@@ -13,30 +13,43 @@ namespace {
 
 constexpr size_t kDescriptionOffset = 6;
 
-std::string ucs2_of(std::string_view ascii) {
-  std::string letters;
-  for (const char letter : ascii) letters += {letter == '/' ? '\\' : letter, '\0'};
-  return letters + std::string(2, '\0');
+// Section 10.3, "Device Path Nodes": a type, two of its subtypes, and the node that ends a path.
+constexpr char kMedia = 4, kHardDrive = 1, kFilePath = 4, kEnd = 0x7F, kEndOfPath = '\xFF';
+constexpr size_t kNodeHeaderBytes = 4;
+
+struct [[gnu::packed]] HardDriveNode {
+  uint32_t number;
+  uint64_t start, size;
+  std::array<char, 16> signature;
+  uint8_t table_format, signature_format;
+};
+constexpr uint8_t kMbrFormat = 1, kGptFormat = 2;
+
+std::string ucs2_of(std::string_view ascii) { return ucs2_path(ascii) + std::string(2, '\0'); }
+
+// Removes a text and the NUL that ends it, and returns it as UTF-8.
+std::string take_ucs2(std::string_view& bytes) {
+  size_t size = 0;
+  while (read_at<uint16_t>(as_bytes(bytes), size).value_or(0) != 0) size += 2;
+  const std::string marked = as_string("\xFF\xFE", bytes.substr(0, size));
+  bytes.remove_prefix(std::min(size + 2, bytes.size()));
+  return decode_text(marked);
 }
 
 std::string our_description() { return ucs2_of("barecount"); }
 std::string our_file() { return ucs2_of(fmt::format("/{}/{}", kStagedFolder, kFirstStage)); }
 
-// Section 10.3, "Device Path Nodes".
-std::string path_node(char type, char subtype, const std::string& body) {
-  return as_string(type, subtype, bytes_of(static_cast<uint16_t>(4 + body.size())), body);
+std::string path_node(char type, char subtype, std::string_view body) {
+  return as_string(type, subtype, bytes_of(static_cast<uint16_t>(kNodeHeaderBytes + body.size())), body);
 }
 
 // A path may start at the partition, and the firmware then looks for it on all disks: section 3.1.2.
 std::string load_option(const Partition& partition) {
-  constexpr char kMedia = 4, kHardDrive = 1, kFilePath = 4, kEnd = 0x7F, kEndOfPath = '\xFF';
   constexpr uint32_t kActive = 1;
-  const char format = partition.is_gpt ? 2 : 1;  // Of the table, and of the signature.
-  std::string signature = partition.signature;
-  signature.resize(16);
-  const std::string path = path_node(kMedia, kHardDrive,
-                                     as_string(bytes_of(partition.number), bytes_of(partition.start),
-                                               bytes_of(partition.size), signature, format, format)) +
+  const uint8_t format = partition.is_gpt ? kGptFormat : kMbrFormat;
+  HardDriveNode drive{partition.number, partition.start, partition.size, {}, format, format};
+  partition.signature.copy(drive.signature.data(), drive.signature.size());
+  const std::string path = path_node(kMedia, kHardDrive, bytes_of(drive)) +
                            path_node(kMedia, kFilePath, our_file()) + path_node(kEnd, kEndOfPath, "");
   return as_string(bytes_of(kActive), bytes_of(static_cast<uint16_t>(path.size())), our_description(), path);
 }
@@ -56,6 +69,35 @@ std::vector<uint16_t> entries_in(const EfiVariables& variables, std::string_view
 std::optional<std::string> next_boot(const EfiVariables& variables) {
   const std::vector<uint16_t> next = entries_in(variables, "BootNext");
   return next.empty() ? std::nullopt : std::optional{entry_name(next.front())};
+}
+
+// A file's path may be split among several nodes.
+BootTarget boot_target(const EfiVariables& variables, std::string_view entry) {
+  const std::string option = variables.read(entry).value_or("");
+  std::string_view nodes = std::string_view{option}.substr(std::min(kDescriptionOffset, option.size()));
+  take_ucs2(nodes);
+  BootTarget target;
+  std::string file;
+  while (const auto size = read_at<uint16_t>(as_bytes(nodes), 2)) {
+    if (nodes[0] == kEnd || *size < kNodeHeaderBytes || *size > nodes.size()) break;
+    std::string_view body = nodes.substr(kNodeHeaderBytes, *size - kNodeHeaderBytes);
+    const auto drive = read_at<HardDriveNode>(as_bytes(body), 0);
+    if (nodes[0] == kMedia && nodes[1] == kHardDrive && drive) {
+      const bool is_gpt = drive->signature_format == kGptFormat;
+      target.partition = {drive->number, drive->start, drive->size, is_gpt,
+                          std::string{drive->signature.data(), is_gpt ? 16U : 4U}};
+    }
+    if (nodes[0] == kMedia && nodes[1] == kFilePath) file += '/' + take_ucs2(body);
+    nodes.remove_prefix(*size);
+  }
+  std::ranges::replace(file, '\\', '/');
+  if (!file.empty()) target.file = Path{file}.lexically_normal();
+  return target;
+}
+
+BootTarget current_boot_target(const EfiVariables& variables) {
+  const std::vector<uint16_t> current = entries_in(variables, "BootCurrent");
+  return current.empty() ? BootTarget{} : boot_target(variables, entry_name(current.front()));
 }
 
 // BootOrder may name an entry that is gone. With that number, ours would start at every boot.
@@ -84,8 +126,8 @@ std::vector<std::string> our_boot_entries(const EfiVariables& variables) {
 }
 
 // Some firmware adds every entry that it finds to BootOrder. Taking ours out leaves that as it was.
-void remove_boot_entries(const EfiVariables& variables) {
-  for (const std::string& name : our_boot_entries(variables)) {
+void remove_boot_entries(const EfiVariables& variables, const std::vector<std::string>& names) {
+  for (const std::string& name : names) {
     if (next_boot(variables) == name) variables.remove("BootNext");
     std::vector<uint16_t> order = entries_in(variables, "BootOrder");
     if (std::erase_if(order, [&](uint16_t number) { return entry_name(number) == name; }) != 0)

@@ -3,7 +3,9 @@
 #include <blkid/blkid.h>
 #include <fmt/core.h>
 #include <linux/magic.h>
+#include <mntent.h>
 #include <sys/stat.h>
+#include <sys/sysmacros.h>
 #include <sys/vfs.h>
 
 #include <cstring>
@@ -30,6 +32,14 @@ std::string signature_in(std::string_view uuid, bool is_gpt) {
   return bytes;
 }
 
+// Such as an md array, a loop device or the device mapper's. They can have partition tables too.
+bool exists_only_in_linux(dev_t device) {
+  std::error_code no_sysfs;
+  const Path place =
+      canonical(Path{fmt::format("/sys/dev/block/{}:{}", major(device), minor(device))}, no_sysfs);
+  return place.native().starts_with("/sys/devices/virtual/block/");
+}
+
 Partition partition_of(const Path& folder) {
   const std::unique_ptr<char, decltype(&free)> device{blkid_devno_to_devname(device_of(folder)), free};
   if (!device) throw InputError{"cannot find the device of " + folder.string() + " in /dev"};
@@ -47,11 +57,12 @@ Partition partition_of(const Path& folder) {
   };
   const auto number = [&](const char* name) { return parse_digits(value(name), 10).value_or(0); };
   const std::string_view scheme = value("PART_ENTRY_SCHEME");
-  if (scheme != "gpt" && scheme != "dos") {
-    throw InputError{
-        fmt::format("{} is on {}, which is no partition of a disk. The firmware cannot write to a RAID "
-                    "or a logical volume: give --esp a plain FAT partition",
-                    folder.string(), device.get())};
+  const bool is_raid_member = value("TYPE").ends_with("_raid_member");
+  if ((scheme != "gpt" && scheme != "dos") || is_raid_member || exists_only_in_linux(device_of(folder))) {
+    throw InputError{fmt::format(
+        "{} is on {}, which is {}. The firmware cannot write to a RAID or a logical volume: give "
+        "--esp a plain FAT partition",
+        folder.string(), device.get(), is_raid_member ? "part of a RAID" : "no partition of a disk")};
   }
   const uint64_t units_per_block = blkid_probe_get_sectorsize(probe.get()) / 512;
   return {static_cast<uint32_t>(number("PART_ENTRY_NUMBER")), number("PART_ENTRY_OFFSET") / units_per_block,
@@ -60,6 +71,20 @@ Partition partition_of(const Path& folder) {
 }
 
 }  // namespace
+
+std::string Partition::uuid() const {
+  std::string text;
+  std::string_view rest = signature;
+  for (const size_t size : {4U, 2U, 2U, 2U, 6U}) {
+    std::string group{rest.substr(0, size)};
+    if (signature.size() - rest.size() < 8) std::ranges::reverse(group);
+    rest.remove_prefix(group.size());
+    for (const char byte : group) text += fmt::format("{:02x}", static_cast<uint8_t>(byte));
+    if (!is_gpt) return fmt::format("{}-{:02x}", text, number);
+    if (!rest.empty()) text += '-';
+  }
+  return text;
+}
 
 // Looking inside comes first, since that is what makes systemd mount it.
 bool looks_like_esp(const Path& folder) {
@@ -73,6 +98,24 @@ Esp open_esp(const Path& folder) {
   if (!looks_like_esp(folder))
     throw InputError{folder.string() + " is not the top of a mounted FAT partition with an EFI folder"};
   return {folder, partition_of(folder), space(folder).available};
+}
+
+std::vector<FatVolume> mounted_esps(std::vector<Path> first) {
+  std::vector<Path> folders = std::move(first);
+  const std::unique_ptr<FILE, int (*)(FILE*)> mounts{setmntent("/proc/self/mounts", "re"), endmntent};
+  while (const mntent* const mount = mounts ? getmntent(mounts.get()) : nullptr) {
+    if (std::string_view{mount->mnt_type} == "vfat") folders.emplace_back(mount->mnt_dir);
+  }
+  std::vector<FatVolume> volumes;
+  for (const Path& folder : folders) {
+    if (!looks_like_esp(folder)) continue;
+    try {
+      volumes.push_back({folder, partition_of(folder)});
+    } catch (const InputError&) {
+      volumes.push_back({folder, std::nullopt});
+    }
+  }
+  return volumes;
 }
 
 }  // namespace barecount

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "host/image/certificates.h"
+#include "host/image/sbat.h"
 #include "kernel/core/base/ranges.h"
 #include "kernel/machine/platform/pe_file.h"
 
@@ -34,15 +35,18 @@ struct SignatureDatabase {
            at += list->signature_size) {
         const std::string_view data = as_text(rest.subspan(at, list->signature_size).subspan(kOwnerBytes));
         if (list->type == kSha256) hashes.emplace(data);
-        if (Certificate found{list->type == kX509 ? from_der(d2i_X509, data) : nullptr})
-          certificates.push_back(std::move(found));
+        Certificate found{list->type == kX509 ? from_der(d2i_X509, data) : nullptr};
+        if (found && !(is_shims && signs_only_modules(*found))) certificates.push_back(std::move(found));
+        if (is_shims && list->type == kX509) break;
       }
       rest = rest.subspan(list->list_size);
     }
   }
 
-  std::set<std::string> hashes;
-  std::vector<Certificate> certificates;
+  // Shim's check_db_cert_in_ram tries only the first certificate of each list, and none that is for modules.
+  bool is_shims = false;
+  std::set<std::string> hashes = {};
+  std::vector<Certificate> certificates = {};
 };
 
 // Microsoft's "Windows Authenticode Portable Executable Signature Format", for sections that follow one
@@ -70,7 +74,7 @@ class SignedFile {
       is_signed_ = true;
       const std::string_view der = as_text(entry->subspan(kEntryHeaderBytes));
       Signature signature{from_der(d2i_PKCS7, der)};
-      if (signature && PKCS7_type_is_signed(signature.get()) && der.find(hash_) != der.npos)
+      if (signature && PKCS7_type_is_signed(signature.get()) && is_of_this_file(*signature))
         signatures_.push_back(std::move(signature));
     }
   }
@@ -84,6 +88,24 @@ class SignedFile {
   }
 
  private:
+  // What is signed is the inside of an SpcIndirectDataContent, which holds the file's hash.
+  bool is_of_this_file(PKCS7& signature) const {
+    const PKCS7* const content = signature.d.sign ? signature.d.sign->contents : nullptr;
+    if (!content || OBJ_obj2nid(content->type) != NID_undef || !content->d.other ||
+        content->d.other->type != V_ASN1_SEQUENCE)
+      return false;
+    const ASN1_STRING* const sequence = content->d.other->value.sequence;
+    const unsigned char* inside = sequence->data;
+    long size = 0;
+    int tag = 0, tag_class = 0;
+    if (ASN1_get_object(&inside, &size, &tag, &tag_class, sequence->length) != V_ASN1_CONSTRUCTED)
+      return false;
+    const Owned<BIO, BIO_free> source{BIO_new_mem_buf(inside, static_cast<int>(size))};
+    return as_text({inside, static_cast<size_t>(size)}).ends_with(hash_) &&
+           PKCS7_verify(&signature, nullptr, nullptr, source.get(), nullptr, PKCS7_NOVERIFY | PKCS7_BINARY) ==
+               1;
+  }
+
   // As in EDK2, any certificate of the chain will do, and dates are not checked.
   static bool leads_to(PKCS7& signature, const SignatureDatabase& database) {
     STACK_OF(X509)* const signers = PKCS7_get0_signers(&signature, nullptr, 0);
@@ -114,23 +136,65 @@ void check_file(std::string_view bytes, std::string_view name, const SignatureDa
   throw InputError{fmt::format("Secure Boot is on, and would refuse {}: {}", name, cause)};
 }
 
+// A shim that is revoked turns the machine off. One that raises the level may revoke the machine's own GRUB,
+// and changes what the TPM measures into PCR 7. Linux sees the level only as the copy that the last shim
+// made.
+void check_sbat(const EfiVariables& variables, std::string_view shim, std::string_view application) {
+  constexpr std::string_view kLatestPolicy = "\1";
+  const std::optional<ShimLevels> levels = levels_of(shim);
+  const std::optional<std::string> mirrored = variables.read("SbatLevelRT", kShimVendor);
+  if (!levels || !mirrored) {
+    throw InputError{
+        fmt::format("cannot tell whether this shim would raise SbatLevel, since {}: put your key in the "
+                    "firmware's db, and "
+                    "use no shim",
+                    levels ? "no shim with SBAT has booted this machine" : "its .sbatlevel cannot be read")};
+  }
+  const SbatLevel current{*mirrored};
+  const bool wants_latest = variables.read("SbatPolicy", kShimVendor).value_or("").starts_with(kLatestPolicy);
+  if (const SbatLevel& next = wants_latest ? levels->latest : levels->automatic; next.replaces(current)) {
+    throw InputError{fmt::format(
+        "this shim would raise SbatLevel from {} to {} for good, which can stop Linux from starting. {}",
+        current.description(), next.description(),
+        wants_latest && !levels->automatic.replaces(current)
+            ? "`mokutil --set-sbat-policy` has asked for that: restart first"
+            : "Use --shim with no other shim, and if the machine's own has been updated, restart first")};
+  }
+  for (const auto& [name, file] : {std::pair{"this shim", shim}, {"the image", application}}) {
+    if (const std::optional<std::string> revoked = current.revoked_in(file)) {
+      throw InputError{
+          fmt::format("Secure Boot is on, and SbatLevel {} revokes {}, which is {}: use a newer one",
+                      current.description(), name, *revoked)};
+    }
+  }
+}
+
 }  // namespace
 
+bool has_secure_boot(const EfiVariables& variables) { return variables.read("SecureBoot") == "\1"; }
+
 void check_secure_boot(const EfiVariables& variables, const FolderContents& files) {
-  if (variables.read("SecureBoot") != "\1") return;
+  if (!has_secure_boot(variables)) return;
+  const std::string &first = files.at(kFirstStage), &application = files.at(application_name(files));
   SignatureDatabase allowed, forbidden;
   allowed.add(variables.read("db", kSecurityVendor));
   forbidden.add(variables.read("dbx", kSecurityVendor));
-  if (!files.contains(kSecondStage)) {
-    return check_file(files.at(kFirstStage), "the image", allowed, forbidden,
+  if (!needs_shim(files)) {
+    return check_file(first, "the image", allowed, forbidden,
                       "its key is not in the firmware's db. If you enrolled it with mokutil, add --shim");
   }
-  check_file(files.at(kFirstStage), "shim", allowed, forbidden,
+  check_sbat(variables, first, application);
+  check_file(first, "shim", allowed, forbidden,
              "Microsoft's key for third parties is not in the firmware's db. Allow it in the setup");
-  allowed.add(variables.read("MokListRT", kShimVendor));
+  SignatureDatabase allowed_by_shim{.is_shims = true};
+  if (!variables.read("MokIgnoreDB", kShimVendor).value_or("").starts_with('\1'))
+    allowed_by_shim.add(variables.read("db", kSecurityVendor));
+  allowed_by_shim.add(variables.read("MokListRT", kShimVendor));
   forbidden.add(variables.read("MokListXRT", kShimVendor));
-  check_file(files.at(kSecondStage), "the image", allowed, forbidden,
-             "shim does not know its key. Enrol that with `mokutil --import`, and restart once");
+  check_file(
+      application, "the image", allowed_by_shim, forbidden,
+      "shim does not know its key, or knows it only for kernel modules. Enrol one with `mokutil --import`, "
+      "and restart once");
 }
 
 }  // namespace barecount

@@ -1,62 +1,94 @@
 #include "host/stage/staging.h"
 
-#include <fcntl.h>
 #include <fmt/core.h>
 
 #include <cstring>
 
 #include "host/image/application.h"
+#include "host/image/result_size.h"
 #include "host/stage/boot_entry.h"
+#include "host/stage/own_shim.h"
 #include "host/stage/secure_boot.h"
+#include "host/stage/staged_folder.h"
 #include "host/stick/slots.h"
+#include "host/system/process.h"
 #include "host/system/signals.h"
 #include "host/system/terminal.h"
-#include "kernel/machine/platform/boot_parameters.h"
 
 namespace barecount {
 namespace {
 
-constexpr size_t kMaxStagedFileBytes = size_t{1} << 30;
-
-Path staged_slot(const Path& esp) { return esp / kStagedFolder / slot_path(1).view(); }
-
-// A pipe or a terminal has no disk to wait for.
-void flush_to_disk(const Path& path) {
-  if (!is_regular_file(path) && !is_directory(path)) return;
-  const Descriptor file{open(path.c_str(), O_RDONLY | O_CLOEXEC)};
-  if (file.is_open() && fsync(file.number()) != 0 && errno != EINVAL) throw file_error("write", path);
-}
-
-void check_room(const FolderContents& files, const Esp& esp) {
-  constexpr uint64_t kLargestCluster = 64 << 10;
-  uint64_t needed = kSlotBytes + 2 * kLargestCluster;
-  for (const auto& [name, bytes] : files) needed += round_up(bytes.size(), kLargestCluster);
-  if (needed <= esp.free_bytes) return;
-  throw InputError{fmt::format("{} has {} KiB free, and this needs {}: select fewer programs",
-                               esp.folder.string(), esp.free_bytes >> 10, needed >> 10)};
-}
-
-// The slot goes last, so that after a power cut `collect` either finds the results again or has no more to
-// lose.
-void remove_staged(const Path& esp, const EfiVariables& variables) {
-  const Path folder = esp / kStagedFolder, slot = staged_slot(esp);
-  remove_boot_entries(variables);
-  for (const char* name : kUefiFiles) remove(folder / name);
-  remove(slot);
-  for (const Path& own : {slot.parent_path(), folder}) {
-    if (exists(own) && is_empty(own)) remove(own);
+// With Secure Boot off a shim has no work, and would still write SbatLevel.
+void settle_shim(FolderContents& files, const StagingMachine& machine) {
+  if (!needs_shim(files)) return;
+  if (!has_secure_boot(machine.variables)) {
+    files = {{kFirstStage, std::move(files.at(application_name(files)))}};
+    tell("Secure Boot is off, so the image needs no shim");
+  } else if (!files.contains(kFirstStage)) {
+    own_shim(machine.variables, machine.volumes).put_in_front_of(files);
   }
-  flush_to_disk(folder.parent_path());
-  if (exists(folder)) tell(folder.string() + " holds files that are not barecount's, and stays");
 }
 
-void write_staged(const FolderContents& files, const Path& esp) {
-  const Path folder = esp / kStagedFolder, slot = staged_slot(esp);
-  std::vector<Path> written{slot, slot.parent_path(), folder, folder.parent_path()};
-  create_directory(slot.parent_path());
-  write_file(slot, blank_slot(slot_path(1)));
-  for (const auto& [name, bytes] : files) write_file(*written.insert(written.begin(), folder / name), bytes);
-  for (const Path& path : written) flush_to_disk(path);
+// The partition also takes the machine's own updates, so what may not be needed gets only half of its room.
+uint64_t choose_slot_bytes(const FolderContents& files, const Esp& esp, unsigned cores) {
+  constexpr uint64_t kLargestCluster = 64 << 10;
+  uint64_t others = 2 * kLargestCluster;
+  for (const auto& [name, bytes] : files) others += round_up(bytes.size(), kLargestCluster);
+  std::vector<std::string> notes;
+  const uint64_t slot = ResultSize{contents_in(files.at(application_name(files))), cores}.slot_bytes(
+      (esp.free_bytes - std::min(others, esp.free_bytes)) / 2, notes);
+  if (others + slot > esp.free_bytes) {
+    throw InputError{
+        fmt::format("{} has {} KiB free, and this needs {}, of which {} are for the results: select less",
+                    esp.folder.string(), esp.free_bytes >> 10, (others + slot) >> 10, slot >> 10)};
+  }
+  for (const std::string& note : notes) tell(note);
+  return slot;
+}
+
+const FatVolume* volume_of(const std::string& entry, const StagingMachine& machine) {
+  const std::optional<Partition> partition = boot_target(machine.variables, entry).partition;
+  const auto found = std::ranges::find_if(machine.volumes, [&](const FatVolume& volume) {
+    return partition && volume.partition && volume.partition->uuid() == partition->uuid();
+  });
+  return found == machine.volumes.end() ? nullptr : &*found;
+}
+
+// Where the two partitions cannot be compared, our folder decides.
+bool starts_from(const std::string& entry, const Path& esp, const StagingMachine& machine) {
+  const auto is_here = [&](const FatVolume& volume) {
+    return volume.partition && is_same_file(volume.folder, esp);
+  };
+  if (const FatVolume* const volume = volume_of(entry, machine)) return is_here(*volume);
+  if (boot_target(machine.variables, entry).partition && std::ranges::any_of(machine.volumes, is_here))
+    return false;
+  return exists(StagedFolder{esp}.path());
+}
+
+std::string where_to_collect(const Path& esp) {
+  return fmt::format("a boot is staged in {}: run `{}`", StagedFolder{esp}.path().string(),
+                     shell_quoted({"barecount", "collect", "--esp", esp}));
+}
+
+std::string where_entry_leads(const std::string& entry, const StagingMachine& machine) {
+  if (const FatVolume* const volume = volume_of(entry, machine)) return where_to_collect(volume->folder);
+  const std::optional<Partition> partition = boot_target(machine.variables, entry).partition;
+  return fmt::format(
+      "a boot is staged on {}, which is not mounted: mount it, and give `barecount collect` that folder with "
+      "--esp. If it is gone, run `efibootmgr -B -b {}`",
+      partition ? "PARTUUID=" + partition->uuid() : "a partition", entry.substr(entry.size() - 4));
+}
+
+// Some firmware deletes an entry that it has used.
+std::optional<std::string> staged_elsewhere(const Path& esp, const StagingMachine& machine) {
+  for (const std::string& entry : our_boot_entries(machine.variables)) {
+    if (!starts_from(entry, esp, machine)) return where_entry_leads(entry, machine);
+  }
+  for (const FatVolume& volume : machine.volumes) {
+    if (!is_same_file(volume.folder, esp) && exists(StagedFolder{volume.folder}.slot()))
+      return where_to_collect(volume.folder);
+  }
+  return std::nullopt;
 }
 
 bool lies_in(const Path& file, const Path& folder) {
@@ -94,69 +126,80 @@ int report_results(const std::string& slot, const Path& name, const ReportOption
 FolderContents read_staged_files(const Path& folder) {
   FolderContents files;
   for (const char* name : kUefiFiles) {
-    if (exists(folder / name)) files[name] = read_file(folder / name, kMaxStagedFileBytes);
+    if (exists(folder / name)) files[name] = read_file(folder / name, kMaxUefiFileBytes);
   }
-  const bool has_shim = files.contains(kSecondStage);
-  if (!files.contains(kFirstStage) || options_in(files[has_shim ? kSecondStage : kFirstStage]) != "staged")
+  const auto application = files.find(application_name(files));
+  if (application == files.end() || options_in(application->second) != "staged")
     throw InputError{folder.string() + " is not a whole folder from `barecount image --format staged`"};
   return files;
 }
 
-std::string stage(const FolderContents& files, const Esp& esp, const EfiVariables& variables) {
-  const Path folder = esp.folder / kStagedFolder;
+std::string stage(FolderContents files, const Esp& esp, const StagingMachine& machine) {
+  const EfiVariables& variables = machine.variables;
+  const StagedFolder folder{esp.folder};
   const auto is_staged = [&] {
     return InputError{
-        fmt::format("a boot is already staged in {}: run `barecount collect` first", folder.string())};
+        fmt::format("a boot is already staged in {}: run `barecount collect` first", folder.path().string())};
   };
   variables.check_usable();
-  if (exists(folder) || !our_boot_entries(variables).empty()) throw is_staged();
+  if (const auto elsewhere = staged_elsewhere(esp.folder, machine)) throw InputError{*elsewhere};
+  if (exists(folder.path()) || !our_boot_entries(variables).empty()) throw is_staged();
   if (const auto next = next_boot(variables)) {
     throw InputError{
         fmt::format("another program has set BootNext, to {}: restart first, or clear it with "
                     "`efibootmgr --delete-bootnext`",
                     *next)};
   }
+  settle_shim(files, machine);
   check_secure_boot(variables, files);
-  check_room(files, esp);
+  const uint64_t slot_bytes = choose_slot_bytes(files, esp, machine.cores);
 
   std::error_code error;
-  if (!create_directory(folder, error))  // Of two at once, only one gets past this.
-    throw error ? InputError{fmt::format("cannot make {}: {}", folder.string(), error.message())}
+  if (!create_directory(folder.path(), error))  // Of two at once, only one gets past this.
+    throw error ? InputError{fmt::format("cannot make {}: {}", folder.path().string(), error.message())}
                 : is_staged();
   try {
-    write_staged(files, esp.folder);
+    folder.fill(files, slot_bytes);
     std::string entry = add_boot_entry(variables, esp.partition);
     throw_if_interrupted();
     return entry;
   } catch (...) {
-    remove_staged(esp.folder, variables);
+    remove_boot_entries(variables, our_boot_entries(variables));
+    folder.erase();
     throw;
   }
 }
 
-int collect(const Path& esp, const EfiVariables& variables, ReportOptions options, std::string_view label) {
-  const Path folder = esp / kStagedFolder, slot_file = staged_slot(esp);
-  const std::vector<std::string> entries = our_boot_entries(variables);
-  if (!exists(folder) && entries.empty())
-    throw InputError{fmt::format("nothing is staged in {}: run `barecount stage` first", esp.string())};
+int collect(const Path& esp, const StagingMachine& machine, ReportOptions options, std::string_view label) {
+  const EfiVariables& variables = machine.variables;
+  const StagedFolder staged{esp};
+  const Path& folder = staged.path();
+  std::vector<std::string> entries = our_boot_entries(variables);
+  std::erase_if(entries, [&](const std::string& entry) { return !starts_from(entry, esp, machine); });
+  const std::optional<std::string> elsewhere = staged_elsewhere(esp, machine);
+  if (!exists(folder) && entries.empty()) {
+    throw InputError{fmt::format("nothing is staged in {}{}", esp.string(),
+                                 elsewhere ? ", but " + *elsewhere : ": run `barecount stage` first")};
+  }
   if (exists(folder) && access(folder.c_str(), W_OK) != 0)
     throw InputError{fmt::format("cannot write {}: {}; use sudo", folder.string(), std::strerror(errno))};
-  for (const auto& [flag, file] : {std::pair{"-o", options.output}, {"--html", options.html}}) {
+  for (const auto& [flag, file] :
+       {std::pair{"-o", options.output}, {"--csv", options.csv}, {"--html", options.html}}) {
     if (file && lies_in(*file, folder))
       throw InputError{
           fmt::format("{} is about to be removed: give {} a file elsewhere", folder.string(), flag)};
   }
 
-  const std::string slot = exists(slot_file) ? read_file(slot_file, kSlotBytes) : "";
+  const std::string slot = exists(staged.slot()) ? read_file(staged.slot(), kMaxSlotBytes) : "";
   const std::optional<SlotHeader> header = SlotHeader::parse(slot);
   if (header && header->format != kSlotFormat)
     throw InputError{"another version of barecount staged this boot: collect it with that one"};
   int status = 1;
-  if (header ? !header->is_free : slot.size() == kSlotBytes) {
+  if (header ? !header->is_free : !slot.empty() && staged.has_uefi_files()) {
     const bool has_name = options.output.has_value();
     options.output = options.output.value_or(dated_name());
     options.is_live = false;
-    status = report_results(slot, slot_file, options, label);
+    status = report_results(slot, staged.slot(), options, label);
     if (!has_name && exists(*options.output)) tell("the records are in " + options.output->string());
   } else if (!header) {
     tell("there are no results: `stage` or an earlier `collect` was cut short");
@@ -166,7 +209,9 @@ int collect(const Path& esp, const EfiVariables& variables, ReportOptions option
     tell(
         "the image never ran, or stopped before its first save: the firmware may have skipped or refused it");
   }
-  remove_staged(esp, variables);
+  remove_boot_entries(variables, entries);
+  staged.erase();
+  if (elsewhere) tell("on another partition, " + *elsewhere);
   return status;
 }
 

@@ -9,8 +9,6 @@
 namespace barecount {
 namespace {
 
-constexpr uint64_t kMaxSlotBytes = 256 << 20;
-
 class ReadOnlyDisk final : public Disk {
  public:
   explicit ReadOnlyDisk(const Descriptor& file) : file_(file) {}
@@ -50,9 +48,10 @@ std::string load_slot(FatFile& file, uint64_t size, const std::string& name, Rec
 
 }  // namespace
 
-std::string blank_slot(std::string_view path) {
+std::string blank_slot(std::string_view path, uint64_t size) {
   std::string bytes{text_of(SlotHeader{}.sector(path))};
-  while (bytes.size() < kSlotBytes) bytes += text_of(filler_sector(path, bytes.size() / kSectorBytes));
+  bytes.reserve(size);
+  while (bytes.size() < size) bytes += text_of(filler_sector(path, bytes.size() / kSectorBytes));
   return bytes;
 }
 

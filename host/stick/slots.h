@@ -9,9 +9,9 @@
 
 namespace barecount {
 
-inline constexpr unsigned kSlotsOnAStick = 20;
+inline constexpr uint64_t kMaxSlotBytes = 256 << 20;
 
-std::string blank_slot(std::string_view path);
+std::string blank_slot(std::string_view path, uint64_t size = kSlotBytes);
 
 // Whether a file that starts like this is a disk or a FAT partition.
 bool is_disk(std::string_view start);

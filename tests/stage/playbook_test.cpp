@@ -91,6 +91,26 @@ TEST_F(Playbook, BringsBackTwoHostsResultsAndAnAccountOfTheThird) {
   }
 }
 
+TEST_F(Playbook, TakesAHostsOwnShimAndErasesWhatItGivesUp) {
+  const KeyPair key = make_key(folder, "barecount");
+  disk.emplace(key);
+  add_server("secure");
+  add_server("stuck").output_of("printf '#!/bin/sh\\nexit 1' >/sbin/shutdown");
+  const Finished played =
+      play("barecount_reboot=yes barecount_image='" +
+           shell_quoted(key.after({"--reference", "--shim", "--env", "TOKEN=in-the-plan"})) + "'");
+  ASSERT_TRUE(exists(folder / "results/summary.txt")) << played.output << played.errors;
+  const std::string summary = read_text(folder / "results/summary.txt");
+  EXPECT_TRUE(has(summary, "secure: done"));
+  EXPECT_TRUE(has(summary, "stuck: failed at \"Reboot") && has(summary, "; the boot was cancelled"))
+      << summary;
+  for (const Server& server : servers) {
+    EXPECT_TRUE(has(server.output_of("cat /sys/firmware/efi/efivars/SbatLevelRT-*"), "2024010900"));
+    EXPECT_EQ(server.copies_on_partition("in-the-plan"), 0U);
+    EXPECT_EQ(server.output_of("ls -A /var/tmp; ls /boot/efi/EFI"), "BOOT\ndebian\n");
+  }
+}
+
 // Each is a batch of its own, and nothing listens on its port.
 TEST_F(Playbook, GoesOnPastHostsThatCannotBeReached) {
   const Server one{*disk}, two{*disk};

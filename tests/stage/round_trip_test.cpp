@@ -11,7 +11,7 @@ class RoundTrip : public ::testing::Test {
  protected:
   void SetUp() override {
     SKIP_UNLESS_FULL();
-    server.emplace(disk.emplace());
+    server.emplace(disk.emplace(enrolled));
     restart();
     server->copy_in(assemble(folder / "mine", 64, "mov ecx, 1000\nagain: dec ecx\njnz again\nEXIT 0"));
     server->copy_in(assemble(folder / "endless", 64, "jmp $"));
@@ -48,6 +48,7 @@ class RoundTrip : public ::testing::Test {
   }
 
   TemporaryFolder folder;
+  std::optional<KeyPair> enrolled;
   std::optional<ServerDisk> disk;
   std::optional<Server> server;
   std::string before;
@@ -108,8 +109,10 @@ TEST_F(RoundTrip, ComesBackFromAFaultInTheKernel) {
 TEST_F(RoundTrip, SurvivesAPowerCutAtFivePoints) {
   // The power goes in stage.
   restart(true);
-  cut_power_in("stage ./mine --reference", "[ -s /boot/efi/EFI/barecount/bootx64.efi ] && usleep 2000000");
+  cut_power_in("stage ./mine --reference --env TOKEN=in-the-plan",
+               "grep -q in-the-plan /boot/efi/EFI/barecount/bootx64.efi");
   EXPECT_EQ(collect_all().records.size(), 0U);
+  EXPECT_EQ(server->copies_on_partition("in-the-plan"), 0U);
 
   // The power goes after stage.
   server->output_of("barecount stage ./mine --reference");
@@ -143,6 +146,70 @@ TEST_F(RoundTrip, FirmwareThatKeepsTheEntryStillGetsBackToLinux) {
       "$(efibootmgr | sed -n 's/BootOrder: //p')");
   server->wait_for_linux();
   expect_the_count(collect_all());
+}
+
+TEST_F(RoundTrip, KnowsItsPartitionFromAnotherAndFromAnArray) {
+  server->output_of(
+      "mkdir /spare /array; mount -t vfat /dev/nvme0n1p3 /spare; "
+      "mdadm --build /dev/md0 --level 1 --raid-devices 2 /dev/nvme0n1p4 missing; "
+      "blockdev --rereadpt /dev/md0; mount -t vfat /dev/md0p1 /array");
+  EXPECT_TRUE(
+      is_refusal(server->run("barecount stage --esp /array"), "/dev/md0p1, which is no partition of a disk"));
+  server->output_of("barecount stage ./mine --reference --esp /spare");
+  EXPECT_TRUE(is_refusal(server->run("barecount collect"), "barecount collect --esp /spare"));
+  server->reboot();
+  server->wait_for_linux();
+
+  const std::string uuid =
+      server->output_of(R"(efibootmgr -v | sed -n 's/.*HD(3,GPT,\([^,]*\),.*/\1/p' | tr -d '\n')");
+  EXPECT_TRUE(is_refusal(server->run("barecount collect"), "PARTUUID=" + uuid + ", which is not mounted"));
+  const Finished collected =
+      server->run("mount -t vfat /dev/nvme0n1p3 /spare; barecount collect --esp /spare -o -");
+  expect_the_count({collected, parse_json_lines(collected.output)});
+  EXPECT_EQ(server->boot_state(), before);
+}
+
+// Debian 11's GRUB is grub,4, which the shim of every later Debian revokes.
+class RoundTripWithAnOlderShim : public RoundTrip {
+ protected:
+  RoundTripWithAnOlderShim() { enrolled = make_key(folder, "barecount"); }
+
+  std::string sbat_level() const {
+    return server->output_of("tail -c +5 /sys/firmware/efi/efivars/SbatLevelRT-*");
+  }
+};
+
+TEST_F(RoundTripWithAnOlderShim, LinuxStillStartsAndNoStagedByteIsLeft) {
+  // Shim's SbatLevel_Variable.txt.
+  const std::string level = "sbat,1,2024010900\nshim,4\ngrub,3\ngrub.debian,4\n";
+  ASSERT_EQ(server->output_of("tail -c 1 /sys/firmware/efi/efivars/SecureBoot-*"), "\1");
+  ASSERT_EQ(sbat_level(), level);
+  for (const Path& file : {enrolled->key, enrolled->certificate, debians_shim() / "shimx64.efi.signed"})
+    server->copy_in(file);
+  const std::string selection =
+      "/bin/busybox --file secret --env TOKEN=in-the-plan --reference --sign-key barecount.key --sign-cert "
+      "barecount.cer ";
+  server->output_of("seq 1000 | sed s/^/in-a-file-/ >secret");
+  EXPECT_TRUE(
+      is_refusal(server->run("barecount stage " + selection + "--shim-from ."), "would raise SbatLevel"));
+
+  // Linux has come first by the disk's fallback loader, and then by the entry that this made.
+  for (const char* booted : {"the disk", "its entry"}) {
+    SCOPED_TRACE(booted);
+    before = server->boot_state();
+    stage_and_reboot(selection + "--shim -- cat secret");
+    server->wait_for_linux();
+    EXPECT_EQ(sbat_level(), level);
+    // In the application, and as the program's output in the slot.
+    EXPECT_GT(server->copies_on_partition("in-a-file-"), 1900U);
+    EXPECT_EQ(server->copies_on_partition("in-the-plan"), 1U);
+
+    const Results results = collect_all();
+    EXPECT_EQ(results.status, 0) << results.errors;
+    EXPECT_TRUE(has(results.only("program").text("output"), "in-a-file-1000\n"));
+    EXPECT_EQ(server->copies_on_partition("in-a-file-"), 0U);
+    EXPECT_EQ(server->copies_on_partition("in-the-plan"), 0U);
+  }
 }
 
 }  // namespace

@@ -1,21 +1,26 @@
 // A server with no PMU: Debian's Linux on a GPT disk on NVMe, under OVMF, reached only by SSH on loopback.
 #pragma once
 
-#include "tests/support/command.h"
+#include "tests/support/keys.h"
 
 namespace barecount::testing {
 
 // What tests/stage/make-guest writes.
 class ServerDisk {
  public:
-  ServerDisk();
+  // With a key, it has Secure Boot with Microsoft's keys, and Debian 11's shim and GRUB, and that key is
+  // enrolled.
+  explicit ServerDisk(const std::optional<KeyPair>& enrolled = {});
 
   Path image() const { return folder_ / "disk.img"; }
+  Path firmware_variables() const { return folder_ / "variables.fd"; }
+  Words firmware_arguments() const;
   // They read no configuration, agent or known hosts of the user's.
   Words ssh_options() const;
 
  private:
   TemporaryFolder folder_;
+  bool has_secure_boot_;
 };
 
 // It has its own copy of the disk and of the firmware's variables. These throw past kTimeLimit.
@@ -39,6 +44,9 @@ class Server {
   void reboot() const { output_of("/sbin/shutdown"); }
   // The partition's folders and files with their checksums, and the boot variables.
   std::string boot_state() const;
+
+  // How often it stands in the sectors of the EFI system partition, in a file or not.
+  size_t copies_on_partition(std::string_view text) const;
 
   unsigned port() const { return port_; }
   const std::string& serial() const { return serial_; }

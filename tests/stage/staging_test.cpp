@@ -1,107 +1,20 @@
-// `stage` and `collect` as functions, on a partition and variables that are folders of the test's own. They
-// have no other paths, and the commands themselves run only in the guests of round_trip_test.cpp.
-#include "host/stage/staging.h"
-
+// `stage` and `collect` as functions.
 #include <sys/resource.h>
+#include <sys/stat.h>
 
 #include <csignal>
 #include <sstream>
+#include <thread>
 
-#include "host/stage/secure_boot.h"
-#include "host/stick/slots.h"
-#include "tests/support/expect.h"
-#include "tests/support/keys.h"
+#include "tests/stage/fake_machine.h"
 
 namespace barecount::testing {
 namespace {
 
-// UEFI Specification 2.10, sections 3.3 and 32.6.1.
-constexpr const char *kGlobal = "-8be4df61-93ca-11d2-aa0d-00e098032b8c",
-                     *kSecurity = "-d719b2cb-3d3a-4596-a3bc-dad00e67656f";
-
-std::string from_hex(std::string_view digits) {
-  std::string bytes;
-  for (; !digits.empty(); digits.remove_prefix(2))
-    bytes += static_cast<char>(std::stoi(std::string{digits.substr(0, 2)}, nullptr, 16));
-  return bytes;
-}
-
-class Staging : public ::testing::Test {
- protected:
-  Staging() {
-    create_directories(esp.folder / "EFI/debian");
-    write_file(esp.folder / "EFI/debian/grubx64.efi", "theirs");
-    create_directories(machine / "firmware/efivars");
-    set("Boot0000", "debian");
-    set("BootOrder", from_hex("00000100"));  // Boot0001 is gone.
-  }
-
-  Path file_of(const std::string& name, const char* vendor = kGlobal) const {
-    return machine / "firmware/efivars" / (name + vendor);
-  }
-  void set(const std::string& name, const std::string& value, const char* vendor = kGlobal) const {
-    write_file(file_of(name, vendor), from_hex("07000000") + value);
-  }
-
-  FolderContents written(Words more = {}) const {
-    more.insert(more.begin(), {"image", "loop", "--format", "staged", "-o", work / "staged"});
-    const Finished made = barecount(more);
-    EXPECT_EQ(made.status, 0) << made.errors;
-    return read_staged_files(work / "staged");
-  }
-
-  std::map<Path, std::string> state() const {
-    std::map<Path, std::string> files;
-    for (const auto& entry : std::filesystem::recursive_directory_iterator{machine.path()})
-      files[entry] = entry.is_directory() ? "" : read_text(entry);
-    return files;
-  }
-
-  // What it throws. Nothing may have changed.
-  template <class Action>
-  std::string refusal_of(Action action) const {
-    const auto before = state();
-    try {
-      action();
-    } catch (const std::exception& error) {
-      EXPECT_TRUE(state() == before) << error.what();
-      return error.what();
-    }
-    return "it was accepted";
-  }
-  std::string refusal_to_stage() const {
-    return refusal_of([&] { stage(application, esp, variables); });
-  }
-
-  // As the firmware and the kernel would. The slot is one that the first release wrote.
-  void boot(size_t saved_bytes = std::string::npos) const {
-    remove(file_of("BootNext"));
-    std::string saved = read_text("tests/stick/format1.slot").substr(0, saved_bytes);
-    saved.resize(kSlotBytes, '\n');
-    write_file(slot, saved);
-  }
-
-  Finished collected(const std::string& label = "") const {
-    ::testing::internal::CaptureStdout();
-    ::testing::internal::CaptureStderr();
-    const int status = collect(esp.folder, variables, {output}, label);
-    return {status, ::testing::internal::GetCapturedStdout(), ::testing::internal::GetCapturedStderr()};
-  }
-
-  TemporaryFolder machine, work;
-  Esp esp{machine / "esp", {1, 0x800, 0x20000, true, from_hex("00112233445566778899aabbccddeeff")}, 64 << 20};
-  EfiVariables variables{machine / "firmware"};
-  FolderContents application{{"bootx64.efi", "an application"}};
-  Path slot = esp.folder / "EFI/barecount/results/slot01.txt", output = work / "results.jsonl";
-};
-
 // Sections 3.1.3 and 10.3.5: attributes, the path's length, the description, a partition, a file and the end.
 TEST_F(Staging, AddsOneFolderAndOneEntryWithANumberThatBootOrderLacks) {
   auto expected = state();
-  EXPECT_EQ(stage(application, esp, variables), "Boot0002");
-  const auto wide = [](std::u16string_view text) {
-    return std::string{reinterpret_cast<const char*>(text.data()), 2 * text.size() + 2};
-  };
+  EXPECT_EQ(stage(application, esp, target), "Boot0002");
   expected[file_of("BootNext")] = from_hex("070000000200");
   expected[file_of("Boot0002")] = from_hex(
                                       "07000000"
@@ -139,7 +52,7 @@ TEST_F(Staging, RefusesWhatCannotWorkAndChangesNothing) {
   set("BootNext", from_hex("0a00"));
   EXPECT_TRUE(has(refusal_to_stage(), "another program has set BootNext, to Boot000A"));
   remove(file_of("BootNext"));
-  stage(application, esp, variables);
+  stage(application, esp, target);
   EXPECT_TRUE(has(refusal_to_stage(), "already staged"));
   write_file(machine / "firmware/fw_platform_size", "32\n");
   EXPECT_TRUE(has(refusal_to_stage(), "32-bit UEFI"));
@@ -163,13 +76,13 @@ TEST_F(Staging, LeavesNothingBehindWhenAWriteFails) {
 
   // It reads as missing, and the last write of all then fails.
   create_symlink(machine / "no/such", file_of("BootNext"));
-  EXPECT_THROW(stage(application, esp, variables), RunError);
+  EXPECT_THROW(stage(application, esp, target), RunError);
   EXPECT_FALSE(exists(file_of("Boot0002")) || exists(esp.folder / "EFI/barecount"));
 }
 
 TEST_F(Staging, CollectWritesTheResultsAndLeavesAllAsItWas) {
   const auto before = state();
-  stage(application, esp, variables);
+  stage(application, esp, target);
   boot();
   set("BootOrder", from_hex("000002000100"));  // As some firmware does.
   const Finished result = collected("rack 7");
@@ -179,19 +92,19 @@ TEST_F(Staging, CollectWritesTheResultsAndLeavesAllAsItWas) {
   EXPECT_EQ(ours.only("machine").text("label"), "rack 7");
   EXPECT_EQ(ours.records.size(), stored.records.size());
   EXPECT_TRUE(state() == before);
-  EXPECT_TRUE(has(refusal_of([&] { collect(esp.folder, variables, {output}, ""); }), "nothing is staged"));
+  EXPECT_TRUE(has(refusal_of([&] { collect(esp.folder, target, {output}, ""); }), "nothing is staged"));
 }
 
 TEST_F(Staging, CollectRemovesNothingUnlessTheResultsAreWritten) {
-  stage(application, esp, variables);
+  stage(application, esp, target);
   boot();
   for (const auto& [path, cause] : {std::pair<Path, const char*>{work / "no/such", "No such file"},
                                     {"/dev/full", "No space"},
                                     {slot.parent_path() / "../mine", "about to be removed"}}) {
-    EXPECT_TRUE(has(refusal_of([&, target = path] { collect(esp.folder, variables, {target}, ""); }), cause));
+    EXPECT_TRUE(has(refusal_of([&, file = path] { collect(esp.folder, target, {file}, ""); }), cause));
   }
   write_file(slot, std::string{kSlotMarker} + "2\nstate=used\n");
-  EXPECT_TRUE(has(refusal_of([&] { collect(esp.folder, variables, {output}, ""); }), "another version"));
+  EXPECT_TRUE(has(refusal_of([&] { collect(esp.folder, target, {output}, ""); }), "another version"));
 }
 
 TEST_F(Staging, CollectSaysHowFarTheBootCameAndKeepsAnOlderFile) {
@@ -201,11 +114,15 @@ TEST_F(Staging, CollectSaysHowFarTheBootCameAndKeepsAnOlderFile) {
       {[] {}, "never ran, since the machine was not restarted"},
       {[&] { remove(file_of("BootNext")); }, "never ran, or stopped before its first save"},
       {[&] { write_file(slot, ""); }, "was cut short"},
+      {[&] {
+         remove(esp.folder / "EFI/barecount/bootx64.efi"), write_file(slot, std::string(2 << 20, '\0'));
+       },
+       "was cut short"},
       {[&] { remove_all(esp.folder / "EFI/barecount"); }, "was cut short"},
       {[&] { remove(file_of("BootNext")), remove(file_of("Boot0002")), remove(slot); }, "was cut short"},
       {[&] { boot(512); }, "did not finish"}};
   for (const auto& [happen, account] : cases) {
-    stage(application, esp, variables);
+    stage(application, esp, target);
     happen();
     const Finished result = collected();
     EXPECT_EQ(result.status, 1);
@@ -213,14 +130,14 @@ TEST_F(Staging, CollectSaysHowFarTheBootCameAndKeepsAnOlderFile) {
     EXPECT_TRUE(state() == before) << account;
     EXPECT_EQ(read_text(output), "older");
   }
-  stage(application, esp, variables);
+  stage(application, esp, target);
   boot(read_text("tests/stick/format1.slot").find('\n', 512) + 1);
   EXPECT_TRUE(has(collected().errors, "did not finish"));
   EXPECT_TRUE(has(read_text(output), R"("type":"machine")"));
 }
 
 TEST_F(Staging, CollectLeavesWhatOthersHaveAdded) {
-  stage(application, esp, variables);
+  stage(application, esp, target);
   write_file(esp.folder / "EFI/barecount/notes", "theirs");
   set("BootNext", from_hex("0000"));
   EXPECT_TRUE(has(collected().errors, "holds files that are not barecount's"));
@@ -228,43 +145,78 @@ TEST_F(Staging, CollectLeavesWhatOthersHaveAdded) {
   EXPECT_TRUE(exists(file_of("BootNext")) && !exists(file_of("Boot0002")));
 }
 
-// Section 32.4.1: a type, three sizes, an owner and the certificate.
-std::string signature_list(const KeyPair& pair) {
-  const std::string der = read_text(pair.certificate);
-  const auto size = static_cast<uint32_t>(16 + der.size());
-  return from_hex("a159c0a5e494a74a87b5ab155c2bf072") +
-         std::string{bytes_of(std::array<uint32_t, 3>{28 + size, 0, size})} + std::string(16, 'o') + der;
+// A second name keeps a file's blocks in sight once it has been removed.
+TEST_F(Staging, CollectOverwritesEachFileBeforeItRemovesIt) {
+  for (const bool has_booted : {true, false}) {
+    const TemporaryFolder links;
+    stage(application, esp, target);
+    if (has_booted) boot();
+    create_hard_link(esp.folder / "EFI/barecount/bootx64.efi", links / "application");
+    create_hard_link(slot, links / "slot");
+    collected();
+    EXPECT_EQ(read_text(links / "application"), std::string(application.at("bootx64.efi").size(), '\0'));
+    EXPECT_TRUE(read_text(links / "slot") == std::string(2 << 20, '\0'));
+  }
 }
 
-TEST_F(Staging, ForeseesWhatSecureBootWouldRefuse) {
-  const KeyPair mine = make_key(work, "mine"), vendor = make_key(work, "vendor");
-  const FolderContents by_me = written(mine.after({})), by_vendor = written(vendor.after({}));
-  const auto verdict = [&](const FolderContents& files) {
-    return refusal_of([&] { check_secure_boot(variables, files); });
+// It waits at a pipe in place of its entry, and then cannot set BootNext.
+TEST_F(Staging, AStageThatFailsOverwritesItsFilesToo) {
+  mkfifo(file_of("Boot0002").c_str(), 0600);
+  create_symlink(machine / "no/such", file_of("BootNext"));
+  std::string failure;
+  std::thread staging{[&] {
+    try {
+      stage(application, esp, target);
+    } catch (const RunError& error) {
+      failure = error.what();
+    }
+  }};
+  const Path file = esp.folder / "EFI/barecount/bootx64.efi";
+  for (const auto deadline = Clock::now() + kTimeLimit; !exists(file) && Clock::now() < deadline;)
+    std::this_thread::yield();
+  create_hard_link(file, work / "link");
+  read_rest(open_input(file_of("Boot0002")), "the entry", 1000);
+  staging.join();
+  EXPECT_TRUE(has(failure, "BootNext"));
+  EXPECT_EQ(read_text(work / "link"), std::string(application.at("bootx64.efi").size(), '\0'));
+}
+
+TEST_F(Staging, CollectOnAnotherPartitionSaysWhereTheResultsAreAndLeavesThem) {
+  const Esp second{machine / "second esp", {2, 0x30000, 0x20000, false, from_hex("78563412")}, 64 << 20};
+  create_directories(second.folder / "EFI");
+  target.volumes.push_back({second.folder, second.partition});
+  stage(application, second, target);
+  const auto refusal_to_collect = [&](const Path& folder) {
+    return refusal_of([&] { collect(folder, target, {output}, ""); });
   };
-  application = written();
-  set("SecureBoot", from_hex("00"));
-  EXPECT_EQ(verdict(application), "it was accepted");
-  set("SecureBoot", from_hex("01"));
-  set("db", signature_list(vendor), kSecurity);
-  EXPECT_TRUE(has(refusal_to_stage(), "it is not signed"));
-  EXPECT_TRUE(has(verdict(by_me), "not in the firmware's db"));
+  const std::string command = "barecount collect --esp '" + second.folder.string() + "'";
+  for (const std::string& refusal :
+       {refusal_to_collect(esp.folder), refusal_to_collect(work.path()), refusal_to_stage()})
+    EXPECT_TRUE(has(refusal, command));
 
-  const FolderContents behind_shim{{"bootx64.efi", by_vendor.at("bootx64.efi")},
-                                   {"grubx64.efi", by_me.at("bootx64.efi")}};
-  EXPECT_TRUE(has(verdict(behind_shim), "mokutil --import"));
-  create_directory(machine / "firmware/mok-variables");
-  write_file(machine / "firmware/mok-variables/MokListRT", signature_list(mine));
-  EXPECT_EQ(verdict(behind_shim), "it was accepted");
-  EXPECT_TRUE(has(verdict(by_me), "add --shim"));
+  target.volumes.pop_back();
+  EXPECT_TRUE(has(refusal_to_collect(esp.folder), "PARTUUID=12345678-02, which is not mounted"));
+  create_directory(esp.folder / "EFI/barecount");
+  EXPECT_TRUE(has(collected().errors, "on another partition"));
+  EXPECT_TRUE(exists(file_of("Boot0002")) && exists(file_of("BootNext")));
 
-  set("db", signature_list(vendor) + signature_list(mine), kSecurity);
-  EXPECT_EQ(verdict(by_me), "it was accepted");
-  FolderContents altered = by_me;
-  altered["bootx64.efi"][4096] ^= 1;
-  EXPECT_TRUE(has(verdict(altered), "changed after it was signed"));
-  set("dbx", signature_list(vendor), kSecurity);
-  EXPECT_TRUE(has(verdict(behind_shim), "refuse shim: it or its key has been revoked"));
+  target.volumes.push_back({second.folder, second.partition});
+  remove(file_of("Boot0002"));  // As some firmware does.
+  EXPECT_TRUE(has(refusal_to_collect(esp.folder), command));
+  // UEFI Specification 2.10, appendix A.
+  EXPECT_EQ(esp.partition.uuid(), "33221100-5544-7766-8899-aabbccddeeff");
+}
+
+TEST_F(Staging, TheSlotGrowsWithThePlanAndThisMachinesCores) {
+  application = written({"-r", "1000", "--core", "all"});
+  target.cores = 32;
+  esp.free_bytes = 8 << 20;
+  EXPECT_TRUE(has(refusal_to_stage(), "are for the results"));
+  esp.free_bytes = 64 << 20;
+  stage(application, esp, target);
+  // Each core, each of six events and each sample: "2000004," and its raw reading.
+  EXPECT_GT(file_size(slot), 32U * 6 * 1000 * 2 * 8);
+  EXPECT_TRUE(has(collected().errors, "never ran"));
 }
 
 // By the loader's own report.

@@ -64,8 +64,7 @@ TEST_F(SecureBoot, TheBareApplicationObeysNoPlanEvenIfItIsSigned) {
 // With Microsoft's keys in the firmware, and the steps at the console that docs/secure-boot.md gives.
 TEST_F(SecureBoot, ShimRefusesTheStickUntilItsKeyIsEnrolled) {
   SKIP_UNLESS_FULL();
-  use_debians_shim();
-  selection.emplace_back("--shim");
+  selection.insert(selection.end(), {"--shim-from", debians_shim()});
   const StickImage stick{kPlanBeside, make_key(folder, "mine").after(selection)};
   Pc pc{stick, {.keys = "ms", .reboots = true}};
   size_t seen = 0;

@@ -10,19 +10,22 @@ struct KeyPair {
 
   // --sign-key and --sign-cert, after `words`.
   Words after(Words words) const;
+  // The certificate, as db and shim's lists hold it.
+  std::string signature_list() const;
 };
 
-// As docs/secure-boot.md makes one. Throws if openssl fails.
-KeyPair make_key(const TemporaryFolder& folder, const std::string& name);
+// As docs/secure-boot.md makes one. `more` is for `openssl req`. Throws if that fails.
+KeyPair make_key(const TemporaryFolder& folder, const std::string& name, const Words& more = {});
 
 // The one in the db of Debian's OVMF_VARS_4M.snakeoil.fd, without its pass phrase.
 KeyPair snakeoil_key(const TemporaryFolder& folder);
 
 // The files of those Debian packages, which apt-get downloads once into the build folder. Nothing is
 // installed: installing shim would rewrite this machine's own boot loader.
-Path unpacked_packages(const Words& names);
+// `release` is another than this machine's, such as "bullseye".
+Path unpacked_packages(const Words& names, const std::string& release = "");
 
-// Sets BARECOUNT_SHIM for the command.
-void use_debians_shim();
+// The folder of today's shim and its key manager.
+Path debians_shim();
 
 }  // namespace barecount::testing

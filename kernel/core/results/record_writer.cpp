@@ -20,6 +20,8 @@ class JsonWriter {
     });
   }
 
+  void text(std::string_view text) { item(text); }
+
   template <class T>
   void operator()(std::string_view name, const T& value) {
     if constexpr (NamedEnum<T>) {
@@ -159,6 +161,15 @@ struct ChecksummedSink final : Sink {
 
 void put_serial_json(Sink& out, const AnyRecord& record) {
   std::visit([&](const auto& typed) { JsonWriter{out}.record(typed); }, record);
+}
+
+size_t serial_bytes(std::string_view text) {
+  struct Length final : Sink {
+    void write(std::string_view more) override { bytes += more.size(); }
+    size_t bytes = 0;
+  } length;
+  JsonWriter{length}.text(text);
+  return length.bytes;
 }
 
 void put_frame(Sink& out, uint64_t run, uint64_t number, const AnyRecord& record) {

@@ -8,6 +8,9 @@ namespace barecount {
 // The JSON of a line: ~ stands for a space, and \u00NN for a byte. A record of any size needs no memory.
 void put_serial_json(Sink& out, const AnyRecord& record);
 
+// What a text takes in that JSON, with its quotes.
+size_t serial_bytes(std::string_view text);
+
 // A record numbered 0 is no result.
 void put_frame(Sink& out, uint64_t run, uint64_t number, const AnyRecord& record);
 

@@ -14,8 +14,20 @@ class Reporter final : public ResultSink {
   TableWriter& table() { return table_; }
   AnswerWriter& answers() { return answers_; }
 
+  // The programs' output may take this much of the records, so that it cannot crowd out their counts. Past
+  // it, a program's record has only the start.
+  void limit_output(size_t bytes) { room_for_output_ = bytes; }
+
   void add(const AnyRecord& record) override {
-    records_.add(record);
+    const auto* const program = std::get_if<ProgramRecord>(&record);
+    if (program && !take_room_for(program->output)) {
+      constexpr size_t kStartBytes = 80;
+      ProgramRecord shortened = *program;
+      shortened.output = program->output.substr(0, kStartBytes);
+      records_.add(shortened);
+    } else {
+      records_.add(record);
+    }
     table_.add(record);
     answers_.add(record);
   }
@@ -30,9 +42,18 @@ class Reporter final : public ResultSink {
   }
 
  private:
+  bool take_room_for(std::string_view output) {
+    if (!room_for_output_) return true;
+    const size_t bytes = serial_bytes(output);
+    if (bytes > *room_for_output_) return false;
+    *room_for_output_ -= bytes;
+    return true;
+  }
+
   TableWriter table_;
   AnswerWriter answers_;
   RecordWriter records_;
+  std::optional<size_t> room_for_output_;
 };
 
 }  // namespace barecount

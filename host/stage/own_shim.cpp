@@ -1,0 +1,47 @@
+#include "host/stage/own_shim.h"
+
+#include <fmt/core.h>
+
+#include "host/stage/boot_entry.h"
+#include "kernel/core/base/text.h"
+
+namespace barecount {
+namespace {
+
+// The firmware ignores letter case, and so does Linux's FAT driver, but not with every mount option.
+std::optional<Path> find_ignoring_case(Path found, const Path& path) {
+  for (const Path& name : path.relative_path()) {
+    std::error_code unreadable;
+    const std::filesystem::directory_iterator entries{found, unreadable};
+    const auto entry = std::ranges::find_if(entries, [&](const Path& each) {
+      return equal_ignoring_case(each.filename().native(), name.native());
+    });
+    if (entry == end(entries)) return std::nullopt;
+    found = *entry;
+  }
+  return found;
+}
+
+}  // namespace
+
+Shim own_shim(const EfiVariables& variables, const std::vector<FatVolume>& volumes) {
+  const BootTarget booted = current_boot_target(variables);
+  for (const FatVolume& volume : volumes) {
+    // A mirror of EFI partitions is mounted as a RAID, whose partition is not known.
+    if (booted.partition && volume.partition && booted.partition->uuid() != volume.partition->uuid())
+      continue;
+    const std::optional<Path> file = find_ignoring_case(volume.folder, booted.file);
+    if (!file) continue;
+    if (is_shim(read_file(*file, kMaxUefiFileBytes))) return Shim{*file};
+    throw InputError{
+        fmt::format("this machine booted {}, which is no shim: put your key in the firmware's db, and sign "
+                    "without --shim",
+                    file->string())};
+  }
+  throw InputError{
+      fmt::format("this machine booted {}{}, and no mounted FAT volume has that file: mount it, or name this "
+                  "machine's shim with --shim-from",
+                  booted.file.string(), booted.partition ? " on PARTUUID=" + booted.partition->uuid() : "")};
+}
+
+}  // namespace barecount

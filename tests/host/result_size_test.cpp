@@ -1,0 +1,143 @@
+// The room that an image makes for its results, against what real runs write.
+#include "host/image/result_size.h"
+
+#include "tests/support/assemble.h"
+#include "tests/support/command.h"
+#include "tests/support/expect.h"
+
+namespace barecount::testing {
+namespace {
+
+class SlotSize : public ::testing::Test {
+ protected:
+  // One marker, and a name for each of 64 turns.
+  Path many_regions() const {
+    return assemble(folder / "regions", 64,
+                    "%include \"bench/barecount.h\"\n"
+                    "again: BARECOUNT_START_CALL 0x62637231, name\nBARECOUNT_END\n"
+                    "inc byte [rel name]\ncmp byte [rel name], '0' + 64\njne again\nEXIT 0\n"
+                    "section .data\nname: db '0', 0");
+  }
+
+  // 64 KiB of zeros, each of which takes six bytes in a record.
+  Path talker() const {
+    return assemble(folder / "talker", 64,
+                    "mov eax, 1\nmov edi, 1\nlea rsi, [rel zeros]\nmov edx, 65536\nsyscall\nEXIT 0\n"
+                    "section .bss\nzeros: resb 65536");
+  }
+
+  Path plan(const std::string& text) const {
+    write_file(folder / "my.plan", text);
+    return folder / "my.plan";
+  }
+
+  static ResultSize size_of(const std::string& item, std::optional<unsigned> cores = {}) {
+    Selection selection;
+    selection.items = {item};
+    return ResultSize{boot_contents_for(resolve(selection)), cores};
+  }
+
+  // docs/results.md: a frame adds at most this to a record's JSON.
+  void expect_room_for(const std::string& item, const std::string& cpu) const {
+    constexpr size_t kFrameBytes = 48;
+    const Finished run = barecount({"run", item, "--cpu", cpu, "-o", folder / "run.jsonl"});
+    ASSERT_LT(run.status, 2) << run.errors;
+    const std::string json = read_text(folder / "run.jsonl");
+    const auto written = static_cast<double>(json.size() + kFrameBytes * std::ranges::count(json, '\n'));
+    const double room = size_of(item).record_bytes(2, 64);
+    std::cout << item << " on " << cpu << ": " << written << " of " << room << " bytes\n";
+    EXPECT_GE(room, written) << item << " on " << cpu;
+    EXPECT_LT(room, 12 * written) << item << " on " << cpu;
+  }
+
+  // Boots the stick, and reads it.
+  Results saved_by(Words selection) const {
+    selection.insert(selection.begin(), {"image", "-o", folder / "stick.img"});
+    const Finished made = barecount(selection);
+    EXPECT_EQ(made.status, 0) << made.errors;
+    barecount({"run", "--image", folder / "stick.img", "--cpu", "ideal"});
+    return results_of("read", {folder / "stick.img"});
+  }
+
+  static std::string numbers(unsigned count) {
+    std::string list = "1";
+    for (unsigned number = 2; number <= count; ++number) list += ',' + std::to_string(number);
+    return list;
+  }
+
+  TemporaryFolder folder;
+  std::vector<std::string> notes;
+};
+
+TEST_F(SlotSize, CoversEachWayInWhichResultsGrow) {
+  many_regions();
+  expect_room_for("determinism", "zen4,host-exits=1000000");
+  expect_room_for(plan("samples 300\nwith interrupts=1 faults=1\nrun empty\n"), "skylake,smi-every=2");
+  expect_room_for(plan("reference on\nrun regions\n"), "ideal");
+  expect_room_for(plan("core all\nwith pages=4k,2m tlb=warm,cold\nrun empty -- " + std::string(9000, '@')),
+                  "ideal");
+  expect_room_for(plan("samples 1\nevents r00-rff, br_*\nrun empty\n"), "skylake");
+}
+
+TEST_F(SlotSize, CoversEachSuite) {
+  SKIP_UNLESS_FULL();
+  for (const Path& suite : files_in(built_file("suites"))) expect_room_for(suite.stem(), "skylake");
+  expect_room_for(plan("samples 1\nevents all\nrun empty\n"), "icelake");
+}
+
+TEST_F(SlotSize, StaysAsItIsForAUsualSelection) {
+  for (const std::string item : {"quick", "determinism", "instructions"})
+    EXPECT_EQ(size_of(item).slot_bytes(256 << 20, notes), 2U << 20) << item;
+  EXPECT_EQ(size_of(talker()).slot_bytes(256 << 20, notes), 2U << 20);
+  EXPECT_EQ(notes, Words{});
+}
+
+TEST_F(SlotSize, SaysWhatItHoldsWhereTheMachineOrTheProgramDecides) {
+  const Path on_all = plan("core all\nrun loop\n");
+  EXPECT_EQ(size_of(on_all, 4).slot_bytes(256 << 20, notes), 2U << 20);
+  EXPECT_GT(size_of(on_all, 4096).slot_bytes(0, notes), 4096U * 6 * 300);
+  EXPECT_EQ(notes, Words{});
+  size_of(on_all).slot_bytes(256 << 20, notes);
+  EXPECT_EQ(std::exchange(notes, {}), Words{"a slot has room for the results of 256 cores"});
+
+  many_regions();
+  const ResultSize marked = size_of(plan("samples 1000\nrun regions\n"));
+  EXPECT_GT(marked.slot_bytes(256 << 20, notes), 64U * 6 * 1000 * 4);
+  EXPECT_EQ(notes, Words{});
+  EXPECT_LE(marked.slot_bytes(4 << 20, notes), 4U << 20);
+  EXPECT_TRUE(has(notes.at(0), "regions in each run"));
+}
+
+TEST_F(SlotSize, ImageRefusesWhatNoSlotHoldsAndSaysWhereItHasNoSlots) {
+  const auto image = [&](const char* format, const char* samples) {
+    return barecount({"image", "quick", "-r", samples, "--format", format, "-o", folder / format});
+  };
+  for (const char* format : {"disk", "staged"}) {
+    EXPECT_TRUE(is_refusal(image(format, "100000"), "a slot holds at most 256"));
+    EXPECT_FALSE(exists(folder / format));
+  }
+  EXPECT_TRUE(has(image("netboot", "10000").errors, "read them from the serial line"));
+  EXPECT_TRUE(has(image("efi", "10000").errors, "write the stick with this same selection"));
+}
+
+// Each is more than 2 MiB.
+TEST_F(SlotSize, AStickKeepsTheWholeOutputOfEachPoint) {
+  const Results results =
+      saved_by({talker(), "-e", "instructions", "-r", "1", "--param", "n=" + numbers(6), "--", "{n}"});
+  EXPECT_EQ(results.status, 0) << results.errors;
+  EXPECT_EQ(results.all("count").size(), 6U);
+  for (const Record& program : results.all("program")) EXPECT_EQ(program.text("output").size(), 65536U);
+}
+
+TEST_F(SlotSize, AStickKeepsTheMostSamplesAndTheLongestSweep) {
+  SKIP_UNLESS_FULL();
+  const Results samples = saved_by({"loop", "--param", "turns=1000", "-r", "100000"});
+  EXPECT_EQ(samples.status, 0) << samples.errors;
+  EXPECT_EQ(samples.count("loop", "instructions").numbers("samples").size(), 100'000U);
+  const Results sweep = saved_by({"loop", "--param", "turns=" + numbers(1000)});
+  EXPECT_EQ(sweep.status, 0) << sweep.errors;
+  EXPECT_EQ(sweep.all("count").size(), 6U * 1000);
+}
+
+}  // namespace
+}  // namespace barecount::testing
