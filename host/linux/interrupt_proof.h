@@ -17,6 +17,12 @@ struct InterruptTrial {
   double share;  // Of the spin's time, in which the task had its core.
 };
 
-Status prove_interrupt_event(const std::function<Result<InterruptTrial>(std::chrono::milliseconds)>& spin);
+struct InterruptProof {
+  Status status;
+  bool stands_still = false;  // Enough interrupts came, and it counted none.
+};
+
+InterruptProof prove_interrupt_event(
+    const std::function<Result<InterruptTrial>(std::chrono::milliseconds)>& spin);
 
 }  // namespace barecount::under_linux

@@ -2,14 +2,28 @@
 
 #include <fcntl.h>
 
+#include <array>
 #include <cstring>
-
-#include "host/system/descriptor.h"
+#include <filesystem>
 
 namespace barecount::under_linux {
 
 void check_call(long result, std::string_view action) {
   if (result < 0) throw RunError{as_string("cannot ", action, ": ", std::strerror(errno))};
+}
+
+Pipe::Pipe() {
+  std::array<int, 2> ends{};
+  check_call(pipe2(ends.data(), O_CLOEXEC), "make a pipe");
+  reader = Descriptor{ends[0]};
+  writer = Descriptor{ends[1]};
+}
+
+bool proc_has_our_ids() {
+  std::error_code missing;
+  static const bool has_them =
+      std::filesystem::read_symlink("/proc/self", missing) == std::to_string(getpid());
+  return has_them;
 }
 
 std::string file_text(const std::string& path) {

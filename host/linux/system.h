@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "host/errors.h"
+#include "host/system/descriptor.h"
 #include "host/system/strings.h"
 #include "kernel/core/base/result.h"
 
@@ -20,6 +21,14 @@ T checked(const Result<T>& result) {
 
 // Throws a RunError with errno's text if `result` is negative.
 void check_call(long result, std::string_view action);
+
+struct Pipe {
+  Pipe();
+  Descriptor reader, writer;
+};
+
+// False if /proc is missing, or was mounted for another PID namespace.
+bool proc_has_our_ids();
 
 // Empty if the file cannot be read.
 std::string file_text(const std::string& path);

@@ -360,13 +360,39 @@ TEST(UnderLinux, MarkersAreCalibratedAndCallsAreKept) {
   expect_refused(results.count("two", "major-faults", "a"), "unsupported", "it is refused");
 }
 
-TEST(UnderLinux, ASnippetHasCopiesBesideItsTwoRegions) {
+TEST(UnderLinux, ASnippetHasOnlyItsCopies) {
   ScriptedMachine machine = costly({{"asm", snippet({{"instructions", 3}}, 100)}});
   machine.policy = kLinuxPolicy;
   const Results results = run_plan(machine, "events instructions\nrun asm");
-  expect_samples(results.count("asm", "instructions", "once"), 300);
-  expect_samples(results.count("asm", "instructions", "twice"), 600);
+  for (const Record& count : results.all("count")) EXPECT_EQ(count.text("region"), "copies");
   EXPECT_EQ(results.count("asm", "instructions", "copies").text("per_copy"), "3");
+}
+
+TEST(UnderLinux, EachEventIsProvedOnTheKnownLoop) {
+  ScriptedMachine machine{.policy = kLinuxPolicy,
+                          .programs = {{"loop", plain({{"loads", 5}, {"stores", 6}, {"page-faults", 2}})}},
+                          .filtered_events = {"loads"}};
+  const std::string plan = "events loads,stores,stores - loads,branches\nrun loop";
+  const Results results = run_plan(machine, plan);
+  expect_refused(results.count("loop", "loads"), "unsupported", "reads 0 on a known loop");
+  expect_refused(results.count("loop", "stores - loads"), "unsupported", "reads 0 on a known loop");
+  expect_samples(results.count("loop", "stores"), 6);
+  expect_samples(results.count("loop", "branches"), 0);
+
+  machine.filtered_events = {"instructions"};
+  const Results dead = run_plan(machine, plan);
+  expect_refused(dead.count("loop", "stores"), "unsupported", "no PMU that works");
+  expect_samples(dead.count("loop", "page-faults"), 2);
+}
+
+// The known loop need not raise this event, so only a run with a counter to itself can tell.
+TEST(UnderLinux, AnEventThatReadsZeroInCompanyIsCountedAlone) {
+  const ScriptedMachine machine{.policy = kLinuxPolicy,
+                                .programs = {{"loop", plain({{"loads", 5}, {"r1234", 6}})}},
+                                .host_counters = 1};
+  const Results results = run_plan(machine, "events loads,r1234\nrun loop");
+  expect_samples(results.count("loop", "loads"), 5);
+  expect_samples(results.count("loop", "r1234"), 6);
 }
 
 TEST(UnderLinux, ARefusedPassIsSplit) {

@@ -136,9 +136,7 @@ class RandomCase {
     const auto effect = [&](Cause cause) { return amount_of(machine.effects[cause], event); };
     const int64_t own = amount_of(region.work, event) + region.int80_calls * cost(Transition::Int80) +
                         region.syscall_calls * cost(Transition::Syscall);
-    if (name == "once") return own;
-    return own * (name == "twice" ? 2 : 1) + (name == "whole" ? cost(Transition::Entry) : 0) +
-           line.vmexits * effect(Cause::VmExits) +
+    return own + (name == "whole" ? cost(Transition::Entry) : 0) + line.vmexits * effect(Cause::VmExits) +
            (index == 0 ? line.interrupts * effect(Cause::Interrupts) + line.faults * effect(Cause::Faults)
                        : 0);
   }

@@ -7,10 +7,8 @@
 namespace barecount::testing {
 
 // The policy of the runner under Linux.
-inline constexpr SourcePolicy kLinuxPolicy{.subtracts_entry_and_calls = false,
-                                           .chooses_counters = false,
-                                           .traces_calls_first = true,
-                                           .reports_snippet_regions = true};
+inline constexpr SourcePolicy kLinuxPolicy{
+    .subtracts_entry_and_calls = false, .chooses_counters = false, .traces_calls_first = true};
 
 // The records, as the image would write them.
 Results run_plan(const ScriptedMachine& machine, const std::string& plan, size_t memory_bytes = SIZE_MAX);

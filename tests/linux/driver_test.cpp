@@ -65,20 +65,21 @@ TEST(OpeningOrder, StartsWithTheEventsThatFitFewestCounters) {
 
 // The core takes `hertz` interrupts, of which the task meets its share, and one more around the spin.
 std::string verdict_on(double counts_each, int64_t hertz, double share = 1) {
-  const Status proved = under_linux::prove_interrupt_event([&](std::chrono::milliseconds time) {
+  const auto [proved, stands_still] = under_linux::prove_interrupt_event([&](std::chrono::milliseconds time) {
     const int64_t taken = hertz * time.count() / 1000;
     return InterruptTrial{static_cast<int64_t>(counts_each * share * static_cast<double>(taken)), taken + 1,
                           taken, share};
   });
-  return proved.ok() ? "proved" : std::string{proved.reason()};
+  return proved.ok() ? "proved" : std::string{proved.reason()} + (stands_still ? ": dead" : "");
 }
 
 TEST(InterruptProof, PassesOnlyAnEventThatFollowsProcInterrupts) {
   EXPECT_EQ(verdict_on(1, 100), "proved");
   EXPECT_EQ(verdict_on(1, 1000, 0.25), "proved");
-  EXPECT_EQ(verdict_on(0, 1000), "it read 0 while /proc/interrupts gained 512");
+  EXPECT_EQ(verdict_on(0, 1000), "it read 0 while /proc/interrupts gained 512: dead");
   EXPECT_EQ(verdict_on(0.25, 1000), "it read 128 while /proc/interrupts gained 512");
   EXPECT_EQ(verdict_on(2, 1000), "it read 64 while /proc/interrupts gained only 33");
+  EXPECT_EQ(verdict_on(0, 4), "this core takes too few interrupts to try it");
   EXPECT_TRUE(has(verdict_on(1, 4), "too few interrupts"));
 }
 

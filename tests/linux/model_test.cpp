@@ -135,19 +135,18 @@ TEST(MarkersUnderLinux, CostWhatTheyAreMeasuredToCost) {
   expect_samples(run.count("marked", "instructions - interrupts", "empty"), 0);
   expect_samples(run.count("asm", "taken-branches", "copies"), 100);
   EXPECT_EQ(run.count("asm", "instructions - interrupts", "copies").text("per_copy"), "2");
-  EXPECT_EQ(run.count("asm", "taken-branches", "twice").text("status"), "repeatable");
+  EXPECT_EQ(run.all("count").size(), 2U * 2);  // A snippet has only its copies.
 }
 
-// Lion Cove has a second unit mask in bits 47:40, which Linux knows only from 6.11 on.
-TEST(CutCodes, AreUnsupportedAlone) {
-  const Results run = results_of("linux", {"loop", "-r", "1", "-e", "branches,conditional-branches",
-                                           "--model", "arrowlake-p,miscounts=off"});
-  const Record conditional = run.count("loop", "conditional-branches");
-  if (conditional.text("status") == "unsupported") {
-    EXPECT_TRUE(has(conditional.text("reason"), "would cut code"));
-  } else {
-    expect_samples(conditional, 1'000'000);
-  }
+// No Linux passes bit 19, pin control, to an AMD counter: AMD64_RAW_EVENT_MASK in asm/perf_event.h.
+// The option `recode` leaves nothing at the usual code of taken branches, as a hypervisor's filter does.
+TEST(CutOrFilteredCodes, AreUnsupportedAlone) {
+  const Results run = results_of("linux", {"loop", "-r", "1", "-e", "branches,r800c0,taken-branches", "--model",
+                                           "phenom,miscounts=off,recode=taken-branches:0x7ec2"});
+  EXPECT_EQ(run.count("loop", "r800c0").text("status"), "unsupported");
+  EXPECT_TRUE(has(run.count("loop", "r800c0").text("reason"), "would cut code 0x800c0 to 0xc0"));
+  EXPECT_EQ(run.count("loop", "taken-branches").text("status"), "unsupported");
+  EXPECT_TRUE(has(run.count("loop", "taken-branches").text("reason"), "reads 0 on a known loop"));
   expect_samples(run.count("loop", "branches"), 1'000'001);
 }
 

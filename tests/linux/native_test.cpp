@@ -1,9 +1,11 @@
 // `barecount linux` under this machine's own Linux. These pass with a PMU and without one.
 #include <gtest/gtest.h>
+#include <sched.h>
 
 #include <csignal>
 #include <thread>
 
+#include "tests/linux/mocks.h"
 #include "tests/linux/programs.h"
 #include "tests/support/assemble.h"
 #include "tests/support/expect.h"
@@ -98,6 +100,103 @@ TEST_F(Native, GivesInputsInLinuxsWorldToo) {
   EXPECT_EQ(run.program("sh").text("output"), "input mine\n");
 }
 
+// grep, tar and cmp skip their work if their output is /dev/null. This one then fails, and writes more than a
+// pipe holds.
+TEST_F(Native, GivesEveryRunAPipeForItsOutput) {
+  const Path program = compile(folder_ / "writes", {"gcc"}, R"(
+    #include <string.h>
+    #include <sys/stat.h>
+    #include <unistd.h>
+    static char text[1 << 20];
+    int main() {
+      struct stat output, errors;
+      if (fstat(1, &output) || fstat(2, &errors) || !S_ISFIFO(output.st_mode) || !S_ISFIFO(errors.st_mode)) return 1;
+      memset(text, 'x', sizeof text);
+      for (int turn = 0; turn < 3; ++turn) if (write(1, text, sizeof text) != sizeof text) return 2;
+      return write(2, "!", 1) != 1;
+    })");
+  for (const char* world : {"image", "linux"}) {
+    const Results run = count({program, "-e", "page-faults", "--world", world});
+    EXPECT_EQ(run.count("writes", "page-faults").numbers("samples").size(), 3U) << run.output;
+    EXPECT_EQ(run.program("writes").number("output_bytes"), (3 << 20) + 1);
+    EXPECT_EQ(run.program("writes").text("output"), std::string(64 << 10, 'x'));
+  }
+}
+
+TEST_F(Native, RunsLinuxsWorldWhereAContainerKeepsAddressesRandom) {
+  const Words container = forbidding(folder_.path(), "personality");
+  const Path program = assemble(folder_ / "two", 64, kTwoRegions);
+  const Results own = count_under(container, {program, "-e", "page-faults", "--world", "linux"});
+  expect_samples(own.count("two", "page-faults", "call"), 0);
+  EXPECT_TRUE(has(own.program("two").text("notes"), "its addresses are random"));
+  const Results image = count_under(container, {program, "-e", "page-faults"});
+  EXPECT_EQ(image.status, 1);
+  EXPECT_TRUE(
+      has(image.count("two", "page-faults").text("reason"), "use --world linux, or start the container"));
+}
+
+TEST_F(Native, RunsWhereMemoryFilesAreNotExecutable) {
+  const Path program = assemble(folder_ / "two", 64, kTwoRegions);
+  for (const int level : {1, 2}) {
+    for (const char* world : {"image", "linux"}) {
+      const Results run =
+          count_under(with_memfd_noexec(level), {program, "-e", "page-faults", "--world", world});
+      if (run.status == kMockUnavailable) GTEST_SKIP() << "vm.memfd_noexec needs root and Linux 6.3";
+      expect_samples(run.count("two", "page-faults", "touch"), 3 + 4);
+    }
+  }
+}
+
+// isolcpus leaves a core out of every process's affinity, as taskset does.
+TEST_F(Native, ReachesACoreOutsideItsAffinity) {
+  cpu_set_t allowed{};
+  ASSERT_EQ(sched_getaffinity(0, sizeof allowed, &allowed), 0);
+  Words cores;
+  for (unsigned core = 0; core < CPU_SETSIZE; ++core) {
+    if (CPU_ISSET(core, &allowed)) cores.push_back(std::to_string(core));
+  }
+  if (cores.size() < 2) GTEST_SKIP() << "this needs two cores";
+  const auto count_on = [&](const std::string& core) {
+    return count_under({"taskset", "-c", cores[0]}, {"/bin/grep", "-e", "page-faults", "--core", core, "--",
+                                                     "Cpus_allowed_list", "/proc/self/status"});
+  };
+  EXPECT_EQ(count_on(cores[1]).program("grep").text("output"), "Cpus_allowed_list:\t" + cores[1] + '\n');
+  EXPECT_EQ(count_on("all").only("program").text("core"), cores[0]);
+}
+
+class FilteredPmu : public Native {
+ protected:
+  // The program adds a byte to a file each time that it runs.
+  void SetUp() override {
+    Native::SetUp();
+    if (IsSkipped()) return;
+    run_ = count_under(with_filtered_pmu(folder_.path()),
+                       {"/bin/sh", "-e", events(), "--", "-c", "echo >>$0", folder_ / "runs"});
+    if (run_.status == kMockUnavailable)
+      GTEST_SKIP() << "the mock needs a mount namespace and perf_event_open";
+    if (run_.only("pmu").text("driver").empty()) GTEST_SKIP() << run_.only("pmu").text("reason");
+  }
+  virtual const char* events() const { return "instructions,branches,page-faults"; }
+
+  Results run_;
+};
+
+TEST_F(FilteredPmu, GivesNoCountOfZero) {
+  EXPECT_EQ(run_.count("sh", "branches").text("status"), "unsupported");
+  EXPECT_TRUE(has(run_.count("sh", "branches").text("reason"), "reads 0 on a known loop"));
+  EXPECT_EQ(run_.count("sh", "instructions").numbers("samples").size(), 3U);
+  EXPECT_FALSE(run_.only("machine").has("speclockmap"));
+}
+
+class FailingReads : public FilteredPmu {
+  const char* events() const override { return "instructions,page-faults"; }
+};
+
+TEST_F(FailingReads, AreRetriedWithNoFurtherRun) {
+  EXPECT_EQ(run_.count("sh", "instructions").numbers("samples").size(), 3U);
+  EXPECT_EQ(file_size(folder_ / "runs"), 1U + 3U);  // The rehearsal, and the samples.
+}
+
 TEST_F(Native, RefusesTheCallsThatTheImageRefuses) {
   const Path program = compile(folder_ / "asks", {"musl-gcc", "-static"}, R"(
     #include <errno.h>
@@ -148,25 +247,8 @@ TEST_F(Native, SetsAParameterAsTheImageDoes) {
 
 TEST_F(Native, WithoutPerfNamesTheCauseAndTakesSoftwareEventsFromProc) {
   // As Debian's kernel treats an ordinary user.
-  const Path forbid = compile(folder_ / "forbid", {"gcc"}, R"(
-    #include <errno.h>
-    #include <linux/filter.h>
-    #include <linux/seccomp.h>
-    #include <sys/prctl.h>
-    #include <sys/syscall.h>
-    #include <unistd.h>
-    int main(int argc, char** argv) {
-      struct sock_filter rules[] = {
-          BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0), BPF_JUMP(BPF_JMP | BPF_JEQ, SYS_perf_event_open, 0, 1),
-          BPF_STMT(BPF_RET, SECCOMP_RET_ERRNO | EACCES), BPF_STMT(BPF_RET, SECCOMP_RET_ALLOW)};
-      struct sock_fprog filter = {4, rules};
-      return prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) || prctl(PR_SET_SECCOMP, 2, &filter) || execv(argv[1], argv + 1);
-    })");
-  const Path program = assemble(folder_ / "two", 64, kTwoRegions);
-  Results run{
-      run_to_end({{forbid, command_path(), "linux", program, "-e", "instructions", "-o", "-"}}, kTimeLimit),
-      {}};
-  run.records = parse_json_lines(run.output);
+  const Results run = count_under(forbidding(folder_.path(), "perf_event_open"),
+                                  {assemble(folder_ / "two", 64, kTwoRegions), "-e", "instructions"});
   EXPECT_EQ(run.status, 0) << run.errors;
 
   const Record instructions = run.count("two", "instructions", "touch");

@@ -8,6 +8,8 @@ namespace barecount::under_linux {
 
 Descriptor memory_file_with(Bytes bytes);
 
+Descriptor executable_copy(const Program& program);
+
 // Makes Linux map the program and its loader, which may be null, where the image does.
 Descriptor placed_as_on_the_image(const Program& program, const Program* loader);
 

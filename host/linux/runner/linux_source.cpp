@@ -29,6 +29,17 @@ size_t find_or_add(std::vector<uint64_t>& codes, uint64_t code) {
   return index;
 }
 
+// The call that closes a region lies inside it, so none has 0 instructions.
+Status check_instructions_moved(const Pass& pass, const Sample& sample) {
+  for (const Region& region : sample.regions) {
+    for (size_t position = 0; position < pass.counters.size(); ++position) {
+      if (pass.counters[position].event.meaning == Portable::Instructions && region.readings[position] == 0)
+        return fail("the counter that Linux chose for it stands still");
+    }
+  }
+  return Done{};
+}
+
 // What one sample reads at each marker: the counters of `codes`, then the gauges.
 struct Instruments {
   std::vector<uint64_t> codes;
@@ -44,6 +55,12 @@ struct Instruments {
     sample.known_doses[cause] = {gauge.value().how, gauge.value().bound};
   }
 
+  void see_exit(const Task& task) const {
+    for (const Gauge& gauge : gauges) {
+      if (gauge.on_exit) gauge.on_exit(task);
+    }
+  }
+
   void fill(Region& region, const RegionTotals& counted) const {
     const int64_t entries = region.dose.causes[Cause::Entry] = region.dose.transitions[Transition::Entry];
     size_t position = 0;
@@ -52,9 +69,11 @@ struct Instruments {
     const size_t first_dose = gauges.size() - dose_causes.size();
     for (size_t index = 0; index < gauges.size(); ++index) {
       const Gauge& gauge = gauges[index];
+      const int64_t ours = gauge.per_entry * entries + gauge.per_stop * counted.stops;
+      // Another task's stop can come just before a region, and be reported inside it.
       (index < first_dose ? region.readings[position++]
                           : region.dose.causes[dose_causes[index - first_dose]]) =
-          counted.totals[codes.size() + index] - gauge.per_entry * entries - gauge.per_stop * counted.stops;
+          std::max<int64_t>(counted.totals[codes.size() + index] - ours, 0);
     }
   }
 };
@@ -78,13 +97,16 @@ Status LinuxSource::accepts(const CounterEvent& event) const {
   if (event.rings != Rings::User)
     return fail("under Linux only user mode is counted, since ring 0 holds the tracer's work");
   if (event.tagger != 0) return fail("it needs a second, tagging event, which is not set up under Linux");
+  if (event.code == processor_.dead_interrupt_event)
+    return fail("it reads 0 while the core takes interrupts, so this machine does not count it");
   TRY(processor_.linux_driver.accepts(event.second));
   return processor_.linux_driver.accepts(event.code);
 }
 
 std::optional<Result<SoftwareEvent>> LinuxSource::software_event(std::string_view item) {
   if (!is_software_event(item)) return std::nullopt;
-  const Result<Gauge> own = software_gauge(item, getpid());
+  const TasksById runner{{getpid(), {getpid(), getpid()}}};
+  const Result<Gauge> own = software_gauge(item, runner);
   if (!own.ok()) return own.failure();
   const Gauge& gauge = own.value();
   return SoftwareEvent{gauge.rings, gauge.unit, gauge.how,
@@ -103,9 +125,10 @@ Status LinuxSource::program(const Pass& pass) {
 
 Launch LinuxSource::launch(const Workload& workload) const {
   const bool is_ours = &workload.program != rehearsed_;
+  const World for_ours = check_image_world().ok() ? World::Image : World::Linux;
   return {workload,
           path_,
-          is_ours ? World::Image : *world_of(workload.program),
+          is_ours ? for_ours : *world_of(workload.program),
           processor_.number,
           processor_.cpu.features.words[k1Edx],
           is_ours ? kCalibrationTimeoutSeconds : workload.timeout_seconds};
@@ -133,14 +156,17 @@ Status LinuxSource::take(const Workload& workload, Sample& sample) {
 }
 
 Status LinuxSource::count(const Workload& workload, Sample& sample) const {
-  TracedProgram traced{launch(workload)};
-  const pid_t task = traced.tracee().id();
   Instruments instruments;
+  Launch counted = launch(workload);
+  counted.on_exit = [&](const Task& task) { instruments.see_exit(task); };
+  TracedProgram traced{counted};
+  const pid_t first_task = traced.tracee().id();
+  const TasksById& tasks = traced.tracee().tasks();
   instruments.codes = opening_order(pass_->counters);
   for (const Assignment& assignment : pass_->counters)
     instruments.counters.push_back(find_or_add(instruments.codes, assignment.event.code));
   for (const std::string_view item : pass_->software_events)
-    instruments.gauges.push_back(TRY(software_gauge(item, task)));
+    instruments.gauges.push_back(TRY(software_gauge(item, tasks)));
   sample.known_doses[Cause::Entry] = {"the return from exec", false};
   if (counts_interrupts_) {
     instruments.interrupts = find_or_add(instruments.codes, *processor_.interrupts);
@@ -148,31 +174,25 @@ Status LinuxSource::count(const Workload& workload, Sample& sample) const {
   } else {
     instruments.add_dose(Cause::Interrupts, interrupt_gauge(processor_.number), sample);
   }
-  instruments.add_dose(Cause::Faults, software_gauge("page-faults", task), sample);
-  instruments.add_dose(Cause::ContextSwitches, software_gauge("context-switches", task), sample);
-  instruments.add_dose(Cause::Migrations, software_gauge("cpu-migrations", task), sample);
-  instruments.add_dose(Cause::Syscalls, system_call_gauge(task), sample);
+  instruments.add_dose(Cause::Faults, software_gauge("page-faults", tasks), sample);
+  instruments.add_dose(Cause::ContextSwitches, software_gauge("context-switches", tasks), sample);
+  instruments.add_dose(Cause::Migrations, software_gauge("cpu-migrations", tasks), sample);
+  instruments.add_dose(Cause::Syscalls, system_call_gauge(first_task), sample);
 
   std::map<uint64_t, uint64_t> config1;
   for (const auto& [counter, event] : pass_->counters) config1[event.code] = event.second.value;
-  const Group group = TRY(Group::open(processor_.linux_driver.type, instruments.codes, task, config1));
+  const Group group = TRY(Group::open(processor_.linux_driver.type, instruments.codes, first_task, config1));
   const std::vector<RegionTotals> totals = TRY(run_through(traced, sample, [&]() -> Result<Totals> {
     Totals now = TRY(group.read());
     for (const Gauge& gauge : instruments.gauges) now.push_back(TRY(gauge.read()));
     return now;
   }));
   if (sample.program_failure) return Done{};
-  for (size_t index = 0; index < totals.size(); ++index) {
-    Region& region = sample.regions[index];
-    instruments.fill(region, totals[index]);
-    // The call that closes a window lies inside it.
-    for (size_t position = 0; position < pass_->counters.size(); ++position) {
-      if (pass_->counters[position].event.meaning == Portable::Instructions && region.readings[position] == 0)
-        return fail("the counter that Linux chose for it stands still");
-    }
-  }
-  if (&workload.program == rehearsed_ && totals.size() == rehearsal_.regions.size())
-    add_rehearsed_calls(sample);
+  for (size_t index = 0; index < totals.size(); ++index)
+    instruments.fill(sample.regions[index], totals[index]);
+  if (&workload.program != rehearsed_) return Done{};
+  TRY(check_instructions_moved(*pass_, sample));
+  if (totals.size() == rehearsal_.regions.size()) add_rehearsed_calls(sample);
   return Done{};
 }
 

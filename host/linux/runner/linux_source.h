@@ -10,7 +10,7 @@ namespace barecount::under_linux {
 
 class LinuxSource final : public SampleSource {
  public:
-  LinuxSource(const Processor& processor, std::string programs_folder, std::optional<World> world)
+  LinuxSource(Processor& processor, std::string programs_folder, std::optional<World> world)
       : processor_(processor), programs_folder_(std::move(programs_folder)), world_(world) {}
 
   const SourceDescription& description() const override { return processor_.description; }
@@ -28,6 +28,7 @@ class LinuxSource final : public SampleSource {
   Status program(const Pass& pass) override;
   Status take(const Workload& workload, Sample& sample) override;
   Status trace(Trace trace, const Workload& workload, Sample& sample) override;
+  void choose_doses() override { processor_.choose_interrupt_event(); }
   uint64_t ticks() override;
 
  private:
@@ -35,7 +36,7 @@ class LinuxSource final : public SampleSource {
   Status count(const Workload& workload, Sample& sample) const;
   void add_rehearsed_calls(Sample& sample) const;
 
-  const Processor& processor_;
+  Processor& processor_;
   std::string programs_folder_, path_, bytes_;  // The last two are the loaded program's.
   std::optional<World> world_;
   std::map<std::string, std::string> input_files_;

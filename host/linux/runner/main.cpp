@@ -50,7 +50,7 @@ MachineRecord describe_machine(const Processor& core, const utsname& system) {
 }
 
 struct MeasuredCore {
-  MeasuredCore(const PlanContext& plan, const Processor& processor, const std::string& folder,
+  MeasuredCore(const PlanContext& plan, Processor& processor, const std::string& folder,
                std::optional<World> world)
       : source(processor, folder, world), session(plan, source, arena) {}
 
@@ -67,7 +67,7 @@ class Runner {
     checked(known_.load(known_program_files));
     uname(&system_);
     if (!leaves_.empty()) take_turns_strictly();
-    machine_ = describe_machine(processor(allowed_cores().front()), system_);
+    machine_ = describe_machine(processor(given_cores().front()), system_);
     RecordWriter& records = output_.records();
     records.add(machine_);
     const std::string plan = file_text(request_.folder + '/' + kPlanFile);
@@ -101,9 +101,8 @@ class Runner {
 
   std::vector<unsigned> cores_for(const CoreChoice& choice) {
     using enum CoreChoice::Kind;
-    const std::vector<unsigned>& allowed = allowed_cores();
-    if (choice.kind == All) return allowed;
-    for (const unsigned core : allowed) {
+    if (choice.kind == All) return given_cores();
+    for (const unsigned core : reachable_cores()) {
       const CoreType type = choice.kind == Performance ? CoreType::Performance : CoreType::Efficient;
       if (choice.kind == Numbered ? choice.number == 0 || choice.number == core
                                   : processor(core).cpu.core_type == type) {
@@ -111,19 +110,21 @@ class Runner {
       }
     }
     if (choice.kind == Numbered)
-      throw RunError{as_string("Linux gives this process no core ", choice.number)};
+      throw RunError{as_string("Linux gives this process no core ", choice.number,
+                               ": it is absent, offline or outside its cpuset")};
     throw RunError{as_string("Linux gives this process no ", choice.kind == Performance ? "P" : "E",
                              "-core of a hybrid CPU")};
   }
 
-  void measure(const Run& run, const Processor& core) {
+  void measure(const Run& run, Processor& core) {
+    core.keep_away();
+    CoreSession& session =
+        cores_.try_emplace(core.number, plan_, core, programs_, request_.world).first->second.session;
     std::vector<std::string_view> items;
     if (!request_.software_only) items.push_back(run.settings.events);
-    const bool nothing_else = core.description.failure && request_.software_events.empty();
+    const bool nothing_else = !session.has_counters() && request_.software_events.empty();
     items.push_back(nothing_else ? kDefaultSoftwareEvents : request_.software_events);
-    core.keep_away();
-    cores_.try_emplace(core.number, plan_, core, programs_, request_.world)
-        .first->second.session.measure(run, items);
+    session.measure(run, items);
   }
 
   Request request_;

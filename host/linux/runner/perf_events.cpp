@@ -4,6 +4,7 @@
 #include <sys/syscall.h>
 
 #include <cstring>
+#include <thread>
 
 namespace barecount::under_linux {
 namespace {
@@ -56,7 +57,17 @@ Result<std::vector<int64_t>> Group::read() const {
   if (events_.empty()) return std::vector<int64_t>{};
   constexpr size_t kEnabled = 1, kRunning = 2, kFirstCount = 3;
   std::vector<int64_t> words(kFirstCount + events_.size());
-  const ssize_t size = ::read(events_.front().number(), words.data(), words.size() * sizeof(int64_t));
+  const auto read_words = [&] {
+    return ::read(events_.front().number(), words.data(), words.size() * sizeof(int64_t));
+  };
+  ssize_t size = read_words();
+  // ECHILD: a task that is exiting has only a part of its copy of the group. It may need our core to finish.
+  // __perf_read_group_add in kernel/events/core.c.
+  constexpr unsigned kMostTries = 10'000;
+  for (unsigned tries = 1; size < 0 && errno == ECHILD && tries < kMostTries; ++tries) {
+    std::this_thread::sleep_for(std::chrono::milliseconds{1});
+    size = read_words();
+  }
   if (size < 0) return fail("cannot read the counters: ", std::strerror(errno));
   // A pinned group that once found no room reads as the end of a file.
   if (size == 0 || words[kEnabled] != words[kRunning])

@@ -5,6 +5,7 @@
 
 #include <bit>
 #include <cstring>
+#include <numeric>
 
 #include "host/linux/runner/perf_events.h"
 #include "host/linux/runner/probes.h"
@@ -21,13 +22,25 @@ CpuidLeaf run_cpuid(uint32_t leaf, uint32_t subleaf) {
   return value;
 }
 
-template <class Predicate>
-void run_on_cores(Predicate is_wanted) {
+cpu_set_t own_affinity() {
   cpu_set_t cores{};
-  for (const unsigned core : allowed_cores()) {
-    if (is_wanted(core)) CPU_SET(core, &cores);
+  check_call(sched_getaffinity(0, sizeof cores, &cores), "list the cores, of which there may be 1024");
+  return cores;
+}
+
+std::vector<unsigned> numbers_in(const cpu_set_t& cores) {
+  std::vector<unsigned> numbers;
+  for (unsigned core = 0; core < CPU_SETSIZE; ++core) {
+    if (CPU_ISSET(core, &cores)) numbers.push_back(core);
   }
-  if (CPU_COUNT(&cores) != 0) check_call(sched_setaffinity(0, sizeof cores, &cores), "move to another core");
+  return numbers;
+}
+
+// Linux leaves out those that are offline, or outside this process's cpuset.
+void run_on_cores(const std::vector<unsigned>& numbers) {
+  cpu_set_t cores{};
+  for (const unsigned core : numbers) CPU_SET(core, &cores);
+  check_call(sched_setaffinity(0, sizeof cores, &cores), "move to another core");
 }
 
 std::optional<bool> switch_in(const char* path) {
@@ -71,14 +84,12 @@ bool UserModeCpu::write_msr(uint32_t msr, uint64_t value) {
 Processor::Processor(unsigned linux_number, std::span<const RecordedLeaf> recorded,
                      const EventFile& event_file)
     : number(linux_number), io(recorded) {
-  run_on_cores([this](unsigned core) { return core == number; });
+  run_on_cores({number});
   cpu = identify_cpu(io);
-  description = {.policy = {.subtracts_entry_and_calls = false,
-                            .chooses_counters = false,
-                            .traces_calls_first = true,
-                            .reports_snippet_regions = true},
-                 .core = {number, cpu.core_type},
-                 .microarchitecture = cpu.microarchitecture};
+  description = {
+      .policy = {.subtracts_entry_and_calls = false, .chooses_counters = false, .traces_calls_first = true},
+      .core = {number, cpu.core_type},
+      .microarchitecture = cpu.microarchitecture};
   const Result<Pmu*> driver = slot_.detect(io, cpu, event_file);
   if (driver.ok()) description.pmu = driver.value();
   if (const Status found = find_linux_pmu(); !found.ok() || !driver.ok()) {
@@ -90,7 +101,6 @@ Processor::Processor(unsigned linux_number, std::span<const RecordedLeaf> record
   const bool has_watchdog = nmi_watchdog_is_on() == true;
   constexpr CounterMask kFixedCycles = bit(kFirstFixedCounter + 1);
   if (has_watchdog) usable &= ~((usable & kFixedCycles) != 0 ? kFixedCycles : std::bit_floor(usable));
-  choose_interrupt_event();
   if (cpu.has(kSpecLockMap)) speclockmap = speclockmap_is_on(linux_driver);
   if (has_watchdog)
     description.notes.push_back(
@@ -110,12 +120,8 @@ Status Processor::find_linux_pmu() {
   }
   const Result<ResolvedEvent> trial = pmu ? pmu->resolve("instructions") : fail();
   if (!trial.ok()) return Done{};
-  const Descriptor own_instructions = open_event({found->type, trial.value().plus.code}, 0);
-  if (!own_instructions.is_open()) return refusal(errno);
-  if (TRY(read_event(own_instructions)) != 0) return Done{};
-  return fail(
-      "no PMU that works: Linux's instruction counter stands still. Stop other users of perf, and look "
-      "in `dmesg` for refused MSRs");
+  if (!open_event({found->type, trial.value().plus.code}, 0).is_open()) return refusal(errno);
+  return Done{};
 }
 
 void Processor::choose_interrupt_event() {
@@ -127,9 +133,14 @@ void Processor::choose_interrupt_event() {
     return;
   }
   const CounterEvent& counted = event.value().plus;
-  if (const Status proved = check_interrupt_event(linux_driver, counted.code, number); !proved.ok()) {
-    interrupt_note_ = as_string("The interrupt event ", Hex{counted.code},
-                                " is not proved: ", proved.reason(), ". So /proc/interrupts gives a bound.");
+  run_on_cores({number});
+  const InterruptProof proof = check_interrupt_event(linux_driver, counted.code, number);
+  keep_away();
+  if (proof.stands_still) dead_interrupt_event = counted.code;
+  if (!proof.status.ok()) {
+    interrupt_note_ =
+        as_string("The interrupt event ", Hex{counted.code}, " is not proved: ", proof.status.reason(),
+                  ". So /proc/interrupts gives a bound.");
     description.notes.push_back(interrupt_note_);
     return;
   }
@@ -138,18 +149,25 @@ void Processor::choose_interrupt_event() {
 }
 
 void Processor::keep_away() const {
-  run_on_cores([this](unsigned core) { return core != number; });
+  std::vector<unsigned> others = given_cores();
+  std::erase(others, number);
+  run_on_cores(others.empty() ? given_cores() : others);
 }
 
-const std::vector<unsigned>& allowed_cores() {
+const std::vector<unsigned>& given_cores() {
+  static const std::vector<unsigned> cores = numbers_in(own_affinity());
+  return cores;
+}
+
+const std::vector<unsigned>& reachable_cores() {
   static const std::vector<unsigned> cores = [] {
-    cpu_set_t allowed{};
-    check_call(sched_getaffinity(0, sizeof allowed, &allowed), "list the cores, of which there may be 1024");
-    std::vector<unsigned> numbers;
-    for (unsigned core = 0; core < CPU_SETSIZE; ++core) {
-      if (CPU_ISSET(core, &allowed)) numbers.push_back(core);
-    }
-    return numbers;
+    std::vector<unsigned> found = given_cores(), all(CPU_SETSIZE);
+    const std::vector<unsigned> before = numbers_in(own_affinity());
+    std::iota(all.begin(), all.end(), 0U);
+    run_on_cores(all);
+    std::ranges::set_difference(numbers_in(own_affinity()), given_cores(), std::back_inserter(found));
+    run_on_cores(before);
+    return found;
   }();
   return cores;
 }

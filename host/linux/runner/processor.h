@@ -37,25 +37,29 @@ class Processor {
 
   // Keeps the runner off this core, where there is another.
   void keep_away() const;
+  // Tries the event that counts interrupts, which can take a second.
+  void choose_interrupt_event();
 
   unsigned number;
   UserModeCpu io;
   CpuIdentity cpu;
   SourceDescription description;
   LinuxDriver linux_driver;
-  std::optional<uint64_t> interrupts;  // The code of the event that counts them, once it is proved.
+  std::optional<uint64_t> interrupts;            // The code of the event that counts them, once it is proved.
+  std::optional<uint64_t> dead_interrupt_event;  // That code, if it counted none of them.
   std::optional<bool> speclockmap;
 
  private:
   Status find_linux_pmu();
-  void choose_interrupt_event();
 
   PmuSlot slot_;
   std::string driver_, interrupt_note_;
 };
 
-// The cores that this process was given, by Linux's numbers.
-const std::vector<unsigned>& allowed_cores();
+// The cores that this process was started on, by Linux's numbers. Ask before the first Processor is made.
+const std::vector<unsigned>& given_cores();
+// Those, and then the others that it may move to, such as the ones that isolcpus sets aside.
+const std::vector<unsigned>& reachable_cores();
 // Nothing where Linux does not say.
 std::optional<bool> nmi_watchdog_is_on();
 std::optional<bool> smt_is_on();

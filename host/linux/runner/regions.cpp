@@ -37,9 +37,20 @@ class TotalsMeter final : public RegionMeter {
   Totals at_start_;
 };
 
+// After an exec, a task's code can have the other width. The selectors are Linux's __USER32_CS and __USER_CS.
+bool runs_in_width(const Tracee& tracee, Width width) {
+  return tracee.registers().cs == (width == Width::Bits32 ? 0x23U : 0x33U);
+}
+
 Status follow_marker(const TracedProgram& program, const SystemCall& call, RegionTracker& tracker) {
+  const Width width = program.launch().workload.program.width;
+  if (call.abi != width && !runs_in_width(program.tracee(), width)) {
+    return fail(
+        "it starts a program of the other width, whose markers are not calibrated: count that program "
+        "directly");
+  }
   if (static_cast<uint32_t>(call.arguments[0]) != PR_TASK_PERF_EVENTS_ENABLE) return tracker.end_marker();
-  const MarkerKind kind = marker_kind(call, program.launch().workload.program.width);
+  const MarkerKind kind = marker_kind(call, width);
   if (kind == MarkerKind::Fast) {
     return fail(
         "a fast region reads a counter with RDPMC, and under Linux it cannot know which counter is its own: ",
@@ -58,6 +69,7 @@ Result<std::vector<RegionTotals>> run_through(TracedProgram& program, Sample& sa
   TotalsMeter meter{sample, read};
   RegionTracker tracker{meter, sample};
   TRY(tracker.open_whole());
+  std::optional<uint64_t> marking_task;  // The serial of the one whose region is open.
   while (!sample.program_failure) {
     const int64_t stops = program.tracee().stops();
     const Stop stop = program.run_to_stop();
@@ -65,7 +77,14 @@ Result<std::vector<RegionTotals>> run_through(TracedProgram& program, Sample& sa
       meter.of(*region).stops += program.tracee().stops() - stops;
     if (stop.kind == Stop::Kind::Exit) break;
     if (observer) observer(stop);
-    if (stop.kind == Stop::Kind::Marker) TRY(follow_marker(program, stop.call, tracker));
+    if (stop.kind != Stop::Kind::Marker) continue;
+    const uint64_t task = program.tracee().task().serial;
+    if (marking_task.value_or(task) != task) {
+      return fail("another thread or process ran a marker while region '", tracker.open_region()->name,
+                  "' was open. A region counts all of them, so mark it in one at a time");
+    }
+    TRY(follow_marker(program, stop.call, tracker));
+    marking_task = tracker.open_region() ? std::optional{task} : std::nullopt;
   }
   TRY(tracker.finish());
   return meter.regions;

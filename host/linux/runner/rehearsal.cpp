@@ -4,7 +4,6 @@
 
 #include "host/linux/runner/regions.h"
 #include "kernel/core/program/call_names.h"
-#include "kernel/core/program/layout.h"
 
 namespace barecount::under_linux {
 namespace {
@@ -15,53 +14,19 @@ bool is_one_of(std::string_view name, std::initializer_list<std::string_view> na
   return std::ranges::find(names, name) != names.end();
 }
 
-// Writes the transcript in Linux's own world. The image's writes its own.
-class Watcher {
- public:
-  Watcher(const Tracee& tracee, Rehearsal& rehearsal, Transcript& transcript)
-      : tracee_(tracee), rehearsal_(rehearsal), transcript_(transcript) {}
-
-  void see(const Stop& stop) {
-    if (stop.kind == Stop::Kind::Return) see_return(stop.call, stop.value);
-    if (stop.kind == Stop::Kind::Signal)
-      transcript_.note("it took a signal, and the returns to ring 3 that a signal adds are in no dose");
+// Writes the notes in Linux's own world. The image's writes its own.
+void watch(const Stop& stop, Rehearsal& rehearsal, Transcript& transcript) {
+  if (stop.kind == Stop::Kind::Signal)
+    transcript.note("it took a signal, and the returns to ring 3 that a signal adds are in no dose");
+  if (stop.kind != Stop::Kind::Return) return;
+  const SystemCall& call = stop.call;
+  if (stop.value == -ENOSYS) transcript.note_unserved(call.abi, call.number, {});
+  if (stop.value > 0 &&
+      is_one_of(system_call_name(call.abi, call.number), {"clone", "clone3", "fork", "vfork"})) {
+    rehearsal.has_other_tasks = true;
+    transcript.note("it started threads or processes, which share its core and are counted with it");
   }
-
- private:
-  void see_return(const SystemCall& call, int64_t value) {
-    const std::string_view name = system_call_name(call.abi, call.number);
-    if (value == -ENOSYS) return transcript_.note_unserved(call.abi, call.number, {});
-    if (value < 0) return;
-    const auto descriptor = static_cast<uint32_t>(call.arguments[0]);
-    if (is_one_of(name, {"write", "writev"}) && (descriptor == 1 || descriptor == 2)) {
-      transcript_.output_bytes += static_cast<uint64_t>(value);
-      name == "write" ? keep_output(call.arguments[1], static_cast<uint64_t>(value)) : keep_vectors(call);
-    } else if (is_one_of(name, {"clone", "clone3", "fork", "vfork"})) {
-      rehearsal_.has_other_tasks = true;
-      transcript_.note("it started threads or processes, which share its core and are counted with it");
-    }
-  }
-
-  void keep_output(uint64_t address, uint64_t size) {
-    const size_t room = kMaxOutputBytes - transcript_.output.view().size();
-    transcript_.output.write(tracee_.read(address, std::min(size, room)));
-  }
-
-  void keep_vectors(const SystemCall& call) {
-    const size_t word = word_bytes(call.abi);
-    const std::string vectors = tracee_.read(call.arguments[1], call.arguments[2] * 2 * word);
-    for (size_t offset = 0; offset + 2 * word <= vectors.size(); offset += 2 * word) {
-      uint64_t address = 0, size = 0;
-      vectors.copy(reinterpret_cast<char*>(&address), word, offset);
-      vectors.copy(reinterpret_cast<char*>(&size), word, offset + word);
-      keep_output(address, size);
-    }
-  }
-
-  const Tracee& tracee_;
-  Rehearsal& rehearsal_;
-  Transcript& transcript_;
-};
+}
 
 }  // namespace
 
@@ -71,16 +36,19 @@ Result<Rehearsal> rehearse(TracedProgram& traced, Transcript& transcript, Sample
   if (in_linux_world) {
     transcript.note(
         "it runs unfiltered, with Linux's own files, environment, clock and vDSO, so the image cannot repeat "
-        "its "
-        "counts: see --world image");
+        "its counts: see --world image");
+    if (!can_turn_randomisation_off()) {
+      transcript.note(
+          "its addresses are random, since this container forbids personality(), so its counts may vary: "
+          "--security-opt seccomp=unconfined allows that call");
+    }
   }
   Rehearsal rehearsal;
-  Watcher watcher{traced.tracee(), rehearsal, transcript};
   Totals returns{0, 0};
   const auto read = [&] { return returns; };
   const auto see = [&](const Stop& stop) {
     if (stop.kind == Stop::Kind::Return) ++returns[stop.call.abi == Width::Bits32 ? kInt80 : kSyscall];
-    if (in_linux_world) watcher.see(stop);
+    if (in_linux_world) watch(stop, rehearsal, transcript);
   };
   for (const RegionTotals& region : TRY(run_through(traced, sample, read, see))) {
     const int64_t narrow = region.totals[kInt80], wide = region.totals[kSyscall];

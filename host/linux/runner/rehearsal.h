@@ -14,7 +14,7 @@ struct RehearsedRegion {
 
 struct Rehearsal {
   std::vector<RehearsedRegion> regions;
-  bool has_other_tasks = false;  // Threads or children, whose calls it does not see.
+  bool has_other_tasks = false;  // Threads or children, whose calls vary with their scheduling.
 };
 
 // Fills the sample's regions, and the transcript as far as the program gets.

@@ -19,7 +19,7 @@ Descriptor executable_for(const Launch& launch, const std::optional<Program>& lo
   const Program& program = launch.workload.program;
   if (launch.world == World::Image) return placed_as_on_the_image(program, loader ? &*loader : nullptr);
   // These are the very bytes that were hashed, and they need no permission to execute.
-  if (!program.is_dynamic()) return memory_file_with(program.file);
+  if (!program.is_dynamic()) return executable_copy(program);
   // It may look for libraries beside its file.
   Descriptor file{open(launch.path.c_str(), O_RDONLY | O_CLOEXEC)};
   check_call(file.number(), "open the program");

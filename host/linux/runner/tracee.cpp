@@ -1,30 +1,15 @@
 #include "host/linux/runner/tracee.h"
 
-#include <fcntl.h>
 #include <linux/audit.h>
-#include <linux/seccomp.h>
-#include <sched.h>
-#include <sys/mman.h>
-#include <sys/personality.h>
-#include <sys/prctl.h>
 #include <sys/ptrace.h>
-#include <sys/resource.h>
-#include <sys/syscall.h>
+#include <sys/stat.h>
 #include <sys/time.h>
 #include <sys/uio.h>
-#include <sys/user.h>
 #include <sys/wait.h>
 
 #include <csignal>
 #include <cstring>
 #include <utility>
-
-#include "host/linux/runner/executable.h"
-#include "host/linux/runner/filter.h"
-#include "host/linux/system.h"
-#include "host/system/descriptor.h"
-#include "kernel/core/base/words.h"
-#include "kernel/core/program/layout.h"
 
 namespace barecount::under_linux {
 namespace {
@@ -42,102 +27,6 @@ void set_alarm(Clock::duration wait) {
   setitimer(ITIMER_REAL, &timer, nullptr);
 }
 
-// What a child could not do before exec, in memory that it shares with us.
-struct ChildError {
-  const char* action;
-  int error;
-};
-
-ChildError& child_error() {
-  static void* const page =
-      mmap(nullptr, sizeof(ChildError), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-  check_call(page == MAP_FAILED ? -1 : 0, "map memory");
-  return *static_cast<ChildError*>(page);
-}
-
-void require(long result, const char* action) {
-  if (result >= 0) return;
-  child_error() = {action, errno};
-  _exit(1);
-}
-
-void open_standard_files(const Descriptor& input) {
-  require(dup2(input.is_open() ? input.number() : open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO),
-          "open /dev/null");
-  require(dup2(open("/dev/null", O_WRONLY | O_CLOEXEC), STDOUT_FILENO), "open /dev/null");
-  require(dup2(STDOUT_FILENO, STDERR_FILENO), "open /dev/null");
-  close_range(STDERR_FILENO + 1, ~0U, CLOSE_RANGE_CLOEXEC);
-}
-
-void add_words(std::vector<std::string>& words, std::string_view quoted) {
-  while (!quoted.empty()) {
-    StringSink word;
-    checked(take_word(quoted, word));
-    words.push_back(word.text);
-  }
-}
-
-std::vector<char*> pointers_to(std::vector<std::string>& words) {
-  std::vector<char*> pointers(words.size() + 1);
-  std::ranges::transform(words, pointers.begin(), [](std::string& word) { return word.data(); });
-  return pointers;
-}
-
-// What exec is given. In the image's world, the tracer replaces all of it.
-struct Invocation {
-  explicit Invocation(const Launch& launch) : arguments{std::string{launch.workload.name}} {
-    const Inputs& inputs = *launch.workload.inputs;
-    if (launch.world == World::Image) return;
-    add_words(arguments, launch.workload.arguments);
-    add_words(environment, inputs.environment);
-    const size_t named = environment.size();
-    for (char** variable = environ; *variable; ++variable) {
-      const std::string_view own = *variable, name = own.substr(0, own.find('=') + 1);
-      const auto replaces_it = [&](const std::string& other) { return other.starts_with(name); };
-      if (std::ranges::none_of(std::span{environment}.first(named), replaces_it))
-        environment.emplace_back(own);
-    }
-    if (inputs.standard_input) input = memory_file_with(*inputs.standard_input);
-  }
-
-  std::vector<std::string> arguments, environment;
-  Descriptor input;
-};
-
-[[noreturn]] void become(const Launch& launch, int executable, Invocation& invocation, const Filter& filter) {
-  const bool in_image_world = launch.world == World::Image;
-  const std::vector<char*> arguments = pointers_to(invocation.arguments),
-                           environment = pointers_to(invocation.environment);
-  open_standard_files(invocation.input);
-  cpu_set_t cores{};
-  CPU_SET(launch.cpu, &cores);
-  require(sched_setaffinity(0, sizeof cores, &cores), "pin it to its core");
-  // The tracer must be able to stop it on the same core.
-  if (sched_param priority{}; sched_getparam(0, &priority) == 0 && priority.sched_priority > 1) {
-    --priority.sched_priority;
-    require(sched_setparam(0, &priority), "lower its priority");
-  }
-  // The older layout keeps the vDSO away from the addresses that the image's world gives out.
-  require(personality(ADDR_NO_RANDOMIZE | (in_image_world ? ADDR_COMPAT_LAYOUT : 0)),
-          "turn address randomisation off, which a container may forbid");
-  if (rlimit stack{}; in_image_world && getrlimit(RLIMIT_STACK, &stack) == 0) {
-    stack.rlim_cur = std::min<rlim_t>(kStackBytes, stack.rlim_max);
-    require(setrlimit(RLIMIT_STACK, &stack), "set the size of its stack");
-  }
-  require(ptrace(PTRACE_TRACEME, 0, 0, 0),
-          "trace it, which a debugger, a container or kernel.yama.ptrace_scope may forbid");
-  raise(SIGSTOP);
-
-  const sock_fprog program{static_cast<uint16_t>(filter.size()), const_cast<sock_filter*>(filter.data())};
-  require(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0), "give up privileges");
-  // Without the flag, Linux may turn on SSBD and STIBP for the program, which the image does not.
-  require(syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_SPEC_ALLOW, &program),
-          "filter its system calls");
-  execveat(executable, "", arguments.data(), environment.data(), AT_EMPTY_PATH);
-  child_error() = {errno == ENOENT ? "find its dynamic loader" : "execute it", errno};
-  _exit(1);
-}
-
 void check_ending(int status) {
   if (WIFSIGNALED(status)) {
     throw RunError{as_string("it died of signal ", WTERMSIG(status), " (", strsignal(WTERMSIG(status)), ')')};
@@ -145,20 +34,30 @@ void check_ending(int status) {
   if (WEXITSTATUS(status) != 0) throw RunError{as_string("it exited with status ", WEXITSTATUS(status))};
 }
 
-}  // namespace
-
-Tracee::Child::~Child() {
-  alarm(0);
-  if (id <= 0) return;
-  kill(id, SIGKILL);
-  int status = 0;
-  do {
-    ptrace(PTRACE_CONT, id, 0, 0);
-  } while (waitpid(id, &status, 0) == id && WIFSTOPPED(status));
+// Linux takes its events from a task that executes a file which it may not read, or whose real and effective
+// ids differ. That task's files in /proc then belong to root. begin_new_exec in fs/exec.c.
+void check_still_counted(const Task& task) {
+  const std::string folder = as_string("/proc/", task.id);
+  struct stat of_folder {
+  }, of_file{};
+  if (proc_has_our_ids() && stat(folder.c_str(), &of_folder) == 0 &&
+      stat((folder + "/stat").c_str(), &of_file) == 0 && of_file.st_uid != of_folder.st_uid) {
+    throw RunError{
+        "it executed a file that it may not read, or with a changed effective user, and Linux stops counting "
+        "there"};
+  }
 }
 
-Tracee::Tracee(const Launch& launch, const Descriptor& executable) : launch_(launch) {
-  start(executable);
+}  // namespace
+
+Tracee::Tracee(const Launch& launch, const Descriptor& executable) : launch_(launch), tasks_(launch.on_exit) {
+  if (launch.world == World::Linux) output_.emplace(launch.workload.transcript);
+  id_ = start_child(launch, executable, output_ ? &output_->writer() : nullptr, tasks_);
+  do {
+    resume(false);
+    if (!WIFSTOPPED(stopped_->status)) throw RunError{why_child_failed()};
+  } while (stopped_->status >> 16 != PTRACE_EVENT_EXEC);
+
   struct sigaction on_alarm {};
   on_alarm.sa_handler = [](int) { alarm_rang = 1; };
   sigaction(SIGALRM, &on_alarm, nullptr);
@@ -166,39 +65,16 @@ Tracee::Tracee(const Launch& launch, const Descriptor& executable) : launch_(lau
   set_alarm(std::chrono::seconds{launch.timeout_seconds});
 }
 
-void Tracee::start(const Descriptor& executable) {
-  const Filter& filter = launch_.world == World::Linux ? marker_filter()
-                         : launch_.shows_every_call    ? every_call_filter()
-                                                       : image_filter();
-  Invocation invocation{launch_};
-  child_error() = {};
-  child_.id = fork();
-  check_call(child_.id, "start a process");
-  if (child_.id == 0) become(launch_, executable.number(), invocation, filter);
-
-  int status = wait();
-  if (WIFSTOPPED(status)) {
-    constexpr long kOptions = PTRACE_O_EXITKILL | PTRACE_O_TRACEEXEC | PTRACE_O_TRACEEXIT |
-                              PTRACE_O_TRACESECCOMP | PTRACE_O_TRACESYSGOOD;
-    check_call(ptrace(PTRACE_SETOPTIONS, id(), 0, kOptions), "trace it");
-  }
-  while (WIFSTOPPED(status) && status >> 16 != PTRACE_EVENT_EXEC) status = resume(false);
-  if (!WIFSTOPPED(status)) {
-    if (!child_error().action) throw RunError{"Linux could not load it"};
-    throw RunError{as_string("cannot ", child_error().action, ": ", std::strerror(child_error().error))};
-  }
-  // ptrace waits until the task has left its core, so that this switch lies before the window.
-  check_call(ptrace(PTRACE_PEEKUSER, id(), offsetof(user, regs.cs), 0), "trace it");
-}
+Tracee::~Tracee() { alarm(0); }
 
 user_regs_struct Tracee::registers() const {
   user_regs_struct registers{};
-  check_call(ptrace(PTRACE_GETREGS, id(), 0, &registers), "read its registers");
+  check_call(ptrace(PTRACE_GETREGS, task().id, 0, &registers), "read its registers");
   return registers;
 }
 
 void Tracee::set_registers(const user_regs_struct& registers) {
-  check_call(ptrace(PTRACE_SETREGS, id(), 0, &registers), "set its registers");
+  check_call(ptrace(PTRACE_SETREGS, task().id, 0, &registers), "set its registers");
 }
 
 bool Tracee::substitute(const SystemCall& call) {
@@ -211,8 +87,8 @@ bool Tracee::substitute(const SystemCall& call) {
           : std::array{&other.rbx, &other.rcx, &other.rdx, &other.rsi, &other.rdi, &other.rbp};
   for (size_t index = 0; index < places.size(); ++index) *places[index] = call.arguments[index];
   set_registers(other);
-  const int status = resume(true);
-  if (!WIFSTOPPED(status) || WSTOPSIG(status) != kCallStop)
+  resume(true);
+  if (!WIFSTOPPED(stopped_->status) || WSTOPSIG(stopped_->status) != kCallStop)
     throw RunError{"it was killed inside a system call"};
   const auto result = static_cast<int64_t>(registers().rax);
   set_registers(own);
@@ -227,57 +103,60 @@ void Tracee::answer(int64_t result) {
   set_registers(answered);
 }
 
-int Tracee::wait() {
-  int status = 0;
-  while (true) {
-    if (alarm_rang && deadline_) {
-      const Clock::duration left = deadline_->charge(Clock::duration::max());
-      if (left <= Clock::duration::zero()) {
-        throw RunError{as_string("it was stopped after ", launch_.timeout_seconds,
-                                 " s: raise --timeout if it does end")};
-      }
-      set_alarm(left + std::chrono::milliseconds{10});
-    }
-    if (waitpid(id(), &status, 0) >= 0) break;
-    check_call(errno == EINTR ? 0 : -1, "wait for it");
-  }
-  if (!WIFSTOPPED(status)) child_.id = 0;
-  return status;
+void Tracee::check_deadline() {
+  const Clock::duration left = deadline_->charge(Clock::duration::max());
+  if (left > Clock::duration::zero()) return set_alarm(left + std::chrono::milliseconds{10});
+  throw RunError{as_string(tasks().contains(id()) ? "it" : "a process that it left behind",
+                           " was stopped after ", launch_.timeout_seconds,
+                           " s: raise --timeout if it does end")};
 }
 
-int Tracee::resume(bool at_every_call) {
-  // This fails only for a task that has been killed, which the wait then tells.
-  ptrace(at_every_call ? PTRACE_SYSCALL : PTRACE_CONT, id(), 0, std::exchange(pending_signal_, 0));
-  ++stops_;
-  return wait();
+void Tracee::resume(bool at_every_call) {
+  if (stopped_ && WIFSTOPPED(stopped_->status)) {
+    // A child that a signal has stopped stays so until SIGCONT, since its parent may wait for that. The first
+    // process goes on, since nobody would continue it.
+    const bool stays_stopped = stopped_->status >> 16 == PTRACE_EVENT_STOP &&
+                               WSTOPSIG(stopped_->status) != SIGTRAP && task().process_serial != 0;
+    const auto request = stays_stopped ? PTRACE_LISTEN : at_every_call ? PTRACE_SYSCALL : PTRACE_CONT;
+    // This fails only for a task that has been killed, which a wait then tells.
+    ptrace(request, task().id, 0, std::exchange(pending_signal_, 0));
+  }
+  do {
+    if (alarm_rang && deadline_) check_deadline();
+    stopped_ = tasks_.next_event();
+  } while (!stopped_);
 }
 
 Stop Tracee::run_to_stop(bool at_every_call) {
-  const int status = resume(at_every_call);
-  if (!WIFSTOPPED(status)) {
-    check_ending(status);
-    return {Stop::Kind::Exit};
-  }
-  const int event = status >> 16;
+  resume(at_every_call);
+  const int status = stopped_->status, event = status >> 16;
+  if (stopped_->exit_status) return stop_at_exit();
   if (event == PTRACE_EVENT_SECCOMP || WSTOPSIG(status) == kCallStop) return stop_in_call();
-  if (event == PTRACE_EVENT_EXIT) {
-    unsigned long ending = 0;
-    check_call(ptrace(PTRACE_GETEVENTMSG, id(), 0, &ending), "read its exit status");
-    check_ending(static_cast<int>(ending));
-    return {Stop::Kind::Exit};
-  }
+  if (event == PTRACE_EVENT_EXEC) check_still_counted(task());
   if (event != 0) return {};
   pending_signal_ = WSTOPSIG(status);
   return {Stop::Kind::Signal};
 }
 
+// The program's status is that of its first process, which the last thread of that process gives.
+Stop Tracee::stop_at_exit() {
+  entered_.erase(task().serial);
+  if (task().process_serial == 0) exit_status_ = *stopped_->exit_status;
+  const bool is_last = tasks_.are_all_exiting();
+  if (is_last || (task().id == id() && !WIFSTOPPED(stopped_->status))) check_ending(exit_status_);
+  return {is_last ? Stop::Kind::Exit : Stop::Kind::Other};
+}
+
 Stop Tracee::stop_in_call() {
   __ptrace_syscall_info info{};
-  check_call(ptrace(PTRACE_GET_SYSCALL_INFO, id(), sizeof info, &info),
-             "read its system call, as Linux 5.3 and later allow");
+  const long size = ptrace(PTRACE_GET_SYSCALL_INFO, task().id, sizeof info, &info);
+  // Another thread may have ended the process meanwhile.
+  if (size < 0 ? errno == ESRCH : info.op == PTRACE_SYSCALL_INFO_NONE) return {};
+  check_call(size, "read its system call, as Linux 5.3 and later allow");
   if (info.op == PTRACE_SYSCALL_INFO_EXIT) {
     // The first return is from exec, and is the entry.
-    return entered_ ? Stop{Stop::Kind::Return, *entered_, info.exit.rval} : Stop{};
+    const auto entered = entered_.find(task().serial);
+    return entered != entered_.end() ? Stop{Stop::Kind::Return, entered->second, info.exit.rval} : Stop{};
   }
 
   // A seccomp stop has the same first fields as an entry.
@@ -286,7 +165,7 @@ Stop Tracee::stop_in_call() {
   for (size_t index = 0; index < call.arguments.size(); ++index) {
     call.arguments[index] = info.entry.args[index] & (call.abi == Width::Bits32 ? UINT32_MAX : UINT64_MAX);
   }
-  entered_ = call;
+  entered_[task().serial] = call;
   return {info.op == PTRACE_SYSCALL_INFO_ENTRY ? Stop::Kind::Other : Stop::Kind::Request, call};
 }
 
@@ -294,7 +173,8 @@ std::string Tracee::read(uint64_t address, size_t size) const {
   std::string bytes(size, '\0');
   const iovec here{bytes.data(), size};
   const iovec there{reinterpret_cast<void*>(address), size};  // NOLINT(performance-no-int-to-ptr)
-  bytes.resize(static_cast<size_t>(std::max<ssize_t>(0, process_vm_readv(id(), &here, 1, &there, 1, 0))));
+  bytes.resize(
+      static_cast<size_t>(std::max<ssize_t>(0, process_vm_readv(task().id, &here, 1, &there, 1, 0))));
   return bytes;
 }
 

@@ -1,4 +1,4 @@
-// One run of a program under ptrace, from the stop at exec to the stop at exit.
+// One run of a program under ptrace, from the stop at exec until the last of its threads and processes exits.
 #pragma once
 
 #include <sys/types.h>
@@ -7,25 +7,15 @@
 #include <optional>
 #include <string>
 
+#include "host/linux/runner/launch.h"
+#include "host/linux/runner/output_pipe.h"
 #include "host/system/deadline.h"
-#include "host/system/descriptor.h"
-#include "kernel/core/engine/sample.h"
 #include "kernel/core/program/call_names.h"
 
 namespace barecount::under_linux {
 
-struct Launch {
-  const Workload& workload;
-  const std::string& path;  // Of the program's file.
-  World world;
-  unsigned cpu;
-  uint32_t hardware_capabilities;  // For AT_HWCAP.
-  unsigned timeout_seconds;
-  bool shows_every_call = false;  // By a stop at its return.
-};
-
 struct Stop {
-  // A Request is a call that the filter has handed over.
+  // A Request is a call that the filter has handed over. Exit is that of the last task.
   enum class Kind : uint8_t { Request, Marker, Return, Signal, Other, Exit };
 
   Kind kind = Kind::Other;
@@ -38,6 +28,7 @@ class Tracee {
  public:
   // Leaves the program before its first instruction. `launch` must outlive this object.
   Tracee(const Launch& launch, const Descriptor& executable);
+  ~Tracee();
 
   // Also throws when the program faults, runs out of time, or exits with a status other than 0.
   Stop run_to_stop(bool at_every_call);
@@ -47,8 +38,12 @@ class Tracee {
   // Ends a request with that result.
   void answer(int64_t result);
 
-  pid_t id() const { return child_.id; }
-  int64_t stops() const { return stops_; }
+  pid_t id() const { return id_; }  // Of the first process.
+  const TasksById& tasks() const { return tasks_.by_id(); }
+  int64_t stops() const { return tasks_.stops(); }
+
+  // These are of the task that stopped last. The others run on.
+  const Task& task() const { return stopped_->task; }
   user_regs_struct registers() const;
   void set_registers(const user_regs_struct& registers);
   // As much of it as can be read.
@@ -56,22 +51,20 @@ class Tracee {
   std::string read_string(uint64_t address, size_t most) const;
 
  private:
-  struct Child {
-    ~Child();
-    pid_t id = 0;
-  };
-
-  void start(const Descriptor& executable);
-  int wait();
-  int resume(bool at_every_call);
+  void check_deadline();
+  // Continues the task that stopped last, and waits for the next event of any.
+  void resume(bool at_every_call);
+  Stop stop_at_exit();
   Stop stop_in_call();
 
   const Launch& launch_;
-  Child child_;
+  std::optional<OutputPipe> output_;  // It must outlast the tasks.
+  Tasks tasks_;
+  pid_t id_ = 0;
   std::optional<Deadline> deadline_;
-  int pending_signal_ = 0;
-  int64_t stops_ = 0;
-  std::optional<SystemCall> entered_;
+  std::optional<TaskEvent> stopped_;
+  int pending_signal_ = 0, exit_status_ = 0;
+  std::map<uint64_t, SystemCall> entered_;  // Each task's last call, by its serial.
 };
 
 }  // namespace barecount::under_linux

@@ -163,8 +163,7 @@ Status report_benchmark(const EngineContext& context, const Benchmark& benchmark
   TRY(report_program(context, benchmark, count.benchmark, transcript));
 
   const std::span<const RegionName> regions = benchmark.regions;
-  const bool has_only_copies =
-      !regions.empty() && benchmark.program->notes.copies() && !context.policy().reports_snippet_regions;
+  const bool has_only_copies = !regions.empty() && benchmark.program->notes.copies();
   for (size_t region = has_only_copies ? kCopiesRegionIndex : 0; region < std::max<size_t>(regions.size(), 1);
        ++region) {
     count.region = regions.empty() ? kWholeProgram : regions[region].view();

@@ -1,5 +1,7 @@
 #include "kernel/core/engine/calibration.h"
 
+#include "kernel/core/engine/proof.h"
+
 namespace barecount {
 namespace {
 
@@ -34,20 +36,6 @@ class CalibrationRuns {
  private:
   FixedVector<int64_t, kMostRuns> readings_;
 };
-
-// A hypervisor can filter out an event, which then reads 0 on a counter that has passed its proof.
-Status check_events_count(const EngineContext& context, const Pass& pass, Width width,
-                          PassCalibration& found) {
-  const Program& loop = context.known.of(width).proof;
-  const Readings readings = TRY(take_known(context, {loop}));
-  for (size_t index = 0; index < pass.counters.size(); ++index) {
-    const CounterEvent& event = pass.counters[index].event;
-    const bool must_count =
-        stated_count(loop, event) > 0 || event.meaning == Portable::Cycles || event.meaning == Portable::Uops;
-    found[index].counts = !must_count || readings[index] != 0;
-  }
-  return Done{};
-}
 
 Cost cost_from(Integers readings, std::optional<int64_t> stated, Transition transition,
                const Calibration& known) {
@@ -140,9 +128,10 @@ Status Calibrator::calibrate(const EngineContext& context, const Pass& pass, con
   for (size_t index = 0; index < size; ++index) found[index] = memory_of(index);
 
   const auto is_unchecked = [](const Calibration& calibration) { return !calibration.counts; };
-  if (context.policy().chooses_counters && std::any_of(found.begin(), found.begin() + size, is_unchecked)) {
-    TRY(check_events_count(context, pass, width, found));
-    for (size_t index = 0; index < size; ++index) memory_of(index).counts = found[index].counts;
+  if (std::any_of(found.begin(), found.begin() + size, is_unchecked)) {
+    const ProvedEvents counts = TRY(prove_events(context, pass, width));
+    for (size_t index = 0; index < size; ++index)
+      memory_of(index).counts = found[index].counts = counts[index];
   }
   needed[Transition::Entry] = context.policy().subtracts_entry_and_calls;
   for (const Transition transition : kEvery<Transition>) {

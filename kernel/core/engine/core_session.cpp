@@ -40,6 +40,12 @@ Status CoreSession::open(SampleSource& source) {
     record.counters = TRY(counter_names(counters.proved));
     record.unproved = TRY(counter_names(counters.unproved));
     if (!description.is_guest) record.smi_source = description.pmu->smi_source();
+  } else if (!description.failure) {
+    if (const Status proved = prove_instructions(*context_); proved.ok()) {
+      source.choose_doses();
+    } else {
+      core_->failure = proved.failure();
+    }
   }
   if (core_->failure) record.reason = core_->failure->reason;
   record.driver = description.driver;

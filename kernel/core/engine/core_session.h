@@ -25,6 +25,7 @@ class CoreSession final : ResultSink {
   // With these lists in place of the run's own events.
   void measure(const Run& run, Texts items);
   void conclude();
+  bool has_counters() const { return context_ && !core_->failure; }
 
  private:
   struct KeptRecord {

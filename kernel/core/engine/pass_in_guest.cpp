@@ -1,4 +1,5 @@
-// What a PassRunner does only in a guest.
+// What a PassRunner does only where others share the counters: in a guest, and for idle events under Linux
+// too.
 #include <bit>
 
 #include "kernel/core/engine/guest.h"
@@ -22,18 +23,21 @@ void PassRunner::add_witness() {
     witness_ = assign(static_cast<unsigned>(std::countr_zero(benchmark_.witness_counter)), *host.witness);
 }
 
-// A counter for which the host has no room stands still, with no fault. So a guest believes a 0 only from an
-// event that is counted alone.
+// A counter for which the host has no room stands still, with no fault. So may one that Linux chose, since it
+// was not proved. There a 0 is believed only from an event that is counted alone.
 bool PassRunner::move_idle_members() {
-  if (!context_.host || !context_.host->guards_against_starving || !pass_.can_be_split) return false;
+  const bool has_doubt =
+      context_.host ? context_.host->guards_against_starving : !context_.policy().chooses_counters;
+  if (!has_doubt || members_.size() - pass_.software_events.size() < 2) return false;
   const auto is_idle = [&](size_t position) {
     return std::ranges::all_of(context_.sample.regions,
                                [&](const Region& region) { return region.readings[position] == 0; });
   };
   const unsigned passes = point_.passes;
   for (const Member& member : members_) {
-    if (is_idle(member.plus) || is_idle(member.minus.value_or(member.plus)))
-      benchmark_.rows[member.row].placement->pass = point_.passes++;
+    EventRow& row = benchmark_.rows[member.row];
+    if (!row.software && (is_idle(member.plus) || is_idle(member.minus.value_or(member.plus))))
+      row.placement->pass = point_.passes++;
   }
   return point_.passes != passes;
 }

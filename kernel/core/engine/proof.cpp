@@ -97,6 +97,35 @@ Result<unsigned> prove_together(const EngineContext& context, const Pass& all) {
   return static_cast<unsigned>(std::count(readings.begin(), readings.begin() + all.size(), 0));
 }
 
+// A hypervisor can filter out an event, which then reads 0 on a counter that works.
+Result<ProvedEvents> prove_events(const EngineContext& context, const Pass& pass, Width width) {
+  const Program& loop = context.known.of(width).proof;
+  const Readings readings = TRY(take_known(context, {loop}));
+  ProvedEvents counts{};
+  for (size_t index = 0; index < pass.counters.size(); ++index) {
+    const CounterEvent& event = pass.counters[index].event;
+    const bool must_count =
+        stated_count(loop, event) > 0 || event.meaning == Portable::Cycles || event.meaning == Portable::Uops;
+    counts[index] = !must_count || readings[index] != 0;
+  }
+  return counts;
+}
+
+Status prove_instructions(const EngineContext& context) {
+  const SourceDescription& description = context.description();
+  const Result<ResolvedEvent> instructions = description.pmu->resolve(name_of(Portable::Instructions));
+  if (!instructions.ok()) return Done{};
+  const CounterEvent& event = instructions.value().plus;
+  Pass pass;
+  pass.counters.push_back({static_cast<unsigned>(std::countr_zero(event.counters)), event});
+  TRY(context.source.program(pass));
+  if (TRY(prove_events(context, pass, description.widest)).front()) return Done{};
+  return fail(
+      "no PMU that works: Linux's instruction counter stands still on a known loop. Stop other users of "
+      "perf, "
+      "and look in `dmesg` for refused MSRs");
+}
+
 Status test_ring_filter(const EngineContext& context, CounterMask usable) {
   const KnownPrograms::OfWidth& known = widest_programs(context);
   const uint64_t in_program =

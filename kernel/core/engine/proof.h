@@ -17,6 +17,14 @@ struct ProvedCounters {
 Result<ProvedCounters> prove_counters(const EngineContext& context);
 // How many of them stand still when they all count at once.
 Result<unsigned> prove_together(const EngineContext& context, const Pass& all);
+
+// In the order of a pass's counters: false for an event that the known loop must raise, and that reads 0.
+using ProvedEvents = std::array<bool, kMaxCountersInPass>;
+// The source must be programmed for `pass`.
+Result<ProvedEvents> prove_events(const EngineContext& context, const Pass& pass, Width width);
+// Where the OS chooses the counters, none can be proved by itself. Fails if instructions do not count.
+Status prove_instructions(const EngineContext& context);
+
 Status test_ring_filter(const EngineContext& context, CounterMask usable);
 
 }  // namespace barecount

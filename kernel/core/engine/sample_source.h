@@ -10,7 +10,6 @@ struct SourcePolicy {
   bool subtracts_entry_and_calls = true;  // Markers are always subtracted.
   bool chooses_counters = true;           // And so each can be proved and named.
   bool traces_calls_first = false;        // Its samples give no transcript.
-  bool reports_snippet_regions = false;   // `once` and `twice`, beside `copies`.
 };
 
 struct SourceDescription {
@@ -74,6 +73,8 @@ class SampleSource {
 
   // Begins counting SMIs, and returns those of the proved counters that this leaves free.
   virtual CounterMask watch_smis(CounterMask proved) { return proved; }
+  // For a source that does not choose its counters, once they are known to work. It may add to its notes.
+  virtual void choose_doses() {}
   virtual uint32_t smi_count() { return 0; }
   virtual uint32_t nmi_count() { return 0; }
   virtual uint64_t ticks() = 0;  // At 1 GHz or more.
