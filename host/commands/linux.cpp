@@ -4,6 +4,7 @@
 #include "host/commands/commands.h"
 #include "host/image/contents.h"
 #include "host/linux/request.h"
+#include "host/model/linux/job_files.h"
 #include "host/model/linux/machine.h"
 #include "host/selection/catalog.h"
 #include "host/selection/selection.h"
@@ -53,14 +54,12 @@ std::vector<std::string> runner_command(const Path& runner, const Path& folder,
           std::string{world ? name_of(*world) : ""}};
 }
 
-// Linux's own world needs the files where the program will look. The runner starts in the root.
-void add_files_of(const Job& job, model::LinuxGuest& guest) {
-  for (const auto& files : {job.inputs.named, job.inputs.libraries}) {
-    for (const GivenFile& file : files ? std::span{*files} : std::span<const GivenFile>{}) {
-      if (file.kind == InputFile::Kind::File)
-        guest.files.try_emplace(("/" / Path{file.path}).lexically_normal(), file.source);
-    }
-  }
+std::vector<Job> jobs_in_linux_world(const Jobs& jobs, std::optional<World> world) {
+  std::vector<Job> found;
+  std::ranges::copy_if(jobs.list, std::back_inserter(found), [&](const Job& job) {
+    return under_linux::world_for(job.inputs.is_dynamic, world) == World::Linux;
+  });
+  return found;
 }
 
 model::LinuxGuest guest_for(const Jobs& jobs, const Path& folder, const SoftwareEvents& software,
@@ -68,10 +67,7 @@ model::LinuxGuest guest_for(const Jobs& jobs, const Path& folder, const Software
   const Path runner = Path{"/"} / kRunner, job_folder = "/barecount-job";
   model::LinuxGuest guest{{{runner, library_file(kRunner)}, {job_folder, folder}},
                           runner_command(runner, job_folder, software, world)};
-  for (const Job& job : jobs.list) {
-    if (under_linux::world_for(job.inputs.libraries != nullptr, world) == World::Linux)
-      add_files_of(job, guest);
-  }
+  guest.more_files = model::archive_job_files(jobs_in_linux_world(jobs, world), folder, job_folder);
   return guest;
 }
 
@@ -86,6 +82,8 @@ int linux_command(const CommandLine& options) {
       options.machine.cpu ? std::optional{model::find_profile(*options.machine.cpu)} : std::nullopt;
   if (profile) model::check_profile_for_linux(*profile);
   if (profile) model::check_runs_without_kvm(*profile);
+  for (const Job& job : profile ? std::vector<Job>{} : jobs_in_linux_world(jobs, options.world))
+    check_found_under_linux(job.inputs);
   check_outputs(options, jobs.inputs);
   Report report{options.report};
   report.set_label(jobs.boot_settings.label);

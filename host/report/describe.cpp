@@ -2,6 +2,7 @@
 
 #include "host/import/tools.h"
 #include "host/report/table.h"
+#include "host/system/process.h"
 #include "host/system/strings.h"
 #include "host/system/terminal.h"
 #include "kernel/core/results/summary.h"
@@ -31,6 +32,16 @@ std::string_view explain(std::optional<Source> source) {
              ? " (a guest on an emulated PMU: these counts say nothing about silicon)"
          : source == Source::Vm ? " (counters as a hypervisor presents them)"
                                 : "";
+}
+
+std::string list_of_paths(Texts paths) {
+  constexpr size_t kMostShown = 24;
+  std::vector<std::string> shown;
+  for (const std::string_view path : paths.first(std::min(paths.size(), kMostShown)))
+    shown.push_back(shell_quoted({std::string{path}}));
+  if (paths.size() > kMostShown)
+    shown.push_back(as_string("and ", paths.size() - kMostShown, " more that -o records"));
+  return joined(shown, ", ");
 }
 
 }  // namespace
@@ -97,15 +108,15 @@ std::string describe(const ProgramRecord& program) {
   std::string lines;
   std::vector<std::string> calls;
   for (const UnservedCallFields& call : program.unserved) {
-    calls.push_back(joined({with("", call.name), with("#", call.number), with("of '", call.path, "'"),
+    calls.push_back(joined({with("", call.name), with("#", call.number),
+                            call.path.empty() ? "" : "of " + shell_quoted({std::string{call.path}}),
                             with("(", counted(static_cast<int64_t>(call.calls), "call"), ")")},
                            " "));
   }
   if (!calls.empty()) lines += fmt::format("  {} got ENOSYS from {}\n", name, harmless(joined(calls, ", ")));
-  if (const Texts missing = program.missing_files; !missing.empty()) {
+  if (!program.missing_files.empty())
     lines += fmt::format("  {} did not find {}: --file gives it a file\n", name,
-                         harmless(joined({missing.begin(), missing.end()}, ", ")));
-  }
+                         list_of_paths(program.missing_files));
   for (const std::string_view note : program.notes) lines += fmt::format("  {}: {}\n", name, harmless(note));
   if (const std::string_view output = program.output; !output.empty()) {
     const auto written = static_cast<int64_t>(program.output_bytes.value_or(output.size()));

@@ -26,17 +26,22 @@ struct JobInputs {
   // What those two kinds of archive hold.
   std::shared_ptr<const std::vector<GivenFile>> named = {}, libraries = {};
 
+  bool is_dynamic = false;
+
   bool operator==(const JobInputs&) const = default;
 };
 
 // Jobs that name the same files share an archive. Everything throws InputError.
 class InputCollector {
  public:
-  // Archives go into `folder`. `read` gets every file that is used.
-  InputCollector(InputOptions options, std::function<Path()> folder, std::vector<Path>& read);
+  // Archives and copies go into `folder`. `read` gets every file that is used.
+  InputCollector(InputOptions options, std::function<Path()> folder, std::vector<Path>& read,
+                 std::vector<std::string>& notes);
 
-  // The options come on top of the plan's lines, whose paths start at `plan_folder`.
-  JobInputs inputs_for(const Path& program, const Settings& planned, const Path& plan_folder);
+  // `arguments` are quoted as in a plan. The options come on top of the plan's lines, whose paths start at
+  // `plan_folder`.
+  JobInputs inputs_for(const Path& program, std::string_view arguments, const Settings& planned,
+                       const Path& plan_folder);
 
  private:
   using Environment = std::vector<std::string>;
@@ -45,15 +50,30 @@ class InputCollector {
     std::shared_ptr<const std::vector<GivenFile>> files;
   };
 
+  struct Libraries {
+    bool is_dynamic = false;
+    std::vector<GivenFile> files;
+  };
+
+  Path copy_of_standard_input(const std::string& name, const Path& source);
   const Archive& archive_of(const std::vector<GivenFile>& named, bool is_for_loader);
-  const std::vector<GivenFile>& libraries_for(const Path& program, const JobInputs& inputs,
-                                              const Environment& environment);
+  const Libraries& libraries_for(const Path& program, const JobInputs& inputs,
+                                 const Environment& environment);
 
   InputOptions options_;
   std::function<Path()> folder_;
   std::vector<Path>& read_;
+  std::vector<std::string>& notes_;
+  std::map<Path, Path> standard_inputs_;  // The copy of each, by its real path.
   std::map<std::pair<std::vector<GivenFile>, bool>, Archive> archives_;
-  std::map<std::tuple<Path, std::vector<Path>, Environment>, std::vector<GivenFile>> libraries_;
+  std::map<std::tuple<Path, std::vector<Path>, Environment>, Libraries> libraries_;
 };
+
+// The files in an archive. They point into `bytes`. An InputError if it is damaged.
+std::vector<InputFile> files_in_archive(const Path& archive, std::string_view bytes);
+
+// In Linux's world on this machine, a program looks for the named files by itself. An InputError if it would
+// come to other ones.
+void check_found_under_linux(const JobInputs& inputs);
 
 }  // namespace barecount

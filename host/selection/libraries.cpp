@@ -1,183 +1,210 @@
+// ld.so(8), and musl's ldso/dynlink.c.
 #include "host/selection/libraries.h"
 
 #include <fmt/core.h>
 
-#include <deque>
-
+#include "kernel/core/base/enum_array.h"
 #include "kernel/core/program/layout.h"
 
 namespace barecount {
 namespace {
 
-constexpr size_t kMaxLibraries = 4096, kMaxSearchFolders = 1024;
+constexpr size_t kMaxSearchFolders = 4096, kMaxExpansions = 256;
 
-std::string string_at(std::string_view strings, uint64_t offset) {
-  constexpr size_t kLongest = 64 << 10;
-  strings = strings.substr(std::min<uint64_t>(offset, strings.size()), kLongest);
-  return std::string{strings.substr(0, strings.find('\0'))};
+// Debian's, and then those of other distributions. They are the values of $LIB, and lie in / and /usr.
+std::vector<std::string> library_folders(Width width) {
+  if (width == Width::Bits32) return {"lib/i386-linux-gnu", "lib32", "lib"};
+  return {"lib/x86_64-linux-gnu", "lib64", "lib"};
 }
 
-// The file's bytes from that address on.
-std::string_view bytes_at_address(const ElfReader& elf, uint64_t address) {
-  for (unsigned index = 0; index < elf.header_count; ++index) {
-    const Elf64_Phdr header = elf.program_header(index);
-    const std::string_view segment = as_text(elf.content(header.p_offset, header.p_filesz));
-    if (header.p_type == PT_LOAD && address - header.p_vaddr < segment.size())
-      return segment.substr(address - header.p_vaddr);
-  }
-  return {};
-}
+// glibc looks in these below each folder, as far as the CPU allows. Before 2.37 they nest four deep.
+constexpr auto kCpuFolders = name_list("glibc-hwcaps", "x86-64-v4", "x86-64-v3", "x86-64-v2", "tls",
+                                       "haswell", "xeon_phi", "avx512_1", "x86_64", "i686", "i586", "sse2");
+constexpr unsigned kCpuFolderDepth = 4;
 
-// An empty folder in the list is the working folder.
-std::vector<std::string> folders_in(std::string_view list, const Path& origin) {
-  std::vector<std::string> folders;
-  while (!list.empty()) {
-    std::string folder{take_until(list, ":")};
-    for (const std::string_view token : {"$ORIGIN", "${ORIGIN}"}) {
-      if (folder.starts_with(token)) folder.replace(0, token.size(), origin.empty() ? "." : origin.native());
-    }
-    folders.push_back(folder.empty() ? "." : folder);
-  }
-  return folders;
-}
-
-// Debian's, and then those of distributions with lib64.
-std::vector<std::string> system_folders(Width width, bool is_musl) {
-  if (is_musl) return {"/lib", "/usr/local/lib", "/usr/lib"};
-  if (width == Width::Bits32)
-    return {"/lib/i386-linux-gnu", "/usr/lib/i386-linux-gnu", "/lib32", "/usr/lib32", "/lib", "/usr/lib"};
-  return {"/lib/x86_64-linux-gnu", "/usr/lib/x86_64-linux-gnu", "/lib64", "/usr/lib64", "/lib", "/usr/lib"};
+std::string in_folder(const std::string& folder, std::string_view name) {
+  return fmt::format("{}{}{}", folder, folder.ends_with('/') ? "" : "/", name);
 }
 
 }  // namespace
 
-DynamicSection read_dynamic_section(const ElfReader& elf) {
-  std::string_view strings;
-  const Bytes table = elf.dynamic_table();
-  for (uint64_t index = 0; const auto entry = elf.dynamic_entry(table, index); ++index) {
-    if (entry->d_tag != DT_STRTAB) continue;
-    strings = bytes_at_address(elf, entry->d_un.d_val);
-    break;
-  }
-  DynamicSection section;
-  for (uint64_t index = 0; const auto entry = elf.dynamic_entry(table, index); ++index) {
-    const auto text = [&] { return string_at(strings, entry->d_un.d_val); };
-    if (entry->d_tag == DT_NEEDED && section.needed.size() < kMaxLibraries) section.needed.push_back(text());
-    if (entry->d_tag == DT_SONAME) section.name = text();
-    if (entry->d_tag == DT_RPATH) section.rpath = text();
-    if (entry->d_tag == DT_RUNPATH) section.runpath = text();
-  }
-  return section;
-}
-
-// glibc's sysdeps/generic/dl-cache.h. An older form of the cache may come first.
-std::multimap<std::string, std::string> read_loader_cache(std::string_view cache) {
-  constexpr size_t kCountOffset = 20, kHeaderBytes = 48;
-  struct Entry {
-    uint32_t flags, name, path, unused;
-    uint64_t capabilities;
-  };
-  cache.remove_prefix(std::min(cache.find("glibc-ld.so.cache1.1"), cache.size()));
-  std::multimap<std::string, std::string> paths;
-  const uint32_t count = read_at<uint32_t>(as_bytes(cache), kCountOffset).value_or(0);
-  for (size_t index = 0; index < count; ++index) {
-    const auto entry = read_at<Entry>(as_bytes(cache), kHeaderBytes + index * sizeof(Entry));
-    if (!entry) break;
-    paths.emplace(string_at(cache, entry->name), string_at(cache, entry->path));
-  }
-  return paths;
-}
-
-LibrarySearch::LibrarySearch(FileSource source, const std::map<std::string, std::string>& environment)
-    : source_(std::move(source)) {
-  if (environment.contains("LD_LIBRARY_PATH")) library_path_ = environment.at("LD_LIBRARY_PATH");
-  if (environment.contains("LD_PRELOAD")) preloaded_ = environment.at("LD_PRELOAD");
-}
-
-std::optional<ElfReader> LibrarySearch::open_library(const std::string& path) const {
-  const Result<ElfReader> elf = ElfReader::open(as_bytes(source_(path).value_or("")));
-  return elf.ok() && elf.value().width == width_ ? std::optional{elf.value()} : std::nullopt;
-}
+LibrarySearch::LibrarySearch(LibrarySource& source, std::map<std::string, std::string> environment)
+    : source_(source), environment_(std::move(environment)) {}
 
 void LibrarySearch::add_program(const Program& program, const Path& path) {
   width_ = program.width;
+  program_ = path;
   const std::string loader_path{program.loader_path};
-  const std::optional<ElfReader> loader = open_library(loader_path);
-  if (!loader)
+  const Result<ElfReader> loader = ElfReader::open(as_bytes(source_.file(loader_path).value_or("")));
+  if (!loader.ok() || loader.value().width != width_)
     throw InputError{fmt::format("its loader, {}, is not on this machine: install it", loader_path)};
-  value_or_refuse(parse_loader(loader->file, address_space_end(width_)), "its loader, " + loader_path + ": ");
-  paths_.push_back(loader_path);
-  names_.insert(read_dynamic_section(*loader).name);
-  is_musl_ = Path{loader_path}.filename().native().starts_with("ld-musl");
-  if (const auto cache = is_musl_ ? std::nullopt : source_(kLoaderCache)) {
-    cache_ = read_loader_cache(*cache);
-    paths_.emplace_back(kLoaderCache);
-  }
+  value_or_refuse(parse_loader(loader.value().file, address_space_end(width_)),
+                  "its loader, " + loader_path + ": ");
+  add_file(loader_path);
+  names_.insert(read_dynamic_section(loader.value()).name);
 
-  DynamicSection section = read_dynamic_section(value_or_refuse(ElfReader::open(program.file)));
-  for (std::string_view rest = preloaded_; !rest.empty();) {
-    if (const std::string_view name = take_until(rest, ": "); !name.empty())
-      section.needed.emplace_back(name);
-  }
-  needs_program_path_ = (section.rpath + section.runpath).find("ORIGIN") != std::string::npos;
-  if (section.runpath.empty()) program_rpath_ = folders_in(section.rpath, path.parent_path());
-  add_needs_of({path, section, {}}, false);
-}
-
-void LibrarySearch::add_module(std::string_view bytes, const Path& path) {
-  const Result<ElfReader> elf = ElfReader::open(as_bytes(bytes));
-  if (elf.ok() && elf.value().width == width_)
-    add_needs_of({path, read_dynamic_section(elf.value()), program_rpath_}, true);
-}
-
-std::vector<std::string> LibrarySearch::candidates(const std::string& name, const Object& user,
-                                                   const std::vector<std::string>& rpath) const {
-  if (name.find('/') != std::string::npos) return {name};
-  std::vector<std::string> paths;
-  const auto add = [&](const std::vector<std::string>& folders) {
-    for (const std::string& folder : folders) paths.push_back(fmt::format("{}/{}", folder, name));
+  const auto settings_in = [&](const std::string& file) {
+    const std::optional<std::string_view> text = source_.file(file);
+    if (text) add_file(file);
+    return text.value_or("");
   };
-  if (user.section.runpath.empty()) add(rpath);
-  add(folders_in(library_path_, {}));
-  add(folders_in(user.section.runpath, user.path.parent_path()));
-  // Which build in glibc-hwcaps the loader prefers depends on the CPU. Without it, it takes the plain one.
-  for (auto [entry, end] = cache_.equal_range(name); entry != end; ++entry) {
-    if (entry->second.find("/glibc-hwcaps/") == std::string::npos) paths.push_back(entry->second);
+  const Path loader_name = Path{loader_path}.filename();
+  is_musl_ = loader_name.native().starts_with("ld-musl");
+  if (is_musl_) {
+    add_folders(settings_in("/etc/" + loader_name.stem().stem().string() + ".path"), ":\n", path);
+    add_folder("/usr/local/lib");
+  } else {
+    cache_ = read_loader_cache(settings_in("/etc/ld.so.cache"));
+    add_needs(settings_in("/etc/ld.so.preload"), ": \t\n", path, false);
   }
-  add(system_folders(width_, is_musl_));
-  return paths;
+  add_folders(environment_["LD_LIBRARY_PATH"], is_musl_ ? ":\n" : ":;", path);
+  add_needs_of(path, read_dynamic_section(value_or_refuse(ElfReader::open(program.file))), true);
+  add_needs(environment_["LD_PRELOAD"], ": ", path, true);
+  add_needs(environment_["LD_AUDIT"], ":", path, false);
+  for (const std::string& folder : library_folders(width_)) {
+    for (const char* above : {"/", "/usr/"}) add_folder(above + folder);
+  }
+  search();
+  for (const Need& need : needs_) {
+    if (need.user.empty() || need.is_found || provided_.contains(need.name)) continue;
+    throw InputError{
+        fmt::format("{} needs {}, which is not on this machine: install it, or name its folder with "
+                    "--env LD_LIBRARY_PATH=FOLDER",
+                    need.user, need.name)};
+  }
 }
 
-// Breadth first, as the loader goes. A library inherits the RPATH of those that led to it.
-void LibrarySearch::add_needs_of(Object first, bool may_be_missing) {
-  for (std::deque<Object> queue{std::move(first)}; !queue.empty(); queue.pop_front()) {
-    const Object& user = queue.front();
-    std::vector<std::string> rpath =
-        folders_in(user.section.runpath.empty() ? user.section.rpath : "", user.path.parent_path());
-    rpath.insert(rpath.end(), user.inherited_rpath.begin(), user.inherited_rpath.end());
-    if (rpath.size() > kMaxSearchFolders)
-      throw InputError{
-          fmt::format("{} has more than {} folders in its RPATH", user.path.string(), kMaxSearchFolders)};
-    for (const std::string& name : user.section.needed) {
+void LibrarySearch::add_modules(const std::vector<GivenFile>& modules) {
+  for (const GivenFile& module : modules) {
+    const Result<ElfReader> elf = ElfReader::open(as_bytes(source_.file(module.source).value_or("")));
+    if (!elf.ok() || elf.value().width != width_) continue;
+    places_.emplace(resolve_path(module.path, module.source).place, real_path(module.source));
+    add_needs_of(module.path, read_dynamic_section(elf.value()), false);
+    // By its bare name, dlopen may come to another copy first.
+    add_needs(Path{module.path}.filename().native(), "", module.path, false);
+  }
+  search();
+}
+
+// Whether it is new. Several paths may lead to one file, which is brought once.
+bool LibrarySearch::add_way(const std::string& path, InputFile::Kind kind) {
+  const ResolvedPath resolved = resolve_path(path, path);
+  for (const GivenFile& step : resolved.way) {
+    if (steps_.insert(step.path).second) files_.push_back(step);
+  }
+  if (!places_.emplace(resolved.place, real_path(path)).second) return false;
+  if (files_.size() >= kMaxInputFiles / 2 || path.size() > kMaxPathBytes)
+    throw InputError{fmt::format("its libraries are too many, or lie too deep, at {}", path)};
+  files_.push_back({kind, path, path, false});
+  return true;
+}
+
+bool LibrarySearch::add_file(const std::string& path) { return add_way(path, InputFile::Kind::File); }
+
+// Even an empty one changes the loader's work.
+void LibrarySearch::add_folder(const std::string& folder, unsigned depth) {
+  if (!tried_folders_.insert(folder).second || !source_.is_folder(folder)) return;
+  if (folders_.size() == kMaxSearchFolders)
+    throw InputError{fmt::format("its loader would search more than {} folders", kMaxSearchFolders)};
+  if (!add_way(folder, InputFile::Kind::Folder)) return;
+  folders_.push_back(folder);
+  for (const std::string_view name : kCpuFolders) {
+    if (!is_musl_ && depth < kCpuFolderDepth) add_folder(in_folder(folder, name), depth + 1);
+  }
+}
+
+// An empty item, even a last one, is the working folder.
+void LibrarySearch::add_folders(std::string_view list, std::string_view separators, const Path& user) {
+  if (!is_musl_ && !list.empty() && separators.find(list.back()) != std::string_view::npos) add_folder(".");
+  while (!list.empty()) {
+    for (const std::string& folder : expansions_of(std::string{take_until(list, separators)}, user))
+      add_folder(folder.empty() ? "." : folder);
+  }
+}
+
+void LibrarySearch::add_needs(std::string_view list, std::string_view separators, const Path& user,
+                              bool is_certain) {
+  while (!list.empty()) {
+    const std::vector<std::string> names = expansions_of(std::string{take_until(list, separators)}, user);
+    for (const std::string& name : names) {
       // musl's loader is its C library.
-      if ((is_musl_ && name.starts_with("libc.")) || !names_.insert(name).second) continue;
-      const std::vector<std::string> paths = candidates(name, user, rpath);
-      const auto found = std::ranges::find_if(
-          paths, [&](const std::string& path) { return open_library(path).has_value(); });
-      if (found == paths.end()) {
-        if (may_be_missing) continue;
-        throw InputError{
-            fmt::format("{} needs {}, which is not on this machine: install it, or name its folder with "
-                        "--env LD_LIBRARY_PATH=FOLDER",
-                        user.path.filename().string(), name)};
-      }
-      if (paths_.size() == kMaxLibraries)
+      if (name.empty() || (is_musl_ && name.starts_with("libc.")) || !names_.insert(name).second) continue;
+      if (needs_.size() == kMaxLibraries)
         throw InputError{fmt::format("it needs more than {} libraries", kMaxLibraries)};
-      paths_.push_back(*found);
-      queue.push_back({*found, read_dynamic_section(*open_library(*found)), rpath});
-      names_.insert(queue.back().section.name);
+      needs_.push_back({name, is_certain && names.size() == 1 ? user.filename() : ""});
     }
   }
+}
+
+void LibrarySearch::add_needs_of(const Path& user, const DynamicSection& section, bool is_certain) {
+  provided_.insert(section.name);
+  for (const std::string& list : section.search_paths) add_folders(list, ":", user);
+  for (const std::string& name : section.needed) add_needs(name, "", user, is_certain);
+  for (const std::string& list : section.optional) add_needs(list, ":", user, false);
+}
+
+// With each value that the loader may give to $ORIGIN, $LIB and $PLATFORM.
+std::vector<std::string> LibrarySearch::expansions_of(const std::string& text, const Path& user) {
+  const std::pair<std::string, std::vector<std::string>> tokens[] = {
+      {"ORIGIN", {user.has_parent_path() ? user.parent_path() : "."}},
+      {"LIB", library_folders(width_)},
+      {"PLATFORM", {"x86_64", "haswell", "xeon_phi", "i686", "i586"}}};
+  std::vector<std::string> expansions{""};
+  for (std::string_view rest = text; !rest.empty();) {
+    std::vector<std::string> values{std::string{rest.substr(0, rest.find('$', 1))}};
+    size_t length = values.front().size();
+    for (const auto& [token, its_values] : tokens) {
+      const char after = rest.size() > token.size() + 1 ? rest[token.size() + 1] : '/';
+      const bool is_bare =
+          rest.starts_with('$' + token) && std::isalnum(static_cast<uint8_t>(after)) == 0 && after != '_';
+      if (!is_bare && !rest.starts_with("${" + token + '}')) continue;
+      values = its_values;
+      length = token.size() + (is_bare ? 1 : 3);
+      // The loader finds the program's folder there.
+      if (token == "ORIGIN" && user == program_ && !std::exchange(uses_program_path_, true))
+        files_.push_back({InputFile::Kind::Link, "/proc/self/exe", program_, false, program_});
+    }
+    rest.remove_prefix(length);
+    if (expansions.size() * values.size() > kMaxExpansions)
+      throw InputError{fmt::format("{} has too many variables in {}", user.string(), text)};
+    for (const std::string& start : std::exchange(expansions, {})) {
+      for (const std::string& value : values) expansions.push_back(start + value);
+    }
+  }
+  return expansions;
+}
+
+// A library may bring more needs, and more folders for those that came before.
+void LibrarySearch::search() {
+  for (size_t folders = SIZE_MAX; std::exchange(folders, folders_.size()) != folders_.size();) {
+    // NOLINTNEXTLINE(modernize-loop-convert): the list grows.
+    for (size_t index = 0; index < needs_.size(); ++index) search_for(needs_[index]);
+  }
+}
+
+void LibrarySearch::search_for(Need& need) {
+  std::vector<std::string> paths;
+  if (need.name.find('/') != std::string::npos) {
+    paths = {need.name};
+  } else {
+    for (auto [entry, end] = cache_.equal_range(need.name); entry != end; ++entry)
+      paths.push_back(entry->second);
+    while (need.folders_searched < folders_.size())
+      paths.push_back(in_folder(folders_[need.folders_searched++], need.name));
+  }
+  std::vector<std::pair<std::string, DynamicSection>> found;
+  for (const std::string& path : paths) {
+    const std::optional<std::string_view> bytes = source_.file(path);
+    const Result<ElfReader> elf = ElfReader::open(as_bytes(bytes.value_or("")));
+    // The loader passes over a library of the other width, but stops at a file that is none.
+    if (!bytes || (elf.ok() && elf.value().width != width_)) continue;
+    need.is_found = true;
+    need.copies += add_file(path) ? 1 : 0;
+    // $ORIGIN is the folder of the link, so each path to a file counts.
+    if (elf.ok()) found.emplace_back(path, read_dynamic_section(elf.value()));
+  }
+  for (const auto& [path, section] : found)
+    add_needs_of(path, section, !need.user.empty() && need.copies == 1);
 }
 
 }  // namespace barecount

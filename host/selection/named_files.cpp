@@ -1,78 +1,74 @@
 #include "host/selection/named_files.h"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
-#include <fstream>
 #include <map>
 #include <set>
 
-#include "kernel/core/base/checksums.h"
-#include "kernel/core/world/file_tree.h"
+#include "host/system/process.h"
+#include "host/system/terminal.h"
 
 namespace barecount {
 namespace {
 
 using GivenKind = InputFile::Kind;
 
-Path as_the_program_sees(const Path& path) {
-  const Path whole = (kWorkingFolder / path).lexically_normal();
-  return whole.has_filename() || whole == "/" ? whole : whole.parent_path();
-}
-
 class FileLister {
  public:
-  explicit FileLister(const std::vector<GivenFile>& named) {
+  FileLister(const std::vector<GivenFile>& named, std::vector<std::string>& notes) : notes_(notes) {
     for (const GivenFile& file : named)
-      roots_.try_emplace(canonical(file.source), as_the_program_sees(file.path));
-    for (const GivenFile& file : named) add(file);
-    if (strays_.empty()) return;
-    strays_.erase(std::next(strays_.begin(), std::min<std::ptrdiff_t>(std::ssize(strays_), 4)),
-                  strays_.end());
-    throw InputError{
-        fmt::format("{} is a link that leaves the named folders: if the program may read {}, add --file {}",
-                    first_stray_link_, strays_.size() == 1 ? "its target" : "what the links lead to",
-                    fmt::join(strays_, " --file "))};
+      roots_.try_emplace(real_path(file.source), resolve_path(file.path, file.source).place);
+    for (const GivenFile& file : named) {
+      const ResolvedPath resolved = resolve_path(file.path, file.source);
+      add_way(resolved);
+      add(file, resolved.place);
+    }
+    if (!strays_.empty()) refuse_strays();
   }
 
   std::vector<GivenFile> files;
 
  private:
-  void add(const GivenFile& file) {
+  void add_way(const ResolvedPath& resolved) {
+    for (const GivenFile& step : resolved.way) {
+      if (steps_.insert(step.path).second) append(step);
+    }
+  }
+
+  void add(const GivenFile& file, const Path& place) {
+    const Path source = file.kind == GivenKind::Link ? file.target : real_path(file.source).native();
+    const auto [earlier, is_new] = sources_.try_emplace(place.native(), source.native());
+    if (!is_new && earlier->second == source.native()) return;
+    if (!is_new) throw clash_error(earlier->second, source, place);
+    append(file);
+    if (file.kind == GivenKind::Folder) add_entries_of(file, place);
+  }
+
+  void append(const GivenFile& file) {
     if (file.path.size() > kMaxPathBytes)
       throw InputError{fmt::format("{} is longer than a path may be", file.path)};
-    const Path source = file.kind == GivenKind::Link ? file.source : canonical(file.source);
-    const auto [earlier, is_new] =
-        sources_.try_emplace(as_the_program_sees(file.path).native(), source.native());
-    // A link in a named folder may be named too.
-    if (!is_new && (earlier->second == source.native() || file.kind == GivenKind::Link ||
-                    links_.contains(earlier->first)))
-      return;
-    if (!is_new) {
-      throw InputError{fmt::format("{} and {} would both be {} to the program: name one by its absolute path",
-                                   earlier->second, source.string(), earlier->first)};
-    }
-    if (file.kind == GivenKind::Link) links_.insert(earlier->first);
     files.push_back(file);
-    if (file.kind == GivenKind::File) bytes_ += file_size(source);
+    if (file.kind == GivenKind::File) bytes_ += file_size(file.source);
     if (files.size() > kMaxInputFiles || bytes_ > kMaxInputBytes) {
       throw InputError{fmt::format("the named files pass the limit of {} files and {} MiB at {}: name fewer",
                                    kMaxInputFiles, kMaxInputBytes >> 20, file.path)};
     }
-    if (file.kind == GivenKind::Folder) add_entries_of(file);
   }
 
-  // Sockets, pipes and devices hold no bytes to bring along.
-  void add_entries_of(const GivenFile& folder) {
+  void add_entries_of(const GivenFile& folder, const Path& place) {
     std::error_code error;
     const std::set<std::filesystem::directory_entry> entries{
         std::filesystem::directory_iterator{folder.source, error}, {}};
     if (error) throw InputError{fmt::format("cannot list {}: {}", folder.source.string(), error.message())};
     for (const auto& entry : entries) {
-      const Path path = folder.path / entry.path().filename();
+      const Path name = entry.path().filename(), path = folder.path / name;
       if (entry.is_symlink()) {
-        add({GivenKind::Link, path, target_of(entry.path(), path)});
-      } else if (!entry.is_other()) {
-        add({entry.is_directory() ? GivenKind::Folder : GivenKind::File, path, entry.path()});
+        add({GivenKind::Link, path, entry.path(), true, target_of(entry.path(), path)}, place / name);
+      } else if (entry.is_other()) {
+        notes_.push_back(
+            fmt::format("{} is left out, since it is a socket, a pipe or a device", shell_quoted({path})));
+      } else {
+        add({entry.is_directory() ? GivenKind::Folder : GivenKind::File, path, entry.path()}, place / name);
       }
     }
   }
@@ -85,8 +81,12 @@ class FileLister {
     if (dangles) return text;
     for (Path above = target;; above = above.parent_path()) {
       if (const auto root = roots_.find(above); root != roots_.end()) {
-        const Path seen = as_the_program_sees(root->second / target.lexically_relative(above));
-        return as_the_program_sees(path.parent_path() / text) == seen ? text : seen;
+        Path place = target == above ? root->second : root->second / target.lexically_relative(above);
+        ResolvedPath resolved = resolve_path(path, link);
+        if (resolved.place != place) return place;
+        std::erase_if(resolved.way, [&](const GivenFile& step) { return step.source == link; });
+        add_way(resolved);
+        return text;
       }
       if (above == above.parent_path()) break;
     }
@@ -95,19 +95,28 @@ class FileLister {
     return text;
   }
 
+  [[noreturn]] void refuse_strays() const {
+    constexpr size_t kMostShown = 20;
+    std::vector<std::string> options;
+    for (const std::string& stray : strays_) {
+      if (options.size() < 2 * kMostShown) options.insert(options.end(), {"--file", stray});
+    }
+    throw InputError{fmt::format(
+        "{} is a link that leaves the named folders: if the program may read {}, add {}", first_stray_link_,
+        strays_.size() == 1 ? "its target"
+        : strays_.size() <= kMostShown
+            ? "what the links lead to"
+            : fmt::format("the first {} of the links' {} targets", kMostShown, strays_.size()),
+        shell_quoted(options))};
+  }
+
+  std::vector<std::string>& notes_;
   std::map<Path, Path> roots_;  // Where the program finds each of the named, by its real path.
-  std::map<std::string, std::string>
-      sources_;  // By where the program finds them. A Path is many times as large.
-  std::set<std::string> links_;
-  std::set<std::string> strays_;
+  // By where the program finds them. A Path is many times as large as a string.
+  std::map<std::string, std::string> sources_;
+  std::set<std::string> steps_, strays_;
   std::string first_stray_link_;
   uint64_t bytes_ = 0;
-};
-
-struct FileSink final : Sink {
-  explicit FileSink(const Path& path) : stream(path, std::ios::binary) {}
-  void write(std::string_view text) override { stream << text; }
-  std::ofstream stream;
 };
 
 }  // namespace
@@ -124,20 +133,23 @@ GivenFile named_file(const std::string& path, const Path& source) {
   return {GivenKind::File, path, source};
 }
 
-std::vector<GivenFile> list_named_files(const std::vector<GivenFile>& named) {
-  return std::move(FileLister{named}.files);
+std::vector<GivenFile> list_named_files(const std::vector<GivenFile>& named,
+                                        std::vector<std::string>& notes) {
+  return std::move(FileLister{named, notes}.files);
 }
 
-void write_archive(const Path& archive, const std::vector<GivenFile>& files, bool is_for_loader) {
-  FileSink sink{archive};
-  put_archive_start(sink, files.size());
-  for (const GivenFile& file : files) {
-    const std::string bytes = file.kind == GivenKind::File   ? read_file(file.source, kMaxInputBytes)
-                              : file.kind == GivenKind::Link ? file.source.native()
-                                                             : "";
-    put_archived(sink, {file.kind, is_for_loader, file.path, as_bytes(bytes), sha256(as_bytes(bytes))});
-  }
-  if (!sink.stream.flush()) throw file_error("write", archive);
+std::optional<GivenFile> file_behind_link(const std::string& argument, const std::vector<GivenFile>& named) {
+  const auto is_named = [&](const Path& path) {
+    return std::ranges::any_of(
+        named, [&](const GivenFile& file) { return Path{file.path}.lexically_normal() == path; });
+  };
+  if (argument.find("/../") == std::string::npos) return std::nullopt;
+  const Path seeming = Path{argument}.lexically_normal();
+  std::error_code missing;
+  if (!is_named(seeming) || !is_regular_file(Path{argument}, missing) ||
+      equivalent(seeming, argument, missing))
+    return std::nullopt;
+  return GivenFile{GivenKind::File, argument, argument};
 }
 
 }  // namespace barecount

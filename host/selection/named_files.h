@@ -1,32 +1,19 @@
 // The files and folders that the user names for a program, and all that lies in those folders.
 #pragma once
 
-#include <string>
-#include <vector>
-
-#include "host/system/files.h"
-#include "kernel/core/program/inputs.h"
+#include "host/selection/given_file.h"
 
 namespace barecount {
-
-inline constexpr uint64_t kMaxInputBytes = uint64_t{1} << 30;
-
-struct GivenFile {
-  InputFile::Kind kind = InputFile::Kind::File;
-  std::string path;  // Where the program finds it.
-  Path source;       // Where it is on this machine. For a link, its target as the program reads it.
-
-  // NOLINTNEXTLINE(modernize-use-nullptr): it flags the implied 0.
-  auto operator<=>(const GivenFile&) const = default;
-};
 
 // A file or a folder, as `--file` names it.
 GivenFile named_file(const std::string& path, const Path& source);
 
 // In the order of `named`, and in each folder by name. An InputError for a link that leads out of them all,
-// and past the limits.
-std::vector<GivenFile> list_named_files(const std::vector<GivenFile>& named);
+// and past the limits. `notes` tells what is left out.
+std::vector<GivenFile> list_named_files(const std::vector<GivenFile>& named, std::vector<std::string>& notes);
 
-void write_archive(const Path& archive, const std::vector<GivenFile>& files, bool is_for_loader);
+// With `lk` and `f` named, the argument lk/../f reads as if it were `f`, but leads to the file of that name
+// beside the link's target. Returns that file.
+std::optional<GivenFile> file_behind_link(const std::string& argument, const std::vector<GivenFile>& named);
 
 }  // namespace barecount

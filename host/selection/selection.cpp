@@ -34,7 +34,7 @@ class JobCollector {
         conditions_(joined(selection.conditions, " ")),
         parameters_(selection.parameters),
         inputs_(
-            selection.inputs, [this] { return built_folder(); }, jobs_.inputs) {
+            selection.inputs, [this] { return built_folder(); }, jobs_.inputs, jobs_.notes) {
     for (const std::string& one : selection.conditions) value_or_refuse(Sweep::parse(one), "--with: ");
     if (!selection.events.empty()) events_ = expand_events(selection.events, &jobs_.inputs, *event_data_);
     size_t bytes = 0;
@@ -200,7 +200,7 @@ class JobCollector {
     job.timeout_seconds = selection_.timeout_seconds.value_or(settings.timeout_seconds);
     job.reference = selection_.reference || settings.reference;
     job.ring = settings.ring;
-    if (!job.bundled) job.inputs = inputs_.inputs_for(job.file, settings, plan_folder);
+    if (!job.bundled) job.inputs = inputs_.inputs_for(job.file, job.arguments, settings, plan_folder);
     if (job.swept.empty()) job.swept = settings.swept;
     add_points_of(job, settings, info->second);
   }

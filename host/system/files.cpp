@@ -94,6 +94,12 @@ std::vector<Path> files_in(const Path& folder) {
   return files;
 }
 
+Path real_path(const Path& path) {
+  std::error_code error;
+  const Path real = fs::canonical(path, error);
+  return error ? path : real;
+}
+
 bool is_same_file(const Path& left, const Path& right) {
   std::error_code missing;
   return fs::absolute(left, missing).lexically_normal() == fs::absolute(right, missing).lexically_normal() ||

@@ -36,6 +36,10 @@ void write_file(const Path& path, std::string_view bytes);
 // The regular files in a folder, sorted. None if the folder is missing.
 std::vector<Path> files_in(const Path& folder);
 
+// With no links, so that a child process finds the same file even by /dev/stdin. A file that has no name,
+// such as one that was removed, keeps `path`.
+Path real_path(const Path& path);
+
 // By name or by inode, so the files need not exist yet.
 bool is_same_file(const Path& left, const Path& right);
 

@@ -14,6 +14,8 @@
 #include <cstring>
 
 #include "host/system/signals.h"
+#include "host/system/terminal.h"
+#include "kernel/core/base/text.h"
 
 namespace barecount {
 namespace {
@@ -62,6 +64,15 @@ std::string shell_quoted(const std::vector<std::string>& words) {
     if (!line.empty()) line += ' ';
     if (!word.empty() && std::all_of(word.begin(), word.end(), is_plain)) {
       line += word;
+      continue;
+    }
+    if (harmless(word) != word) {
+      line += "$'";
+      for (const char letter : word) {
+        const bool is_literal = is_printable(letter) && letter != '\'' && letter != '\\';
+        line += is_literal ? std::string{letter} : fmt::format("\\{:03o}", static_cast<uint8_t>(letter));
+      }
+      line += '\'';
       continue;
     }
     line += '\'';

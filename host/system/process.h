@@ -19,7 +19,7 @@ struct Command {
   Path folder{};                           // Empty for ours.
 };
 
-// As a POSIX shell would take it.
+// As a POSIX shell would take it. A word that a terminal cannot show is written as $'...', with escapes.
 std::string shell_quoted(const std::vector<std::string>& words);
 
 // How often the watcher of a process charges its Deadline.

@@ -22,7 +22,7 @@ class Calls : public ::testing::Test, ThreadRegisters {
 
   void SetUp() override {
     ASSERT_TRUE(space_.load(file_.parse().value()).ok());
-    ASSERT_TRUE(process_.start(inputs_).ok());
+    ASSERT_TRUE(process_.start(inputs_, "program").ok());
   }
   void set_segment_base(bool, uint64_t base) override { segment_base_ = base; }
   void set_thread_slot(unsigned, uint32_t base) override { segment_base_ = base; }

@@ -195,7 +195,7 @@ TEST_F(Calls, NameAFileThatIsNotServed) {
   EXPECT_EQ(call(273, {name, 24}), -ENOSYS);  // set_robust_list, which no program needs
   EXPECT_EQ(call(59, {name}), -ENOSYS);
   ASSERT_EQ(transcript_.unserved.size(), 1U);
-  EXPECT_EQ(transcript_.unserved[0].path.view(), "/etc/passwd");
+  EXPECT_EQ(transcript_.unserved[0].path, "/etc/passwd");
 }
 
 }  // namespace

@@ -40,7 +40,7 @@ ImageWorld::ImageWorld(Tracee& tracee, const StackContents& stack, const Workloa
       process_(*this, *this, workload.transcript) {
   check_call(memory_.number(), "open its memory");
   checked(lay_out(stack.program, stack.loader));
-  checked(process_.start(*workload.inputs));
+  checked(process_.start(*workload.inputs, workload.name));
   install_stack(stack);
 }
 

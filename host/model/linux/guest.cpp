@@ -1,5 +1,6 @@
 #include "host/model/linux/guest.h"
 
+#include <fcntl.h>
 #include <fmt/core.h>
 
 #include "host/errors.h"
@@ -44,6 +45,8 @@ Path build_initramfs(const LinuxGuest& guest, const TemporaryFolder& work) {
                                     root});
   if (cpio.status != 0)
     throw RunError{"cannot make the initramfs, which takes cpio: " + std::string{trim(cpio.errors)}};
+  const Descriptor initramfs{open((work / "initramfs").c_str(), O_WRONLY | O_APPEND | O_CLOEXEC)};
+  write_all(initramfs.number(), guest.more_files, "the initramfs");
   return work / "initramfs";
 }
 

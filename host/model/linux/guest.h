@@ -16,6 +16,8 @@ struct LinuxGuest {
   std::vector<std::string> command;
   std::vector<Path> modules{};  // Loaded before it, in this order.
   bool has_nmi_watchdog = false;
+  // A cpio archive that Linux unpacks over `files`. It can hold links. The command starts in its /cwd.
+  std::string more_files = {};
 
   // Adds the loader and the libraries of a dynamic program, where they are on this machine.
   void add_libraries_of(const Path& program);

@@ -57,14 +57,30 @@ void absorb(State& state, const uint8_t* block) {
   for (size_t index = 0; index < state.size(); ++index) state[index] += working[index];
 }
 
+// Table N has the remainder of each byte with N zero bytes after it, so that one step takes four bytes.
+constexpr auto kCrcTables = [] {
+  std::array<std::array<uint32_t, 256>, 4> tables{};
+  for (uint32_t byte = 0; byte < 256; ++byte) {
+    uint32_t crc = byte;
+    for (auto& table : tables) {
+      for (int bit = 0; bit < 8; ++bit) crc = crc >> 1 ^ (crc & 1 ? 0xEDB8'8320 : 0);
+      table[byte] = crc;
+    }
+  }
+  return tables;
+}();
+
 }  // namespace
 
 uint32_t extend_crc32(uint32_t crc, std::string_view bytes) {
   crc = ~crc;
-  for (const char byte : bytes) {
-    crc ^= static_cast<uint8_t>(byte);
-    for (int bit = 0; bit < 8; ++bit) crc = crc >> 1 ^ (crc & 1 ? 0xEDB8'8320 : 0);
+  for (uint32_t word = 0; bytes.size() >= sizeof word; bytes.remove_prefix(sizeof word)) {
+    __builtin_memcpy(&word, bytes.data(), sizeof word);
+    crc ^= word;
+    crc = kCrcTables[3][crc & 0xFF] ^ kCrcTables[2][crc >> 8 & 0xFF] ^ kCrcTables[1][crc >> 16 & 0xFF] ^
+          kCrcTables[0][crc >> 24];
   }
+  for (const char byte : bytes) crc = crc >> 8 ^ kCrcTables[0][(crc ^ static_cast<uint8_t>(byte)) & 0xFF];
   return ~crc;
 }
 

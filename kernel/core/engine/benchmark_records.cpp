@@ -24,17 +24,50 @@ Result<Texts> split_arguments(Arena& arena, std::string_view quoted) {
   return Texts{words.first(count)};
 }
 
-Result<std::span<const LibraryFields>> libraries_in(Arena& arena, const Inputs& inputs) {
+// Of several copies of a library, only those that the loader has opened, where that is known.
+Result<std::span<const LibraryFields>> libraries_in(Arena& arena, const Inputs& inputs,
+                                                    const Transcript& transcript) {
   const auto is_library = [](const InputFile& file) {
-    return file.is_for_loader && file.kind == InputFile::Kind::File;
+    return !file.is_named && file.kind == InputFile::Kind::File;
   };
-  const std::span<LibraryFields> libraries =
-      TRY(arena.take<LibraryFields>(static_cast<size_t>(std::ranges::count_if(inputs.files, is_library))));
-  LibraryFields* next = libraries.data();
+  const auto was_opened = [&](const InputFile& file) {
+    return std::ranges::any_of(transcript.opened_libraries,
+                               [&](const InputFile* opened) { return opened->hash == file.hash; });
+  };
+  const std::span<const InputFile*> copies =
+      TRY(arena.take<const InputFile*>(static_cast<size_t>(std::ranges::count_if(inputs.files, is_library))));
+  size_t size = 0;
   for (const InputFile& file : inputs.files) {
-    if (is_library(file)) *next++ = {file.path, file.hash};
+    if (is_library(file)) copies[size++] = &file;
   }
-  return std::span<const LibraryFields>{libraries};
+  const std::span<LibraryFields> libraries = TRY(arena.take<LibraryFields>(std::exchange(size, 0)));
+  for (const InputFile* const file : copies) {
+    const auto was_chosen = [&](const InputFile* copy) {
+      return copy->name() == file->name() && was_opened(*copy);
+    };
+    if (was_opened(*file) || std::ranges::none_of(copies, was_chosen))
+      libraries[size++] = {file->path, file->hash};
+  }
+  return std::span<const LibraryFields>{libraries.first(size)};
+}
+
+Result<Texts> notes_in(Arena& arena, const Transcript& transcript) {
+  FixedVector<std::string_view, kMaxNotes + 4> notes;
+  for (const std::string_view note : transcript.notes.texts()) notes.push_back(note);
+  Reason calls;
+  for (const std::string_view call : transcript.fixed_answers.texts())
+    print(calls, calls.empty() ? "it got a fixed answer, and not your machine's, from " : ", ", call);
+  if (!calls.empty()) notes.push_back(*TRY(arena.keep(calls)));
+  const std::pair<uint64_t, std::string_view> unlisted[] = {
+      {transcript.unlisted_calls, " more calls got ENOSYS"},
+      {transcript.missing.left_out(), " more look-ups found no file"},
+      {transcript.notes.left_out(), " more answers may differ from Linux's"}};
+  for (const auto& [number, text] : unlisted) {
+    if (number != 0) notes.push_back(*TRY(arena.keep(Reason::of(number, text))));
+  }
+  const std::span<std::string_view> kept = TRY(arena.take<std::string_view>(notes.size()));
+  std::ranges::copy(notes, kept.begin());
+  return Texts{kept};
 }
 
 Status report_program(const EngineContext& context, const Benchmark& benchmark, const BenchmarkFields& fields,
@@ -42,25 +75,17 @@ Status report_program(const EngineContext& context, const Benchmark& benchmark, 
   FixedVector<UnservedCallFields, kMaxUnservedCalls> unserved;
   for (const UnservedCall& call : transcript.unserved)
     unserved.push_back({system_call_name(call.abi, call.number), call.path, call.number, call.calls});
-  auto notes = transcript.notes;
-  const auto unlisted = Reason::of(transcript.unlisted_calls, " more calls got ENOSYS");
-  if (transcript.unlisted_calls != 0) notes.push_back(unlisted);
 
   ProgramRecord record{.benchmark = fields,
                        .core = context.description().core,
                        .output = transcript.output,
                        .unserved = unserved,
-                       .notes = notes};
+                       .missing_files = transcript.missing.texts(),
+                       .notes = TRY(notes_in(context.arena, transcript))};
   if (benchmark.program) record.summary = benchmark.program->summary();
   if (benchmark.program && benchmark.program->is_dynamic()) record.dynamic = true;
   if (benchmark.program) record.world = context.source.world_of(*benchmark.program);
-  record.libraries = TRY(libraries_in(context.arena, *benchmark.inputs));
-  // Programs look for many files that need not be there.
-  FixedVector<std::string_view, kMaxMissingFiles> missing;
-  for (const MissingFile& file : transcript.missing) {
-    if (file.may_matter || benchmark.failure) missing.push_back(file.path);
-  }
-  record.missing_files = missing;
+  record.libraries = TRY(libraries_in(context.arena, *benchmark.inputs, transcript));
   if (transcript.output_bytes != 0) record.output_bytes = transcript.output_bytes;
   if (benchmark.failure) record.reason = benchmark.failure->reason;
   context.results.add(record);

@@ -15,11 +15,18 @@ Result<InputName> take_input_name(std::string_view& words) {
   return name;
 }
 
+template <class T>
+Result<T> in_archive(std::string_view name, const Result<T>& result) {
+  return result.ok() ? result : fail(name, ": ", result.reason());
+}
+
 Result<size_t> count_input_files(SampleSource& source, std::string_view names) {
   size_t count = 0;
   while (!names.empty()) {
     const InputName name = TRY(take_input_name(names));
-    count += is_archive_name(name) ? TRY(ArchiveReader::open(TRY(source.input_file(name)))).size() : 1;
+    count += is_archive_name(name)
+                 ? TRY(in_archive(name, ArchiveReader::open(TRY(source.input_file(name))))).size()
+                 : 1;
   }
   return count;
 }
@@ -39,7 +46,7 @@ Result<const Inputs*> load_inputs(const EngineContext& context, const Settings& 
     const Bytes bytes = TRY(context.source.input_file(name));
     if (is_archive_name(name)) {
       ArchiveReader archive = TRY(ArchiveReader::open(bytes));
-      for (size_t index = 0; index < archive.size(); ++index) *next++ = TRY(archive.next());
+      for (size_t index = 0; index < archive.size(); ++index) *next++ = TRY(in_archive(name, archive.next()));
     } else {
       *next++ = {.path = *TRY(context.arena.keep(name)),
                  .bytes = bytes,

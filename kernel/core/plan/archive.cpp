@@ -10,14 +10,15 @@ namespace {
 constexpr std::string_view kCpioMagic = "070701", kCpioTrailer = "TRAILER!!!";
 constexpr size_t kCpioFields = 13, kCpioDigits = 8;
 constexpr size_t kCpioHeaderBytes = kCpioMagic.size() + kCpioFields * kCpioDigits;
-constexpr size_t kModeField = 1, kLinksField = 4, kFileSizeField = 6, kNameSizeField = 11;
+constexpr size_t kModeField = 1, kLinksField = 4, kTimeField = 5, kFileSizeField = 6, kNameSizeField = 11;
 
-void put_cpio_entry(Sink& sink, std::string_view prefix, std::string_view name, std::string_view bytes) {
-  constexpr uint64_t kRegularFile = 0100644;
+void put_cpio_entry(Sink& sink, std::string_view prefix, std::string_view name, std::string_view bytes,
+                    uint32_t mode, uint32_t modified) {
   const auto pad = [&](size_t size) { put(sink, std::string_view{"\0\0\0", -size % 4}); };
   const size_t name_bytes = prefix.size() + name.size() + 1;
   std::array<uint64_t, kCpioFields> fields{};
-  fields[kModeField] = kRegularFile;
+  fields[kModeField] = mode;
+  fields[kTimeField] = modified;
   fields[kLinksField] = 1;
   fields[kFileSizeField] = bytes.size();
   fields[kNameSizeField] = name_bytes;
@@ -57,10 +58,11 @@ std::string_view options_in_archive(std::span<char> archive) {
   return {first.value()->bytes.data(), first.value()->bytes.size()};
 }
 
-void put_archived_file(Sink& sink, std::string_view path, std::string_view bytes) {
-  put_cpio_entry(sink, ".", path, bytes);
+void put_archived_file(Sink& sink, std::string_view path, std::string_view bytes, uint32_t mode,
+                       uint32_t modified) {
+  put_cpio_entry(sink, ".", path, bytes, mode, modified);
 }
 
-void put_archive_trailer(Sink& sink) { put_cpio_entry(sink, "", kCpioTrailer, ""); }
+void put_archive_trailer(Sink& sink) { put_cpio_entry(sink, "", kCpioTrailer, "", kPlainFileMode, 0); }
 
 }  // namespace barecount

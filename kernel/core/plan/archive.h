@@ -22,7 +22,10 @@ struct BootFile {
 Result<std::optional<BootFile>> take_archived_file(std::span<char>& archive);
 std::string_view options_in_archive(std::span<char> archive);
 
-void put_archived_file(Sink& sink, std::string_view path, std::string_view bytes);
+// `mode` is as stat gives it. A link's bytes are its target.
+inline constexpr uint32_t kPlainFileMode = 0100644;
+void put_archived_file(Sink& sink, std::string_view path, std::string_view bytes,
+                       uint32_t mode = kPlainFileMode, uint32_t modified = 0);
 void put_archive_trailer(Sink& sink);
 
 }  // namespace barecount

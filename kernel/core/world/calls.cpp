@@ -19,38 +19,16 @@ int64_t fetch_path(const ProgramMemory& memory, uint64_t address, FirstBytes<kMa
   return path.view().size() > kMaxPathBytes ? -ENAMETOOLONG : 0;
 }
 
-PathArgument::PathArgument(ProcessState& process, uint64_t folder, uint64_t address, uint64_t flags) {
-  const OpenFile* const opened = process.descriptors[folder];
-  const bool is_working_folder = static_cast<uint32_t>(folder) == linux_abi::kAtWorkingFolder;
-  FileNode* const start = opened ? opened->node : process.working_folder;
-  if (const int64_t error = fetch_path(process.memory, address, text)) {
-    place.error = static_cast<int>(error);
-  } else if (!opened && !is_working_folder && !text.view().starts_with('/')) {
-    place.error = -EBADF;
-  } else if (text.empty() && (flags & linux_abi::kAtEmptyPath)) {
-    place.node = start;
-  } else {
-    place = process.files.find(*start, text, !(flags & linux_abi::kAtNoFollow));
-  }
-}
-
-int PathArgument::require_node(const ProcessState& process, bool was_opened) const {
-  const int error = place.error_or_missing();
-  // The loader's own files are absent from most systems.
-  if (error != -ENOENT || !process.transcript || text.empty() || text.view().starts_with("/etc/ld"))
-    return error;
-  const bool describes_linux = text.view().starts_with("/proc/") || text.view().starts_with("/sys/");
-  process.transcript->note_missing(text, was_opened && !describes_linux);
-  return error;
-}
-
 int resize_file(ProcessState& process, FileNode& file, int64_t size) {
   if (size < 0) return -EINVAL;
   const uint64_t old_size = file.size;
-  if (const int error = process.files.resize(file, static_cast<uint64_t>(size))) return error;
+  const int error = process.files.resize(file, static_cast<uint64_t>(size));
+  if (error == -EFBIG) process.note("truncate or ftruncate got EFBIG: a scratch file may have 1 GiB");
+  if (error != 0) return error;
   process.shared_mappings.update_memory(file, {old_size, file.size});
   return 0;
 }
+static_assert(ScratchPages::kLargestFile == 1 << 30);
 
 int change_folder(ProcessState& process, FileNode& folder) {
   if (!folder.is_folder()) return -ENOTDIR;
@@ -58,10 +36,28 @@ int change_folder(ProcessState& process, FileNode& folder) {
   return 0;
 }
 
-int change_permissions(FileNode& node, uint64_t permissions) {
-  if (!node.is_scratch) return -EROFS;
+int change_permissions(const SystemCall& call, ProcessState& process, FileNode& node, uint64_t permissions) {
+  if (!node.is_scratch) return noting_read_only(call, process, node, -EROFS);
   node.permissions = permissions & 07777;
   return 0;
+}
+
+// i386's first chown has ids of 16 bits.
+int change_owner(const SystemCall& call, ProcessState& process, size_t first) {
+  const auto keeps_root = [](uint64_t id) {
+    return id == 0 || id == UINT16_MAX || (id & UINT32_MAX) == UINT32_MAX;
+  };
+  if (!keeps_root(call.arguments[first]) || !keeps_root(call.arguments[first + 1]))
+    process.note(system_call_name(call.abi, call.number), " changed nothing: root owns every file here");
+  return 0;
+}
+
+int noting_read_only(const SystemCall& call, const ProcessState& process, const FileNode& node, int error) {
+  if (error == -EROFS) {
+    process.note(system_call_name(call.abi, call.number), " got EROFS for ", FolderPath{*node.parent},
+                 node.name, ": the files that it was given are read-only");
+  }
+  return error;
 }
 
 }  // namespace barecount

@@ -7,8 +7,7 @@
 
 namespace barecount {
 
-inline constexpr int64_t kProcessId = 1000;
-inline constexpr uint64_t kClockStartSeconds = 1'000'000'000;  // Also the time of every file.
+inline constexpr int32_t kProcessId = 1000;
 
 struct CallHandler {
   std::string_view name;
@@ -25,6 +24,7 @@ CallHandlers status_calls();
 CallHandlers task_calls();
 CallHandlers time_calls();
 CallHandlers transfer_calls();
+CallHandlers wait_calls();
 
 inline CallOutcome end_program(ProcessState& process, const Failure& why) {
   process.failure = why;
@@ -33,6 +33,31 @@ inline CallOutcome end_program(ProcessState& process, const Failure& why) {
 
 // ENOSYS, and a line in the report.
 CallOutcome refuse_call(const SystemCall& call, ProcessState& process);
+
+// For a use of a served call that Linux may know, and we do not.
+int64_t refuse_request(const ProcessState& process, int error, const auto&... request) {
+  process.note(request..., " is not served here, and failed");
+  return error;
+}
+
+// For a call that describes the user or the machine.
+template <CallOutcome (*kServe)(const SystemCall&, ProcessState&)>
+CallOutcome fixed_answer(const SystemCall& call, ProcessState& process) {
+  if (process.transcript) process.transcript->fixed_answers.add(system_call_name(call.abi, call.number));
+  return kServe(call, process);
+}
+
+// 0 if that argument is 0 or the program's id.
+inline int require_own_process(const SystemCall& call, const ProcessState& process, size_t index) {
+  const auto id = static_cast<int32_t>(call.arguments[index]);
+  if (id == 0 || id == kProcessId) return 0;
+  process.note(system_call_name(call.abi, call.number), " got ESRCH: there is no other process here");
+  return -ESRCH;
+}
+
+inline bool follows(const ProcessState& process, std::string_view call) {
+  return system_call_name(process.previous_call.abi, process.previous_call.number) == call;
+}
 
 template <int64_t kValue>
 CallOutcome always(const SystemCall&, ProcessState&) {
@@ -47,10 +72,12 @@ CallOutcome from_working_folder(const SystemCall& call, ProcessState& process) {
   return kServeAt(at, process);
 }
 
-// A `long` of the call's width.
+// A `long` of that width.
+constexpr int64_t as_signed(Width width, uint64_t word) {
+  return width == Width::Bits64 ? static_cast<int64_t>(word) : static_cast<int32_t>(word);
+}
 constexpr int64_t signed_argument(const SystemCall& call, size_t index) {
-  return call.abi == Width::Bits64 ? static_cast<int64_t>(call.arguments[index])
-                                   : static_cast<int32_t>(call.arguments[index]);
+  return as_signed(call.abi, call.arguments[index]);
 }
 
 // i386 passes it in two.
@@ -86,17 +113,36 @@ struct PathArgument {
   PathArgument(ProcessState& process, uint64_t folder, uint64_t address, uint64_t flags = 0);
   PathArgument(const PathArgument&) = delete;
 
-  // 0 if there is such a node. Tells the report of one that is missing.
-  int require_node(const ProcessState& process, bool was_opened = false) const;
+  // 0 if there is such a node, or the folder for one. The report names one that may exist under Linux.
+  int require_node(ProcessState& process) const;
+  int require_folder(ProcessState& process) const { return place.error != 0 ? require_node(process) : 0; }
 
   FirstBytes<kMaxPathBytes + 1> text;
+  const FileNode* start;  // Of a relative path.
   Location place;
 };
 
 // What a call does alike, whether it names its file by a path or by a descriptor.
 int resize_file(ProcessState& process, FileNode& file, int64_t size);
 int change_folder(ProcessState& process, FileNode& folder);
-int change_permissions(FileNode& node, uint64_t permissions);
+int change_permissions(const SystemCall& call, ProcessState& process, FileNode& node, uint64_t permissions);
+// The user and the group are the arguments from `first` on.
+int change_owner(const SystemCall& call, ProcessState& process, size_t first);
+
+// Passes `error` on, and explains an EROFS.
+int noting_read_only(const SystemCall& call, const ProcessState& process, const FileNode& node, int error);
+
+struct LockCommand {
+  enum class Action : uint8_t { Test, Set, Wait };
+
+  Action action;
+  bool has_wide_offsets, is_of_open_file;
+};
+CallOutcome serve_record_lock(const SystemCall& call, ProcessState& process, OpenFile& file,
+                              LockCommand command);
+CallOutcome serve_fcntl(const SystemCall& call, ProcessState& process, OpenFile& file);
+CallOutcome serve_ioctl(const SystemCall& call, ProcessState& process, OpenFile& file);
+CallOutcome serve_flock(const SystemCall& call, ProcessState& process, OpenFile& file);
 
 // Returns 0 or -errno.
 int64_t fetch_path(const ProgramMemory& memory, uint64_t address, FirstBytes<kMaxPathBytes + 1>& path);

@@ -4,8 +4,17 @@
 namespace barecount {
 namespace {
 
-template <CallOutcome (*kServe)(const SystemCall&, ProcessState&, OpenFile&)>
+using ServeOpenFile = CallOutcome (*)(const SystemCall&, ProcessState&, OpenFile&);
+
+template <ServeOpenFile kServe>
 CallOutcome on_open_file(const SystemCall& call, ProcessState& process) {
+  OpenFile* const file = process.descriptors.usable(call.arguments[0]);
+  return file ? kServe(call, process, *file) : -EBADF;
+}
+
+// For the calls that also take a descriptor from O_PATH.
+template <ServeOpenFile kServe>
+CallOutcome on_descriptor(const SystemCall& call, ProcessState& process) {
   OpenFile* const file = process.descriptors[call.arguments[0]];
   return file ? kServe(call, process, *file) : -EBADF;
 }
@@ -26,60 +35,10 @@ CallOutcome serve_dup2(const SystemCall& call, ProcessState& process, OpenFile& 
 
 CallOutcome serve_dup3(const SystemCall& call, ProcessState& process, OpenFile& file) {
   const auto target = static_cast<uint32_t>(call.arguments[1]);
-  if (target == static_cast<uint32_t>(call.arguments[0])) return -EINVAL;
-  return process.descriptors.duplicate_to(file, target, (call.arguments[2] & linux_abi::kCloseOnExec) != 0);
-}
-
-// With one process, every lock is free.
-CallOutcome serve_fcntl(const SystemCall& call, ProcessState& process, OpenFile& file) {
-  enum : uint32_t {
-    kDuplicate,
-    kGetDescriptorFlags,
-    kSetDescriptorFlags,
-    kGetFlags,
-    kSetFlags,
-    kGetLock,
-    kSetLock,
-    kWaitForLock,
-    kGetLock64 = 12,
-    kSetLock64,
-    kWaitForLock64,
-    kGetOpenFileLock = 36,
-    kSetOpenFileLock,
-    kWaitForOpenFileLock,
-    kDuplicateClosingOnExec = 1030
-  };
-  constexpr uint32_t kSettable = linux_abi::kAppend | linux_abi::kNonBlocking;
-  constexpr uint16_t kUnlocked = 2;
-  const auto value = static_cast<uint32_t>(call.arguments[2]);
-  bool& closes_on_exec = process.descriptors.closes_on_exec(call.arguments[0]);
-  switch (static_cast<uint32_t>(call.arguments[1])) {
-    case kDuplicate: return process.descriptors.duplicate(file, value, false);
-    case kDuplicateClosingOnExec: return process.descriptors.duplicate(file, value, true);
-    case kGetDescriptorFlags: return closes_on_exec ? 1 : 0;
-    case kSetDescriptorFlags: closes_on_exec = (value & 1) != 0; return 0;
-    case kGetFlags: return file.flags;
-    case kSetFlags: file.flags = (file.flags & ~kSettable) | (value & kSettable); return 0;
-    case kGetLock:
-    case kGetLock64:
-    case kGetOpenFileLock: return store_bytes(process.memory, call.arguments[2], bytes_of(kUnlocked));
-    case kSetLock:
-    case kWaitForLock:
-    case kSetLock64:
-    case kWaitForLock64:
-    case kSetOpenFileLock:
-    case kWaitForOpenFileLock: return 0;
-    default: return -EINVAL;
-  }
-}
-
-// Nothing is a terminal.
-CallOutcome serve_ioctl(const SystemCall& call, ProcessState& process, OpenFile&) {
-  constexpr uint32_t kKeepOnExec = 0x5450, kCloseOnExec = 0x5451;  // FIONCLEX and FIOCLEX
-  const auto request = static_cast<uint32_t>(call.arguments[1]);
-  if (request != kKeepOnExec && request != kCloseOnExec) return -ENOTTY;
-  process.descriptors.closes_on_exec(call.arguments[0]) = request == kCloseOnExec;
-  return 0;
+  const auto flags = static_cast<uint32_t>(call.arguments[2]);
+  if (target == static_cast<uint32_t>(call.arguments[0]) || (flags & ~linux_abi::kCloseOnExec))
+    return -EINVAL;
+  return process.descriptors.duplicate_to(file, target, flags != 0);
 }
 
 // A folder's position counts its entries, of which the first two are the dots.
@@ -95,6 +54,7 @@ void seek_in_folder(OpenFile& folder) {
 int64_t seek(OpenFile& file, int64_t offset, uint64_t whence) {
   enum : uint32_t { kFromStart, kFromHere, kFromEnd, kToData, kToHole };
   const FileNode& node = *file.node;
+  if (static_cast<uint32_t>(whence) > kToHole) return -EINVAL;
   if (node.kind == FileNode::Kind::Output) return -ESPIPE;
   if (node.kind != FileNode::Kind::File && !node.is_folder()) return 0;
   auto position = static_cast<uint64_t>(offset);
@@ -102,12 +62,14 @@ int64_t seek(OpenFile& file, int64_t offset, uint64_t whence) {
     case kFromStart: break;
     case kFromHere: position += file.position; break;
     case kFromEnd: position += node.size; break;
-    case kToData:
-    case kToHole:
+    default: {
       if (position >= node.size) return -ENXIO;
-      if (static_cast<uint32_t>(whence) == kToHole) position = node.size;
-      break;
-    default: return -EINVAL;
+      const bool wants_hole = static_cast<uint32_t>(whence) == kToHole;
+      while (position < node.size && (node.is_scratch && node.written.is_hole(position)) != wants_hole)
+        position = page_floor(position) + kPageBytes;
+      if (position >= node.size && !wants_hole) return -ENXIO;
+      position = std::min(position, node.size);
+    }
   }
   if (static_cast<int64_t>(position) < 0) return -EINVAL;
   if (std::exchange(file.position, position) != position && node.is_folder()) seek_in_folder(file);
@@ -134,33 +96,52 @@ CallOutcome serve_fchdir(const SystemCall&, ProcessState& process, OpenFile& fil
   return change_folder(process, *file.node);
 }
 
-CallOutcome serve_fchmod(const SystemCall& call, ProcessState&, OpenFile& file) {
-  return change_permissions(*file.node, call.arguments[1]);
+CallOutcome serve_fchmod(const SystemCall& call, ProcessState& process, OpenFile& file) {
+  return change_permissions(call, process, *file.node, call.arguments[1]);
 }
 
-CallOutcome has_nothing_to_do(const SystemCall&, ProcessState&, OpenFile&) { return 0; }
+CallOutcome serve_fchown(const SystemCall& call, ProcessState& process, OpenFile&) {
+  return change_owner(call, process, 1);
+}
+
+CallOutcome serve_fsync(const SystemCall&, ProcessState&, OpenFile& file) {
+  return file.node->kind == FileNode::Kind::File || file.node->is_folder() ? 0 : -EINVAL;
+}
+
+// The offset and the length come before the advice. On i386 the offset takes two arguments.
+template <bool kHasWideLength>
+CallOutcome serve_fadvise(const SystemCall& call, ProcessState&, OpenFile& file) {
+  constexpr uint32_t kLastAdvice = 5;  // POSIX_FADV_NOREUSE
+  if (file.node->kind == FileNode::Kind::Output) return -ESPIPE;
+  const size_t place = call.abi == Width::Bits64 ? 2 : 3;
+  const int64_t length =
+      kHasWideLength ? offset_argument(call, place) : static_cast<int64_t>(call.arguments[place]);
+  return length < 0 || static_cast<uint32_t>(call.arguments[place + (kHasWideLength ? 2 : 1)]) > kLastAdvice
+             ? -EINVAL
+             : 0;
+}
 
 constexpr CallHandler kDescriptorCalls[] = {
     {"close", serve_close},
-    {"dup", on_open_file<serve_dup>},
-    {"dup2", on_open_file<serve_dup2>},
-    {"dup3", on_open_file<serve_dup3>},
-    {"fcntl", on_open_file<serve_fcntl>},
-    {"fcntl64", on_open_file<serve_fcntl>},
+    {"dup", on_descriptor<serve_dup>},
+    {"dup2", on_descriptor<serve_dup2>},
+    {"dup3", on_descriptor<serve_dup3>},
+    {"fcntl", on_descriptor<serve_fcntl>},
+    {"fcntl64", on_descriptor<serve_fcntl>},
     {"ioctl", on_open_file<serve_ioctl>},
     {"lseek", on_open_file<serve_lseek>},
     {"_llseek", on_open_file<serve_llseek>},
     {"ftruncate", on_open_file<serve_ftruncate<signed_argument>>},
     {"ftruncate64", on_open_file<serve_ftruncate<offset_argument>>},
-    {"fchdir", on_open_file<serve_fchdir>},
+    {"fchdir", on_descriptor<serve_fchdir>},
     {"fchmod", on_open_file<serve_fchmod>},
-    {"fchown", on_open_file<has_nothing_to_do>},
-    {"fchown32", on_open_file<has_nothing_to_do>},
-    {"flock", on_open_file<has_nothing_to_do>},
-    {"fsync", on_open_file<has_nothing_to_do>},
-    {"fdatasync", on_open_file<has_nothing_to_do>},
-    {"fadvise64", on_open_file<has_nothing_to_do>},
-    {"fadvise64_64", on_open_file<has_nothing_to_do>},
+    {"fchown", on_open_file<serve_fchown>},
+    {"fchown32", on_open_file<serve_fchown>},
+    {"flock", on_open_file<serve_flock>},
+    {"fsync", on_open_file<serve_fsync>},
+    {"fdatasync", on_open_file<serve_fsync>},
+    {"fadvise64", on_open_file<serve_fadvise<false>>},
+    {"fadvise64_64", on_open_file<serve_fadvise<true>>},
 };
 
 }  // namespace

@@ -4,11 +4,20 @@
 
 namespace barecount {
 
+// The fourth access mode allows neither.
 bool OpenFile::can_read() const {
-  return !(flags & linux_abi::kPathOnly) && (flags & linux_abi::kAccessMode) != linux_abi::kWriteOnly;
+  const uint32_t mode = flags & linux_abi::kAccessMode;
+  return !is_path_only() && (mode == linux_abi::kReadOnly || mode == linux_abi::kReadWrite);
 }
 bool OpenFile::can_write() const {
-  return !(flags & linux_abi::kPathOnly) && (flags & linux_abi::kAccessMode) != linux_abi::kReadOnly;
+  const uint32_t mode = flags & linux_abi::kAccessMode;
+  return mode == linux_abi::kWriteOnly || mode == linux_abi::kReadWrite;
+}
+bool OpenFile::is_path_only() const { return (flags & linux_abi::kPathOnly) != 0; }
+
+OpenFile* Descriptors::usable(uint64_t descriptor) const {
+  OpenFile* const file = (*this)[descriptor];
+  return file && !file->is_path_only() ? file : nullptr;
 }
 
 OpenFile* Descriptors::operator[](uint64_t descriptor) const {
@@ -26,8 +35,8 @@ int Descriptors::open(FileNode& node, uint32_t flags) {
   OpenFile* const file = files_.take();
   if (!file) return -ENOMEM;
   file->node = &FileTree::hold(node);
-  file->flags =
-      flags & ~(linux_abi::kCreate | linux_abi::kExclusive | linux_abi::kTruncate | linux_abi::kCloseOnExec);
+  file->flags = flags & ~(linux_abi::kCreate | linux_abi::kExclusive | linux_abi::kNoTerminal |
+                          linux_abi::kTruncate | linux_abi::kCloseOnExec);
   return duplicate(*file, 0, (flags & linux_abi::kCloseOnExec) != 0);
 }
 
@@ -50,7 +59,9 @@ int Descriptors::close(uint64_t descriptor) {
   OpenFile* const file = (*this)[descriptor];
   if (!file) return -EBADF;
   open_[static_cast<uint32_t>(descriptor)] = nullptr;
+  if (!file->is_path_only()) locks.release(*file->node, nullptr);
   if (--file->descriptors != 0) return 0;
+  locks.release(*file->node, file);
   tree_.release(*file->node);
   files_.give_back(file);
   return 0;

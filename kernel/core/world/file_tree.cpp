@@ -10,8 +10,6 @@ namespace {
 
 using NodeKind = FileNode::Kind;
 
-constexpr unsigned kMostLinks = 40;  // Linux's MAXSYMLINKS
-
 // The entries whose names come before `name`, and the others. One of that very name is dropped.
 std::pair<FileNode*, FileNode*> split_entries(FileNode* tree, std::string_view name) {
   if (!tree) return {};
@@ -41,11 +39,13 @@ void enter(FileNode& folder, std::string_view name, FileNode& node) {
   node.name.write(name);
   node.parent = &FileTree::hold(folder);
   node.lower = node.higher = nullptr;
+  if (node.is_folder()) ++folder.subfolders;
   const auto [before, after] = split_entries(folder.entries, name);
   folder.entries = join_entries(join_entries(before, &node), after);
 }
 
 void take_out(FileNode& node) {
+  if (node.is_folder()) --node.parent->subfolders;
   const auto [before, after] = split_entries(node.parent->entries, node.name);
   node.parent->entries = join_entries(before, after);
 }
@@ -94,6 +94,19 @@ Bytes FileNode::at(uint64_t offset) const {
   return part.first(static_cast<size_t>(std::min<uint64_t>(part.size(), size - offset)));
 }
 
+void put(Sink& sink, FolderPath path) {
+  // A program can nest folders deeper than the stack could follow.
+  constexpr size_t kMostNames = 256;
+  FixedVector<std::string_view, kMostNames> names;
+  const FileNode* node = &path.folder;
+  for (; node != node->parent && names.push_back(node->name); node = node->parent) {
+  }
+  const bool is_relative = node == node->parent && !names.empty() && names.back() == kWorkingFolder.substr(1);
+  if (is_relative) names.pop_back();
+  put(sink, node != node->parent ? ".../" : !is_relative ? "/" : names.empty() ? "./" : "");
+  for (; !names.empty(); names.pop_back()) print(sink, names.back(), '/');
+}
+
 int Location::error_or_missing() const { return error != 0 ? error : node ? 0 : -ENOENT; }
 
 Status FileTree::fill(const Inputs& inputs) {
@@ -111,39 +124,72 @@ Status FileTree::fill(const Inputs& inputs) {
   standard_input_.size = standard_input_.given.size();
 
   working_folder_ = TRY(add_entry(root_, kWorkingFolder.substr(1), NodeKind::Folder));
-  TRY(add_entry(root_, "tmp", NodeKind::Folder));
+  TRY(add_entry(root_, "tmp", NodeKind::Folder))->permissions = 01777;
   FileNode& devices = *TRY(add_entry(root_, "dev", NodeKind::Folder));
   static constexpr std::pair<std::string_view, NodeKind> kDevices[] = {
       {"null", NodeKind::Null},      {"zero", NodeKind::Zero},     {"random", NodeKind::Random},
       {"urandom", NodeKind::Random}, {"stdout", NodeKind::Output}, {"stderr", NodeKind::Output}};
   for (const auto& [name, kind] : kDevices) TRY(add_entry(devices, name, kind))->permissions = 0666;
   TRY(add_entry(devices, "stdin", standard_input_.kind, standard_input_.given));
-  for (const InputFile& file : inputs.files) {
-    constexpr NodeKind kKinds[] = {NodeKind::File, NodeKind::Folder, NodeKind::Link};
-    TRY(add_given(file.path, kKinds[static_cast<size_t>(file.kind)], file.bytes));
-  }
+  for (const InputFile& file : inputs.files) TRY(add_given(file));
   // Programs look for their user's name and home.
-  FileNode& etc =
-      *TRY(add_given("/etc/passwd", NodeKind::File, as_bytes("root:x:0:0:root:/cwd:/bin/sh\n")))->parent;
-  for (const auto& [name, text] :
-       {std::pair{"group", "root:x:0:\n"}, {"nsswitch.conf", "passwd: files\ngroup: files\n"}}) {
-    if (!etc.entry(name)) TRY(add_entry(etc, name, NodeKind::File, as_bytes(text)));
+  unsigned links_left = kMostLinks;
+  FileNode& etc = *TRY(add_path(&root_, "etc", NodeKind::Folder, links_left));
+  for (const auto& [name, text] : {std::pair{"passwd", "root:x:0:0:root:/cwd:/bin/sh\n"},
+                                   {"group", "root:x:0:\n"},
+                                   {"nsswitch.conf", "passwd: files\ngroup: files\n"}}) {
+    if (etc.is_folder() && !etc.entry(name)) TRY(add_entry(etc, name, NodeKind::File, as_bytes(text)));
   }
   return Done{};
 }
 
-// Makes the folders on the way.
-Result<FileNode*> FileTree::add_given(std::string_view path, NodeKind kind, Bytes bytes) {
-  const auto refuse = [&](const char* why) { return fail("'", Text<300>::of(path), "' ", why); };
-  if (path.size() > kMaxPathBytes || path.find('\0') != std::string_view::npos) return refuse("is no path");
-  FileNode* node = path.starts_with('/') ? &root_ : working_folder_;
-  for (std::string_view rest = path; !rest.empty();) {
-    const std::string_view name = take_component(rest);
-    const Location place = name.empty() ? Location{.node = node} : find(*node, name, !rest.empty());
-    if (place.error != 0) return refuse("cannot lie beside the other files: a name on its way is no folder");
-    node = place.node     ? place.node
-           : rest.empty() ? TRY(add_entry(*place.folder, place.name, kind, bytes))
-                          : TRY(add_entry(*place.folder, place.name, NodeKind::Folder));
+Status FileTree::add_given(const InputFile& file) {
+  constexpr NodeKind kKinds[] = {NodeKind::File, NodeKind::Folder, NodeKind::Link};
+  constexpr int64_t kLatestSecond = int64_t{1} << 40;
+  const NodeKind kind = kKinds[static_cast<size_t>(file.kind)];
+  unsigned links_left = kMostLinks;
+  const Result<FileNode*> added =
+      file.path.size() > kMaxPathBytes || file.path.find('\0') != std::string_view::npos
+          ? fail("it is no path")
+          : add_path(working_folder_, file.path, kind, links_left);
+  if (!added.ok()) return fail(added.reason(), ": '", file.path, "'");
+  FileNode& node = *added.value();
+  // A file takes the place of a device, as with --file /dev/stdin.
+  if (kind == NodeKind::File && !node.origin && !node.is_folder()) node.kind = kind;
+  if (node.kind != kind) return Done{};
+  if (node.origin) {
+    // What came as part of the way to something else may be named too.
+    if (node.origin->is_named || !file.is_named || kind == NodeKind::File) return Done{};
+  } else {
+    node.given = file.bytes;
+    node.size = file.bytes.size();
+  }
+  node.origin = &file;
+  node.permissions = file.permissions.value_or(node.permissions) & 07777;
+  node.accessed = node.modified = file.modified;
+  // Above the working folder, the user's folders and those with absolute paths are mixed.
+  node.is_complete = file.is_named && (file.path.starts_with('/') || is_inside(node, *working_folder_));
+  if (file.modified.seconds > kClockStartSeconds)
+    first_second_ = std::max(first_second_, std::min(file.modified.seconds, kLatestSecond) + 1);
+  return Done{};
+}
+
+// Returns what is there, or a new node. Makes the folders on the way, and those that links lead to.
+Result<FileNode*> FileTree::add_path(FileNode* folder, std::string_view path, NodeKind kind,
+                                     unsigned& links_left) {
+  FileNode* node = path.starts_with('/') ? &root_ : folder;
+  while (!path.empty()) {
+    const std::string_view name = take_component(path);
+    const NodeKind wanted = path.empty() ? kind : NodeKind::Folder;
+    if (!node->is_folder() || name.size() > kMaxFileNameBytes)
+      return fail("a file cannot lie beside the others, since a name on its way is no folder");
+    FileNode* const entry = node->entry(name);
+    if (entry && entry->kind == NodeKind::Link && wanted != NodeKind::Link) {
+      if (links_left-- == 0) return fail("too many links lead to a file");
+      node = TRY(add_path(node, as_text(entry->given), wanted, links_left));
+    } else {
+      node = entry ? entry : TRY(add_entry(*node, name, wanted));
+    }
   }
   return node;
 }
@@ -191,7 +237,7 @@ Location FileTree::walk(FileNode* folder, std::string_view path, bool follows_la
       place.must_be_folder |= ends_in_slash;
       return place.must_be_folder && place.node && !place.node->is_folder() ? Location{-ENOTDIR} : place;
     }
-    if (const int error = place.error_or_missing()) return {error};
+    if (const int error = place.error_or_missing()) return {error, place.folder};
     folder = place.node;
   }
 }
@@ -199,11 +245,12 @@ Location FileTree::walk(FileNode* folder, std::string_view path, bool follows_la
 int FileTree::create(Location& place, NodeKind kind, uint32_t permissions) {
   if (place.error != 0 || place.node) return place.node ? -EEXIST : place.error;
   if (place.folder->is_removed) return -ENOENT;
-  if (place.must_be_folder && kind != NodeKind::Folder) return -EISDIR;
+  if (place.must_be_folder && kind != NodeKind::Folder) return kind == NodeKind::Link ? -ENOENT : -EISDIR;
   if (scratch_files_ == kMaxScratchFiles || !(place.node = add(*place.folder, place.name, kind)))
     return -ENOSPC;
   ++scratch_files_;
-  place.node->is_scratch = true;
+  place.node->is_scratch = place.node->is_complete = true;
+  place.node->accessed = place.node->modified = place.folder->modified = now();
   place.node->permissions = permissions & 07777;
   return 0;
 }
@@ -214,6 +261,7 @@ int FileTree::remove(FileNode& node) {
   if (node.entries) return -ENOTEMPTY;
   take_out(node);
   node.is_removed = true;
+  node.parent->modified = now();
   release(node);
   return 0;
 }
@@ -233,6 +281,7 @@ int FileTree::rename(FileNode& node, const Location& target) {
   take_out(node);
   FileNode& old_parent = *node.parent;
   enter(*target.folder, name, node);
+  old_parent.modified = target.folder->modified = now();
   release(old_parent);
   return 0;
 }
@@ -241,6 +290,7 @@ int64_t FileTree::write(FileNode& file, uint64_t offset, Bytes bytes) {
   const size_t written = scratch_.write(file.written, offset, bytes);
   if (written == 0) return bytes.empty() ? 0 : -ENOSPC;
   file.size = std::max(file.size, offset + written);
+  file.modified = now();
   return static_cast<int64_t>(written);
 }
 
@@ -250,7 +300,13 @@ int FileTree::resize(FileNode& file, uint64_t size) {
   if (size > ScratchPages::kLargestFile) return -EFBIG;
   if (size < file.size) scratch_.cut(file.written, size);
   file.size = size;
+  file.modified = now();
   return 0;
+}
+
+FileTime FileTree::now() const {
+  return {first_second_ + static_cast<int64_t>(milliseconds_ / 1000),
+          static_cast<uint32_t>(milliseconds_ % 1000 * 1'000'000)};
 }
 
 FileNode& FileTree::hold(FileNode& node) {

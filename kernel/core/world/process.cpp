@@ -10,8 +10,9 @@ constexpr size_t kCallNumbers = 1024;
 class HandlerIndex {
  public:
   HandlerIndex() {
-    for (const CallHandlers group : {descriptor_calls(), memory_calls(), path_calls(), signal_calls(),
-                                     status_calls(), task_calls(), time_calls(), transfer_calls()}) {
+    for (const CallHandlers group :
+         {descriptor_calls(), memory_calls(), path_calls(), signal_calls(), status_calls(), task_calls(),
+          time_calls(), transfer_calls(), wait_calls()}) {
       for (const Width abi : {Width::Bits32, Width::Bits64}) add(group, abi);
     }
   }
@@ -40,13 +41,10 @@ const HandlerIndex& handler_index() {
   return index;
 }
 
-// Libraries try these, and do the same work without them.
-bool is_optional_call(const SystemCall& call, std::string_view name) {
-  constexpr uint32_t kSetName = 15, kGetName = 16, kLocalSocket = 1, kStreamAsForNscd = 02004001;
-  const auto first = static_cast<uint32_t>(call.arguments[0]);
-  if (name == "prctl") return first == kSetName || first == kGetName;
-  if (name == "socket") return first == kLocalSocket && call.arguments[1] == kStreamAsForNscd;
-  return name == "set_robust_list" || name == "rseq" || name == "clone3" || name == "membarrier";
+// glibc makes these two calls in this order as it starts, and goes on without them.
+bool is_part_of_start_up(const ProcessState& process, std::string_view name) {
+  return (name == "set_robust_list" && follows(process, "set_tid_address")) ||
+         (name == "rseq" && follows(process, "set_robust_list"));
 }
 
 // The argument that holds a file's name.
@@ -58,13 +56,15 @@ std::optional<size_t> path_argument(std::string_view name) {
 
 }  // namespace
 
-Status ProcessState::start(const Inputs& inputs) {
+Status ProcessState::start(const Inputs& inputs, std::string_view program_name) {
   handler_index();  // So that no window holds its making.
   TRY(files.fill(inputs));
+  given_files = inputs.files;
+  put(name, program_name.substr(program_name.rfind('/') + 1));
   working_folder = &FileTree::hold(files.first_working_folder());
-  if (descriptors.open(files.standard_input(), linux_abi::kReadOnly) < 0 ||
+  if (descriptors.open(files.standard_input(), linux_abi::kReadOnly | linux_abi::kLargeFile) < 0 ||
       descriptors.open(files.output(), linux_abi::kWriteOnly) < 0 ||
-      descriptors.open(files.output(), linux_abi::kWriteOnly) < 0)
+      descriptors.duplicate(*descriptors[1], 0, false) < 0)
     return fail("this machine's memory cannot hold its files");
   return Done{};
 }
@@ -77,7 +77,7 @@ Failure ProcessState::explained(Failure ending) const {
 
 CallOutcome refuse_call(const SystemCall& call, ProcessState& process) {
   const std::string_view name = system_call_name(call.abi, call.number);
-  if (process.transcript && !is_optional_call(call, name)) {
+  if (process.transcript && !is_part_of_start_up(process, name)) {
     FirstBytes<kMaxPathBytes + 1> path;
     if (const auto place = path_argument(name)) fetch_path(process.memory, call.arguments[*place], path);
     process.transcript->note_unserved(call.abi, call.number, path);
@@ -87,7 +87,9 @@ CallOutcome refuse_call(const SystemCall& call, ProcessState& process) {
 
 CallOutcome serve_system_call(const SystemCall& call, ProcessState& process) {
   const CallHandler* const handler = handler_index().find(call.abi, call.number);
+  process.files.set_clock(process.milliseconds);
   const CallOutcome outcome = handler ? handler->serve(call, process) : refuse_call(call, process);
+  process.previous_call = call;
   if (process.memory.ran_out_of_memory())
     process.note("a call failed, because this machine's memory ran out");
   return outcome;

@@ -33,18 +33,28 @@ struct SignalState {
   std::array<uint64_t, 3> stack{0, 2, 0};  // A stack_t, at first with SS_DISABLE.
 };
 
+inline constexpr size_t kTaskNameBytes = 15;
+inline constexpr size_t kResources = 16;
+using ResourceLimit = std::array<uint64_t, 2>;  // Soft and hard.
+
+// A library that was not found in a folder. A loader then asks whether the folder exists.
+struct LibraryProbe {
+  std::optional<uint32_t> folder_crc;
+  bool was_listed = false;  // It is the transcript's last missing file.
+};
+
 // What the calls of one sample work on.
 struct ProcessState {
   ProcessState(ProgramMemory& its_memory, ThreadRegisters& its_thread, Transcript* its_transcript)
       : memory(its_memory), thread(its_thread), transcript(its_transcript) {}
 
-  // Once, before the first call.
-  Status start(const Inputs& inputs);
+  // Once, before the first call. `inputs` must outlive the transcript's use.
+  Status start(const Inputs& inputs, std::string_view program_name);
   // Adds to the program's failure what it was refused, if that is the likely cause.
   Failure explained(Failure ending) const;
 
-  void note(std::string_view text) const {
-    if (transcript) transcript->note(text);
+  void note(const auto&... parts) const {
+    if (transcript) transcript->note(parts...);
   }
 
   ProgramMemory& memory;
@@ -54,7 +64,14 @@ struct ProcessState {
   FileTree files{memory};
   Descriptors descriptors{memory, files};
   SharedMappings shared_mappings{memory, files};
+  RangeTree unwritable_mappings{memory};  // Shared ones, of files that were not opened for writing.
+  std::span<const InputFile> given_files;
   FileNode* working_folder = nullptr;
+  FirstBytes<kTaskNameBytes> name;
+  uint32_t pipe_bytes = 64 << 10;
+  std::array<std::optional<ResourceLimit>, kResources> changed_limits;
+  SystemCall previous_call;
+  LibraryProbe last_probe;
   uint32_t umask = 022;
   SignalState signals;
   uint64_t milliseconds = 0, random_words = 0;

@@ -37,8 +37,12 @@ bool ProgramMemory::load_segments(const Program& program) {
 
 Range ProgramMemory::stack() const { return {end_ - kStackBytes, end_}; }
 
+bool ProgramMemory::is_mapped(Range pages) const {
+  return pages.begin >= kLowestAddress && pages.end <= end_ && !free_.overlaps(pages);
+}
+
 bool ProgramMemory::is_in_use(uint64_t address) const {
-  return address >= kLowestAddress && address < end_ && !free_.overlaps({address, address + 1});
+  return address < end_ && is_mapped({address, address + 1});
 }
 
 std::optional<uint64_t> ProgramMemory::find_free(uint64_t bytes, uint64_t ceiling) const {
@@ -62,7 +66,7 @@ bool ProgramMemory::unmap(Range pages) {
 }
 
 bool ProgramMemory::protect(Range pages, Access access) {
-  return pages.begin >= kLowestAddress && !free_.overlaps(pages) && note_memory(protect_pages(pages, access));
+  return is_mapped(pages) && note_memory(protect_pages(pages, access));
 }
 
 uint64_t ProgramMemory::move_break(uint64_t wanted) {

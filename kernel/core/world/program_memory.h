@@ -16,6 +16,7 @@ class ProgramMemory : public PagePool {
   bool ran_out_of_memory() const { return ran_out_of_memory_; }
 
   bool is_free(Range pages) const { return free_.contains(pages); }
+  bool is_mapped(Range pages) const;
   // Top down, as Linux places mappings.
   std::optional<uint64_t> find_free(uint64_t bytes, uint64_t ceiling) const;
   // Replaces whatever is there with zeros. Pages with no access take no memory, unless they are to be filled.

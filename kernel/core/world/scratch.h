@@ -18,9 +18,11 @@ struct ScratchPages {
 
   Page* first = nullptr;  // So that a small file needs no tables.
   Table<Table<Page>>* tables = nullptr;
+  uint32_t pages = 0;
 
   // From `offset` to the end of its page.
   Bytes at(uint64_t offset) const;
+  bool is_hole(uint64_t offset) const;
 };
 
 class ScratchSpace {

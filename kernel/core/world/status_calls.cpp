@@ -57,21 +57,32 @@ uint8_t type_of(const FileNode& node) {
 // Linux's Documentation/admin-guide/devices.txt.
 uint32_t minor_of(const FileNode& node) {
   using enum FileNode::Kind;
-  return node.kind == Null ? 3 : node.kind == Zero ? 5 : node.kind == Random ? 9 : 0;
+  return node.kind == Null              ? 3
+         : node.kind == Zero            ? 5
+         : node.kind != Random          ? 0
+         : node.name.view() == "random" ? 8
+                                        : 9;
 }
 
-// One link for a folder tells `find` that the number of its subfolders is unknown.
+// As on ext4. One link for a folder tells `find` that the number of its subfolders is unknown.
 template <class Layout>
 Layout status_of(const FileNode& node) {
+  const bool is_known_folder = node.is_folder() && node.is_complete;
   Layout status{};
   status.inode = node.inode;
-  status.links = node.is_removed ? 0 : 1;
+  status.links = node.is_removed ? 0 : is_known_folder ? 2 + node.subfolders : 1;
   status.mode = static_cast<uint16_t>(type_of(node) << 12 | node.permissions);
-  status.size = node.size;
+  status.size = is_known_folder ? kPageBytes : node.size;
   status.block_size = kPageBytes;
-  status.blocks = page_ceiling(node.size) / 512;
-  for (size_t time = 0; time < std::extent_v<decltype(status.times)>; ++time)
-    status.times[time][0] = kClockStartSeconds;
+  const bool may_have_holes = node.is_scratch && node.kind == FileNode::Kind::File;
+  if (node.kind != FileNode::Kind::Link)
+    status.blocks = (may_have_holes ? node.written.pages * kPageBytes : page_ceiling(status.size)) / 512;
+  // The first is that of the last access.
+  for (size_t index = 0; index < std::extent_v<decltype(status.times)>; ++index) {
+    const FileTime time = index == 0 ? node.accessed : node.modified;
+    status.times[index][0] = static_cast<std::remove_all_extents_t<decltype(status.times)>>(time.seconds);
+    status.times[index][1] = time.nanoseconds;
+  }
   if constexpr (requires { status.device; }) {
     status.device = kDevice;
     status.special_device = minor_of(node) == 0 ? 0 : kMemoryDevices << 8 | minor_of(node);
@@ -91,14 +102,22 @@ CallOutcome serve_fstat(const SystemCall& call, ProcessState& process) {
   return file ? store_status(process, call.abi, call.arguments[1], *file->node) : -EBADF;
 }
 
+constexpr uint32_t kStatusFlags = kAtNoFollow | kAtNoAutomount | kAtEmptyPath | kAtSyncType;
+
 CallOutcome serve_fstatat(const SystemCall& call, ProcessState& process) {
+  if (static_cast<uint32_t>(call.arguments[3]) & ~kStatusFlags) return -EINVAL;
   const PathArgument path{process, call.arguments[0], call.arguments[1], call.arguments[3]};
   if (const int error = path.require_node(process)) return error;
   return store_status(process, call.abi, call.arguments[2], *path.place.node);
 }
 
 CallOutcome serve_statx(const SystemCall& call, ProcessState& process) {
-  constexpr uint32_t kBasicFields = 0x7FF;
+  constexpr uint32_t kBasicFields = 0x7FF, kBirthTime = 0x800, kReservedField = 0x8000'0000;
+  const auto flags = static_cast<uint32_t>(call.arguments[2]),
+             fields = static_cast<uint32_t>(call.arguments[3]);
+  if ((flags & ~kStatusFlags) || (flags & kAtSyncType) == kAtSyncType || (fields & kReservedField))
+    return -EINVAL;
+  if (fields & kBirthTime) process.note("statx gave no time of birth");
   const PathArgument path{process, call.arguments[0], call.arguments[1], call.arguments[2]};
   if (const int error = path.require_node(process)) return error;
   auto status = status_of<Statx>(*path.place.node);
@@ -111,11 +130,15 @@ CallOutcome serve_statx(const SystemCall& call, ProcessState& process) {
 
 // The program is root.
 CallOutcome serve_faccessat2(const SystemCall& call, ProcessState& process) {
-  constexpr uint32_t kExecute = 1, kWrite = 2;
+  constexpr uint32_t kExecute = 1, kWrite = 2, kAllModes = 7;
+  if (static_cast<uint32_t>(call.arguments[2]) > kAllModes ||
+      (static_cast<uint32_t>(call.arguments[3]) & ~(kAtEffectiveUser | kAtNoFollow | kAtEmptyPath)))
+    return -EINVAL;
   const PathArgument path{process, call.arguments[0], call.arguments[1], call.arguments[3]};
   if (const int error = path.require_node(process)) return error;
   const FileNode& node = *path.place.node;
-  if ((call.arguments[2] & kWrite) && node.kind == FileNode::Kind::File && !node.is_scratch) return -EROFS;
+  if ((call.arguments[2] & kWrite) && node.kind == FileNode::Kind::File && !node.is_scratch)
+    return noting_read_only(call, process, node, -EROFS);
   return (call.arguments[2] & kExecute) && !node.is_folder() && !(node.permissions & 0111) ? -EACCES : 0;
 }
 
@@ -128,9 +151,9 @@ CallOutcome serve_faccessat(const SystemCall& call, ProcessState& process) {
 CallOutcome serve_readlinkat(const SystemCall& call, ProcessState& process) {
   const auto room = static_cast<int32_t>(call.arguments[3]);
   if (room <= 0) return -EINVAL;
-  const PathArgument path{process, call.arguments[0], call.arguments[1], kAtNoFollow};
-  if (const int error = path.place.error_or_missing()) return error;
-  if (path.place.node->kind != FileNode::Kind::Link) return -EINVAL;
+  const PathArgument path{process, call.arguments[0], call.arguments[1], kAtNoFollow | kAtEmptyPath};
+  if (const int error = path.require_node(process)) return error;
+  if (path.place.node->kind != FileNode::Kind::Link) return path.text.empty() ? -ENOENT : -EINVAL;
   const std::string_view target = as_text(path.place.node->at(0)).substr(0, static_cast<size_t>(room));
   return store_bytes(process.memory, call.arguments[2], target) < 0 ? -EFAULT : std::ssize(target);
 }
@@ -138,9 +161,12 @@ CallOutcome serve_readlinkat(const SystemCall& call, ProcessState& process) {
 // The two dots, and then the names in the order of their bytes.
 CallOutcome serve_getdents64(const SystemCall& call, ProcessState& process) {
   constexpr size_t kHeaderBytes = 19;
-  OpenFile* const folder = process.descriptors[call.arguments[0]];
-  if (!folder || !folder->can_read()) return -EBADF;
+  OpenFile* const folder = process.descriptors.usable(call.arguments[0]);
+  if (!folder) return -EBADF;
   if (!folder->node->is_folder()) return -ENOTDIR;
+  if (folder->node->is_removed) return -ENOENT;
+  if (!folder->node->is_complete)
+    process.note("it listed ", FolderPath{*folder->node}, ", which lacks what --file did not name");
   for (int64_t stored = 0;; ++folder->position) {
     const std::string_view dots = folder->position == 0 ? "." : folder->position == 1 ? ".." : "";
     const FileNode* const node =

@@ -16,6 +16,15 @@ CallOutcome serve_prctl(const SystemCall& call, ProcessState& process) {
   switch (static_cast<uint32_t>(call.arguments[0])) {
     case PR_TASK_PERF_EVENTS_ENABLE: return CallOutcome::Action::StartMarker;
     case PR_TASK_PERF_EVENTS_DISABLE: return CallOutcome::Action::EndMarker;
+    case PR_SET_NAME:
+      if (!process.memory.fetch<char>(call.arguments[1])) return -EFAULT;
+      process.name = process.memory.fetch_string<kTaskNameBytes>(call.arguments[1]);
+      return 0;
+    case PR_GET_NAME: {
+      std::array<char, kTaskNameBytes + 1> padded{};
+      std::ranges::copy(process.name.view(), padded.begin());
+      return store_bytes(process.memory, call.arguments[1], bytes_of(padded));
+    }
     default: return refuse_call(call, process);
   }
 }
@@ -56,22 +65,65 @@ CallOutcome refuse_task(const SystemCall& call, ProcessState& process) {
   return refuse_call(call, process);
 }
 
-std::optional<uint64_t> limit_of(uint64_t resource) {
-  constexpr uint32_t kStack = 3, kOpenFiles = 7, kResources = 16;
-  const auto kind = static_cast<uint32_t>(resource);
-  if (kind >= kResources) return std::nullopt;
-  return kind == kStack ? kStackBytes : kind == kOpenFiles ? kMaxDescriptors : UINT64_MAX;
+// Linux's uapi/asm-generic/resource.h.
+constexpr uint32_t kStackLimit = 3, kCoreLimit = 4, kOpenFilesLimit = 7;
+constexpr uint64_t kUnlimited = UINT64_MAX;
+
+ResourceLimit first_limit(uint32_t resource) {
+  if (resource == kOpenFilesLimit) return {kMaxDescriptors, kMaxDescriptors};
+  return {resource == kStackLimit ? kStackBytes : resource == kCoreLimit ? 0 : kUnlimited, kUnlimited};
+}
+
+// Either address may be 0. A new limit is only kept to be read back.
+int64_t exchange_limit(const SystemCall& call, ProcessState& process, Width width, uint64_t which,
+                       uint64_t new_address, uint64_t old_address) {
+  const auto resource = static_cast<uint32_t>(which);
+  if (resource >= kResources) return -EINVAL;
+  const std::string_view name = system_call_name(call.abi, call.number);
+  std::optional<ResourceLimit>& changed = process.changed_limits[resource];
+  const ResourceLimit old = changed.value_or(first_limit(resource));
+  // Every C library asks for the stack's, which is Linux's default.
+  if (old_address != 0 && resource != kStackLimit && !changed && process.transcript)
+    process.transcript->fixed_answers.add(name);
+  if (new_address != 0) {
+    auto wanted = fetch_words<2>(process.memory, width, new_address);
+    if (!wanted) return -EFAULT;
+    if (width == Width::Bits32) std::ranges::replace(*wanted, uint64_t{UINT32_MAX}, kUnlimited);
+    if ((*wanted)[0] > (*wanted)[1]) return -EINVAL;
+    if ((*wanted)[0] != old[0] && resource != kCoreLimit)
+      process.note("a limit that it set with setrlimit or prlimit64 has no effect here");
+    changed = wanted;
+  }
+  return old_address == 0 ? 0 : store_words(process.memory, width, old_address, old);
 }
 
 CallOutcome serve_getrlimit(const SystemCall& call, ProcessState& process) {
-  const auto limit = limit_of(call.arguments[0]);
-  return limit ? store_words<2>(process.memory, call.abi, call.arguments[1], {*limit, *limit}) : -EINVAL;
+  return call.arguments[1] == 0
+             ? -EFAULT
+             : exchange_limit(call, process, call.abi, call.arguments[0], 0, call.arguments[1]);
 }
 
-// A new limit is accepted, and changes nothing.
+CallOutcome serve_setrlimit(const SystemCall& call, ProcessState& process) {
+  return call.arguments[1] == 0
+             ? -EFAULT
+             : exchange_limit(call, process, call.abi, call.arguments[0], call.arguments[1], 0);
+}
+
 CallOutcome serve_prlimit(const SystemCall& call, ProcessState& process) {
-  if (call.arguments[3] == 0) return limit_of(call.arguments[1]) ? 0 : -EINVAL;
-  return serve_getrlimit({Width::Bits64, call.number, {call.arguments[1], call.arguments[3]}}, process);
+  if (const int error = require_own_process(call, process, 0)) return error;
+  return exchange_limit(call, process, Width::Bits64, call.arguments[1], call.arguments[2],
+                        call.arguments[3]);
+}
+
+CallOutcome serve_setid(const SystemCall& call, ProcessState& process) {
+  if (static_cast<uint32_t>(call.arguments[0]) != 0)
+    process.note(system_call_name(call.abi, call.number), " changed nothing: it stays root here");
+  return 0;
+}
+
+CallOutcome serve_wait4(const SystemCall& call, ProcessState&) {
+  constexpr uint32_t kOptions = 0xE000'000B;  // WNOHANG, WUNTRACED, WCONTINUED, and the three for threads.
+  return static_cast<uint32_t>(call.arguments[2]) & ~kOptions ? -EINVAL : -ECHILD;
 }
 
 CallOutcome serve_getresid(const SystemCall& call, ProcessState& process) {
@@ -85,7 +137,7 @@ CallOutcome serve_uname(const SystemCall& call, ProcessState& process) {
   std::array<std::array<char, 65>, 6> fields{};
   auto* field = fields.begin();
   for (const std::string_view text :
-       {"Linux", "barecount", "6.1.0", "#1", call.abi == Width::Bits64 ? "x86_64" : "i686"})
+       {"Linux", "barecount", "6.1.0", "#1", call.abi == Width::Bits64 ? "x86_64" : "i686", "(none)"})
     std::ranges::copy(text, field++->begin());
   return store_bytes(process.memory, call.arguments[0], bytes_of(fields));
 }
@@ -99,7 +151,9 @@ CallOutcome serve_sysinfo(const SystemCall& call, ProcessState& process) {
 
 CallOutcome serve_sched_getaffinity(const SystemCall& call, ProcessState& process) {
   const auto size = static_cast<int64_t>(word_bytes(call.abi));
-  if (static_cast<uint32_t>(call.arguments[1]) < size) return -EINVAL;
+  const auto room = static_cast<uint32_t>(call.arguments[1]);
+  if (room == 0 || room % size != 0) return -EINVAL;
+  if (const int error = require_own_process(call, process, 0)) return error;
   return store_words<1>(process.memory, call.abi, call.arguments[2], {1}) < 0 ? -EFAULT : size;
 }
 
@@ -112,37 +166,37 @@ constexpr CallHandler kTaskCalls[] = {
     {"clone", refuse_task},
     {"fork", refuse_task},
     {"vfork", refuse_task},
-    {"wait4", always<-ECHILD>},
+    {"wait4", serve_wait4},
     {"set_tid_address", always<kProcessId>},
     {"getpid", always<kProcessId>},
     {"gettid", always<kProcessId>},
     {"getpgrp", always<kProcessId>},
-    {"getppid", always<1>},
-    {"getuid", always<0>},
-    {"geteuid", always<0>},
-    {"getgid", always<0>},
-    {"getegid", always<0>},
-    {"getgroups", always<0>},
-    {"getuid32", always<0>},
-    {"geteuid32", always<0>},
-    {"getgid32", always<0>},
-    {"getegid32", always<0>},
-    {"getgroups32", always<0>},
-    {"setuid", always<0>},
-    {"setgid", always<0>},
-    {"setuid32", always<0>},
-    {"setgid32", always<0>},
-    {"getresuid", serve_getresid, Width::Bits64},
-    {"getresgid", serve_getresid, Width::Bits64},
-    {"getresuid32", serve_getresid},
-    {"getresgid32", serve_getresid},
+    {"getppid", fixed_answer<always<1>>},
+    {"getuid", fixed_answer<always<0>>},
+    {"geteuid", fixed_answer<always<0>>},
+    {"getgid", fixed_answer<always<0>>},
+    {"getegid", fixed_answer<always<0>>},
+    {"getgroups", fixed_answer<always<0>>},
+    {"getuid32", fixed_answer<always<0>>},
+    {"geteuid32", fixed_answer<always<0>>},
+    {"getgid32", fixed_answer<always<0>>},
+    {"getegid32", fixed_answer<always<0>>},
+    {"getgroups32", fixed_answer<always<0>>},
+    {"setuid", serve_setid},
+    {"setgid", serve_setid},
+    {"setuid32", serve_setid},
+    {"setgid32", serve_setid},
+    {"getresuid", fixed_answer<serve_getresid>, Width::Bits64},
+    {"getresgid", fixed_answer<serve_getresid>, Width::Bits64},
+    {"getresuid32", fixed_answer<serve_getresid>},
+    {"getresgid32", fixed_answer<serve_getresid>},
     {"getrlimit", serve_getrlimit, Width::Bits64},
     {"ugetrlimit", serve_getrlimit},
-    {"setrlimit", always<0>},
+    {"setrlimit", serve_setrlimit},
     {"prlimit64", serve_prlimit},
-    {"uname", serve_uname},
-    {"sysinfo", serve_sysinfo},
-    {"sched_getaffinity", serve_sched_getaffinity},
+    {"uname", fixed_answer<serve_uname>},
+    {"sysinfo", fixed_answer<serve_sysinfo>},
+    {"sched_getaffinity", fixed_answer<serve_sched_getaffinity>},
     {"sched_yield", always<0>},
 };
 

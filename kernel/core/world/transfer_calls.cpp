@@ -37,6 +37,7 @@ int64_t read_node(ProcessState& process, OpenFile& file, uint64_t& offset, uint6
   if (&node == &process.files.standard_input() && node.kind == Null)
     process.note("it read standard input, which is empty without --stdin");
   if (node.kind == Folder) return -EISDIR;
+  if (node.kind == Output) process.note("it read its own output, which was empty");
   if (node.kind == Random) return give_random_bytes(process, address, size);
   if (node.kind == Zero)
     return give_bytes(process, address, size, [](uint64_t) { return ScratchPages{}.at(0); });
@@ -68,7 +69,7 @@ static_assert(kMaxScratchBytes == 256 << 20);
 int64_t write_node(ProcessState& process, OpenFile& file, uint64_t& offset, uint64_t address, uint64_t size) {
   FileNode& node = *file.node;
   if (node.kind == FileNode::Kind::File) {
-    if (file.flags & linux_abi::kAppend) offset = node.size;
+    if ((file.flags & linux_abi::kAppend) && size != 0) offset = node.size;
     return write_scratch(process, node, offset, address, size);
   }
   if (node.kind != FileNode::Kind::Output) return static_cast<int64_t>(size);
@@ -86,20 +87,27 @@ template <Direction kDirection, bool kHasVectors, bool kHasOffset>
 CallOutcome serve_transfer(const SystemCall& call, ProcessState& process) {
   constexpr uint64_t kMostVectors = 1024;  // UIO_MAXIOV
   constexpr auto kMove = kDirection == Direction::Read ? read_node : write_node;
-  OpenFile* const file = process.descriptors[call.arguments[0]];
-  if (!file || !(kDirection == Direction::Read ? file->can_read() : file->can_write())) return -EBADF;
   if (kHasOffset && offset_argument(call, 3) < 0) return -EINVAL;
-  if (kHasOffset && file->node->kind == FileNode::Kind::Output) return -ESPIPE;
+  OpenFile* const file = process.descriptors.usable(call.arguments[0]);
+  if (file && kHasOffset && file->node->kind == FileNode::Kind::Output) return -ESPIPE;
+  if (!file || !(kDirection == Direction::Read ? file->can_read() : file->can_write())) return -EBADF;
+  if (!kHasVectors && call.arguments[2] > address_space_end(Width::Bits64)) return -EFAULT;
   auto given_offset = static_cast<uint64_t>(offset_argument(call, 3));
   uint64_t& offset = kHasOffset ? given_offset : file->position;
   if (!kHasVectors)
     return kMove(process, *file, offset, call.arguments[1], std::min(call.arguments[2], kLongestTransfer));
 
   if (call.arguments[2] > kMostVectors) return -EINVAL;
+  const auto vector_at = [&](uint64_t index) {
+    return fetch_words<2>(process.memory, call.abi, call.arguments[1] + index * 2 * word_bytes(call.abi));
+  };
+  for (uint64_t index = 0; index < call.arguments[2]; ++index) {
+    const auto vector = vector_at(index);
+    if (!vector || as_signed(call.abi, (*vector)[1]) < 0) return vector ? -EINVAL : -EFAULT;
+  }
   int64_t total = 0;
   for (uint64_t index = 0; index < call.arguments[2]; ++index) {
-    const auto vector =
-        fetch_words<2>(process.memory, call.abi, call.arguments[1] + index * 2 * word_bytes(call.abi));
+    const auto vector = vector_at(index);
     const uint64_t room = kLongestTransfer - static_cast<uint64_t>(total);
     const int64_t moved =
         vector ? kMove(process, *file, offset, (*vector)[0], std::min((*vector)[1], room)) : -EFAULT;
@@ -111,6 +119,8 @@ CallOutcome serve_transfer(const SystemCall& call, ProcessState& process) {
 }
 
 CallOutcome serve_getrandom(const SystemCall& call, ProcessState& process) {
+  constexpr uint32_t kFirstBadFlags = 6;  // GRND_RANDOM with GRND_INSECURE, which is the highest.
+  if (static_cast<uint32_t>(call.arguments[2]) >= kFirstBadFlags) return -EINVAL;
   return give_random_bytes(process, call.arguments[0], std::min(call.arguments[1], kLongestTransfer));
 }
 

@@ -20,7 +20,7 @@ class Execution final : StackMemory {
         window_(meter, disturber_, memory, workload.program, sample) {}
 
   Status run(const Program* loader) {
-    if (const Status started = process_.start(*workload_.inputs); !started.ok()) {
+    if (const Status started = process_.start(*workload_.inputs, workload_.name); !started.ok()) {
       sample_.program_failure = started.failure();
       return Done{};
     }

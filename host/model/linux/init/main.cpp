@@ -95,6 +95,8 @@ int main() {
   mount_at("/sys/kernel/tracing", "tracefs");
   mount_at("/dev", "devtmpfs");
   for (const char* folder : {"/tmp", "/var", "/var/tmp"}) mkdir(folder, 01777);
+  std::error_code absent;
+  std::filesystem::current_path("/cwd", absent);
   declare_enough_entropy();
   load_modules();
   send_output_to_the_first_port();
