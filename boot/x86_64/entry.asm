@@ -55,6 +55,7 @@ start_long_mode:
         retf
 
 bits 64
+default abs
 entry_from_uefi:                        ; In long mode, on the firmware's stack and tables, with interrupts on.
         cli
         cld

@@ -2,6 +2,20 @@
 
 namespace barecount {
 
+size_t copy_what_fits(std::string_view text, std::span<char> room) {
+  const size_t kept = std::min(text.size(), room.size());
+  std::copy_n(text.data(), kept, room.data());
+  return kept;
+}
+
+size_t mark_cut(std::span<char> full) {
+  constexpr size_t kDots = 3, kMostContinuationBytes = 3;
+  size_t end = full.size() - kDots;
+  for (size_t back = 0; back < kMostContinuationBytes && (full[end] & 0xC0) == 0x80; ++back) --end;
+  std::fill_n(full.data() + end, kDots, '.');
+  return end + kDots;
+}
+
 void put(Sink& sink, Hex number) {
   sink.write("0x");
   put(sink, number.value, 16);

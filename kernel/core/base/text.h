@@ -60,6 +60,11 @@ void print(Sink& sink, const Parts&... parts) {
   (put(sink, parts), ...);
 }
 
+// Copies as much of `text` as fits, and returns how much that was.
+size_t copy_what_fits(std::string_view text, std::span<char> room);
+// Ends `full` in "...", at the start of a UTF-8 sequence, and returns its new size.
+size_t mark_cut(std::span<char> full);
+
 // Holds at most Capacity bytes. Longer text is cut, and then ends in "...".
 template <size_t Capacity, bool kMarksCut = true>
 class Text final : public Sink {
@@ -75,13 +80,10 @@ class Text final : public Sink {
 
   void write(std::string_view text) override {
     if (is_cut_) return;
-    const size_t kept = std::min(text.size(), Capacity - size_);
-    std::copy_n(text.data(), kept, bytes_.data() + size_);
+    const size_t kept = copy_what_fits(text, {bytes_.data() + size_, Capacity - size_});
     size_ += kept;
     is_cut_ = kept < text.size();
-    if constexpr (kMarksCut) {
-      if (is_cut_) mark_cut();
-    }
+    if (is_cut_ && kMarksCut) size_ = mark_cut(bytes_);
   }
 
   std::string_view view() const { return {bytes_.data(), size_}; }
@@ -94,15 +96,7 @@ class Text final : public Sink {
   }
 
  private:
-  // The mark must not split a UTF-8 sequence, which has up to three continuation bytes.
-  void mark_cut() {
-    constexpr size_t kDots = 3;
-    static_assert(Capacity >= 2 * kDots);
-    size_t end = Capacity - kDots;
-    while (end > Capacity - 2 * kDots && (bytes_[end] & 0xC0) == 0x80) --end;
-    std::fill_n(bytes_.data() + end, kDots, '.');
-    size_ = end + kDots;
-  }
+  static_assert(!kMarksCut || Capacity >= 6, "The mark takes the place of up to six bytes");
 
   std::array<char, Capacity> bytes_{};
   bool is_cut_ = false;

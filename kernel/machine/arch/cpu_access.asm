@@ -2,6 +2,8 @@
 ; sets the carry flag. They have a page to themselves, since an emulator runs a page with a breakpoint slowly.
 global note_and_rdmsr, note_and_wrmsr, cpu_rdmsr, cpu_wrmsr, cpu_rdpmc, cpu_cpuid, last_msr
 
+default abs
+
 section .data
 last_msr:                               ; For the fault screen: a machine check can come after its cause.
         dd      0
