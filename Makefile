@@ -6,7 +6,7 @@
 # make check  the tests that need no emulator
 # make test   all tests
 # make lint   clang-format, clang-tidy, shellcheck, ansible-lint and the direction of includes
-# make coverage, make fuzz, make bench, make test-release, make test-distros  see docs/testing.md
+# make coverage, make fuzz, make bench, make test-release, make test-distros  see docs/internals/testing.md
 # V=1 prints each command in full. WERROR=1 makes each warning an error, as in CI.
 
 BUILD ?= build

@@ -1,4 +1,4 @@
-# make check, make test and make coverage. docs/testing.md describes them.
+# make check, make test and make coverage. docs/internals/testing.md describes them.
 
 .PHONY: check test tests coverage test-release
 

@@ -31,6 +31,7 @@ define install_under
 	install -m755 host/ansible/write-portable "$(1)/share/barecount/ansible"
 	install -Dm644 -t "$(1)/share/doc/barecount/docs" docs/*.md docs/*.png
 	install -Dm644 -t "$(1)/share/doc/barecount/docs/questions" docs/questions/*.md
+	install -Dm644 -t "$(1)/share/doc/barecount/docs/internals" docs/internals/*.md
 	$(if $(wildcard README.md),install -m644 README.md "$(1)/share/doc/barecount")
 endef
 
@@ -53,4 +54,5 @@ deb-packages: packages
 deb: all | deb-packages
 	rm -rf $(BUILD)/deb
 	$(call install_under,$(BUILD)/deb/root/usr)
-	host/packaging/build-deb $(BUILD)/deb $(VERSION) $(DEB)
+	host/packaging/build-deb $(BUILD)/deb $(VERSION) $(DEB) \
+	  $(if $(PMU_EVENTS),,"$$(basename "$$(cat $(BUILD)/linux-source.name)")")

@@ -75,8 +75,8 @@ Partition partition_of(const Path& folder) {
 std::string Partition::uuid() const {
   std::string text;
   std::string_view rest = signature;
-  for (const size_t size : {4U, 2U, 2U, 2U, 6U}) {
-    std::string group{rest.substr(0, size)};
+  for (const size_t bytes : {4U, 2U, 2U, 2U, 6U}) {
+    std::string group{rest.substr(0, bytes)};
     if (signature.size() - rest.size() < 8) std::ranges::reverse(group);
     rest.remove_prefix(group.size());
     for (const char byte : group) text += fmt::format("{:02x}", static_cast<uint8_t>(byte));

@@ -1,4 +1,4 @@
-# libFuzzer over the parsers. docs/testing.md describes the targets.
+# libFuzzer over the parsers. docs/internals/testing.md describes the targets.
 
 CLANG        ?= clang++
 SANITIZERS   := -fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS

@@ -13,7 +13,7 @@ extern "C" int LLVMFuzzerInitialize(int* /*argc*/, char*** /*argv*/) {
   using namespace barecount;
   const char* name = std::getenv("FUZZ_TARGET");
   if (name == nullptr || !fuzz::targets().contains(name))
-    throw InputError{"set FUZZ_TARGET to a target that docs/testing.md names"};
+    throw InputError{"set FUZZ_TARGET to a target that docs/internals/testing.md names"};
   target = &fuzz::targets()[name];
   if (const char* folder = std::getenv("FUZZ_SEEDS")) {
     unsigned number = 0;

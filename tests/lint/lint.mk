@@ -1,4 +1,4 @@
-# make lint and make format. docs/testing.md describes them.
+# make lint and make format. docs/internals/testing.md describes them.
 
 .PHONY: lint format lint-includes
 

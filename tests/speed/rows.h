@@ -1,4 +1,4 @@
-// The measures of docs/speed.md.
+// The measures of docs/internals/speed.md.
 #pragma once
 
 #include <string>

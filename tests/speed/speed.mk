@@ -1,4 +1,4 @@
-# make bench. docs/speed.md gives the method. ROWS='model boot' chooses rows.
+# make bench. docs/internals/speed.md gives the method. ROWS='model boot' chooses rows.
 
 .PHONY: bench bench-packages
 bench-packages: test-packages
