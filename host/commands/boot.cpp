@@ -8,7 +8,7 @@
 #include <thread>
 #include <utility>
 
-#include "host/records/log_reader.h"
+#include "host/read/log_reader.h"
 #include "host/report/progress.h"
 #include "host/system/process.h"
 #include "host/system/signals.h"

@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
 #include "host/commands/commands.h"
-#include "host/stick/slots.h"
+#include "host/read/slots.h"
 
 namespace barecount {
 

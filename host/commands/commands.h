@@ -4,9 +4,9 @@
 #include "host/compare/options.h"
 #include "host/image/signing.h"
 #include "host/qemu/machine.h"
+#include "host/read/source.h"
 #include "host/report/report.h"
 #include "host/selection/selection.h"
-#include "host/stick/source.h"
 
 namespace barecount {
 

@@ -5,7 +5,7 @@
 #include "host/image/disk.h"
 #include "host/image/media.h"
 #include "host/image/result_size.h"
-#include "host/stick/slots.h"
+#include "host/read/slots.h"
 #include "host/system/terminal.h"
 
 namespace barecount {

@@ -5,7 +5,7 @@
 #include "host/errors.h"
 #include "host/events/event_data.h"
 #include "host/events/native.h"
-#include "host/import/spelling.h"
+#include "host/read/import/spelling.h"
 #include "kernel/core/events/tables.h"
 #include "kernel/core/events/term.h"
 

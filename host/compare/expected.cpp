@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "host/compare/wording.h"
-#include "host/import/spelling.h"
+#include "host/read/import/spelling.h"
 
 namespace barecount::compare {
 namespace {

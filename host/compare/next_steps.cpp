@@ -3,8 +3,8 @@
 
 #include "host/compare/event_keys.h"
 #include "host/compare/wording.h"
-#include "host/import/spelling.h"
 #include "host/model/profile.h"
+#include "host/read/import/spelling.h"
 #include "host/system/process.h"
 #include "host/system/terminal.h"
 #include "kernel/core/events/tables.h"

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "host/import/lines.h"
+#include "host/read/import/lines.h"
 
 namespace barecount::compare {
 

@@ -7,7 +7,7 @@
 #include <set>
 
 #include "host/compare/names.h"
-#include "host/import/tools.h"
+#include "host/read/import/tools.h"
 #include "host/records/stored_record.h"
 
 namespace barecount::compare {

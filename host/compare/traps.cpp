@@ -4,7 +4,7 @@
 
 #include "host/compare/programs.h"
 #include "host/compare/wording.h"
-#include "host/import/tools.h"
+#include "host/read/import/tools.h"
 #include "host/system/strings.h"
 #include "host/system/terminal.h"
 

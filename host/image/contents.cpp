@@ -5,8 +5,8 @@
 #include <deque>
 
 #include "host/errors.h"
+#include "host/read/slots.h"
 #include "host/selection/catalog.h"
-#include "host/stick/slots.h"
 #include "host/system/library.h"
 #include "host/system/strings.h"
 #include "kernel/core/base/ranges.h"

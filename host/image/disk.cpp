@@ -7,7 +7,7 @@
 
 #include "host/errors.h"
 #include "host/image/application.h"
-#include "host/stick/slots.h"
+#include "host/read/slots.h"
 #include "host/system/library.h"
 #include "host/system/process.h"
 #include "kernel/core/base/bytes.h"

@@ -5,8 +5,8 @@
 #include <cmath>
 #include <set>
 
+#include "host/read/slots.h"
 #include "host/selection/catalog.h"
-#include "host/stick/slots.h"
 #include "host/system/strings.h"
 #include "kernel/core/base/words.h"
 #include "kernel/core/engine/survey.h"

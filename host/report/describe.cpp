@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 
-#include "host/import/tools.h"
+#include "host/read/import/tools.h"
 #include "host/report/table.h"
 #include "host/system/process.h"
 #include "host/system/strings.h"

@@ -2,7 +2,7 @@
 
 #include <fcntl.h>
 
-#include "host/stick/slots.h"
+#include "host/read/slots.h"
 #include "host/system/terminal.h"
 #include "kernel/machine/platform/boot_parameters.h"
 

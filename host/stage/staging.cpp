@@ -6,11 +6,11 @@
 
 #include "host/image/application.h"
 #include "host/image/result_size.h"
+#include "host/read/slots.h"
 #include "host/stage/boot_entry.h"
 #include "host/stage/own_shim.h"
 #include "host/stage/secure_boot.h"
 #include "host/stage/staged_folder.h"
-#include "host/stick/slots.h"
 #include "host/system/process.h"
 #include "host/system/signals.h"
 #include "host/system/terminal.h"

@@ -1,7 +1,7 @@
 #include "tests/compare/fixtures.h"
 
 #include "host/errors.h"
-#include "host/import/import.h"
+#include "host/read/import/import.h"
 
 namespace barecount::testing {
 

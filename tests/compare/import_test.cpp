@@ -1,6 +1,6 @@
-#include "host/import/import.h"
+#include "host/read/import/import.h"
 
-#include "host/import/lines.h"
+#include "host/read/import/lines.h"
 #include "tests/compare/fixtures.h"
 #include "tests/support/samples.h"
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "host/records/log_reader.h"
+#include "host/read/log_reader.h"
 
 namespace barecount::fuzz {
 

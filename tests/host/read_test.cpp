@@ -1,7 +1,7 @@
 #include <functional>
 #include <sstream>
 
-#include "host/records/log_reader.h"
+#include "host/read/log_reader.h"
 #include "tests/fuzz/collector.h"
 #include "tests/host/logs.h"
 #include "tests/support/expect.h"

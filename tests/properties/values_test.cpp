@@ -1,7 +1,7 @@
 // A value that is written in a format comes back from its parser as that value.
 #include <fmt/core.h>
 
-#include "host/import/import.h"
+#include "host/read/import/import.h"
 #include "kernel/core/base/words.h"
 #include "kernel/core/events/term.h"
 #include "kernel/core/plan/plan.h"

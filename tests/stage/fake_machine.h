@@ -2,8 +2,8 @@
 // other paths, and the commands themselves run only in the guests of server.h.
 #pragma once
 
+#include "host/read/slots.h"
 #include "host/stage/staging.h"
-#include "host/stick/slots.h"
 #include "tests/support/command.h"
 #include "tests/support/expect.h"
 

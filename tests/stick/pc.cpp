@@ -5,7 +5,7 @@
 #include <map>
 
 #include "host/errors.h"
-#include "host/stick/qr_pages.h"
+#include "host/read/qr_pages.h"
 #include "kernel/core/base/text.h"
 
 namespace barecount::testing {

@@ -1,7 +1,7 @@
 // Results reach the stick that booted, and no other disk, whatever goes wrong.
 #include <random>
 
-#include "host/stick/slots.h"
+#include "host/read/slots.h"
 #include "kernel/machine/save/slot_format.h"
 #include "tests/stick/pc.h"
 #include "tests/support/assemble.h"

@@ -1,5 +1,5 @@
 // The FAT reader and the slot writer, on partitions that mtools has made.
-#include "host/stick/slots.h"
+#include "host/read/slots.h"
 #include "kernel/machine/save/fat_file.h"
 #include "kernel/machine/save/slot_writer.h"
 #include "tests/support/command.h"

@@ -1,6 +1,6 @@
 // When results are saved, and what is done about a device that fails. Also the archive, and ACPI's power
 // switch.
-#include "host/stick/slots.h"
+#include "host/read/slots.h"
 #include "host/system/strings.h"
 #include "kernel/core/base/ucs2.h"
 #include "kernel/machine/platform/power.h"

@@ -1,5 +1,5 @@
 // The importers. They give whole runs of sound records, and never a figure for what was not counted.
-#include "host/import/import.h"
+#include "host/read/import/import.h"
 
 #include <algorithm>
 

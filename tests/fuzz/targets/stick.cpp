@@ -1,8 +1,8 @@
 // A stick's slots and the texts of its QR codes. Both carry records unchanged.
 #include <zlib.h>
 
-#include "host/stick/qr_pages.h"
-#include "host/stick/slots.h"
+#include "host/read/qr_pages.h"
+#include "host/read/slots.h"
 #include "kernel/machine/save/slot_format.h"
 #include "kernel/machine/screen/code_pages.h"
 #include "tests/fuzz/collector.h"

@@ -1,7 +1,7 @@
 // One source that `read` was given. Its kind is known by its content, not by its name.
 #pragma once
 
-#include "host/stick/qr_pages.h"
+#include "host/read/qr_pages.h"
 #include "host/system/files.h"
 #include "kernel/core/plan/boot_settings.h"
 

@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <map>
 
-#include "host/import/reading.h"
-#include "host/import/spelling.h"
+#include "host/read/import/reading.h"
+#include "host/read/import/spelling.h"
 #include "kernel/core/base/text.h"
 #include "kernel/core/results/names.h"
 

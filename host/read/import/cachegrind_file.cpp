@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "host/import/reading.h"
+#include "host/read/import/reading.h"
 #include "kernel/core/base/text.h"
 
 namespace barecount::import {

@@ -2,7 +2,7 @@
 // thread.
 #include <algorithm>
 
-#include "host/import/reading.h"
+#include "host/read/import/reading.h"
 #include "kernel/core/base/text.h"
 
 namespace barecount::import {

@@ -1,4 +1,4 @@
-#include "host/stick/qr_pages.h"
+#include "host/read/qr_pages.h"
 
 #include <fmt/core.h>
 #include <zlib.h>

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "host/records/log_reader.h"
+#include "host/read/log_reader.h"
 
 namespace barecount {
 

@@ -1,6 +1,6 @@
-#include "host/import/spelling.h"
+#include "host/read/import/spelling.h"
 
-#include "host/import/lines.h"
+#include "host/read/import/lines.h"
 #include "kernel/core/events/term.h"
 
 namespace barecount::import {

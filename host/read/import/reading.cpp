@@ -1,4 +1,4 @@
-#include "host/import/reading.h"
+#include "host/read/import/reading.h"
 
 #include <fmt/core.h>
 
@@ -9,7 +9,7 @@
 #include <tuple>
 #include <utility>
 
-#include "host/import/spelling.h"
+#include "host/read/import/spelling.h"
 #include "kernel/core/base/text.h"
 
 namespace barecount::import {

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <charconv>
 
-#include "host/import/lines.h"
+#include "host/read/import/lines.h"
 
 namespace barecount::import {
 namespace {

@@ -1,4 +1,4 @@
-#include "host/records/log_reader.h"
+#include "host/read/log_reader.h"
 
 #include <fmt/core.h>
 #include <zlib.h>

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "host/records/log_reader.h"
+#include "host/read/log_reader.h"
 #include "host/system/files.h"
 #include "kernel/machine/save/slot_format.h"
 

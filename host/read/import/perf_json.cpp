@@ -3,8 +3,8 @@
 #include <nlohmann/json.hpp>
 #include <utility>
 
-#include "host/import/reading.h"
-#include "host/import/spelling.h"
+#include "host/read/import/reading.h"
+#include "host/read/import/spelling.h"
 #include "kernel/core/base/text.h"
 
 namespace barecount::import {

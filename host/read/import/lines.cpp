@@ -1,4 +1,4 @@
-#include "host/import/lines.h"
+#include "host/read/import/lines.h"
 
 #include <fmt/core.h>
 

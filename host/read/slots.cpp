@@ -1,4 +1,4 @@
-#include "host/stick/slots.h"
+#include "host/read/slots.h"
 
 #include <fmt/core.h>
 

@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "host/import/reading.h"
-#include "host/import/spelling.h"
+#include "host/read/import/reading.h"
+#include "host/read/import/spelling.h"
 #include "kernel/core/base/text.h"
 
 namespace barecount::import {

@@ -6,7 +6,7 @@
 #include <memory>
 
 #include "host/errors.h"
-#include "host/stick/qr_pages.h"
+#include "host/read/qr_pages.h"
 #include "host/system/signals.h"
 #include "kernel/machine/screen/code_pages.h"
 

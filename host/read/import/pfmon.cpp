@@ -1,7 +1,7 @@
 // pfmon --with-header: comments that name each event and its rings, then rows of [CPU] COUNT EVENT.
 #include <map>
 
-#include "host/import/reading.h"
+#include "host/read/import/reading.h"
 #include "kernel/core/base/text.h"
 
 namespace barecount::import {

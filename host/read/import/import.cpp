@@ -1,4 +1,4 @@
-#include "host/import/import.h"
+#include "host/read/import/import.h"
 
 #include <fmt/core.h>
 #include <zlib.h>
@@ -8,8 +8,8 @@
 #include <set>
 #include <utility>
 
-#include "host/import/reading.h"
-#include "host/import/spelling.h"
+#include "host/read/import/reading.h"
+#include "host/read/import/spelling.h"
 #include "host/system/terminal.h"
 
 namespace barecount {

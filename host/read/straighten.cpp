@@ -2,7 +2,7 @@
 #include <array>
 #include <complex>
 
-#include "host/stick/qr_pages.h"
+#include "host/read/qr_pages.h"
 
 namespace barecount {
 namespace {

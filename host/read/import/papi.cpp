@@ -4,7 +4,7 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
-#include "host/import/reading.h"
+#include "host/read/import/reading.h"
 #include "host/system/terminal.h"
 #include "kernel/core/base/text.h"
 

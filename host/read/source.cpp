@@ -1,12 +1,12 @@
-#include "host/stick/source.h"
+#include "host/read/source.h"
 
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <termios.h>
 
-#include "host/import/import.h"
-#include "host/stick/qr_pages.h"
-#include "host/stick/slots.h"
+#include "host/read/import/import.h"
+#include "host/read/qr_pages.h"
+#include "host/read/slots.h"
 #include "host/system/strings.h"
 #include "host/system/terminal.h"
 #include "kernel/machine/save/slot_format.h"

@@ -6,8 +6,8 @@
 #include <string_view>
 #include <vector>
 
-#include "host/import/lines.h"
-#include "host/import/tools.h"
+#include "host/read/import/lines.h"
+#include "host/read/import/tools.h"
 #include "host/system/files.h"
 #include "kernel/core/events/event.h"
 
