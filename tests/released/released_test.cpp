@@ -1,4 +1,4 @@
-// What users stored with the first release opens whole, and its plans and programs give the same counts.
+// What users stored with a release opens whole, and its plans and programs give the same counts.
 #include <algorithm>
 #include <map>
 
@@ -49,6 +49,14 @@ TEST_P(ReleasedResults, OpenWhole) {
 INSTANTIATE_TEST_SUITE_P(Each, ReleasedResults,
                          ::testing::Values("cache", "conditions", "determinism", "import", "linux",
                                            "linux-snippet", "regions", "snippet", "stick", "studies"));
+
+TEST(Released, ResultsOfAf98ba1OpenWhole) {
+  for (const std::string name : {"arguments", "guest", "snippets", "stick", "survey", "sweeps"}) {
+    const Path file = released("af98ba1") / (name + ".jsonl");
+    SCOPED_TRACE(file);
+    expect_opens_whole(file, parse_json_lines(read_text(file)));
+  }
+}
 
 TEST(Released, ASerialLogOpensWhole) { expect_opens_whole(released("results/stick.log"), stored("stick")); }
 TEST(Released, ASlotOpensWhole) { expect_opens_whole(released("results/stick.slot"), stored("stick")); }
