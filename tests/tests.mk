@@ -1,6 +1,6 @@
 # make check, make test and make coverage. docs/internals/testing.md describes them.
 
-.PHONY: check test tests coverage test-release
+.PHONY: check test tests coverage test-release test-distros
 
 # Each folder of tests/ with a NAME_test.cpp is one executable: build/tests/FOLDER.
 TEST_FOLDERS := $(sort $(patsubst tests/%/,%,$(dir $(wildcard tests/*/*_test.cpp))))
@@ -54,6 +54,11 @@ test: all tests
 	@tests/run $(TESTS)
 test-release: all deb
 	@tests/install/release $(BUILD) $(DEB)
+
+RELEASES ?= bookworm trixie testing
+test-distros:
+	$(call install_packages,debootstrap)
+	@tests/install/distros $(RELEASES)
 
 # ---- Coverage ----
 

@@ -34,7 +34,7 @@ void Session::run(const KernelSymbols& kernel) {
                                                          {kernel.cpuid, EmulatedInstruction::Cpuid}};
   const uint64_t invalid_opcode = kernel.vectors[SharedState::kInvalidOpcode];
   for (const uint64_t address : {kernel.rdpmc, kernel.cpuid, invalid_opcode}) gdb_.set_breakpoint(address);
-  // In QEMU 7.2 and 10.0, a breakpoint or a step costs all of translations, and a watchpoint does not.
+  // QEMU 7.2 and 10.0 drop all their translations at a breakpoint or a step, and keep them at a watchpoint.
   gdb_.set_watchpoint(kernel.last_msr);
   for (;;) {
     const unsigned core = resume();
@@ -97,8 +97,8 @@ unsigned Session::resume() {
 
 void Session::instruct_plugin() {
   const SimulatedCore& core = cores_[last_core_];
-  // Linux stops and starts its counters all the time, and each change would cost every translation. So what
-  // it has once needed stays.
+  // Under Linux, never turn instrumentation off: it starts and stops its counters all the time, and each
+  // change drops QEMU's translations.
   if (!kernel_.is_linux()) shared_.wanted = {};
   if (shared_.has_hypervisor) {
     shared_.wanted.host |= core.pmu().counts_host_work();

@@ -32,11 +32,9 @@ constexpr uint64_t kTestAddress = kResetCodeBase + kStartIp, kStoredAddress = 0;
 
 void require(bool holds, std::string_view assumption) {
   if (holds) return;
-  throw RunError{
-      fmt::format("this QEMU fails the model's test that {}. Give --qemu another: the model is known to work "
-                  "on 7.2, 10.0 "
-                  "and 11.1",
-                  assumption)};
+  throw RunError{fmt::format(
+      "this QEMU fails the model's test that {}. Give --qemu another: 7.2, 10.0 and 11.1 are known to work",
+      assumption)};
 }
 
 // GDB's `continue` has no time limit, and a QEMU that misses the stop spins at the code's end.

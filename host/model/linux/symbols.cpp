@@ -59,10 +59,10 @@ LinuxSymbols find_symbols(const Path& kernel, const std::vector<std::string>& na
         fmt::format("{} does not boot; remove it if it is damaged: {}", kernel.string(), trim(boot.errors))};
   }
   if (const auto missing = first_missing(symbols); missing != names.end()) {
-    throw RunError{
-        fmt::format("{} lacks the symbol {}, which the model needs: put Debian 12's cloud kernel in {}, or "
-                    "configure yours as docs/model.md says",
-                    kernel.string(), *missing, cache.string())};
+    throw RunError{fmt::format(
+        "{} lacks the symbol {}, which the model needs: put the cloud kernel of Debian 12 or 13 in {}, or "
+        "configure yours as docs/model.md says",
+        kernel.string(), *missing, cache.string())};
   }
   const TemporaryFolder work{cache};
   write_file(work / "symbols", boot.output);
