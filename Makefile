@@ -73,7 +73,7 @@ PACKAGES := g++ nasm grub-common grub-pc-bin grub-efi-amd64-bin grub-efi-ia32-bi
 # Each serves one option of the command, which names it when it is missing.
 OPTIONAL_PACKAGES := ovmf ovmf-ia32 cpio xorriso sbsigntool
 TEST_PACKAGES := libgtest-dev libgmock-dev librapidcheck-dev valgrind dosfstools chromium libqrencode-dev \
-                 musl-tools bochs bochs-term bochsbios vgabios clang libclang-rt-dev llvm clang-tidy man-db \
+                 musl-tools bochs bochs-term bochsbios vgabios clang lld libclang-rt-dev llvm clang-tidy man-db \
                  ipxe-qemu openssl fdisk e2fsprogs openssh-client ansible-core $(filter-out ovmf-ia32,$(OPTIONAL_PACKAGES))
 LINT_PACKAGES := clang-format shellcheck ansible-lint
 

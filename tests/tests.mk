@@ -13,6 +13,8 @@ TEST_LIBRARIES := $(HOST_LIBRARIES) -lqrencode -lrapidcheck -lgmock -lgtest_main
 # precompiled headers, Clang builds them in less than half of GCC's time.
 CHECKED     := $(BUILD)/checked
 CHECKED_CXX := $(CLANG) $(TEST_FLAGS) $(SANITIZERS) $(SECTIONS)
+# An edit of the library links every test again, and LLD is several times as quick as GNU ld.
+CHECKED_LINK := $(CHECKED_CXX) -fuse-ld=lld
 
 $(CHECKED)/%.pch: %.h | test-packages
 	$(begin)
@@ -34,7 +36,7 @@ $(CHECKED)/libbarecount.a: $(call objects,checked,$(HOST_FOLDERS) $(PORTABLE_FOL
 	rm -f $@ && $(AR) rcsT $@ $^
 $(CHECKED)/barecount: $(call objects,checked,host/cli) $(CHECKED)/libbarecount.a
 	$(begin)
-	$(CHECKED_CXX) -o $@ $^ $(HOST_LIBRARIES)
+	$(CHECKED_LINK) -o $@ $^ $(HOST_LIBRARIES)
 
 $(BUILD)/tests/properties: $(call objects,checked,$(FUZZ_BODIES))
 
@@ -45,7 +47,7 @@ $(BUILD)/uefi/strict.efi: linker/uefi.ld $(BUILD)/uefi/tests/stick/firmware.o
 
 $(TESTS): $(BUILD)/tests/%: $(CHECKED)/tests/%.o $(CHECKED)/libbarecount.a | $(LIB)/events.bin
 	$(begin)
-	$(CHECKED_CXX) -o $@ $(filter %.o,$^) $(filter %.a,$^) $(TEST_LIBRARIES)
+	$(CHECKED_LINK) -o $@ $(filter %.o,$^) $(filter %.a,$^) $(TEST_LIBRARIES)
 
 tests: $(TESTS) $(CHECKED)/barecount
 check: all tests
