@@ -38,6 +38,12 @@ double whole_mib(double bytes) { return std::ceil(bytes / kMiB); }
 
 double written_bytes(std::string_view text) { return real(serial_bytes(text)); }
 
+// A count has the text, and each of its parts.
+double swept_bytes(std::string_view text) {
+  constexpr double kPartBytes = 24;
+  return 2 * written_bytes(text) + kPartBytes * static_cast<double>(std::ranges::count(text, ',') + 1);
+}
+
 std::string bytes_in(const ImageContents& contents, const Path& path) {
   if (const auto text = contents.texts.find(path); text != contents.texts.end()) return text->second;
   const auto file = contents.files.find(path);
@@ -154,8 +160,9 @@ ResultSize::ResultSize(const ImageContents& contents, std::optional<unsigned> co
     const double variants = real(sweep.variants()), label = written_bytes(run.label),
                  events = settings.counts_screened() ? kMostExamined : inputs.events(settings.events);
     const double count =
-        kCountBytes + label + written_bytes(run.arguments) + 2 * real(run.arguments.size()) +
-        written_bytes(settings.swept) + (settings.study != Study::None ? kFindingBytes : 0) +
+        kCountBytes + 2 * label + written_bytes(run.arguments) + 2 * real(run.arguments.size()) +
+        swept_bytes(settings.swept) + written_bytes(settings.snippet) +
+        (settings.study != Study::None ? kFindingBytes : 0) +
         settings.samples *
             (lists_in_count(settings, sweep.variant(0), program) * kNumberBytes + kDisturbedSampleBytes);
     size.markers = program.markers;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "host/records/subject.h"
 #include "host/system/files.h"
 #include "host/system/strings.h"
 #include "host/system/terminal.h"
@@ -54,14 +55,7 @@ std::string disturbances(std::span<const DisturbedSample> samples, std::optional
 }  // namespace
 
 std::string subject_of(const CountRecord& count, bool name_core) {
-  const bool is_snippet = count.region == kCopiesRegion && (count.refusal() || count.figures()->copies);
-  std::vector<std::string> marks =
-      condition_words(count.conditions_asked.value_or(count.conditions), count.other_conditions);
-  marks.insert(
-      marks.begin(),
-      {std::string{count.swept}, std::string{count.region == kWholeProgram || is_snippet ? "" : count.region},
-       name_core || count.core.type != CoreType::Uniform ? with("core ", count.core.number) : ""});
-  return as_string(count.benchmark.label, with(" [", joined(marks, ", "), "]"));
+  return Subject::of(count, name_core).text();
 }
 
 void Table::add(const StoredRecord& record, std::string_view source) {

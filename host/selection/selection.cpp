@@ -83,6 +83,7 @@ class JobCollector {
         job.swept = joined({snippets.codes.size() == 1 ? "" : summary_of_snippet(code),
                             snippets.unrolls.size() == 1 ? "" : as_string("unroll=", unroll)},
                            ", ");
+        job.snippet = plan_word(code);
         add_job(job, settings);
       }
     }
@@ -202,6 +203,7 @@ class JobCollector {
     job.ring = settings.ring;
     if (!job.bundled) job.inputs = inputs_.inputs_for(job.file, job.arguments, settings, plan_folder);
     if (job.swept.empty()) job.swept = settings.swept;
+    if (job.snippet.empty()) job.snippet = settings.snippet;
     add_points_of(job, settings, info->second);
   }
 

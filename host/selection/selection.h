@@ -51,11 +51,13 @@ struct Job {
   // The same for all jobs. Null stands for the bundled tables.
   std::shared_ptr<const EventData> event_data = {};
   JobInputs inputs = {};
-  std::string swept = {};  // What tells it from the other jobs of a sweep.
+  std::string swept = {};    // What tells it from the other jobs of a sweep.
+  std::string snippet = {};  // Quoted as in a plan.
 
   // It points into this job, and lacks the inputs.
   Settings settings() const {
-    return {events, samples, core, conditions, parameters, study, timeout_seconds, reference, ring, swept};
+    return {events,          samples,   core, conditions, parameters, study,
+            timeout_seconds, reference, ring, swept,      snippet};
   }
 };
 

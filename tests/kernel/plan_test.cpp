@@ -94,5 +94,14 @@ TEST(Parameters, TakeTheLastValue) {
   EXPECT_FALSE(check_parameters("lines=1,000").ok());
 }
 
+TEST(Plan, SplitsASweptLineIntoNamedValuesAndOtherText) {
+  std::string parts;
+  for (std::string_view text = "mov rax, 5; x=1, unroll=10,n=2, warm"; !text.empty();) {
+    const SweptValue part = take_swept_value(text);
+    ((parts += part.name) += '|').append(part.value) += '\n';
+  }
+  EXPECT_EQ(parts, "|mov rax, 5; x=1\nunroll|10\nn|2\n|warm\n");
+}
+
 }  // namespace
 }  // namespace barecount

@@ -9,7 +9,7 @@
 namespace barecount {
 namespace {
 
-Result<Texts> split_arguments(Arena& arena, std::string_view quoted) {
+Result<Texts> split_words(Arena& arena, std::string_view quoted) {
   struct Letters final : Sink {
     void write(std::string_view text) override { end = std::ranges::copy(text, end).out; }
     char* end = nullptr;
@@ -22,6 +22,14 @@ Result<Texts> split_arguments(Arena& arena, std::string_view quoted) {
     words[count] = {start, TRY(take_word(quoted, letters))};
   }
   return Texts{words.first(count)};
+}
+
+Result<std::span<const SweptValue>> split_swept(Arena& arena, std::string_view text) {
+  const std::span<SweptValue> values =
+      TRY(arena.take<SweptValue>(static_cast<size_t>(std::ranges::count(text, ',')) + 1));
+  size_t count = 0;
+  while (!text.empty()) values[count++] = take_swept_value(text);
+  return std::span<const SweptValue>{values.first(count)};
 }
 
 // Of several copies of a library, only those that the loader has opened, where that is known.
@@ -171,8 +179,12 @@ Status report_benchmark(const EngineContext& context, const Benchmark& benchmark
   const Run& run = benchmark.run;
   CountRecord count{
       .benchmark = {run.label}, .core = context.description().core, .conditions = benchmark.in_effect};
+  count.name = run.name;
   count.swept = run.settings.swept;
-  count.arguments = TRY(split_arguments(context.arena, run.arguments));
+  count.swept_values = TRY(split_swept(context.arena, count.swept));
+  for (const std::string_view code : TRY(split_words(context.arena, run.settings.snippet)))
+    count.snippet = code;
+  count.arguments = TRY(split_words(context.arena, run.arguments));
   if (benchmark.asked != benchmark.in_effect) count.conditions_asked = benchmark.asked;
   if (run.settings.study != Study::None) {
     count.study = run.settings.study;

@@ -20,6 +20,14 @@ std::string_view unless_none(std::string_view words) {
   return equal_ignoring_case(words, "none") ? "" : words;
 }
 
+// Nothing unless the text starts with NAME=VALUE, with no space before the next comma.
+std::optional<SweptValue> named_value_at(std::string_view text) {
+  std::string_view value = trim(take_until(text, ","));
+  if (value.find_first_of(" \t;") != std::string_view::npos) return std::nullopt;
+  const std::string_view name = take_until(value, "=");
+  return name.empty() || value.empty() ? std::nullopt : std::optional{SweptValue{name, value}};
+}
+
 void put_change(Sink& sink, std::string_view keyword, std::string_view before, std::string_view after) {
   if (after != before) print(sink, keyword, ' ', after.empty() ? "none" : after, '\n');
 }
@@ -91,6 +99,15 @@ std::optional<uint64_t> find_parameter(std::string_view text, std::string_view n
   return found;
 }
 
+SweptValue take_swept_value(std::string_view& text) {
+  const std::string_view all = text;
+  const std::optional<SweptValue> named = named_value_at(text);
+  size_t length = take_until(text, ",").size();
+  if (named) return *named;
+  while (!text.empty() && !named_value_at(text)) length += 1 + take_until(text, ",").size();
+  return {"", trim(all.substr(0, length))};
+}
+
 Status Settings::apply(std::string_view keyword, std::string_view value) {
   const auto is = [&](std::string_view name) { return equal_ignoring_case(keyword, name); };
   if (is("events")) {
@@ -117,6 +134,12 @@ Status Settings::apply(std::string_view keyword, std::string_view value) {
     ring = TRY(parse_ring("ring", value));
   } else if (is("swept")) {
     swept = unless_none(value);
+  } else if (is("snippet")) {
+    FirstBytes<1> ignored;
+    std::string_view rest = value;
+    if (TRY(take_word(rest, ignored)) == 0 || !rest.empty())
+      return fail("'snippet' takes the code in double quotes, or none");
+    snippet = unless_none(value);
   } else if (is("stdin")) {
     if (TRY(count_paths("stdin", value)) > 1)
       return fail("'stdin' takes one file: put a name with spaces in quotes");
@@ -130,7 +153,7 @@ Status Settings::apply(std::string_view keyword, std::string_view value) {
   } else {
     return fail("unknown keyword '", excerpt_of(keyword),
                 "': use one of run, events, samples, core, with, param, study, timeout, reference, stdin, "
-                "file, env, ring, swept, label, after, serial, save, pace, rotate, joint-proof");
+                "file, env, ring, swept, snippet, label, after, serial, save, pace, rotate, joint-proof");
   }
   return Done{};
 }
@@ -161,6 +184,7 @@ void put_changes(Sink& sink, const Settings& before, const Settings& after) {
   if (after.reference != before.reference) print(sink, "reference ", after.reference ? "on" : "off", '\n');
   if (after.ring != before.ring) print(sink, "ring ", after.ring, '\n');
   put_change(sink, "swept", before.swept, after.swept);
+  put_change(sink, "snippet", before.snippet, after.snippet);
   put_change(sink, "stdin", before.standard_input, after.standard_input);
   put_change(sink, "file", before.files, after.files);
   put_change(sink, "env", before.environment, after.environment);

@@ -53,6 +53,19 @@ Status check_parameters(std::string_view text);
 // The last value that is given for `name`.
 std::optional<uint64_t> find_parameter(std::string_view text, std::string_view name);
 
+// One part of a `swept` line: NAME=VALUE, or with no name any other text.
+struct SweptValue {
+  std::string_view name = {}, value = {};
+
+  static void fields(auto& self, auto& field) {
+    field("name", self.name);
+    field("value", self.value);
+  }
+};
+
+// Removes and returns the first part. Commas separate the parts, but other text keeps its own.
+SweptValue take_swept_value(std::string_view& text);
+
 // How long the smis study watches.
 inline constexpr std::string_view kSecondsParameter = "seconds";
 inline constexpr uint64_t kMaxWatchSeconds = 86'400;
@@ -91,7 +104,8 @@ struct Settings {
   unsigned timeout_seconds = 0;  // 0 arms no timer.
   bool reference = false;
   unsigned ring = 3;
-  std::string_view swept = {};  // Text for reports, such as "lines=300".
+  std::string_view swept = {};    // Text for reports, such as "lines=300".
+  std::string_view snippet = {};  // The code that --asm was given, as one quoted word.
   std::string_view standard_input = {}, files = {}, environment = {};  // Words, still quoted. Empty for none.
 
   Status apply(std::string_view keyword, std::string_view value);

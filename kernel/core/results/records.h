@@ -190,13 +190,19 @@ struct CountRecord {
   std::string_view counter = {}, minus_counter = {}, caveat = {}, unit = {}, how = {};
   std::optional<int64_t> expected = {}, disturbed_total = {};
   CountOutcome outcome = {};
+  std::string_view name = {};  // The label, without the number that tells runs of one name apart.
   std::string_view swept = {};
+  std::span<const SweptValue> swept_values = {};  // The parts of `swept`.
+  std::string_view snippet = {};
 
   static void fields(auto& self, auto& field) {
     BenchmarkFields::fields(self.benchmark, field);
+    field("name", self.name);
     field("program", self.program);
     field("arguments", self.arguments);
+    field("snippet", self.snippet);
     field("swept", self.swept);
+    field("swept_values", self.swept_values);
     field("region", self.region);
     CoreFields::fields(self.core, field);
     field("conditions", self.conditions, self.other_conditions);
@@ -641,6 +647,101 @@ struct FindingRecord {
   }
 };
 
+// ---- What `compare` finds ----
+
+// Each cause's share of a difference. One that adds 0 is left out.
+struct CauseShares {
+  std::optional<int64_t> entry = {}, syscalls = {}, interrupts = {}, faults = {};
+
+  static void fields(auto& self, auto& field) {
+    field("entry", self.entry);
+    field("syscalls", self.syscalls);
+    field("interrupts", self.interrupts);
+    field("faults", self.faults);
+  }
+};
+
+struct SplitFields {
+  int64_t total = 0;
+  CauseShares causes = {};
+  int64_t unexplained = 0;
+
+  static void fields(auto& self, auto& field) {
+    field("total", self.total);
+    field("causes", self.causes);
+    field("unexplained", self.unexplained);
+  }
+};
+
+// Doses that were not measured, and that would explain a remainder.
+struct ConsistentDoses {
+  std::optional<int64_t> interrupts = {}, interrupts_or_faults = {}, faults = {};
+  std::optional<bool> entry = {}, syscalls = {};
+
+  static void fields(auto& self, auto& field) {
+    field("interrupts", self.interrupts);
+    field("interrupts_or_faults", self.interrupts_or_faults);
+    field("faults", self.faults);
+    field("entry", self.entry);
+    field("syscalls", self.syscalls);
+  }
+};
+
+struct ComparedSide {
+  std::string_view run = {}, source = {}, file = {}, label = {}, hash = {}, event = {};
+  int64_t median = 0, samples = 0;
+
+  static void fields(auto& self, auto& field) {
+    field("run", self.run);
+    field("source", self.source);
+    field("file", self.file);
+    field("label", self.label);
+    field("hash", self.hash);
+    field("event", self.event);
+    field("median", self.median);
+    field("samples", self.samples);
+  }
+};
+
+struct DifferenceRecord {
+  static constexpr std::string_view kType = "difference";
+  std::string_view benchmark = {}, event = {}, hash = {}, region = {}, under = {};
+  Texts arguments = {};
+  CoreType core_type = CoreType::Uniform;
+  SplitFields median = {};
+  std::optional<Decimal> percent = {};
+  std::optional<bool> past_max_change = {}, approximate = {};
+  int64_t worst_unexplained = 0;
+  std::optional<ConsistentDoses> consistent_with = {};
+  std::optional<int64_t> expected = {};
+  ComparedSide baseline = {}, compared = {};
+  std::span<const SplitFields> by_sample = {};
+  std::span<const Cause> missing_effects = {};
+  Texts warnings = {};
+
+  static void fields(auto& self, auto& field) {
+    field("benchmark", self.benchmark);
+    field("event", self.event);
+    SplitFields::fields(self.median, field);
+    field("percent", self.percent);
+    field("past_max_change", self.past_max_change);
+    field("worst_unexplained", self.worst_unexplained);
+    field("consistent_with", self.consistent_with);
+    field("approximate", self.approximate);
+    field("hash", self.hash);
+    field("arguments", self.arguments);
+    field("region", self.region);
+    field("core_type", self.core_type);
+    field("under", self.under);
+    field("expected", self.expected);
+    field("baseline", self.baseline);
+    field("compared", self.compared);
+    field("by_sample", self.by_sample);
+    field("missing_effects", self.missing_effects);
+    field("traps", self.warnings);
+  }
+};
+
 // ---- The course of a run ----
 
 struct ErrorRecord {
@@ -690,10 +791,10 @@ struct SaveRecord {
   }
 };
 
-using AnyRecord =
-    std::variant<MachineRecord, PmuRecord, ProofRecord, CalibrationRecord, RingFilterRecord, SmiWatchRecord,
-                 QuietRecord, ProgramRecord, ReferenceRecord, CountRecord, ScreeningRecord, ReadingsRecord,
-                 EffectRecord, FindingRecord, ErrorRecord, EndRecord, ProgressRecord, SaveRecord>;
+using AnyRecord = std::variant<MachineRecord, PmuRecord, ProofRecord, CalibrationRecord, RingFilterRecord,
+                               SmiWatchRecord, QuietRecord, ProgramRecord, ReferenceRecord, CountRecord,
+                               ScreeningRecord, ReadingsRecord, EffectRecord, FindingRecord, ErrorRecord,
+                               EndRecord, ProgressRecord, SaveRecord, DifferenceRecord>;
 
 class ResultSink {
  public:
