@@ -93,7 +93,7 @@ Status add_map_row(std::string_view line, std::vector<CpuMapRow>& rows) {
 }  // namespace
 
 std::vector<CpuMapRow> read_cpu_map(const Path& file) {
-  const std::string text = decode_text(read_file(file, kMaxMapBytes));
+  const std::string text = decode_text(read_file(file, kMaxMapBytes), file.native());
   std::vector<CpuMapRow> rows;
   std::string_view rest = text;
   for (unsigned number = 1; !rest.empty(); ++number) {

@@ -39,7 +39,7 @@ Result<std::string> parse_line(std::string_view line) {
 
 std::vector<std::string> read_nanobench_file(const std::string& path) {
   // It may be a pipe, as in -e @<(grep L2 events.txt).
-  const std::string text = decode_text(read_rest(open_input(path), path, kMaxFileBytes));
+  const std::string text = decode_text(read_rest(open_input(path), path, kMaxFileBytes), path);
   std::vector<std::string> items;
   std::string_view rest = text;
   for (unsigned number = 1; !rest.empty(); ++number) {

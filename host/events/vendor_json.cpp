@@ -151,7 +151,7 @@ void read_vendor_json(const Path& file, Maker maker, EventsByUnit& units) {
   simdjson::dom::parser parser;
   simdjson::dom::element document;
   if (const simdjson::error_code error =
-          parser.parse(decode_text(read_file(file, kMaxJsonBytes))).get(document))
+          parser.parse(decode_text(read_file(file, kMaxJsonBytes), file.native())).get(document))
     throw InputError{as_string(file.string(), " is not valid JSON: ", simdjson::error_message(error))};
   simdjson::dom::array entries;
   if (document.get(entries) != simdjson::SUCCESS && document["Events"].get(entries) != simdjson::SUCCESS)

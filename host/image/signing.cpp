@@ -17,12 +17,12 @@ using MemoryFile = Owned<BIO, BIO_free>;
 
 constexpr size_t kMaxKeyFileBytes = 1 << 20;
 
-// From PEM, in any encoding that an editor saves, or else from DER.
+// From PEM, or else from DER.
 template <class Object>
 Object* read_pem_or_der(const Path& file, Object* (*read_pem)(BIO*, Object**, pem_password_cb*, void*),
                         Object* (*read_der)(Object**, const unsigned char**, long)) {
-  const std::string bytes = read_file(file, kMaxKeyFileBytes), text = decode_text(bytes);
-  const MemoryFile source{BIO_new_mem_buf(text.data(), static_cast<int>(text.size()))};
+  const std::string bytes = read_file(file, kMaxKeyFileBytes);
+  const MemoryFile source{BIO_new_mem_buf(bytes.data(), static_cast<int>(bytes.size()))};
   Object* const object = read_pem(source.get(), nullptr, nullptr, nullptr);
   return object ? object : from_der(read_der, bytes);
 }

@@ -126,7 +126,9 @@ std::optional<uint32_t> missing_leaf(const Cpuid& cpuid) {
 
 Cpuid read_cpuid_dump(const std::filesystem::path& path) {
   const std::string name = path.string();
-  const std::vector<Word> words = words_of(decode_text(read_file(path, kMostBytes)));
+  std::string bytes = read_file(path, kMostBytes);
+  std::erase(bytes, '\0');
+  const std::vector<Word> words = words_of(bytes);
   Cpuid cpuid = parse(words, name);
   if (!cpuid.was_set(0)) cpuid = parse_aida(words, name);
   if (!cpuid.was_set(0)) {

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "host/system/terminal.h"
 #include "kernel/core/base/text.h"
 
 namespace barecount {
@@ -13,7 +14,6 @@ namespace {
 
 constexpr std::string_view kFrameStart = "@barecount/";
 constexpr size_t kCrcDigits = 8;
-constexpr char kEscape = '\x1B', kBell = '\a';
 
 // Where the frame may go on in a line that it was wrapped onto. A logger may have put a time before it.
 using Margin = size_t (*)(std::string_view piece, size_t first_column);
@@ -64,20 +64,17 @@ std::string other_format(std::string_view format, unsigned ours) {
 }
 
 void LogReader::feed(std::string_view bytes) {
-  const auto is_control = [](char byte) { return static_cast<uint8_t>(byte) < ' ' && byte != '\t'; };
+  const auto is_break = [](char byte) { return byte == '\r' || byte == '\n' || byte == '\0'; };
   while (!bytes.empty()) {
     const char byte = bytes[0];
-    const bool is_text = !is_control(byte) && escape_ == Escape::None;
     const std::string_view piece{bytes.begin(),
-                                 is_text ? std::ranges::find_if(bytes, is_control) : bytes.begin() + 1};
+                                 is_break(byte) ? bytes.begin() + 1 : std::ranges::find_if(bytes, is_break)};
     bytes.remove_prefix(piece.size());
-    if (byte == '\0') continue;  // Padding, a break on the line, or the other half of UTF-16.
-    const bool second_of_pair = std::exchange(after_return_, byte == '\r') && (byte == '\n' || byte == '\r');
-    if (is_text) {
+    if (byte == '\0') continue;  // Padding, or a break on the line.
+    const bool follows_return = std::exchange(after_return_, byte == '\r');
+    if (!is_break(byte)) {
       line_ += piece.substr(0, kMaxRecordBytes + 1 - line_.size());
-    } else if (byte != '\r' && byte != '\n') {
-      follow_escape(byte);
-    } else if (!second_of_pair) {
+    } else if (!follows_return) {
       end_line();
     }
   }
@@ -88,23 +85,11 @@ void LogReader::finish() {
   close_frame();
 }
 
-// ECMA-48: ESC [ runs to a byte from @ to ~, ESC ] to BEL or ESC \, and any other to a byte from 0 to ~.
-void LogReader::follow_escape(char byte) {
-  const Escape before = escape_;
-  if (byte == kEscape) {
-    escape_ = Escape::Started;
-  } else if (before == Escape::Started && (byte == '[' || byte == ']')) {
-    escape_ = byte == '[' ? Escape::Control : Escape::Title;
-  } else if (before == Escape::Title ? byte == kBell : byte >= (before == Escape::Control ? '@' : '0')) {
-    escape_ = Escape::None;
-  }
-}
-
 void LogReader::end_line() {
-  const std::string_view line = trim_end(line_);
+  const std::string shown = without_escapes(line_);
+  const std::string_view line = trim_end(shown);
   if (takes_ == Takes::Frames || !take_json_line(line)) take_frames(line);
   line_.clear();
-  escape_ = Escape::None;
   ++line_number_;
 }
 

@@ -28,15 +28,12 @@ class LogReader {
   bool has_records() const { return has_records_; }
 
  private:
-  enum class Escape : uint8_t { None, Started, Control, Title };
-
   // A frame whose `;` has not come yet: one piece for each line that it was wrapped over.
   struct OpenFrame {
     size_t line, column, bytes;
     std::vector<std::string> pieces;
   };
 
-  void follow_escape(char byte);
   void end_line();
   bool take_json_line(std::string_view line);
   void take_frames(std::string_view line);
@@ -50,7 +47,6 @@ class LogReader {
   RecordSink& sink_;
   Takes takes_;
   std::string place_;
-  Escape escape_ = Escape::None;
   std::string line_;
   size_t line_number_ = 1;
   bool after_return_ = false, has_records_ = false;

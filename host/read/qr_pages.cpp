@@ -56,17 +56,13 @@ void QrPages::add(std::string_view code, const std::string& name) {
   runs_[run].texts[number] = *text;
 }
 
-QrPages QrPages::take_whole_runs() {
-  QrPages whole;
-  for (auto run = runs_.begin(); run != runs_.end();) {
-    const auto one = run++;
-    if (one->second.texts.size() == one->second.count) whole.runs_.insert(runs_.extract(one));
-  }
-  return whole;
-}
-
-void QrPages::read(RecordSink& sink) const {
-  for (const auto& [run, pages] : runs_) {
+void QrPages::take_runs(RecordSink& sink, bool is_end) {
+  const auto is_ready = [&](const auto& run) {
+    return is_end || run.second.texts.size() == run.second.count;
+  };
+  for (const auto& entry : runs_) {
+    if (!is_ready(entry)) continue;
+    const auto& [run, pages] = entry;
     LogReader reader{sink, LogReader::Takes::Frames, "the QR codes, "};
     uint64_t next = 1;
     const auto skip_to = [&, &run = run, count = pages.count](uint64_t number) {
@@ -85,6 +81,7 @@ void QrPages::read(RecordSink& sink) const {
     skip_to(pages.count + 1);
     reader.finish();
   }
+  std::erase_if(runs_, is_ready);
 }
 
 }  // namespace barecount

@@ -34,10 +34,9 @@ class QrPages {
  public:
   // An InputError, which starts with `name`, if the page is damaged or of another format.
   void add(std::string_view code, const std::string& name);
-  // Names the missing pages, and keeps the records of the others.
-  void read(RecordSink& sink) const;
-  // Removes the runs that have all their pages, and returns them.
-  QrPages take_whole_runs();
+  // Passes on the runs that have all their pages, and forgets them. If no more pages will come, it passes on
+  // the others too, and names the pages that they lack.
+  void take_runs(RecordSink& sink, bool is_end = true);
 
  private:
   struct Pages {

@@ -31,6 +31,8 @@ std::optional<Descriptor> open_serial_port(const Path& path, unsigned baud) {
   return port;
 }
 
+enum class SourceKind : uint8_t { Records, Import, Codes, FreeSlot };
+
 // Holds problems back until a record shows that the source is ours at all.
 class SourceReader final : RecordSink {
  public:
@@ -66,7 +68,7 @@ class SourceReader final : RecordSink {
       for (const std::string& code : codes_in(all_bytes(), name_)) codes_.add(code, name_);
       return SourceKind::Codes;
     }
-    if (decode_text(bytes_).starts_with(kCodePageStart)) return read_scanned_codes();
+    if (bytes_.find(kCodePageStart) <= std::string_view{"\uFEFF"}.size()) return read_scanned_codes();
     if (bytes_.starts_with(kSlotMarker))
       return read_slot(all_bytes(), name_, *this) ? SourceKind::Records : SourceKind::FreeSlot;
     if (!is_disk(bytes_)) return read_log();
@@ -81,7 +83,7 @@ class SourceReader final : RecordSink {
   SourceKind read_scanned_codes() {
     size_t number = 0;
     bool has_codes = false;
-    const std::string text = decode_text(all_bytes());
+    const std::string text = decode_text(all_bytes(), name_);
     for (std::string_view lines = text; !lines.empty();) {
       const std::string place = fmt::format("{}, line {}", name_, ++number);
       const std::string_view line = trim(take_line(lines));
@@ -144,8 +146,7 @@ class SourceReader final : RecordSink {
   std::vector<std::string> early_problems_;
 };
 
-}  // namespace
-
+// The slots of a mounted stick, or the slots and photos in any other folder.
 std::vector<Path> sources_in_folder(const Path& folder) {
   Path results = folder;
   std::error_code unreadable;
@@ -168,8 +169,59 @@ std::vector<Path> sources_in_folder(const Path& folder) {
   return sources;
 }
 
-SourceKind read_source(const Path& source, const ReadOptions& options, RecordSink& sink, QrPages& codes) {
-  return SourceReader{source, options, sink, codes}.read();
+}  // namespace
+
+Sources::Sources(std::vector<Path> paths, ReadOptions options)
+    : paths_(std::move(paths)), options_(std::move(options)) {
+  std::error_code missing;
+  for (const Path& path : paths_)
+    files_.push_back(path != "-" && is_directory(path, missing) ? sources_in_folder(path)
+                                                                : std::vector{path});
+  for (const Path& file : files()) {
+    if (!is_other(file, missing)) open_input(file);
+  }
+}
+
+std::vector<Path> Sources::files() const {
+  std::vector<Path> all;
+  for (const auto& files : files_)
+    std::ranges::replace_copy(files, std::back_inserter(all), Path{"-"}, Path{"/dev/stdin"});
+  return all;
+}
+
+bool Sources::is_live() const {
+  std::error_code missing;
+  return std::ranges::any_of(
+      files(), [&](const Path& file) { return is_other(file, missing) && !is_block_file(file, missing); });
+}
+
+void Sources::read_next(RecordSink& sink) {
+  if (const std::vector<std::string> unreadable = read(next_ + 1, sink); !unreadable.empty())
+    throw InputError{unreadable.front()};
+}
+
+std::vector<std::string> Sources::read(size_t end, RecordSink& sink) {
+  std::set<SourceKind> found;
+  std::vector<std::string> unreadable;
+  const std::string first = paths_.at(next_);
+  for (; next_ < end; ++next_) {
+    for (const Path& file : files_[next_]) {
+      try {
+        found.insert(SourceReader{file, options_, sink, codes_}.read());
+      } catch (const InputError& error) {
+        unreadable.emplace_back(error.what());
+      }
+    }
+  }
+  found.erase(SourceKind::FreeSlot);
+  if (found.empty())
+    throw InputError{unreadable.empty()
+                         ? first + " holds no results yet: boot it first, and wait for \"Saved\""
+                         : unreadable.front()};
+  codes_.take_runs(sink, end == paths_.size());
+  if (options_.benchmark && !found.contains(SourceKind::Import))
+    tell("--benchmark names imports only: barecount's own results keep their names");
+  return unreadable;
 }
 
 }  // namespace barecount

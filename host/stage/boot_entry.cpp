@@ -6,6 +6,7 @@
 
 #include "host/image/uefi_files.h"
 #include "host/system/strings.h"
+#include "kernel/core/base/ucs2.h"
 #include "kernel/machine/platform/boot_parameters.h"
 
 namespace barecount {
@@ -29,11 +30,13 @@ std::string ucs2_of(std::string_view ascii) { return ucs2_path(ascii) + std::str
 
 // Removes a text and the NUL that ends it, and returns it as UTF-8.
 std::string take_ucs2(std::string_view& bytes) {
-  size_t size = 0;
-  while (read_at<uint16_t>(as_bytes(bytes), size).value_or(0) != 0) size += 2;
-  const std::string marked = as_string("\xFF\xFE", bytes.substr(0, size));
-  bytes.remove_prefix(std::min(size + 2, bytes.size()));
-  return decode_text(marked);
+  std::u16string letters;
+  while (const char16_t letter = read_at<char16_t>(as_bytes(bytes), 2 * letters.size()).value_or(0))
+    letters += letter;
+  bytes.remove_prefix(std::min(2 * letters.size() + 2, bytes.size()));
+  StringSink text;
+  put_ucs2(text, letters);
+  return text.text;
 }
 
 std::string our_description() { return ucs2_of("barecount"); }

@@ -12,6 +12,8 @@
 #include <cstring>
 
 #include "host/system/signals.h"
+#include "host/system/terminal.h"
+#include "kernel/core/base/text.h"
 
 namespace barecount {
 
@@ -66,6 +68,16 @@ std::string read_file(const Path& path, size_t limit) {
   std::string bytes;
   bytes.reserve(size);
   return read_rest(file, path.native(), limit, std::move(bytes));
+}
+
+std::string decode_text(std::string_view bytes, std::string_view name) {
+  size_t line = 1;
+  for (std::string_view rest = bytes; !rest.empty(); ++line) {
+    if (!is_utf8(take_line(rest)))
+      throw InputError{
+          fmt::format("{}, line {}: this is not UTF-8 text: save the file as UTF-8", name, line)};
+  }
+  return std::string{bytes.substr(bytes.starts_with("\uFEFF") ? 3 : 0)};
 }
 
 void write_all(int descriptor, std::string_view bytes, std::string_view name) {

@@ -29,6 +29,10 @@ std::string read_rest(const Descriptor& source, std::string_view name, size_t li
 // A regular file of at most `limit` bytes.
 std::string read_file(const Path& path, size_t limit);
 
+// The text of a user's file, without its byte order mark. An InputError unless it is UTF-8. Plans go through
+// the kernel's plain_plan_text instead, so that they mean the same on a stick.
+std::string decode_text(std::string_view bytes, std::string_view name);
+
 // A closed pipe throws Interrupted{SIGPIPE}.
 void write_all(int descriptor, std::string_view bytes, std::string_view name);
 void write_file(const Path& path, std::string_view bytes);

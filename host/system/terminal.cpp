@@ -1,17 +1,38 @@
 #include "host/system/terminal.h"
 
 #include <fmt/core.h>
-#include <unicode/utf8.h>
+#include <simdjson.h>
 
 #include <algorithm>
+#include <bit>
 #include <cstdio>
 
-#include "kernel/core/base/bytes.h"
 #include "kernel/core/base/text.h"
 
 namespace barecount {
 
-static bool reorders_text(UChar32 letter) {
+bool is_utf8(std::string_view bytes) { return simdjson::validate_utf8(bytes.data(), bytes.size()); }
+
+// ECMA-48: ESC [ runs to a byte from @ to ~, ESC ] to BEL or ESC \, and any other to a byte from 0 to ~.
+std::string without_escapes(std::string_view line) {
+  enum class In : uint8_t { Text, Escape, Control, Title } state = In::Text;
+  std::string text;
+  text.reserve(line.size());
+  for (const char byte : line) {
+    if (byte == '\x1B') {
+      state = In::Escape;
+    } else if (state == In::Text) {
+      if (static_cast<uint8_t>(byte) >= ' ' || byte == '\t') text += byte;
+    } else if (state == In::Escape && (byte == '[' || byte == ']')) {
+      state = byte == '[' ? In::Control : In::Title;
+    } else if (state == In::Title ? byte == '\a' : byte >= (state == In::Control ? '@' : '0')) {
+      state = In::Text;
+    }
+  }
+  return text;
+}
+
+static bool reorders_text(uint32_t letter) {
   return (letter >= 0x2028 && letter <= 0x202E) || (letter >= 0x2066 && letter <= 0x2069);
 }
 
@@ -19,20 +40,22 @@ std::string harmless(std::string_view text) {
   if (std::ranges::all_of(text, is_printable)) return std::string{text};
   std::string shown;
   while (!text.empty()) {
-    const Bytes bytes = as_bytes(text);
-    size_t length = 0;
-    UChar32 letter = 0;
-    U8_NEXT(bytes.data(), length, bytes.size(), letter);
-    if (letter < 0) {
+    // RFC 3629: the first byte's leading ones give the length, and each later byte holds six bits.
+    const int ones = std::countl_one(static_cast<uint8_t>(text[0]));
+    std::string_view bytes = text.substr(0, static_cast<size_t>(std::max(ones, 1)));
+    uint32_t letter = static_cast<uint8_t>(text[0]) & (0x7FU >> ones);
+    for (const char byte : bytes.substr(1)) letter = letter << 6 | (static_cast<uint8_t>(byte) & 0x3FU);
+    if (!is_utf8(bytes)) {
+      bytes = text.substr(0, 1);
       shown += "\uFFFD";
     } else if ((letter < ' ' && letter != '\t') || (letter >= 0x7F && letter < 0xA0)) {
       shown += fmt::format("\\x{:02x}", letter);
     } else if (reorders_text(letter)) {
       shown += fmt::format("\\u{:04x}", letter);
     } else {
-      shown += text.substr(0, length);
+      shown += bytes;
     }
-    text.remove_prefix(length);
+    text.remove_prefix(bytes.size());
   }
   return shown;
 }

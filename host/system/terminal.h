@@ -8,6 +8,11 @@
 
 namespace barecount {
 
+bool is_utf8(std::string_view bytes);
+
+// What a terminal shows of a line: no escape sequences, and no control characters but tabs.
+std::string without_escapes(std::string_view line);
+
 // Control characters, line ends among them, become \xNN or \uNNNN. Bytes that are not UTF-8 become U+FFFD.
 std::string harmless(std::string_view text);
 

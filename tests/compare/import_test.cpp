@@ -46,15 +46,15 @@ std::map<std::string, Counts> counts_expected_in(const Path& folder) {
 TEST(Import, ReadsEachSampleAsItsTableSays) {
   size_t checked = 0;
   for (const Path& file : sample_files("perf-stat")) {
-    if (file.filename() == "expected.tsv" || file.filename() == "README.md") continue;
+    if (file.filename() == "expected.tsv") continue;
     EXPECT_EQ(counts_in(read_text(file)), counts_expected_in(file.parent_path()).at(file.filename())) << file;
     ++checked;
   }
-  EXPECT_GE(checked, 6U);
+  EXPECT_EQ(checked, 6U);
 }
 
 TEST(Import, ReadsEachLocalesNumbers) {
-  for (const std::string group : {",", "", "'", "\u2019", ".", " ", "\u202F", "\u00A0", "\xA0"}) {
+  for (const std::string group : {",", "", "'", "\u2019", ".", " ", "\u202F", "\u00A0"}) {
     const std::string mark = group == "," || group == "\u2019" ? "." : ",";
     EXPECT_EQ(counts_in(perf_stat(replaced(replaced(replaced(kRows, ",", "@"), ".", mark), "@", group))),
               kCounts)
@@ -131,10 +131,9 @@ TEST(Import, MakesRepeatsEstimatesAndAppendedRunsSamples) {
 
 TEST(Import, ReadsTheSameAfterAMailALogOrASpreadsheet) {
   const std::string text = perf_stat(kRows);
-  std::string utf16 = "\xFF\xFE";
-  for (const char letter : text) utf16 += {letter, '\0'};
   for (const std::string& variant :
-       {replaced(text, "\n", "\r\n"), replaced(text, "\n", "\r"), "\uFEFF" + kSeparated, utf16,
+       {replaced(text, "\n", "\r\n"), replaced(text, "\n", "\r"), "\uFEFF" + kSeparated,
+        replaced(text, "\n", std::string{"\r\0\n", 3}),
         "I ran it 3 times:\n" + replaced(text, "\n", "\n> > ") + "\n12 more follow\n",
         replaced(text, "\n", "\n[   12.50] "), replaced(text, "\n", "\n2024-01-02T03:04:05.6Z "),
         replaced(text, "  ", "\u00A0 "), replaced(text, "      ", "\t"),
@@ -163,6 +162,9 @@ TEST(Import, NamesWhatIsDamagedOrAmbiguous) {
            {header + "walk,cycles,-5\n", "is not a count"},
            {header + ",cycles,5\n", "names no benchmark"},
            {header, "no rows follow"},
+           {perf_stat("  1\xA0"
+                      "234      cycles\n"),
+            "line 4: this is not UTF-8"},
            {"PK\3\4", "save the counts as CSV"},
            {"Dear diary,\nI ran 5 cycles today.\n", "no tool's output"}}) {
     EXPECT_TRUE(has(refusal_of(text), cause)) << text;

@@ -184,7 +184,7 @@ TEST(Pasted, LikwidsRegionsAndGroupsAreNotTheWholeRun) {
   EXPECT_EQ(marked.count("saved", "INSTR_RETIRED_ANY", "solve").text("status"), "estimate");
   const Results groups = pasted("Group 1: X\n" + table + "Group 2: Y\n" + table);
   EXPECT_EQ(groups.count("saved", "INSTR_RETIRED_ANY", "group 2").text("samples"), "[402683300]");
-  EXPECT_TRUE(has(refusal_of(replaced(table, "402683300", "4.026833e+10")), "has lost digits"));
+  EXPECT_TRUE(has(refusal_of(replaced(table, "402683300", "4.03E+10")), "has lost digits"));
 }
 
 TEST(Pasted, PapisLinesAndRegions) {

@@ -1,7 +1,7 @@
-#include "host/system/strings.h"
-
 #include <gtest/gtest.h>
 
+#include "host/system/files.h"
+#include "host/system/terminal.h"
 #include "kernel/core/base/text.h"
 
 namespace barecount {
@@ -9,19 +9,29 @@ namespace {
 
 using namespace std::string_literals;
 
-// The Unicode Standard, section 3.10, "Unicode Encoding Schemes".
-TEST(DecodeText, GivesUtf8ForEachByteOrderMark) {
-  for (const std::string& bytes : {"M\xD0\xB0\xF0\x90\x8C\x82"s, "\xEF\xBB\xBFM\xD0\xB0\xF0\x90\x8C\x82"s,
-                                   "\xFF\xFEM\0\x30\x04\0\xD8\x02\xDF"s, "\xFE\xFF\0M\x04\x30\xD8\0\xDF\x02"s,
-                                   "\xFF\xFE\0\0M\0\0\0\x30\x04\0\0\x02\x03\x01\0"s}) {
-    EXPECT_EQ(decode_text(bytes), "M\u0430\U00010302");
+TEST(DecodeText, TakesUtf8WithOrWithoutItsMark) {
+  EXPECT_EQ(decode_text("M\xD0\xB0\xF0\x90\x8C\x82", "f"), "M\u0430\U00010302");
+  EXPECT_EQ(decode_text("\xEF\xBB\xBFM\r\n", "f"), "M\r\n");
+  EXPECT_EQ(decode_text({}, "f"), "");
+}
+
+// Latin-1, UTF-16 and UTF-32, and what RFC 3629 forbids: an overlong form, a surrogate and a cut letter.
+TEST(DecodeText, NamesTheFirstLineInAnotherEncoding) {
+  for (const std::string& line : {"caf\xE9"s, "\xFF\xFEM\0"s, "\xFE\xFF\0M"s, "\0\0\xFE\xFF"s, "\xC0\xB1"s,
+                                  "\xED\xA0\x80"s, "\xE2\x80"s}) {
+    try {
+      decode_text("fine\r\n" + line, "f");
+      ADD_FAILURE() << line;
+    } catch (const InputError& error) {
+      EXPECT_STREQ(error.what(), "f, line 2: this is not UTF-8 text: save the file as UTF-8");
+    }
   }
 }
 
-TEST(DecodeText, KeepsAllButTheNulsOfAFileWithNoMark) {
-  EXPECT_EQ(decode_text("caf\xE9\xA0"), "caf\xE9\xA0");
-  EXPECT_EQ(decode_text("a\0b\0"s), "ab");
-  EXPECT_EQ(decode_text({}), "");
+TEST(Terminal, ShowsLettersAndNeitherControlsNorBrokenBytes) {
+  EXPECT_EQ(harmless("\u00E9\u20AC\U00010302\t\x1B\u009B\u2028\xFF\xE2z\x80"),
+            "\u00E9\u20AC\U00010302\t\\x1b\\x9b\\u2028\uFFFD\uFFFDz\uFFFD");
+  EXPECT_EQ(without_escapes("\x1B[1;31m12\x1B]0;title\a\x1B(B3\t\0\x1A\u00E9"s), "123\t\u00E9");
 }
 
 TEST(TakeLine, TakesEachKindOfLineEnd) {

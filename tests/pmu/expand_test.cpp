@@ -133,19 +133,13 @@ TEST(NanoBench, FilesAsPeopleSaveThemGiveTheSameEvents) {
   }
 }
 
-TEST(NanoBench, TakesUtf16) {
-  const std::u16string_view text = u"\uFEFF# \u010A\u0123\r\nC4.11 Cond\r\n";  // Its bytes hold LF and #.
-  EXPECT_EQ(from_file({reinterpret_cast<const char*>(text.data()), 2 * text.size()}),
-            "accepted as Cond{*=C4.11}");
-}
-
 TEST(NanoBench, EachMistakeNamesItsLineAndCause) {
   EXPECT_HOLDS(from_file("C0.00 A\r\n\r\nCD.01.MSR_3F8H=0x4 B\r\n"), "line 3: the modifier 'MSR_3F8H=0x4'");
   EXPECT_HOLDS(from_file("My events\nC0.00 A\n"), "line 1: 'My' does not start with EE.UU");
   EXPECT_HOLDS(from_file("C0.00 two words\n"), "one word");
   EXPECT_HOLDS(from_file("C0.00 A:k\n"), "ring modifier");
   EXPECT_HOLDS(from_file("# nothing\n"), "no events");
-  EXPECT_HOLDS(from_file(std::string{'\xFF', '\xFE', 'C', '\0'}), "line 1: 'C' does not start with EE.UU");
+  EXPECT_HOLDS(from_file(std::string{'\xFF', '\xFE', 'C', '\0'}), "line 1: this is not UTF-8");
   EXPECT_HOLDS(from_file(std::string(5 << 20, '\n')), "4 MiB");
   EXPECT_HOLDS(refusal("@no-such-file"), "No such file");
   EXPECT_HOLDS(refusal("@tests"), "is a folder");

@@ -1,6 +1,8 @@
 // cachegrind.out and callgrind.out, and what cg_annotate and callgrind_annotate print of them. One line names
 // the events, and a later one gives their totals in that order.
 #include <algorithm>
+#include <map>
+#include <set>
 #include <utility>
 
 #include "host/read/import/reading.h"
@@ -9,7 +11,19 @@
 namespace barecount::import {
 namespace {
 
-constexpr std::string_view kAnnotatedTotals = "PROGRAM TOTALS";
+// Callgrind dumps its counts whenever it is asked to, and can dump each thread's apart.
+struct Dump {
+  std::string part = "1", thread{};
+  bool is_last = true, has_header = false, is_callgrind = false;
+  std::vector<std::string> events{};
+  size_t events_line = 0;
+};
+
+struct ProfiledRun {
+  size_t block = 0;
+  std::set<std::string> parts{}, places{};
+  std::string last_part{};
+};
 
 class ProfileParser {
  public:
@@ -18,64 +32,94 @@ class ProfileParser {
   void take(size_t index) {
     const std::string text = without_cell_marks(lines_[index]);
     std::string_view rest = trim(text);
-    if (const size_t end = rest.find(kAnnotatedTotals); end != kNone)
+    if (const size_t end = rest.find("PROGRAM TOTALS"); end != kNone) {
+      // Where the summary was pasted alone, only its column headings name the events.
+      if (dump_.events.empty()) take_events(std::exchange(line_above_, ""), index);
       return take_totals(rest.substr(0, end), index, false);
+    }
+    if (rest.find_first_not_of('-') != kNone) line_above_ = rest;
     const std::string_view key = take_until(rest, ":");
     rest = trim(rest);
-    if (key == "creator" && rest.starts_with("callgrind")) block_.tool = kCallgrind;
-    if (key == "cmd" || key == "Command") block_.command = rest;
-    if (key == "Profiled target") {
-      block_.tool = kCallgrind;
-      block_.command = rest.substr(0, rest.rfind(" (PID "));
-      is_partial_ |= !rest.ends_with(", part 1)") && rest.find(" (PID ") != kNone;
-    }
-    // Callgrind can write a file for each thread, and one whenever it is asked to.
-    const std::string_view trigger = key == "Trigger" || rest.starts_with("Trigger:") ? rest : "";
-    is_partial_ |= (key == "part" && rest != "1") || key == "thread" ||
-                   (!trigger.empty() && !trigger.ends_with("Program termination"));
+    dump_.is_callgrind |= key == "Profiled target" || (key == "creator" && rest.starts_with("callgrind"));
+    if (key == "cmd" || key == "Command" || key == "Profiled target") take_command(rest);
+    if (dump_.is_callgrind) header_.tool = kCallgrind;
+    if (key == "pid") process_ = rest;
+    if (key == "part") dump_.part = rest;
+    if (key == "thread") dump_.thread = rest;
+    if (key == "Trigger" || rest.starts_with("Trigger:"))
+      dump_.is_last = rest.ends_with("Program termination");
     if (key == "events" || key == "Events shown") take_events(rest, index);
     // Callgrind's `summary` may be more than its messages say, and is there for the percentages.
-    if (key == (block_.tool == kCallgrind ? "totals" : "summary"))
-      take_totals(rest, index, block_.tool == kCallgrind);
+    const bool is_callgrind = header_.tool == kCallgrind;
+    if (key == (is_callgrind ? "totals" : "summary")) take_totals(rest, index, is_callgrind);
   }
 
   void finish() const {
-    if (!events_.empty())
-      throw error_at(events_line_, "no totals follow these events: was the file cut short?");
+    if (!dump_.events.empty())
+      throw error_at(dump_.events_line, "no totals follow these events: was the file cut short?");
   }
 
  private:
+  // callgrind_annotate adds "(PID 7, part 1, thread 2)".
+  void take_command(std::string_view command) {
+    const size_t end = command.rfind(" (PID ");
+    header_.command = command.substr(0, end);
+    header_.tool = kCachegrind;
+    dump_.has_header = true;
+    if (end == kNone) return;
+    std::vector<std::string> parts = split_cells(trim_end(command.substr(end), ")"), ",");
+    parts.resize(3);
+    process_ = parts[0];
+    dump_.part = parts[1].substr(parts[1].find(' ') + 1);
+    dump_.thread = parts[2];
+  }
+
   void take_events(std::string_view names, size_t index) {
-    const std::vector<std::string_view> words = split_words(names);
-    if (std::ranges::count(words, "Ir") == 0) return;
+    std::vector<std::string> events;
+    for (const std::string_view word : split_words(names)) events.emplace_back(trim_end(word, "_"));
+    if (std::ranges::count(events, "Ir") == 0) return;
     finish();
-    events_.assign(words.begin(), words.end());
-    events_line_ = index + 1;
+    dump_.events = events;
+    dump_.events_line = index + 1;
   }
 
   void take_totals(std::string_view figures, size_t index, bool omits_last_zeros) {
-    if (events_.empty()) return;
+    if (dump_.events.empty()) return;
+    const Dump dump = std::exchange(dump_, {});
     std::vector<std::string_view> values = split_words(figures);
     std::erase_if(values,
                   [](std::string_view word) { return word.starts_with('(') || word.ends_with("%)"); });
     std::ranges::replace(values, std::string_view{"."}, std::string_view{"0"});
-    if (omits_last_zeros && !values.empty()) values.resize(std::max(values.size(), events_.size()), "0");
-    if (values.size() != events_.size() || digits_follow(lines_, index))
-      throw cut_row(lines_, index, block_.tool);
+    if (omits_last_zeros && !values.empty()) values.resize(std::max(values.size(), dump.events.size()), "0");
+    if (values.size() != dump.events.size() || digits_follow(lines_, index))
+      throw cut_row(lines_, index, header_.tool);
+
+    // The dumps of one process add up. One that comes again is another run's.
+    const std::string place = dump.part + ' ' + dump.thread;
+    ProfiledRun& run = runs_[process_ + ' ' + header_.command];
+    if (run.places.empty() || run.places.contains(place)) {
+      run = {parsed_.blocks.size()};
+      parsed_.blocks.push_back(header_);
+    }
+    run.places.insert(place);
+    run.parts.insert(dump.part);
+    if (dump.is_last) run.last_part = dump.part;
+    Block& block = parsed_.blocks[run.block];
     for (size_t at = 0; at < values.size(); ++at)
-      block_.readings.push_back({.line = index + 1, .value = std::string{values[at]}, .event = events_[at]});
-    if (std::exchange(is_partial_, false)) block_.region = "part of the run";
-    block_.other_numbers = {kShowsDecimalPoint};
-    parsed_.blocks.push_back(std::exchange(block_, {.tool = kCachegrind}));
-    events_.clear();
+      block.readings.push_back(
+          {.line = index + 1, .place = place, .value = std::string{values[at]}, .event = dump.events[at]});
+    // Only a file of combined dumps, where the later ones have no header, shows that no thread is missing.
+    const bool is_whole =
+        std::to_string(run.parts.size()) == run.last_part && (dump.thread.empty() || !dump.has_header);
+    block.region = is_whole ? "" : "part of the run";
   }
 
   const Lines& lines_;
   ParsedFile& parsed_;
-  Block block_{.tool = kCachegrind};
-  std::vector<std::string> events_;
-  size_t events_line_ = 0;
-  bool is_partial_ = false;
+  Block header_{.tool = kCachegrind, .other_numbers = {kShowsDecimalPoint}};
+  Dump dump_;
+  std::string process_, line_above_;
+  std::map<std::string, ProfiledRun> runs_;
 };
 
 }  // namespace

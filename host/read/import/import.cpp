@@ -18,18 +18,19 @@ namespace {
 using namespace import;
 
 struct ImportedEvent {
-  std::string_view region;
+  std::string_view region, failure;
   std::vector<const Total*> totals{};
   std::vector<size_t> invocations{};  // For each total; 0 where the file does not show which.
 };
 
 struct ImportedProgram {
-  const Invocation* first;
+  const Block* first;
   std::vector<ImportedEvent> events{};
   std::map<std::array<std::string_view, 3>, size_t> places{};  // By event, cgroup and region.
   std::set<CoreType> ran_on{};
   std::set<std::string_view> regions{};
   size_t invocations = 0;
+  bool has_dead_counter = false;
 };
 
 ParsedFile find_all(const Lines& lines) {
@@ -47,13 +48,21 @@ ParsedFile find_all(const Lines& lines) {
     parsed.stray_lines.clear();
     find(lines, RecognizeBy::EventNames, parsed);
   }
-  if (parsed.blocks.empty() && parsed.first_metric_line != 0)
-    throw error_at(parsed.first_metric_line,
-                   "perf's metrics, and no counts: give the rows of their events too");
+  if (parsed.blocks.empty() && parsed.unclear) throw InputError{*parsed.unclear};
   return parsed;
 }
 
-void add_invocation(ImportedProgram& program, const Invocation& invocation) {
+// No program ends without an instruction or a cycle in user mode.
+bool shows_dead_counter(const Total& total, const Block& block) {
+  if (total.amount != 0 || is_simulator(block.tool) || !block.region.empty() || !total.cgroup.empty())
+    return false;
+  const Spelling spelling = read_spelling(total.event);
+  return (spelling.meaning == Portable::Instructions || spelling.meaning == Portable::Cycles) &&
+         spelling.rings != Rings::Kernel && total.rings != Rings::Kernel && spelling.scope.empty() &&
+         spelling.core_type == CoreType::Uniform;
+}
+
+void add_invocation(ImportedProgram& program, const Block& invocation) {
   // Runs with nothing between them can be told apart only if each has every event.
   std::map<size_t, size_t> sizes;
   for (const Total& total : invocation.totals) ++sizes[total.repeat];
@@ -61,10 +70,13 @@ void add_invocation(ImportedProgram& program, const Invocation& invocation) {
   for (const Total& total : invocation.totals) {
     const auto [entry, is_new] =
         program.places.try_emplace({total.event, total.cgroup, invocation.region}, program.events.size());
-    if (is_new) program.events.push_back({invocation.region});
+    if (is_new) program.events.push_back({invocation.region, {}});
     if (total.amount) program.ran_on.insert(read_spelling(total.event).core_type);
-    program.events[entry->second].totals.push_back(&total);
-    program.events[entry->second].invocations.push_back(is_even ? program.invocations + total.repeat + 1 : 0);
+    program.has_dead_counter |= shows_dead_counter(total, invocation);
+    ImportedEvent& event = program.events[entry->second];
+    if (event.failure.empty()) event.failure = total.failure.empty() ? invocation.failure : total.failure;
+    event.totals.push_back(&total);
+    event.invocations.push_back(is_even ? program.invocations + total.repeat + 1 : 0);
   }
   program.invocations += sizes.size();
   program.regions.insert(invocation.region);
@@ -114,30 +126,26 @@ std::string with_samples(CountRecord count, const ImportedEvent& event, const Im
   std::vector<std::string> digits;
   std::vector<int64_t> invocations;
   Total all;
-  bool wrapped = false, is_whole = true;
+  all.failure = event.failure;
+  bool is_whole = true;
   for (size_t index = 0; index < event.totals.size(); ++index) {
     const Total& total = *event.totals[index];
     all.supported |= total.supported;
-    all.has_failed |= total.has_failed;
     if (!total.amount) continue;
     const Amount amount = amount_in(count.unit, total);
-    wrapped |= amount / kOne > INT64_MAX || amount / kOne < -INT64_MAX;
+    if (amount / kOne > INT64_MAX || amount / kOne < -INT64_MAX)
+      all.failure = "the figure is 2^63 or more: a counter wrapped, or went backwards";
     is_whole &= amount % kOne == 0;
     digits.push_back(digits_of(amount));
-    if (!total.caveat.empty()) all.caveat = total.caveat;
     if (program.invocations > program.regions.size())
       invocations.push_back(static_cast<int64_t>(event.invocations[index]));
-    all.scaled |= total.scaled;
-    all.repeated |= total.repeated;
-    all.running = std::min(all.running, total.running);
+    all.add_doubts(total);
     all.parts = std::max(all.parts, total.parts);
   }
-  if (wrapped || digits.empty()) {
+  if (!all.failure.empty() || digits.empty()) {
     const std::string reason = why_no_figure(count, all.supported, program);
-    count.outcome = wrapped          ? Refusal{RefusalKind::Failed,
-                                      "the figure is 2^63 or more: a counter wrapped, or went backwards"}
-                    : all.has_failed ? Refusal{RefusalKind::Failed, "it had failed when the file was written"}
-                                     : Refusal{RefusalKind::Unsupported, reason};
+    count.outcome = all.failure.empty() ? Refusal{RefusalKind::Unsupported, reason}
+                                        : Refusal{RefusalKind::Failed, all.failure};
     return serial_json(count);
   }
   const std::string
@@ -182,7 +190,8 @@ std::string count_record(const ImportedEvent& event, const ImportedProgram& prog
   return with_samples(count, event, program);
 }
 
-std::string program_record(const Invocation& first, const std::vector<size_t>& stray_lines) {
+std::string program_record(const ImportedProgram& program, const std::vector<size_t>& stray_lines) {
+  const Block& first = *program.first;
   std::string strays;
   const std::string whole_cpus =
       fmt::format("{} counted whole CPUs, not this program alone", first.tool == kPerf ? "perf" : first.tool);
@@ -190,6 +199,9 @@ std::string program_record(const Invocation& first, const std::vector<size_t>& s
   if (first.is_from_model)
     notes.emplace_back("these counts came from the model, and say nothing about silicon");
   if (first.system_wide) notes.emplace_back(whole_cpus);
+  if (program.has_dead_counter)
+    notes.emplace_back(
+        "no program takes 0 instructions or cycles: that is a dead counter, as in a guest with no PMU");
   if (!stray_lines.empty()) {
     notes.emplace_back(strays = fmt::format("left out {} outside the tool's own output, from line {}",
                                             counted(std::ssize(stray_lines), "figure"), stray_lines[0]));
@@ -197,11 +209,11 @@ std::string program_record(const Invocation& first, const std::vector<size_t>& s
   return serial_json(ProgramRecord{.benchmark = {first.name}, .command = first.command, .notes = notes});
 }
 
-void add_run(std::vector<StoredRecord>& records, const std::vector<Invocation>& all, std::string_view tool,
+void add_run(std::vector<StoredRecord>& records, const std::vector<Block>& all, std::string_view tool,
              std::vector<size_t>& stray_lines) {
   std::vector<ImportedProgram> programs;
   std::map<std::string_view, size_t> places;
-  for (const Invocation& invocation : all) {
+  for (const Block& invocation : all) {
     if (invocation.tool != tool) continue;
     const auto [entry, is_new] = places.try_emplace(invocation.name, programs.size());
     if (is_new) programs.push_back({&invocation});
@@ -210,10 +222,10 @@ void add_run(std::vector<StoredRecord>& records, const std::vector<Invocation>& 
   if (programs.empty()) return;
 
   MachineRecord machine{.source = Source::Import, .tool = tool};
-  if (std::ranges::any_of(all, &Invocation::is_from_model)) machine.from_model = true;
+  if (std::ranges::any_of(all, &Block::is_from_model)) machine.from_model = true;
   std::vector<std::string> texts{serial_json(machine)};
   for (const ImportedProgram& program : programs) {
-    texts.push_back(program_record(*program.first, std::exchange(stray_lines, {})));
+    texts.push_back(program_record(program, std::exchange(stray_lines, {})));
     for (const ImportedEvent& event : program.events) texts.push_back(count_record(event, program));
   }
   texts.push_back(serial_json(EndRecord{}));
@@ -228,27 +240,30 @@ void add_run(std::vector<StoredRecord>& records, const std::vector<Invocation>& 
 }  // namespace
 
 std::vector<StoredRecord> import_counts(std::string_view bytes, const Path& source,
-                                        const std::optional<std::string>& benchmark) try {
-  if (bytes.size() > kMaxImportBytes) {
-    throw InputError{fmt::format("another tool's output may have at most {} MiB", kMaxImportBytes >> 20)};
-  }
-  if (bytes.starts_with("PK\3\4")) throw InputError{"a workbook or an archive: save the counts as CSV"};
-  if (bytes.starts_with("PERFILE2"))
-    throw InputError{"perf's binary data: save what `perf stat report` prints"};
+                                        const std::optional<std::string>& benchmark) {
+  const std::string name = source == "-" ? "standard input" : source;
+  const auto refusal = [&](std::string_view problem) { return InputError{as_string(name, ", ", problem)}; };
+  if (bytes.size() > kMaxImportBytes)
+    throw refusal(fmt::format("another tool's output may have at most {} MiB", kMaxImportBytes >> 20));
+  if (bytes.starts_with("PK\3\4")) throw refusal("a workbook or an archive: save the counts as CSV");
+  if (bytes.starts_with("PERFILE2")) throw refusal("perf's binary data: save what `perf stat report` prints");
   for (const std::string_view escape : {"=3D0x", "=3D=3D", "=E2=80=", ": quoted-printable"}) {
-    if (bytes.find(escape) != std::string_view::npos)
-      throw InputError{"a mail's quoted-printable source: save the message as plain text"};
+    if (bytes.find(escape) != kNone)
+      throw refusal("a mail's quoted-printable source: save the message as plain text");
   }
-  ParsedFile parsed = find_all(clean_lines(bytes));
-  std::vector<Invocation> all = invocations_in(parsed.blocks);
-  give_names(all, source, benchmark);
-  std::vector<StoredRecord> records;
-  for (const std::string_view tool : kTools) {
-    add_run(records, all, tool, parsed.stray_lines);
+  const std::string text = decode_text(bytes, name);
+  try {
+    const Lines lines = clean_lines(text);
+    ParsedFile parsed = find_all(lines);
+    add_up(parsed.blocks);
+    find_perf_signals(lines, parsed.blocks);
+    give_names(parsed.blocks, source, benchmark);
+    std::vector<StoredRecord> records;
+    for (const std::string_view tool : kTools) add_run(records, parsed.blocks, tool, parsed.stray_lines);
+    return records;
+  } catch (const InputError& error) {
+    throw refusal(error.what());
   }
-  return records;
-} catch (const InputError& error) {
-  throw InputError{fmt::format("{}, {}", source == "-" ? "standard input" : source.string(), error.what())};
 }
 
 }  // namespace barecount

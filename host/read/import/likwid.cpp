@@ -1,6 +1,9 @@
 // likwid-perfctr's table of events, drawn or as CSV (-O): EVENT, COUNTER, and a figure for each hardware
 // thread.
+#include <fmt/core.h>
+
 #include <algorithm>
+#include <cmath>
 
 #include "host/read/import/reading.h"
 #include "kernel/core/base/text.h"
@@ -8,13 +11,20 @@
 namespace barecount::import {
 namespace {
 
-// The Marker API passes its counts through a file, as printf's %e.
-constexpr size_t kMarkerDigits = 7;
+// likwid prints some figures as printf's %e, and the Marker API passes all through a file in that form.
+constexpr size_t kRoundedDigits = 7;
 
 std::vector<std::string> likwid_cells(std::string_view line, std::string_view separator) {
   line = trim(line);
   if (separator == "|" && line.starts_with('|')) line = trim_end(line.substr(1), ",;\t");
   return split_cells(line, separator);
+}
+
+// Of D.DDDDDDe+NN, whose digits a double holds exactly. Text in another form stays as it is.
+std::string without_exponent(const std::string& text) {
+  char* end = nullptr;
+  const double value = std::strtod(text.c_str(), &end);
+  return *end != '\0' ? text : fmt::format("{:.{}f}", value, value == std::floor(value) ? 0 : 9);
 }
 
 class LikwidParser {
@@ -86,10 +96,13 @@ class LikwidParser {
       if (separator == "|" && !trim_end(line, ",;\t").ends_with('|')) throw cut_row(lines_, index, kLikwid);
       separator_ = separator;
       places_.assign(cells.begin() + 2, cells.end());
-      tables_.push_back(
-          {{.tool = kLikwid, .region = region_, .other_numbers = {kShowsDecimalPoint}, .system_wide = true},
-           group_,
-           index + 1});
+      tables_.push_back({{.tool = kLikwid,
+                          .region = region_,
+                          .other_numbers = {kShowsDecimalPoint},
+                          .system_wide = true,
+                          .is_one_run = true},
+                         group_,
+                         index + 1});
       return true;
     }
     return false;
@@ -110,13 +123,22 @@ class LikwidParser {
       reading.event += with(":", option.starts_with("KERNEL") ? "" : option);
     }
     if (reading.rings == Rings::Both) reading.event += ":uk";
+    // An uncore event has a row for each box, as in MBOX0C0 and MBOX1C0, and those add up.
+    const std::string_view box =
+        counter.substr(0, trim_end(counter, "0123456789").find_last_of("0123456789") + 1);
     for (size_t at = 0; at < places_.size(); ++at) {
-      const std::string& value = cells[at + 2];
-      reading.place = places_[at];
-      reading.value = value == "-" || value == "nan" ? kNotCounted : value;
-      const bool is_rounded = !region_.empty() && is_digits(value) && value.size() > kMarkerDigits &&
-                              value.find_first_not_of('0', kMarkerDigits) == kNone;
-      reading.caveat = is_rounded ? "was rounded to seven digits by likwid's Marker API" : "";
+      const std::string value = lower_case(cells[at + 2]);
+      const bool has_exponent = value.find('e') == kRoundedDigits + 1 && value[1] == '.';
+      reading.place = as_string(places_[at], ' ', box);
+      reading.value = value == "-"                                       ? kNotCounted
+                      : value.ends_with("nan") || value.ends_with("inf") ? kUnknownValue
+                                                                         : value;
+      if (has_exponent) reading.value = without_exponent(value);
+      const std::string& digits = reading.value;
+      const bool is_rounded = (has_exponent || !region_.empty()) && is_digits(digits) &&
+                              digits.size() > kRoundedDigits &&
+                              digits.find_first_not_of('0', kRoundedDigits) == kNone;
+      reading.caveat = is_rounded ? "was rounded to seven digits by likwid" : "";
       tables_.back().block.readings.push_back(reading);
     }
   }

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "host/system/strings.h"
+#include "host/system/terminal.h"
 #include "kernel/core/base/text.h"
 
 namespace barecount::import {
@@ -13,35 +14,26 @@ namespace {
 constexpr size_t kMaxLines = 5'000'000;
 
 constexpr std::pair<std::string_view, std::string_view> kReplacements[] = {
-    {"\uFEFF", ""},  {"\u200B", ""},  {"\u00A0", " "}, {"\u202F", " "}, {"\u2009", " "}, {"\u2007", " "},
-    {"\u2019", "'"}, {"\u2018", "'"}, {"&lt;", "<"},   {"&gt;", ">"},   {"\x1A", ""},
+    {"\uFEFF", ""},  {"\u200B", ""},  {"\u00A0", " "}, {"\u202F", " "}, {"\u2009", " "},
+    {"\u2007", " "}, {"\u2019", "'"}, {"\u2018", "'"}, {"&lt;", "<"},   {"&gt;", ">"},
 };
 
 std::string plain(std::string_view line) {
   std::string text;
   while (!line.empty()) {
     const auto* const found =
-        line[0] >= ' ' && line[0] != '&'
+        is_printable(line[0]) && line[0] != '&'
             ? std::end(kReplacements)
             : std::ranges::find_if(kReplacements, [&](auto& each) { return line.starts_with(each.first); });
-    size_t length = 1;
-    if (found != std::end(kReplacements)) {
-      text += found->second;
-      length = found->first.size();
-    } else if (line.starts_with("\x1B[")) {
-      length = std::min(line.find_first_not_of("0123456789;?", 2), line.size() - 1) + 1;
-    } else if (line[0] == '\xA0' && (text.empty() || static_cast<uint8_t>(text.back()) < 0x80)) {
-      text += ' ';  // Between thousands, as perf prints them in an 8-bit locale such as fr_FR@euro.
-    } else {
-      text += line[0];
-    }
-    line.remove_prefix(length);
+    const bool is_replaced = found != std::end(kReplacements);
+    text += is_replaced ? found->second : line.substr(0, 1);
+    line.remove_prefix(is_replaced ? found->first.size() : 1);
   }
   return text;
 }
 
 std::string clean(std::string_view raw) {
-  const std::string text = plain(raw);
+  const std::string text = plain(without_escapes(raw));
   std::string_view line = text;
   const bool has_log_time =
       line.size() > 19 && line[4] == '-' && line[7] == '-' && line[10] == 'T' && line[13] == ':';
@@ -61,13 +53,12 @@ std::string clean(std::string_view raw) {
 
 }  // namespace
 
-Lines clean_lines(std::string_view bytes) {
-  const std::string text = decode_text(bytes);
+Lines clean_lines(std::string_view text) {
   Lines lines;
-  for (std::string_view rest = text; !rest.empty();) {
+  while (!text.empty()) {
     if (lines.size() == kMaxLines)
       throw error_at(kMaxLines, "another tool's output may have no more lines than this");
-    lines.push_back(clean(take_line(rest)));
+    lines.push_back(clean(take_line(text)));
   }
   return lines;
 }

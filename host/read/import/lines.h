@@ -18,7 +18,7 @@ using Lines = std::vector<std::string>;
 
 // Without byte-order marks, colours, a log's ISO times, a mail's quoting and a spreadsheet's quotes around a
 // whole line. Every kind of space becomes a plain one.
-Lines clean_lines(std::string_view bytes);
+Lines clean_lines(std::string_view text);
 
 // As in RFC 4180, and trimmed. Empty cells at the end are dropped.
 std::vector<std::string> split_cells(std::string_view line, std::string_view separator);

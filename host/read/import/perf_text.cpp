@@ -137,7 +137,8 @@ size_t plain_words_in(WordSpan words) {
 
 class TextParser {
  public:
-  TextParser(RecognizeBy by, ParsedFile& parsed) : by_(by), parsed_(parsed) {}
+  TextParser(const Lines& lines, RecognizeBy by, ParsedFile& parsed)
+      : lines_(lines), by_(by), parsed_(parsed) {}
 
   void take(std::string line, size_t number) {
     const std::string lower = lower_case(line);
@@ -151,7 +152,8 @@ class TextParser {
     const bool is_fence = trim(line).starts_with("```") || trim(line).starts_with("~~~");
     if (is_fence && last_row_ != 0) return end_block();
     const bool holds_metric = is_metric(split_words(line));
-    if (holds_metric && parsed_.first_metric_line == 0) parsed_.first_metric_line = number;
+    if (holds_metric && !parsed_.unclear)
+      parsed_.unclear = error_at(number, "perf's metrics, and no counts: give the rows of their events too");
     std::optional<TextRow> row = holds_metric ? std::nullopt : parse_text_row(line, number);
     if (heading_ != 0) return take_headed(line, number, row);
     if (row && is_wanted(row->reading)) {
@@ -166,7 +168,7 @@ class TextParser {
     }
     const std::vector<std::string_view> words = split_words(line);
     if (in_intervals_ && is_time_stamp(words[0]) && (words.size() == 1 || words[1] != "#")) {
-      throw damaged(line, number);
+      throw cut_row(lines_, number - 1, kPerf);
     }
     if (last_row_ != 0) continue_row(line, number);
   }
@@ -177,10 +179,6 @@ class TextParser {
   }
 
  private:
-  static InputError damaged(std::string_view line, size_t number) {
-    return error_at(number, excerpt(line) + " is not a whole row of perf stat: was it wrapped or cut short?");
-  }
-
   bool is_wanted(const Reading& reading) const {
     if (!reading.interval.empty()) return true;
     if (by_ == RecognizeBy::Layout || !reading.cgroup.empty()) return false;
@@ -200,7 +198,7 @@ class TextParser {
     heading_ = number;
     margin_ = trim_end(line.substr(0, at));
     const std::string_view subject = trim(line.substr(at + kHeading.size()));
-    Block& block = blocks_.emplace_back();
+    Block& block = blocks_.emplace_back(Block{.is_one_run = true});
     block.follows_at_once = !std::exchange(restarted_, false);
     block.system_wide = subject.starts_with("'system wide'") || subject.starts_with("'CPU(s) ");
     if (subject.starts_with('\'') && !block.system_wide) {
@@ -237,7 +235,7 @@ class TextParser {
       const size_t least_words = ends_like_a_sentence(line)                  ? 1
                                  : follows_blank_ && line.find('#') == kNone ? 3
                                                                              : kNone;
-      if (plain_words_in(words) < least_words) throw damaged(line, number);
+      if (plain_words_in(words) < least_words) throw cut_row(lines_, number - 1, kPerf);
       if (!block.readings.empty()) end_block();
     } else if (!block.readings.empty()) {
       continue_row(line, number);
@@ -265,6 +263,7 @@ class TextParser {
     in_comment_ = in_intervals_ = false;
   }
 
+  const Lines& lines_;
   RecognizeBy by_;
   ParsedFile& parsed_;
   std::vector<Block> blocks_;
@@ -277,7 +276,7 @@ class TextParser {
 }  // namespace
 
 void find_perf_text(const Lines& lines, RecognizeBy by, ParsedFile& parsed) {
-  TextParser parser{by, parsed};
+  TextParser parser{lines, by, parsed};
   for (size_t index = 0; index < lines.size(); ++index)
     parser.take(without_cell_marks(lines[index]), index + 1);
   parser.finish();

@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <csignal>
+#include <cstring>
 #include <map>
 #include <set>
 #include <span>
@@ -22,6 +24,9 @@ Amount amount_of(const Reading& reading, std::string_view tool, std::optional<ch
     return error_at(reading.line,
                     fmt::format("{} for {} {}", excerpt(reading.value), excerpt(reading.event), problem));
   };
+  // PAPI and likwid print a counter that went backwards with a sign.
+  if (tool != kCsv && reading.value.starts_with('-') && looks_like_number(reading.value.substr(1)))
+    return kCeiling;
   const std::optional<Amount> point = parse_amount(reading.value, '.'),
                               comma = parse_amount(reading.value, ',');
   if (!point && !comma) {
@@ -77,52 +82,80 @@ std::optional<char> decimal_mark(std::span<const Block> blocks) {
   return point == comma ? std::nullopt : std::optional{point ? '.' : ','};
 }
 
-// With no unit, old versions of perf print a clock in milliseconds with six decimals, and new ones in whole
-// nanoseconds.
-void settle_clock_unit(const Reading& reading, Amount& amount, std::string& unit) {
-  const size_t mark = reading.value.find_last_of(".,");
-  const bool has_decimals = amount % kOne != 0 || (mark != kNone && reading.value.size() - mark == 7);
-  if (!has_decimals && !reading.event.ends_with("-msecs")) amount /= 1'000'000;
-  unit = "msec";
+void add_figure(Total& total, const Reading& reading, std::string_view tool, std::optional<char> mark) {
+  const Spelling spelling = read_spelling(reading.event);
+  const bool is_count = reading.unit.empty() && !spelling.is_time && (spelling.is_known || tool != kCsv);
+  Amount amount = amount_of(reading, tool, mark, is_count) * (reading.is_negative ? -1 : 1);
+  total.unit = reading.unit;
+  // With no unit, old versions of perf print a clock in milliseconds with six decimals, and new ones in whole
+  // nanoseconds.
+  const bool names_unit = reading.event.ends_with("-msecs");
+  if (total.unit.empty() && (names_unit || (tool == kPerf && spelling.is_clock()))) {
+    const size_t point = reading.value.find_last_of(".,");
+    const bool has_decimals = amount % kOne != 0 || (point != kNone && reading.value.size() - point == 7);
+    if (!has_decimals && !names_unit) amount /= 1'000'000;
+    total.unit = "msec";
+  }
+  total.amount = std::min(total.amount.value_or(0) + amount, kCeiling);
+  ++total.parts;
+}
+
+// One run can count an event twice, as perf does for each metric that needs it. Returns each run's best
+// reading of each event, with the number of that run within the block.
+std::vector<std::pair<const Reading*, size_t>> distinct_readings(const Block& block) {
+  std::vector<std::pair<const Reading*, size_t>> kept;
+  std::map<std::array<std::string_view, 3>, size_t> latest;  // In this interval, as a place in `kept`.
+  size_t first = 0, runs = 0;                                // An interval's first event begins each run.
+  const auto key_of = [](const Reading& one) {
+    return std::array<std::string_view, 3>{one.event, one.cgroup, one.place};
+  };
+  const auto rank = [](const Reading& one) { return std::pair{!one.value.starts_with('<'), one.running}; };
+  for (const Reading& reading : block.readings) {
+    if (reading.event.empty()) throw error_at(reading.line, "this row names no event");
+    if (!kept.empty() && kept[first].first->interval != reading.interval) {
+      latest.clear();
+      first = kept.size();
+      runs = 0;
+    }
+    if (first == kept.size() || key_of(*kept[first].first) == key_of(reading)) ++runs;
+    const auto [entry, is_new] = latest.try_emplace(key_of(reading), kept.size());
+    const size_t repeat = is_new ? 0 : kept[entry->second].second + 1;
+    const Reading* const before = is_new ? nullptr : kept[entry->second].first;
+    // With no "# started on", the rows of runs with other events may follow at once, and have other figures.
+    const bool is_in_run = before && block.tool == kPerf && repeat >= runs &&
+                           (!block.follows_at_once || before->value == reading.value);
+    if (is_in_run || (before && block.is_one_run)) {
+      if (rank(reading) > rank(*before)) kept[entry->second].first = &reading;
+      continue;
+    }
+    entry->second = kept.size();
+    kept.emplace_back(&reading, repeat);
+  }
+  return kept;
 }
 
 // In the order of the file.
 std::vector<Total> totals_of(const Block& block, std::optional<char> mark) {
-  using View = std::string_view;
   check_last_interval(block);
   std::vector<Total> totals;
-  std::map<std::tuple<View, View, size_t>, size_t> places;  // By event, cgroup and repeat.
-  std::map<std::tuple<View, View, View>, size_t> seen;      // In this interval: by event, cgroup and place.
-  View interval;
+  std::map<std::tuple<std::string_view, std::string_view, size_t>, size_t> places;
   // perf leaves out the noise of an event that had none.
   const bool repeated = std::ranges::any_of(block.readings, &Reading::repeated);
-  for (const Reading& reading : block.readings) {
-    if (reading.event.empty()) throw error_at(reading.line, "this row names no event");
-    if (std::exchange(interval, reading.interval) != reading.interval) seen.clear();
-    const size_t repeat = seen[{reading.event, reading.cgroup, reading.place}]++;
-    const auto [entry, is_new] = places.try_emplace({reading.event, reading.cgroup, repeat}, totals.size());
-    if (is_new)
-      totals.push_back({reading.event, reading.cgroup, reading.unit, repeat, reading.line, reading.rings});
+  for (const auto& [reading, repeat] : distinct_readings(block)) {
+    const auto [entry, is_new] = places.try_emplace({reading->event, reading->cgroup, repeat}, totals.size());
+    if (is_new) totals.push_back({*reading, repeat});
     Total& total = totals[entry->second];
-    if (reading.value == kNotSupported) continue;
+    if (reading->value == kNotSupported) continue;
     total.supported = true;
     total.repeated = repeated;
-    total.has_failed |= reading.has_failed;
     // An interval in which the program slept is not counted, yet loses nothing. One with no counter does.
-    total.scaled |= reading.scaled;
-    total.running = std::min(total.running, reading.running);
-    if (reading.value == kNotCounted) continue;
-    if (!reading.caveat.empty()) total.caveat = reading.caveat;
-    const Spelling spelling = read_spelling(reading.event);
-    const bool is_count =
-        reading.unit.empty() && !spelling.is_time && (spelling.is_known || block.tool != kCsv);
-    Amount amount = amount_of(reading, block.tool, mark, is_count);
-    if (reading.is_negative) amount = -amount;
-    total.unit = reading.unit;
-    if (total.unit.empty() && (block.tool == kPerf ? spelling.is_clock() : reading.event.ends_with("-msecs")))
-      settle_clock_unit(reading, amount, total.unit);
-    total.amount = std::min(total.amount.value_or(0) + amount, kCeiling);
-    ++total.parts;
+    total.add_doubts(*reading);
+    if (reading->value == kUnknownValue) total.value = kUnknownValue;
+    if (total.value == kUnknownValue) {
+      total.amount.reset();
+    } else if (reading->value != kNotCounted) {
+      add_figure(total, *reading, block.tool, mark);
+    }
   }
   return totals;
 }
@@ -136,6 +169,13 @@ bool is_summary(const std::vector<Total>& sums, const std::vector<Total>& totals
 
 }  // namespace
 
+void Total::add_doubts(const Reading& part) {
+  scaled |= part.scaled;
+  repeated |= part.repeated;
+  running = std::min(running, part.running);
+  if (!part.caveat.empty()) caveat = part.caveat;
+}
+
 void add_unheaded(std::vector<Block>& blocks, Reading reading, bool restarted) {
   const std::string* before = blocks.empty() ? nullptr : &blocks.back().readings.back().interval;
   const bool same_run = before != nullptr && !restarted && before->empty() == reading.interval.empty() &&
@@ -145,6 +185,35 @@ void add_unheaded(std::vector<Block>& blocks, Reading reading, bool restarted) {
 }
 
 bool starts_perf_run(std::string_view line) { return line.find("# started on") != kNone; }
+
+// perf prints "PROGRAM: SIGNAL" after a run's intervals and before its totals. A shell that perf started
+// prints the signal alone.
+void find_perf_signals(const Lines& lines, std::vector<Block>& blocks) {
+  std::set<std::string, std::less<>> signals{strsignal(SIGXCPU), strsignal(SIGXFSZ), strsignal(SIGSYS)};
+  for (int signal = SIGHUP; signal <= SIGTERM; ++signal) signals.emplace(strsignal(signal));
+  std::map<size_t, Block*> by_last_line;
+  for (Block& block : blocks) {
+    if (block.tool == kPerf) by_last_line[block.readings.back().line] = &block;
+  }
+  for (size_t number = 1; number <= lines.size() && !by_last_line.empty(); ++number) {
+    const std::string text = without_cell_marks(lines[number - 1]);
+    const std::string_view line = std::string_view{text}.substr(0, text.find(" (core dumped)"));
+    const size_t colon = line.rfind(':');
+    const std::string_view signal = trim(line.substr(colon + 1));
+    if (!signals.contains(signal)) continue;
+    const auto blame = [&](Block& block) {
+      const std::string program = block.command.substr(0, block.command.find(' '));
+      if (!block.system_wide && (colon == kNone || line.substr(0, colon).ends_with(program)))
+        block.failure = fmt::format("a signal ended the program: {}, in line {}", signal, number);
+    };
+    const auto next = by_last_line.lower_bound(number);
+    const Reading* const start = next == by_last_line.end() ? nullptr : next->second->readings.data();
+    if (start && (start->interval.empty() || start->line < number)) blame(*next->second);
+    if (next == by_last_line.begin() || (start && start->line < number)) continue;
+    if (Block& before = *std::prev(next)->second; !start || !before.readings[0].interval.empty())
+      blame(before);
+  }
+}
 
 bool is_single_place(std::string_view word) {
   const size_t dash = word.rfind('-');
@@ -162,56 +231,47 @@ bool is_group_place(std::string_view word) {
   return true;
 }
 
-std::vector<Invocation> invocations_in(const std::vector<Block>& blocks) {
+void add_up(std::vector<Block>& blocks) {
   const std::optional<char> file_mark = decimal_mark(blocks);
-  std::vector<Invocation> all;
-  bool after_intervals = false;
-  for (const Block& block : blocks) {
+  std::vector<Block> kept;
+  for (Block& block : blocks) {
     const std::optional<char> mark = decimal_mark({&block, 1});
-    Invocation next{block.tool,
-                    block.command,
-                    block.name,
-                    block.system_wide,
-                    totals_of(block, mark ? mark : file_mark),
-                    block.region,
-                    block.is_from_model};
-    const bool has_intervals = !block.readings[0].interval.empty();
-    if (after_intervals && !has_intervals && block.follows_at_once &&
-        is_summary(all.back().totals, next.totals)) {
-      all.pop_back();
-    }
-    all.push_back(std::move(next));
-    after_intervals = has_intervals;
+    block.totals = totals_of(block, mark ? mark : file_mark);
+    const bool ends_intervals = !kept.empty() && !kept.back().readings[0].interval.empty() &&
+                                block.readings[0].interval.empty() && block.follows_at_once;
+    if (ends_intervals && is_summary(kept.back().totals, block.totals)) kept.pop_back();
+    kept.push_back(std::move(block));
   }
-  return all;
+  blocks = std::move(kept);
 }
 
-// The program's file name, or the whole command where that would not tell two commands apart.
-void give_names(std::vector<Invocation>& all, const Path& source,
-                const std::optional<std::string>& benchmark) {
-  const auto program_of = [](std::string_view command) {
-    return Path{take_until(command, " ")}.filename().string();
+// The program's file name. It keeps its folder or its arguments where another of that name has others.
+void give_names(std::vector<Block>& blocks, const Path& source, const std::optional<std::string>& benchmark) {
+  const auto split = [](const std::string& command) {
+    const size_t space = std::min(command.find(' '), command.size());
+    return std::pair{Path{command.substr(0, space)}.lexically_normal(), command.substr(space)};
   };
-  const auto arguments_of = [](const std::string& command) {
-    return command.substr(std::min(command.find(' '), command.size()));
-  };
-  std::map<std::string, std::set<std::string>> arguments;
-  std::set<std::string> subjects;
-  for (const Invocation& each : all) {
-    const std::string rest = arguments_of(each.command);
-    arguments[program_of(each.command)].insert(rest);
-    if (!(each.name + each.command).empty()) subjects.insert(each.name + program_of(each.command) + rest);
+  std::map<std::pair<std::string_view, Path>, std::set<Path>> paths;  // By tool and file name.
+  std::map<Path, std::set<std::string>> arguments;
+  for (const Block& block : blocks) {
+    const auto [path, rest] = split(block.command);
+    paths[{block.tool, path.filename()}].insert(path);
+    arguments[path.filename()].insert(rest);
   }
-  if (benchmark && subjects.size() > 1) {
+  std::set<std::string> names;
+  for (Block& block : blocks) {
+    const auto [path, rest] = split(block.command);
+    const Path file = path.filename();
+    if (block.name.empty())
+      block.name = (paths[{block.tool, file}].size() > 1 ? path : file).string() +
+                   (arguments[file].size() > 1 ? rest : "");
+    if (!block.name.empty()) names.insert(block.name);
+    if (benchmark || block.name.empty())
+      block.name = benchmark.value_or(source == "-" ? "stdin" : source.stem().string());
+  }
+  if (benchmark && names.size() > 1) {
     throw InputError{fmt::format("--benchmark names one program, but here are {} and {}: split the file",
-                                 excerpt(*subjects.begin()), excerpt(*subjects.rbegin()))};
-  }
-  for (Invocation& each : all) {
-    const std::string program = program_of(each.command);
-    if (benchmark) each.name = *benchmark;
-    if (each.name.empty())
-      each.name = program + (arguments[program].size() > 1 ? arguments_of(each.command) : "");
-    if (each.name.empty()) each.name = source == "-" ? "stdin" : source.stem().string();
+                                 excerpt(*names.begin()), excerpt(*names.rbegin()))};
   }
 }
 

@@ -13,7 +13,9 @@
 
 namespace barecount::import {
 
-inline constexpr std::string_view kNotSupported = "<not supported>", kNotCounted = "<not counted>";
+// A part that is not counted adds nothing to a sum. One that is unknown leaves the sum with no figure.
+inline constexpr std::string_view kNotSupported = "<not supported>", kNotCounted = "<not counted>",
+                                  kUnknownValue = "<unknown>";
 // For `other_numbers`, where a tool prints the same in every locale.
 inline constexpr const char* kShowsDecimalPoint = "0.0";
 
@@ -27,7 +29,18 @@ struct Reading {
   std::optional<Rings> rings{};  // Where the tool gives them apart from the name.
   std::string_view caveat{};     // Another reason why it is an estimate.
   bool is_negative = false;      // `value` has no sign.
-  bool has_failed = false;
+  std::string_view failure{};    // Why no figure of this count can be trusted.
+};
+
+// The sum of one event's readings in one run. `running` is the least of theirs.
+struct Total : Reading {
+  size_t repeat = 0;  // Counts up where a block holds several runs.
+  std::optional<Amount> amount{};
+  size_t parts = 0;  // The intervals, CPUs or threads that were summed.
+  bool supported = false;
+
+  // Takes on whatever makes `part` an estimate.
+  void add_doubts(const Reading& part);
 };
 
 // The output of one run of a tool.
@@ -41,12 +54,15 @@ struct Block {
   bool follows_at_once = false;              // Nothing says that a new run began, so it may be a summary.
   bool system_wide = false;
   bool is_from_model = false;  // As the `source` column of our own CSV says.
+  bool is_one_run = false;     // Otherwise an event that comes again may be the next run's.
+  std::string failure{};       // As where a signal ended the program.
+  std::vector<Total> totals{};
 };
 
 struct ParsedFile {
   std::vector<Block> blocks;
-  std::vector<size_t> stray_lines;  // They look like readings, but stand outside any tool's output.
-  size_t first_metric_line = 0;
+  std::vector<size_t> stray_lines;    // They look like readings, but stand outside any tool's output.
+  std::optional<InputError> unclear;  // The refusal, should the file turn out to hold no counts.
 };
 
 // Rows are recognized by a tool's heading or fixed columns. If a file has neither, as when a few rows were
@@ -67,40 +83,19 @@ void find_table(const Lines& lines, RecognizeBy by, ParsedFile& parsed);
 // run.
 void add_unheaded(std::vector<Block>& blocks, Reading reading, bool restarted);
 bool starts_perf_run(std::string_view line);
+// Fails each of perf's blocks whose program a signal ended.
+void find_perf_signals(const Lines& lines, std::vector<Block>& blocks);
 
 // CPU3, or a thread as NAME-ID.
 bool is_single_place(std::string_view word);
 // S0, S0-D0-C1, N0 and the like. The number of CPUs follows these.
 bool is_group_place(std::string_view word);
 
-// Of one event in one run.
-struct Total {
-  std::string event, cgroup, unit;
-  size_t repeat = 0;  // Counts up where a block gives the same event again.
-  size_t line = 0;
-  std::optional<Rings> rings{};
-  std::string_view caveat{};
-  std::optional<Amount> amount{};
-  bool supported = false, scaled = false, repeated = false, has_failed = false;
-  double running = 100;  // The least of its parts.
-  size_t parts = 0;      // The intervals, CPUs or threads that were summed.
-};
-
-// One run of a tool.
-struct Invocation {
-  std::string_view tool;
-  std::string command, name;
-  bool system_wide;
-  std::vector<Total> totals;
-  std::string region{};
-  bool is_from_model = false;
-};
-
-// An InputError if a number is malformed or ambiguous.
-std::vector<Invocation> invocations_in(const std::vector<Block>& blocks);
+// Gives each block its totals, and drops the intervals that a summary repeats. An InputError if a number is
+// malformed or ambiguous.
+void add_up(std::vector<Block>& blocks);
 
 // `benchmark`, or else the name in the output, or else the file's.
-void give_names(std::vector<Invocation>& all, const Path& source,
-                const std::optional<std::string>& benchmark);
+void give_names(std::vector<Block>& blocks, const Path& source, const std::optional<std::string>& benchmark);
 
 }  // namespace barecount::import

@@ -34,19 +34,15 @@ constexpr std::pair<std::string_view, std::string_view> kAliases[] = {
     {"branch_instructions_retired", "branches"}};
 
 // The letters are those of perf-list(1), "Event modifiers".
-bool take_modifiers(std::string_view letters, Spelling& spelling) {
-  if (letters.empty() || letters.find_first_not_of("ukhIGHpPSDWebR") != kNone) return false;
-  const bool user = letters.find('u') != kNone, kernel = letters.find('k') != kNone;
-  if (user || kernel) spelling.rings = user && kernel ? Rings::Both : user ? Rings::User : Rings::Kernel;
-  if (letters.find('G') != kNone && letters.find('H') == kNone) spelling.scope = ":G";
-  if (letters.find('h') != kNone && spelling.scope.empty()) spelling.scope = ":h";
-  return true;
-}
+bool are_modifiers(std::string_view letters) { return letters.find_first_not_of("ukhIGHpPSDWebRX") == kNone; }
 
-std::string_view without_modifiers(std::string_view name, Spelling& spelling) {
-  for (size_t colon = 0; (colon = name.rfind(':')) != kNone;) {
-    if (!take_modifiers(name.substr(colon + 1), spelling)) break;
-    name = name.substr(0, colon);
+// Adds them to `letters`, where libpfm4's u=1 and k=1 become u and k.
+std::string_view without_modifiers(std::string_view name, std::string& letters) {
+  for (size_t colon = 0; (colon = name.rfind(':')) != kNone; name = name.substr(0, colon)) {
+    const std::string_view last = name.substr(colon + 1);
+    const bool is_off = last == "u=0" || last == "k=0";
+    if (last.empty() || (!are_modifiers(last) && !is_off && last != "u=1" && last != "k=1")) break;
+    if (!is_off) letters += last;
   }
   return name;
 }
@@ -58,26 +54,30 @@ bool take_core_pmu(std::string_view pmu, Spelling& spelling) {
 }
 
 // PMU/NAME/MODIFIERS, PMU/NAME:MODIFIERS/ or NAME:MODIFIERS [PMU].
-std::string_view bare_name(std::string_view event, Spelling& spelling) {
+std::string_view bare_name(std::string_view event, Spelling& spelling, std::string& letters) {
   if (const size_t open = event.find(" ["); open != kNone && event.ends_with(']')) {
     if (take_core_pmu(event.substr(open + 2, event.size() - open - 3), spelling))
       event = event.substr(0, open);
   }
-  event = without_modifiers(event, spelling);
+  event = without_modifiers(event, letters);
   const size_t first = event.find('/'), last = event.rfind('/');
   if (first == last) return event;
   spelling.is_known = event.find(' ') == kNone && first > 0;
-  take_modifiers(event.substr(last + 1), spelling);
+  if (are_modifiers(event.substr(last + 1))) letters += event.substr(last + 1);
   if (!take_core_pmu(event.substr(0, first), spelling)) return event.substr(0, last + 1);
-  return without_modifiers(event.substr(first + 1, last - first - 1), spelling);
+  return without_modifiers(event.substr(first + 1, last - first - 1), letters);
 }
 
 }  // namespace
 
 Spelling read_spelling(std::string_view event) {
   Spelling spelling;
-  std::string& name = spelling.name = lower_case(bare_name(event, spelling));
-  if (spelling.rings && spelling.scope == ":h") spelling.scope = {};  // x86 has no such ring to add.
+  std::string letters;
+  std::string& name = spelling.name = lower_case(bare_name(event, spelling, letters));
+  const auto has = [&](char letter) { return letters.find(letter) != kNone; };
+  if (has('u') || has('k')) spelling.rings = !has('k') ? Rings::User : has('u') ? Rings::Both : Rings::Kernel;
+  // Beside u or k, h adds nothing: x86 has no such ring.
+  spelling.scope = has('G') && !has('H') ? ":G" : has('h') && !spelling.rings ? ":h" : "";
   for (const auto& [alias, usual] : kAliases) {
     if (name == alias) name = usual;
   }

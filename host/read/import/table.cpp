@@ -129,7 +129,7 @@ void find_table(const Lines& lines, RecognizeBy by, ParsedFile& parsed) {
          .event = event,
          .caveat = status == name_of(Verdict::Estimate) ? "was an estimate when the file was written" : "",
          .is_negative = is_negative,
-         .has_failed = status == name_of(RefusalKind::Failed)});
+         .failure = status == name_of(RefusalKind::Failed) ? "it had failed when the file was written" : ""});
   }
   if (layout && layout->benchmark != kAbsent && blocks.empty())
     throw error_at(lines.size(), "no rows follow the header");

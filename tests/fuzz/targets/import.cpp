@@ -5,6 +5,7 @@
 
 #include "host/compare/load.h"
 #include "host/system/strings.h"
+#include "host/system/terminal.h"
 #include "tests/fuzz/target.h"
 #include "tests/support/record.h"
 
@@ -38,7 +39,7 @@ bool check(std::string_view input) {
     loader.add(record);
     if (record.type == "count")
       check_count(testing::Record::parse(record.json()).value(),
-                  lower_case(decode_text(input)).find("source") != std::string::npos);
+                  lower_case(without_escapes(input)).find("source") != std::string::npos);
   }
   loader.finish();
   REQUIRE(last_type == "end" && results.problems.empty());

@@ -18,7 +18,6 @@ bool check(std::string_view input) {
     std::string_view list = step->run.value().settings.events;
     REQUIRE(take_item(list) == item && list.empty());
   }
-  if (input.find('\0') != std::string_view::npos) return true;  // with_crlf would break UTF-16.
   REQUIRE(read_nanobench_file(file_with(with_crlf(input))) == items);
   return true;
 }

@@ -29,7 +29,7 @@ void check_round_trip_through_codes(std::string_view records) {
   QrPages book;
   for (unsigned page = 0; page < pages.count(); ++page) book.add(pages.next(), "page");
   Collector direct, decoded;
-  book.read(decoded);
+  book.take_runs(decoded);
   LogReader reader{direct, LogReader::Takes::Frames};
   reader.feed(records);
   reader.finish();
@@ -41,7 +41,7 @@ void check_as_code(std::string_view text) {
   const uLong crc = crc32_z(0, reinterpret_cast<const Bytef*>(text.data()), text.size());
   QrPages book;
   Collector found;
-  if (is_accepted([&] { book.add(fmt::format("{}/{:08X}", text, crc), "page"); })) book.read(found);
+  if (is_accepted([&] { book.add(fmt::format("{}/{:08X}", text, crc), "page"); })) book.take_runs(found);
 }
 
 bool check(std::string_view input) {
