@@ -99,7 +99,9 @@ Name EventKeys::key_of(const LoadedMachine& machine, CoreType core_type, const E
   const bool is_difference = terms.minus || minus_code;
   std::string key =
       term_key(machine, core_type, terms.plus, is_difference ? std::nullopt : event.meaning, code);
-  if (is_difference) key += " - " + term_key(machine, core_type, terms.minus.value_or(""), {}, minus_code);
+  if (is_difference)
+    key += (terms.is_sum ? " + " : " - ") +
+           term_key(machine, core_type, terms.minus.value_or(""), {}, minus_code);
   return entry->second = names_(key.append(import::read_spelling(terms.plus).scope));
 }
 

@@ -98,7 +98,7 @@ std::string expand_item(std::string_view item, const EventData& data) {
   const ItemText text = value_or_refuse(split_difference(item));
   std::string expanded = expand_term(text.plus, data);
   if (!text.minus) return expanded;
-  // The minus sign keeps its spacing, but a line end there would break the plan's line.
+  // The sign keeps its spacing, but a line end there would break the plan's line.
   std::ranges::replace_copy_if(
       item.substr(text.plus.size(), item.size() - text.plus.size() - text.minus->size()),
       std::back_inserter(expanded), is_space, ' ');
@@ -109,7 +109,7 @@ std::string expand_item(std::string_view item, const EventData& data) {
 std::string with_modifiers(std::string_view event, std::string_view letters) {
   if (letters.empty()) return std::string{event};
   const Term term = value_or_refuse(parse_term(event));
-  const bool has_own = event.find('/') != event.npos || term.name != event;
+  const bool has_own = event.find('/') != event.npos || (term.name != event && event.find('=') == event.npos);
   return as_string(event, has_own ? "" : ":", letters);
 }
 
@@ -130,7 +130,7 @@ void take_group(std::string_view& list, std::vector<std::string>& items) {
     if (member.empty()) continue;
     const ItemText text = value_or_refuse(split_difference(member));
     items.push_back(with_modifiers(text.plus, letters));
-    if (text.minus) items.back() += " - " + with_modifiers(*text.minus, letters);
+    if (text.minus) items.back() += (text.is_sum ? " + " : " - ") + with_modifiers(*text.minus, letters);
   }
 }
 

@@ -10,7 +10,6 @@
 #include <memory>
 
 #include "host/errors.h"
-#include "host/system/strings.h"
 #include "kernel/core/cpu/microarchitecture.h"
 #include "kernel/core/events/netburst_code.h"
 #include "kernel/core/events/select.h"
@@ -139,11 +138,7 @@ std::optional<NativeCode> encode_native(const std::string& table, std::string_vi
   }
   const std::unique_ptr<char, void (*)(void*)> freed{formatted, std::free};
 
-  const bool is_netburst = table.starts_with("netburst");
-  const uint64_t rings = is_netburst ? netburst::kEscrRings : select_bits::kUser | select_bits::kKernel;
-  if ((words[0] & rings) != rings)
-    throw InputError(as_string("write the rings of ", Quoted{name}, " last, as :u, :k or :uk"));
-  if (!is_netburst) {
+  if (!table.starts_with("netburst")) {
     return NativeCode{corrected_code(table, name, words[0] & ~select_bits::kControl),
                       result.count > 1 ? std::optional{words[1]} : std::nullopt, false,
                       without_table_and_modifiers(formatted)};

@@ -21,7 +21,7 @@ struct NativeCode {
   std::string full_name = {};  // With its default unit masks, and without modifiers.
 };
 
-// Nothing where the table lacks the name. Throws InputError if the name sets rings in libpfm4's own way.
+// Nothing where the table lacks the name. Any rings in the name are left out of the code.
 std::optional<NativeCode> encode_native(const std::string& table, std::string_view name);
 
 struct NativeEvent {

@@ -59,9 +59,10 @@ std::vector<std::string> closest(std::string_view name, const std::set<std::stri
 }
 
 std::optional<std::string> as_difference(std::string_view name) {
-  for (size_t at = name.find('-'); at != std::string_view::npos; at = name.find('-', at + 1)) {
+  for (size_t at = name.find_first_of("-+"); at != std::string_view::npos;
+       at = name.find_first_of("-+", at + 1)) {
     const std::string_view plus = name.substr(0, at), minus = name.substr(at + 1);
-    if (find_portable(plus) && find_portable(minus)) return fmt::format("'{} - {}'", plus, minus);
+    if (find_portable(plus) && find_portable(minus)) return fmt::format("'{} {} {}'", plus, name[at], minus);
   }
   return std::nullopt;
 }

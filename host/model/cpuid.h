@@ -30,6 +30,7 @@ struct Signature {
 
   bool is_intel() const { return vendor == "GenuineIntel"; }
   bool is_amd() const { return vendor == "AuthenticAMD" || vendor == "HygonGenuine"; }
+  bool is_zhaoxin() const { return vendor == "CentaurHauls" || vendor == "  Shanghai  "; }
 };
 
 class Cpuid {

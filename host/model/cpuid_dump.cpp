@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <optional>
 #include <vector>
 
@@ -38,73 +39,55 @@ std::vector<Word> words_of(std::string_view text) {
   return words;
 }
 
-// `0x` and at least that many digits: fewer mean that the text was cut.
-std::optional<uint32_t> hex_at(const std::vector<Word>& words, size_t index, size_t least_digits) {
+// Hexadecimal, with at least that many digits: fewer mean that the text was cut.
+std::optional<uint32_t> hex_at(const std::vector<Word>& words, size_t index, std::string_view prefix,
+                               size_t least_digits) {
   if (index >= words.size()) return std::nullopt;
-  const std::string& text = words[index].text;
-  if (!text.starts_with("0x") || text.size() < 2 + least_digits) return std::nullopt;
-  const std::optional<uint64_t> value = parse_number(text);
+  const std::string_view text = words[index].text;
+  if (!text.starts_with(prefix) || text.size() < prefix.size() + least_digits) return std::nullopt;
+  const std::optional<uint64_t> value = parse_digits(text.substr(prefix.size()), 16);
   return value && *value <= UINT32_MAX ? std::optional{static_cast<uint32_t>(*value)} : std::nullopt;
 }
 
-std::optional<CpuidLeaf> registers_at(const std::vector<Word>& words, size_t index) {
-  CpuidLeaf leaf;
-  for (const auto& [name, target] :
-       {std::pair{"eax", &leaf.eax}, {"ebx", &leaf.ebx}, {"ecx", &leaf.ecx}, {"edx", &leaf.edx}}) {
-    const std::optional<uint32_t> value = hex_at(words, index + 1, 8);
-    if (!value || words[index].text != name) return std::nullopt;
-    *target = *value;
-    index += 2;
-  }
-  return leaf;
-}
-
-InputError cut_leaf(const std::string& name, unsigned line, uint32_t leaf) {
-  return InputError{fmt::format("{}, line {}: CPUID leaf {:#x} lacks its four registers of 8 digits each",
-                                name, line, leaf)};
-}
-
-// An entry is a leaf, a subleaf (which old versions of cpuid leave out), and four registers.
-Cpuid parse(const std::vector<Word>& words, const std::string& name) {
-  Cpuid cpuid;
-  for (size_t i = 0; i < words.size(); ++i) {
-    const std::optional<uint32_t> leaf = hex_at(words, i, 8);
-    if (!leaf) continue;
-    const std::optional<uint32_t> subleaf = hex_at(words, i + 1, 1);
-    const size_t first_register = i + (subleaf ? 2 : 1);
-    const std::optional<CpuidLeaf> registers = registers_at(words, first_register);
-    if (!registers) {
-      if (first_register >= words.size() || words[first_register].text != "eax") continue;
-      throw cut_leaf(name, words[i].line, *leaf);
-    }
-    if (leaf == 0U && cpuid.was_set(0)) break;
-    if (!cpuid.was_set(*leaf, subleaf.value_or(0))) cpuid.at(*leaf, subleaf.value_or(0)) = *registers;
-    i = first_register + 7;
-  }
-  return cpuid;
-}
-
-// "CPUID LEAF: EAX-EBX-ECX-EDX [SL NN]". Old dumps name no subleaf, and repeat the leaf for each.
-Cpuid parse_aida(const std::vector<Word>& words, const std::string& name) {
-  const auto digits_at = [&](size_t index) {
-    return index < words.size() ? parse_digits(words[index].text, 16) : std::nullopt;
+// `cpuid -r` prints "0xLEAF 0xSUBLEAF: eax=0xEAX ...", and AIDA64 "CPUID LEAF: EAX-EBX-ECX-EDX [SL SUBLEAF]".
+// Old versions of both name no subleaf, and repeat the leaf for each. Leaf 0 begins each core.
+std::vector<Cpuid> parse(const std::vector<Word>& words, const std::string& name) {
+  const auto is_word = [&](size_t index, std::string_view text) {
+    return index < words.size() && words[index].text == text;
   };
-  const auto is_register = [&](size_t index) { return digits_at(index) && words[index].text.size() == 8; };
-  const auto value_at = [&](size_t index) { return static_cast<uint32_t>(*digits_at(index)); };
-  Cpuid cpuid;
+  constexpr std::array kRegisters{"eax", "ebx", "ecx", "edx"};
+  std::vector<Cpuid> cores(1);
   std::map<uint32_t, uint32_t> repeats;
-  for (size_t i = 0; i < words.size(); ++i) {
-    if (words[i].text != "cpuid" || !is_register(i + 1) || !digits_at(i + 2)) continue;
-    const uint32_t leaf = value_at(i + 1);
-    if (!is_register(i + 2) || !is_register(i + 3) || !is_register(i + 4) || !is_register(i + 5))
-      throw cut_leaf(name, words[i].line, leaf);
-    if (leaf == 0 && cpuid.was_set(0)) break;
-    const bool names_subleaf = digits_at(i + 7) && words[i + 6].text == "sl";
-    const uint32_t subleaf = names_subleaf ? value_at(i + 7) : repeats[leaf]++;
-    if (!cpuid.was_set(leaf, subleaf))
-      cpuid.at(leaf, subleaf) = {value_at(i + 2), value_at(i + 3), value_at(i + 4), value_at(i + 5)};
+  for (size_t at = 0; at < words.size(); ++at) {
+    const bool is_aida = at > 0 && is_word(at - 1, "cpuid") && !words[at].text.starts_with("0x");
+    const std::string_view prefix = is_aida ? "" : "0x";
+    const std::optional<uint32_t> leaf = hex_at(words, at, prefix, 8);
+    if (!leaf) continue;
+    std::optional<uint32_t> subleaf = is_aida ? std::nullopt : hex_at(words, at + 1, prefix, 1);
+    size_t next = at + (subleaf ? 2 : 1);
+    if (is_aida ? !hex_at(words, next, prefix, 1) : !is_word(next, "eax")) continue;
+    std::array<uint32_t, 4> values{};
+    for (size_t index = 0; index < values.size(); ++index) {
+      const bool is_named = is_aida || is_word(next++, kRegisters[index]);
+      const std::optional<uint32_t> value = hex_at(words, next++, prefix, 8);
+      if (!is_named || !value) {
+        throw InputError{
+            fmt::format("{}, line {}: CPUID leaf {:#x} lacks its four registers of 8 digits each", name,
+                        words[at].line, *leaf)};
+      }
+      values[index] = *value;
+    }
+    if (is_aida && is_word(next, "sl")) subleaf = hex_at(words, next + 1, prefix, 1);
+    if (leaf == 0U && cores.back().was_set(0)) {
+      cores.emplace_back();
+      repeats.clear();
+    }
+    if (!subleaf) subleaf = repeats[*leaf]++;
+    if (!cores.back().was_set(*leaf, *subleaf))
+      cores.back().at(*leaf, *subleaf) = {values[0], values[1], values[2], values[3]};
+    at = next - 1;
   }
-  return cpuid;
+  return cores;
 }
 
 // A missing leaf would read as zeros, and make this a different CPU.
@@ -113,6 +96,7 @@ std::optional<uint32_t> missing_leaf(const Cpuid& cpuid) {
   const Signature signature = cpuid.signature();
   std::vector<uint32_t> needed{7, 0x8000'0001};
   if (signature.is_intel()) needed.insert(needed.end(), {0xA, 0x1A, 0x23});
+  if (signature.is_zhaoxin()) needed.push_back(0xA);
   if (signature.is_amd()) needed.push_back(0x8000'0022);
   for (const uint32_t leaf : needed) {
     if (cpuid.has_leaf(leaf) && !cpuid.was_set(leaf)) return leaf;
@@ -124,21 +108,24 @@ std::optional<uint32_t> missing_leaf(const Cpuid& cpuid) {
 
 }  // namespace
 
-Cpuid read_cpuid_dump(const std::filesystem::path& path) {
+std::vector<Cpuid> read_cpuid_dump(const std::filesystem::path& path) {
   const std::string name = path.string();
   std::string bytes = read_file(path, kMostBytes);
   std::erase(bytes, '\0');
-  const std::vector<Word> words = words_of(bytes);
-  Cpuid cpuid = parse(words, name);
-  if (!cpuid.was_set(0)) cpuid = parse_aida(words, name);
-  if (!cpuid.was_set(0)) {
-    throw InputError(fmt::format("{} holds no raw CPUID leaf 0; save the output of `cpuid -1 -r`", name));
+  std::vector<Cpuid> cores;
+  for (const Cpuid& core : parse(words_of(bytes), name)) {
+    if (!core.was_set(0))
+      throw InputError(fmt::format("{} holds no raw CPUID leaf 0; save the output of `cpuid -1 -r`", name));
+    if (const std::optional<uint32_t> leaf = missing_leaf(core)) {
+      throw InputError(
+          fmt::format("{} lacks CPUID leaf {:#x}; save the whole output of `cpuid -1 -r`", name, *leaf));
+    }
+    // Leaf 0x1A gives the core's type in the top byte.
+    const auto type_of = [](const Cpuid& one) { return one.get(0x1A).eax >> 24; };
+    if (std::ranges::count(cores, type_of(core), type_of) == 0) cores.push_back(core);
+    if ((core.get(7).edx & kHybrid) == 0 || cores.size() == 2) break;
   }
-  if (const std::optional<uint32_t> leaf = missing_leaf(cpuid)) {
-    throw InputError(
-        fmt::format("{} lacks CPUID leaf {:#x}; save the whole output of `cpuid -1 -r`", name, *leaf));
-  }
-  return cpuid;
+  return cores;
 }
 
 }  // namespace barecount::model

@@ -2,12 +2,13 @@
 #pragma once
 
 #include <filesystem>
+#include <vector>
 
 #include "host/model/cpuid.h"
 
 namespace barecount::model {
 
-// Takes the first core of a dump that holds several. Throws InputError.
-Cpuid read_cpuid_dump(const std::filesystem::path& path);
+// The first core of each type. Throws InputError.
+std::vector<Cpuid> read_cpuid_dump(const std::filesystem::path& path);
 
 }  // namespace barecount::model

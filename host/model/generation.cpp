@@ -168,6 +168,9 @@ bool is_netburst(const Signature& signature) { return signature.is_intel() && si
 
 Generation generation_of(const Signature& signature) {
   if (signature.is_amd()) return amd_generation(signature);
+  // Linux's events/zhaoxin/core.c: Wudaokou, and then Lujiazui.
+  if (signature.is_zhaoxin())
+    return {.events = {{0xC0, kInstructions}, {signature.model == 0x1B ? 0x0700U : 0x28U, kBranches}}};
   if (!signature.is_intel()) return {};
   if (is_netburst(signature)) return {.errata = Errata::Netburst};
   if (signature.family != 6) return {.counts_smis = signature.family > 0xF};

@@ -146,7 +146,8 @@ std::unique_ptr<SimulatedPmu> make_pmu(const Cpuid& cpuid, const Options& option
   const Signature signature = cpuid.signature();
   if (signature.is_amd() && signature.family >= 6) return make_amd_pmu(cpuid, options);
   if (is_netburst(signature)) return make_netburst_pmu(cpuid, options);
-  if (is_p6(signature) || (signature.is_intel() && field(cpuid.get(0xA).eax, 7, 0) != 0)) {
+  if (is_p6(signature) ||
+      ((signature.is_intel() || signature.is_zhaoxin()) && field(cpuid.get(0xA).eax, 7, 0) != 0)) {
     return make_intel_pmu(cpuid, options);
   }
   return std::make_unique<SimulatedPmu>(signature, options);

@@ -132,7 +132,7 @@ Profile find_profile(const std::string& name_or_dump_path) {
     return *found;
   // A file comes before options, because its name may hold a comma.
   if (std::error_code ignored; std::filesystem::exists(text, ignored))
-    return {std::filesystem::path{text}.filename(), "CPUID from " + text, {read_cpuid_dump(text)}};
+    return {std::filesystem::path{text}.filename(), "CPUID from " + text, read_cpuid_dump(text)};
   const size_t comma = text.rfind(',');
   if (comma == std::string::npos) {
     throw InputError(

@@ -54,6 +54,17 @@ TEST(EventLists, EachEventOfALongListGetsItsOwnCount) {
   expect_refused(results.count("two", "r1100", "a"), "unsupported", "event number 0");
 }
 
+TEST(EventLists, ASumAddsBothCountsAndSubtractsBothCosts) {
+  const Script script{[](Execution& run) { run.region("a", {{"instructions", 100}, {"branches", 7}}); }};
+  const Results results =
+      run_plan(costly({{"p", script}}), "events instructions + branches,instructions - branches\nrun p");
+  const Record sum = results.count("p", "instructions + branches", "a");
+  expect_samples(sum, 107);
+  EXPECT_EQ(sum.number("correction"), 4 + 1);
+  EXPECT_EQ(sum.text("sum"), "true");
+  expect_samples(results.count("p", "instructions - branches", "a"), 93);
+}
+
 TEST(Calibration, SubtractsEachTransitionAsOftenAsItHappened) {
   const Results results = run_plan(costly({{"two", two_regions()}}), "events instructions\nrun two");
   expect_samples(results.count("two", "instructions", "a"), 10);

@@ -139,6 +139,18 @@ TEST(CpuidDump, ReadsTheLayoutOfAida64) {
   expect_error([&] { from_dump(rows.substr(0, rows.size() - 4)); }, "line 6");
 }
 
+TEST(CpuidDump, GivesACoreForEachType) {
+  const std::string p_core = read_file("tests/samples/cpuid/meteor-lake-pcore.txt", 1 << 16),
+                    e_core = read_file("tests/samples/cpuid/meteor-lake-ecore.txt", 1 << 16);
+  const Profile profile = from_dump(p_core + p_core + e_core + e_core);
+  ASSERT_EQ(profile.cores, 2U);
+  EXPECT_EQ(simulated_cpu(profile, 0)->cpuid(0x1A, 0).eax, 0x4000'0002);
+  EXPECT_EQ(simulated_cpu(profile, 1)->cpuid(0x1A, 0).eax, 0x2000'0002);
+  EXPECT_EQ(from_dump(p_core + p_core).cores, 1U);
+  EXPECT_EQ(from_dump(kDump + kDump).cores, 1U);
+  expect_error([&] { from_dump(p_core + replaced(e_core, ".*0x0000001a 0x00.*\n", "")); }, "leaf 0x1a");
+}
+
 TEST(CpuidDump, TakesOptionsAndACommaInItsName) {
   EXPECT_TRUE(from_dump(kDump, "old,pc.txt").options.miscounts);
   EXPECT_FALSE(from_dump(kDump, "old,pc.txt", ",miscounts=off").options.miscounts);

@@ -154,39 +154,54 @@ TEST(Detect, DrivesZhaoxinAndHygon) {
   EXPECT_EQ(hygon.event("conditional-branches").code, 0xD1);
 }
 
-TEST(Identity, KnowsEachRecordedCpu) {
-  const std::map<std::string, std::string_view> cores{{"alder-lake-ecore", "Gracemont"},
-                                                      {"alder-lake-pcore", "Golden Cove"},
-                                                      {"arrow-lake-ecore", "Skymont"},
-                                                      {"arrow-lake-pcore", "Lion Cove"},
-                                                      {"atom-diamondville", "Bonnell"},
-                                                      {"core-duo-yonah", "Core Duo"},
-                                                      {"core2-merom", "Core 2"},
-                                                      {"core2-yorkfield", "Core 2"},
+// Leaf 1's EAX and leaf 0x1A's, from Linux's intel-family.h and cpu/amd.c.
+TEST(Identity, KnowsACoreOfEachGeneration) {
+  for (const auto& [signature, core_type, name] :
+       std::vector<std::tuple<uint32_t, uint32_t, std::string_view>>{{0x686, 0, "P6"},
+                                                                     {0xF29, 0, "NetBurst"},
+                                                                     {0xF41, 0, "NetBurst"},
+                                                                     {0x6E8, 0, "Core Duo"},
+                                                                     {0x1'0677, 0, "Core 2"},
+                                                                     {0x1'06C2, 0, "Bonnell"},
+                                                                     {0x1'06A5, 0, "Nehalem"},
+                                                                     {0x2'06A7, 0, "Sandy Bridge"},
+                                                                     {0x5'06E3, 0, "Skylake"},
+                                                                     {0x7'06E5, 0, "Ice Lake"},
+                                                                     {0x8'06F8, 0, "Golden Cove"},
+                                                                     {0x9'0672, 0x4000'0001, "Golden Cove"},
+                                                                     {0x9'0672, 0x2000'0001, "Gracemont"},
+                                                                     {0xC'0662, 0x4000'0003, "Lion Cove"},
+                                                                     {0xC'0662, 0x2000'0003, "Skymont"}}) {
+    FakeCpu cpu = core_type != 0 ? alder_lake(core_type) : skylake();
+    cpu.leaf(1, 0).eax = signature;
+    EXPECT_EQ(identify_cpu(cpu).microarchitecture, name) << std::hex << signature;
+  }
+  for (const auto& [signature, name] : std::map<uint32_t, std::string_view>{{0x6A0, "K7"},
+                                                                            {0x2'0FF2, "K8"},
+                                                                            {0x10'0F23, "Phenom (10h)"},
+                                                                            {0x60'0F20, "Bulldozer (15h)"},
+                                                                            {0x87'0F10, "Zen 2"},
+                                                                            {0xA2'0F10, "Zen 3"},
+                                                                            {0xA6'0F12, "Zen 4"},
+                                                                            {0xB4'0F40, "Zen 5"}}) {
+    FakeCpu cpu = amd_legacy(signature);
+    EXPECT_EQ(identify_cpu(cpu).microarchitecture, name) << std::hex << signature;
+  }
+}
+
+TEST(Identity, KnowsEachSampleDump) {
+  const std::map<std::string, std::string_view> cores{{"core2-merom", "Core 2"},
                                                       {"goldmont", "Goldmont"},
                                                       {"haswell", "Haswell"},
-                                                      {"ice-lake", "Ice Lake"},
-                                                      {"k7-barton", "K7"},
                                                       {"k7-thoroughbred", "K7"},
-                                                      {"k8-venice", "K8"},
                                                       {"meteor-lake-ecore", "Crestmont"},
                                                       {"meteor-lake-pcore", "Redwood Cove"},
-                                                      {"nehalem-bloomfield", "Nehalem"},
-                                                      {"pentium3-coppermine", "P6"},
                                                       {"pentium4-cedar-mill", "NetBurst"},
-                                                      {"pentium4-northwood", "NetBurst"},
-                                                      {"pentium4-prescott", "NetBurst"},
-                                                      {"phenom-agena", "Phenom (10h)"},
-                                                      {"piledriver-vishera", "Bulldozer (15h)"},
                                                       {"raptor-lake-ecore", "Gracemont"},
-                                                      {"sandy-bridge", "Sandy Bridge"},
-                                                      {"sapphire-rapids", "Golden Cove"},
-                                                      {"skylake", "Skylake"},
-                                                      {"zen2-matisse", "Zen 2"},
                                                       {"zen3-cezanne", "Zen 3"},
-                                                      {"zen3-vermeer", "Zen 3"},
-                                                      {"zen4-raphael", "Zen 4"},
-                                                      {"zen5-granite-ridge", "Zen 5"}};
+                                                      {"zhaoxin-lujiazui", "Lujiazui"},
+                                                      {"zhaoxin-wudaokou", "Wudaokou"}};
+  EXPECT_EQ(testing::sample_files("cpuid").size(), cores.size());
   for (const Path& file : testing::sample_files("cpuid")) {
     FakeCpu cpu = pentium3();
     std::ifstream dump{file};

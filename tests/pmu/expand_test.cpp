@@ -49,6 +49,44 @@ TEST(Expand, TakesThePublishedNames) {
   EXPECT_EQ(skylake().event(expand_events({"skl::UOPS_ISSUED:ANY:c=1:i"})).code, 0x0180'010E);
 }
 
+// libpfm4's pfm_get_os_event_encoding(3): a ring that is not named is off once another is.
+TEST(Expand, TakesLibpfmsRingsWhereverTheyStand) {
+  for (const auto& [attributes, rings] : std::map<std::string, Rings>{{":c=1:u=1:k=1", Rings::Both},
+                                                                      {":k=1:u=1:c=1", Rings::Both},
+                                                                      {":u:c=1:k", Rings::Both},
+                                                                      {":c=1:U:K", Rings::Both},
+                                                                      {".u=1.k=1.c=1", Rings::Both},
+                                                                      {":c=1:k=1", Rings::Kernel},
+                                                                      {":k:c=1", Rings::Kernel},
+                                                                      {":u=0:k=y:c=1", Rings::Kernel},
+                                                                      {":c=1:u=1:k=0", Rings::User},
+                                                                      {":u=1:c=1", Rings::User}}) {
+    const CounterEvent event = skylake().event(expand_events({"UOPS_ISSUED:ANY" + attributes}));
+    EXPECT_EQ(event.code, 0x0100'010E) << attributes;
+    EXPECT_EQ(event.rings, rings) << attributes;
+  }
+  for (const char* item :
+       {"branches:u:k", "BR_INST_RETIRED:ALL_BRANCHES:u=1:k=1", "{rc4:u=1}:k", "cpu/branches:k:u/"})
+    EXPECT_EQ(skylake().event(expand_events({item})), skylake().event("branches:uk")) << item;
+  EXPECT_EQ(pentium4().event(expand_events({"instr_retired:k=1:NBOGUSNTAG:NBOGUSTAG"})),
+            pentium4().event("instructions:k"));
+}
+
+TEST(Expand, ANameOfPerfsOrPapisIsUnsupportedByItself) {
+  for (const char* item : {"tx-commit",          "el-abort",          "slots",
+                           "cpu/slots/",         "topdown-retiring",  "mem-stores:u",
+                           "cycles-ct",          "LLC-misses",        "cgroup-switches",
+                           "msr/aperf/",         "power/energy-pkg/", "uncore_imc/event=1,umask=2/",
+                           "sched:sched_switch", "PAPI_BR_NTK",       "PAPI_BR_TKN",
+                           "papi_l3_tcm",        "PAPI_L2_STM",       "PAPI_CA_SNP",
+                           "PAPI_TLB_IM",        "PAPI_FPU_IDL",      "PAPI_FUL_CCY",
+                           "PAPI_VEC_DP",        "PAPI_DP_OPS",       "PAPI_LST_INS"}) {
+    const std::vector<std::string> items = split_event_lists({expand_events({"instructions", item})});
+    ASSERT_EQ(items.size(), 2) << item;
+    EXPECT_HOLDS(skylake().why_not(items[1]), "barecount has no code for");
+  }
+}
+
 TEST(Expand, AFixedCountersNameBecomesItsArchitecturalCode) {
   EXPECT_EQ(ice_lake().event(expand_events({"INST_RETIRED.ANY"})).code, 0xC0);
   EXPECT_EQ(skylake().event(expand_events({"INST_RETIRED.ANY"})).code, 0xC0);
@@ -118,7 +156,7 @@ TEST(Expand, SuggestsWhatWasMeant) {
                                           {"BACLEARZ:X", "did you mean BACLEARS?"},
                                           {"branches-far-branches", "'branches - far-branches'"},
                                           {"0x1c4", "r1c4"},
-                                          {"INST_RETIRED:ANY_P:u=1:k=0", "last, as :u"},
+                                          {"loads+stores", "'loads + stores'"},
                                           {"zzzzzzzz", "barecount list events"}}) {
     EXPECT_HOLDS(refusal(option), advice);
   }

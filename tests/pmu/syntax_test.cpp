@@ -43,6 +43,16 @@ TEST(EventList, TakesRingsAndDifferences) {
   EXPECT_EQ(cpu.event("A:B:k{skl=0xc4}").rings, Rings::Kernel);
 }
 
+TEST(EventList, TakesASum) {
+  FakeCpu cpu = skylake();
+  const ResolvedEvent sum = cpu.pmu().resolve("X{skl+icl=0x81d0} + stores").value();
+  EXPECT_EQ(name_of(sum.plus.meaning), "loads");
+  EXPECT_EQ(name_of(sum.minus.value_or(CounterEvent{}).meaning), "stores");
+  EXPECT_TRUE(sum.is_sum);
+  EXPECT_FALSE(cpu.pmu().resolve("loads - stores").value().is_sum);
+  EXPECT_EQ(split_event_lists({"{loads + stores}:k"}), std::vector<std::string>{"loads:k + stores:k"});
+}
+
 TEST(EventList, PerfsAndPapisNamesMeanPortableEvents) {
   FakeCpu cpu = skylake();
   for (const auto& [name, meaning] :
@@ -106,7 +116,9 @@ TEST(EventList, EachMistakeNamesItsCause) {
                                           {"cpu/event=0xb7,period=1/", "'period' is not supported"},
                                           {"cpu/event=1,cmask=256/", "0 to 0xff"},
                                           {"cpu/cycles,cmask=1/", "portable name"},
-                                          {"uncore_imc/event=1/", "not a core event"},
+                                          {"msr/aperf", "closing /"},
+                                          {"X:u=0", "no ring"},
+                                          {"cycles + loads - stores", "exactly two"},
                                           {"C4.11.Alone", "'Alone'"},
                                           {"B7.01.MSR_RSP0=1.MSR_PF=1", "one second register"},
                                           {"C4.11.INV=0", "'INV=0'"},

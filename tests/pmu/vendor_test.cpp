@@ -193,15 +193,15 @@ TEST(Vendor, EveryBundledEventHasItsFilesCodeAndCounters) {
 
 TEST(Vendor, EveryEventOfAPerfmonFolderHasItsFilesCodeAndCounters) {
   EXPECT_EQ(check_folder("tests/samples/perfmon", EventData::with_folder("tests/samples/perfmon")), 1);
-  const Path intels = "../shared/samples/perfmon";
-  if (exists(intels)) EXPECT_GE(check_folder(intels, EventData::with_folder(intels)), 1);
 }
 
-// Each of our own codes must be one that the vendor lists for that core, by a name that fits.
-TEST(Vendor, PortableCodesOfTheNewestCoresAreIntels) {
-  const Path intels = "../shared/samples/perfmon";
-  if (!exists(intels)) GTEST_SKIP() << "no copy of Intel's perfmon in " << intels;
+// Debian's Linux has no full list for these cores. Each of our own codes must be one that Intel lists for
+// that core, by a name that fits.
+TEST(Vendor, CodesOfTheNewestCoresAreIntels) {
+  const char* const intels = std::getenv("BARECOUNT_PERFMON");
+  if (intels == nullptr) GTEST_SKIP() << "BARECOUNT_PERFMON names no clone of github.com/intel/perfmon";
   const auto data = EventData::with_folder(intels);
+  EXPECT_GE(check_folder(intels, data), 6);
   for (const auto& [signature, leaf_1a] :
        std::vector<std::pair<uint32_t, uint32_t>>{{0xC'0662, 0x4000'0003},
                                                   {0xC'0662, 0x2000'0003},

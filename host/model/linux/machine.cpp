@@ -21,9 +21,9 @@ void check_profile_for_linux(const Profile& profile) {
                      " has no long mode, which Debian's kernel needs: see `barecount list cpus`"};
   }
   if (profile.cores != 1) {
-    throw InputError{
-        profile.name +
-        " has several cores, and the model follows Linux on one: use alderlake-p or alderlake-e"};
+    throw InputError{profile.name +
+                     " has several cores, and the model follows Linux on one: use alderlake-p, alderlake-e "
+                     "or one core's dump"};
   }
 }
 

@@ -94,7 +94,7 @@ Spelling read_spelling(std::string_view event) {
   if (spelling.code) *spelling.code &= ~kControlBits;
   spelling.is_time = name.ends_with("-clock") || name.ends_with("_time");
   spelling.is_known = spelling.is_known || spelling.meaning || spelling.code || is_perf_software_name(name) ||
-                      is_perf_cache_name(name) || name.starts_with("papi_");
+                      is_unmapped_name(name) || name.starts_with("papi_");
   return spelling;
 }
 

@@ -100,7 +100,7 @@ Text<60> code_cell(const EventFields& event, bool is_netburst) {
     is_netburst ? put(text, code) : put_perf_name(text, code, rings == Rings::User ? std::nullopt : rings);
   };
   event.code ? put_code(*event.code, event.rings) : put(text, '-');
-  if (event.minus_code) put(text, '-');
+  if (event.minus_code) put(text, event.is_sum ? '+' : '-');
   if (event.minus_code) put_code(*event.minus_code, event.minus_rings ? event.minus_rings : event.rings);
   return text;
 }

@@ -111,12 +111,13 @@ void describe_event(CountRecord& count, const EventRow& row) {
     count.caveat = row.software->caveat;
   }
   if (!row.event) return;
-  const auto& [plus, minus] = *row.event;
+  const auto& [plus, minus, is_sum] = *row.event;
   count.event.rings = plus.rings;
   count.event.code = Hex{plus.code};
   if (!minus) count.event.meaning = plus.meaning;
   if (plus.second.msr != 0) count.event.config1 = Hex{plus.second.value};
   if (minus && minus->second.msr != 0) count.event.minus_config1 = Hex{minus->second.value};
+  if (is_sum) count.event.is_sum = true;
   if (minus) count.event.minus_code = Hex{minus->code};
   if (minus && minus->rings != plus.rings) count.event.minus_rings = minus->rings;
   count.caveat = plus.caveat.empty() && minus ? minus->caveat : plus.caveat;

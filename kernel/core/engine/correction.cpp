@@ -43,8 +43,10 @@ Status correct(const EventReadings& readings, const TransitionSet& subtracted, A
       is_below_cost |= term.readings[sample] < cost.least;
       return cost;
     };
-    const Cost cost = cost_of(readings.plus) - (readings.minus ? cost_of(*readings.minus) : Cost{});
-    raw[sample] = readings.plus.readings[sample] - (readings.minus ? readings.minus->readings[sample] : 0);
+    const Cost cost =
+        cost_of(readings.plus) + (readings.minus ? cost_of(*readings.minus) * readings.sign : Cost{});
+    raw[sample] = readings.plus.readings[sample] +
+                  (readings.minus ? readings.minus->readings[sample] * readings.sign : 0);
     net[sample] = raw[sample] - cost.least;
     range = {std::min(range.least, cost.least), std::max(range.most, cost.most), range.exact && cost.exact};
   }

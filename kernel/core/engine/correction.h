@@ -22,6 +22,7 @@ struct EventReadings {
   std::optional<TermReadings> minus;
   std::span<const Dose> doses;
   bool is_region_difference = false;  // And so it can be below 0.
+  int64_t sign = -1;                  // Of `minus`.
 };
 
 // Fills the cell's samples, raw readings, and correction or cost range. Only `subtracted` are.

@@ -31,7 +31,8 @@ std::optional<int64_t> stated_count(const Program& program, const ResolvedEvent&
   const auto plus = stated_count(program, event.plus);
   const auto minus = event.minus ? stated_count(program, *event.minus) : 0;
   if (!plus || !minus) return std::nullopt;
-  return static_cast<int64_t>(static_cast<uint64_t>(*plus) - static_cast<uint64_t>(*minus));
+  return static_cast<int64_t>(static_cast<uint64_t>(*plus) +
+                              static_cast<uint64_t>(*minus) * static_cast<uint64_t>(event.sign()));
 }
 
 }  // namespace barecount

@@ -79,7 +79,7 @@ Status PassRunner::subtract_host_exits(const Member& member, Figures& figures) c
   };
   const std::optional<int64_t> plus = each(member.plus), minus = member.minus ? each(*member.minus) : 0;
   if (!plus || !minus) return Done{};
-  figures.per_host_exit = *plus - *minus;
+  figures.per_host_exit = *plus + *minus * member.sign;
   const DoseSeries* const exits = figures.dose(Cause::HostExits);
   if (!exits || figures.cost_range) return Done{};
   const std::span<int64_t> rest = TRY(context_.arena.take<int64_t>(samples_));

@@ -30,6 +30,7 @@ PassRunner::PassRunner(const EngineContext& context, Calibrator& calibrator, Ben
     members_.push_back({index, 0, std::nullopt});
     if (row.software) continue;
     members_.back().plus = assign(row.placement->counter, row.event->plus);
+    members_.back().sign = row.event->sign();
     if (row.event->minus) members_.back().minus = assign(row.placement->minus_counter, *row.event->minus);
   }
   if (context.host) add_witness();
@@ -182,7 +183,7 @@ Status PassRunner::fill_cell(const Member& member, size_t region,
   const ItemText spelling = row.software ? ItemText{} : TRY(split_difference(row.item));
   const auto copies = region == kCopiesRegionIndex ? benchmark_.program->notes.copies() : std::nullopt;
   EventReadings event{term(region, member.plus, spelling.plus), std::nullopt, doses(region),
-                      copies.has_value()};
+                      copies.has_value(), member.sign};
   if (member.minus) event.minus = term(region, *member.minus, *spelling.minus);
   for (const TermReadings& each : {event.plus, event.minus.value_or(event.plus)}) {
     if (each.calibration && each.calibration->counts == false)
@@ -214,7 +215,7 @@ Status PassRunner::fill_cell(const Member& member, size_t region,
     return Done{};
   }
   // More copies cannot do less. An event that is itself a difference can fall, though.
-  if (median(figures->samples) < 0 && !member.minus) {
+  if (median(figures->samples) < 0 && (!member.minus || member.sign > 0)) {
     const Reason why = Reason::of("twice the copies read less, ", Grouped{median(twice->raw)}, " against ",
                                   Grouped{median(once->raw)},
                                   ", so their share is below the noise: raise --loop or --unroll");
@@ -267,7 +268,7 @@ Result<std::span<const DisturbedSample>> PassRunner::disturbed_samples(const Mem
     const SetAside& aside = set_aside_[index];
     const Integers of_region = aside.readings.subspan(region * pass_.size());
     samples[index] = aside.causes;
-    samples[index].raw = of_region[member.plus] - (member.minus ? of_region[*member.minus] : 0);
+    samples[index].raw = of_region[member.plus] + (member.minus ? of_region[*member.minus] * member.sign : 0);
   }
   return std::span<const DisturbedSample>{samples};
 }

@@ -19,6 +19,7 @@ class PassRunner final : SampleObserver {
     size_t row;
     size_t plus;  // Positions in the readings.
     std::optional<size_t> minus;
+    int64_t sign = -1;  // Of `minus`.
   };
 
   size_t assign(unsigned counter, const CounterEvent& event);

@@ -37,7 +37,7 @@ bool has_same_code(const EventFields& left, const EventFields& right, uint64_t i
                       value(event.minus_config1)};
   };
   return left.code && codes(left) == codes(right) && left.rings == right.rings &&
-         left.minus_rings == right.minus_rings;
+         left.minus_rings == right.minus_rings && left.is_sum == right.is_sum;
 }
 
 class Screener {

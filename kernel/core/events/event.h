@@ -45,10 +45,13 @@ struct CounterEvent {
   bool operator==(const CounterEvent&) const = default;
 };
 
-// One event, or the difference of two that are counted in the same pass.
+// One event, or the difference or sum of two that are counted in the same pass.
 struct ResolvedEvent {
   CounterEvent plus;
   std::optional<CounterEvent> minus;
+  bool is_sum = false;  // `minus` is then added.
+
+  int64_t sign() const { return is_sum ? 1 : -1; }
 };
 
 // An item's name in reports: the user's spelling.

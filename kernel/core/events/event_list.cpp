@@ -15,7 +15,8 @@ Result<uint64_t> check_item(std::string_view item) {
   const ItemText text = TRY(split_difference(item));
   const Term plus = TRY(parse_term(text.plus));
   if (text.minus && (plus.is_many() || TRY(parse_term(*text.minus)).is_many()))
-    return fail("a difference takes two single events, and no pattern or range, unlike ", Quoted{item});
+    return fail("a difference or a sum takes two single events, and no pattern or range, unlike ",
+                Quoted{item});
   if (without_braces<kMaxLabelBytes>(item).is_cut())
     return fail("an event may have at most ", kMaxLabelBytes, " bytes, unlike ", Quoted{item});
   if (plus.kind != Term::Kind::Range) return uint64_t{1};

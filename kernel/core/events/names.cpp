@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "kernel/core/base/text.h"
+#include "kernel/core/events/event_list.h"
 
 namespace barecount {
 namespace {
@@ -57,9 +58,16 @@ constexpr PortableName kNames[] = {
     {ItlbMisses, "iTLB-load-misses", "ITLB miss", "Page walks for instructions", {L1iMisses, DtlbWalks, Cycles}},
 };
 
-constexpr std::string_view kPerfCaches[] = {"L1-dcache", "L1-icache", "LLC", "dTLB", "iTLB", "node"};
+constexpr std::string_view kPerfCaches[] = {"L1-dcache", "L1-icache", "l1d", "l1i", "LLC", "dTLB", "iTLB", "branch", "node"};
 constexpr std::string_view kPerfAccesses[] = {
-    "-loads", "-load-misses", "-stores", "-store-misses", "-prefetches", "-prefetch-misses"};
+    "-loads", "-load-misses", "-stores", "-store-misses", "-prefetches", "-prefetch-misses", "-misses"};
+// Patterns: the names of Linux's events/intel/core.c, perf's other software events and usual tracepoints, and the
+// presets of PAPI's papiStdEventDefs.h.
+constexpr std::string_view kUnmapped =
+    "slots topdown-* tx-* el-* cycles-t cycles-ct mem-loads mem-loads-aux mem-stores cgroup-switches dummy bpf-output "
+    "sched:* syscalls:* raw_syscalls:* irq:* irq_vectors:* nmi:* exceptions:* signal:* timer:* kmem:* kvm:* block:* "
+    "PAPI_L?_?C? PAPI_L?_LDM PAPI_L?_STM PAPI_CA_??? PAPI_TLB_?? PAPI_BTAC_M PAPI_PRF_DM PAPI_??U_IDL PAPI_CSR_??? "
+    "PAPI_MEM_?CY PAPI_??L_?CY PAPI_BR_??? PAPI_???_INS PAPI_TOT_IIS PAPI_RES_STL PAPI_FP_STAL PAPI_?P_OPS PAPI_VEC_?P";
 constexpr std::string_view kPerfSoftware[] = {
     "cpu-clock", "task-clock", "page-faults", "faults", "minor-faults", "major-faults", "context-switches", "cs",
     "cpu-migrations", "migrations", "alignment-faults", "emulation-faults", "duration_time", "user_time", "system_time"};
@@ -94,7 +102,10 @@ std::optional<Portable> find_portable(std::string_view name) {
   return std::nullopt;
 }
 
-bool is_perf_cache_name(std::string_view name) {
+bool is_unmapped_name(std::string_view name) {
+  for (std::string_view patterns = kUnmapped; !patterns.empty();) {
+    if (matches_pattern(take_until(patterns, " "), name)) return true;
+  }
   return std::any_of(std::begin(kPerfCaches), std::end(kPerfCaches), [&](std::string_view cache) {
     return equal_ignoring_case(name.substr(0, cache.size()), cache) &&
            is_among(name.substr(cache.size()), kPerfAccesses);

@@ -36,8 +36,8 @@ std::string_view name_of(std::optional<Portable> event);
 // By name or alias, in any letter case.
 std::optional<Portable> find_portable(std::string_view name);
 
-// perf's generic cache names that have no portable event, such as LLC-loads.
-bool is_perf_cache_name(std::string_view name);
+// A name that perf or PAPI knows and that has no portable event, such as LLC-loads or PAPI_BR_NTK.
+bool is_unmapped_name(std::string_view name);
 // Events that Linux itself counts, such as page-faults.
 bool is_perf_software_name(std::string_view name);
 

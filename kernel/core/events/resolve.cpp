@@ -67,10 +67,9 @@ class EventResolver {
       case Term::Kind::Portable: return portable(about(term.portable));
       case Term::Kind::Raw: return raw(completed(term));
       case Term::Kind::Native: return native(term);
-      case Term::Kind::PerfCache:
-        return fail("barecount has no code for perf's ", Quoted{term.name}, " on ", the_cpu(cpu_),
-                    ": use a native name or a raw code; the nearest portable events are cache-references, "
-                    "cache-misses, l1d-replacements and dtlb-walks");
+      case Term::Kind::Unmapped:
+        return fail("barecount has no code for ", Quoted{term.name}, " on ", the_cpu(cpu_),
+                    ": use a native name or a raw code of the core's own PMU");
       case Term::Kind::Software:
         return fail(Quoted{term.name}, " is counted by Linux, not by the CPU: `barecount linux` counts it");
       case Term::Kind::Pattern:
@@ -235,7 +234,7 @@ Result<ResolvedEvent> resolve_item(const CpuIdentity& cpu, const CoreEvents& eve
                                    std::string_view item) {
   const EventResolver resolver{cpu, events, rules};
   const ItemText text = TRY(split_difference(item));
-  ResolvedEvent event{TRY(resolver.resolve(text.plus)), std::nullopt};
+  ResolvedEvent event{TRY(resolver.resolve(text.plus)), std::nullopt, text.is_sum};
   if (text.minus) event.minus = TRY(resolver.resolve(*text.minus));
   const auto takes_first = [](const CounterEvent& side) {
     return side.second.msr == address_of(Msr::MSR_OFFCORE_RSP_0);

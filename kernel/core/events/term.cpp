@@ -12,20 +12,39 @@ Failure bad_modifier(std::string_view modifier, std::string_view text) {
               " is not supported: use :u, :k or :uk");
 }
 
-Term named(std::string_view text) {
-  Term term;
-  term.name = text;
+// perf gives the rings as letters at the end. libpfm4 takes u, k, u=1 or k=0 anywhere among its attributes,
+// and those in the middle stay in the name.
+Result<Term> named(std::string_view text) {
+  std::string_view rest = text;
+  bool user = false, kernel = false, excludes_user = false;
   if (const size_t colon = text.rfind(':'); colon != kNone) {
     const std::string_view name = text.substr(0, colon), letters = text.substr(colon + 1);
     // After a native name, letters such as SP or HW are one of libpfm4's unit masks.
     const bool are_modifiers = letters.find_first_of("ukUK") != kNone ||
                                letters.find_first_not_of('p') == kNone || find_portable(name) ||
                                parse_raw(name);
-    if (const auto rings = parse_modifiers(letters); rings && are_modifiers) {
-      term.rings = *rings;
-      term.name = name;
+    if (parse_modifiers(letters) && are_modifiers) {
+      user = letters.find_first_of("uU") != kNone;
+      kernel = letters.find_first_of("kK") != kNone;
+      rest = name;
     }
   }
+  Term term;
+  for (term.name = take_until(rest, ":."); !rest.empty();) {
+    std::string_view value = take_until(rest, ":.");
+    const std::string_view so_far{text.begin(), value.end()}, key = take_until(value, "=");
+    const bool is_user = equal_ignoring_case(key, "u"),
+               is_on = value.empty() || value.find_first_of("1yYtT") == 0;
+    if ((is_user || equal_ignoring_case(key, "k")) && value.size() <= 1 &&
+        (is_on || value.find_first_of("0nNfF") == 0)) {
+      (is_user ? user : kernel) = is_on;
+      excludes_user |= is_user && !is_on;
+    } else {
+      term.name = so_far;
+    }
+  }
+  if (excludes_user && !user && !kernel) return fail(Quoted{text}, " counts in no ring: add :k");
+  term.rings = !kernel ? Rings::User : user ? Rings::Both : Rings::Kernel;
   return term;
 }
 
@@ -47,8 +66,8 @@ Status classify(std::string_view name, Term& term) {
   } else if (looks_like_nanobench(name)) {
     term.kind = Term::Kind::Raw;
     term.raw = TRY(parse_nanobench(name));
-  } else if (is_perf_cache_name(name)) {
-    term.kind = Term::Kind::PerfCache;
+  } else if (is_unmapped_name(name)) {
+    term.kind = Term::Kind::Unmapped;
   } else if (is_perf_software_name(name)) {
     term.kind = Term::Kind::Software;
   } else if (is_all(name)) {
@@ -61,14 +80,15 @@ Result<Term> parse_perf_term(std::string_view text) {
   Term term;
   std::string_view rest = term.name = text;
   const std::string_view pmu = take_until(rest, "/");
+  if (rest.find('/') == kNone) return fail(Quoted{text}, " lacks its closing /");
   if (equal_ignoring_case(pmu, "cpu_core")) {
     term.only_on = CoreType::Performance;
   } else if (equal_ignoring_case(pmu, "cpu_atom")) {
     term.only_on = CoreType::Efficient;
   } else if (!equal_ignoring_case(pmu, "cpu")) {
-    return fail(Quoted{text}, " is not a core event: only cpu/, cpu_core/ and cpu_atom/ can be counted");
+    term.kind = Term::Kind::Unmapped;
+    return term;
   }
-  if (rest.find('/') == kNone) return fail(Quoted{text}, " lacks its closing /");
   TRY(parse_perf_fields(take_until(rest, "/"), term));
   if (rest.empty()) return term;
   const auto rings = parse_modifiers(rest.substr(rest.starts_with(':') ? 1 : 0));
@@ -79,7 +99,7 @@ Result<Term> parse_perf_term(std::string_view text) {
 
 Result<Term> parse_expanded(std::string_view text) {
   std::string_view codes = text;
-  Term term = named(take_until(codes, "{"));
+  Term term = TRY(named(take_until(codes, "{")));
   if (term.name.empty()) return fail("a plan takes no {groups}: list the events with commas between");
   if (codes.size() < 2 || codes.find_first_of("{}") != codes.size() - 1 || !codes.ends_with('}')) {
     return fail("the braces in ", Quoted{text}, " must hold its codes, and end the event");
@@ -121,16 +141,16 @@ std::string_view take_item(std::string_view& list) {
 }
 
 Result<ItemText> split_difference(std::string_view item) {
-  // Names have hyphens, so a minus sign is one that has a space beside it.
+  // Names have hyphens, so a sign is one that has a space beside it.
   ItemText text{item, std::nullopt};
-  for (size_t at = item.find('-'); at != kNone; at = item.find('-', at + 1)) {
+  for (size_t at = item.find_first_of("-+"); at != kNone; at = item.find_first_of("-+", at + 1)) {
     const bool spaced =
         (at > 0 && is_space(item[at - 1])) || (at + 1 < item.size() && is_space(item[at + 1]));
     if (!spaced) continue;
     const bool second = text.minus.has_value();
-    text = {trim(item.substr(0, at)), trim(item.substr(at + 1))};
+    text = {trim(item.substr(0, at)), trim(item.substr(at + 1)), item[at] == '+'};
     if (second || text.plus.empty() || text.minus->empty()) {
-      return fail("a difference takes exactly two events, unlike ", Quoted{item});
+      return fail("a difference or a sum takes exactly two events, unlike ", Quoted{item});
     }
   }
   return text;
@@ -146,17 +166,18 @@ Result<Term> parse_term(std::string_view text) {
   }
   if (text.find_first_of("{}") == kNone && text.find('/') != kNone) return parse_perf_term(text);
   if (text.find_first_of(" \t") != kNone) {
-    return fail(Quoted{text}, " holds a space: put commas between events, or ' - ' for a difference");
+    return fail(Quoted{text}, " holds a space: put commas between events, or ' - ' or ' + ' between two");
   }
   if (text.find_first_of("{}") != kNone) return parse_expanded(text);
 
-  Term term = named(text);
+  Term term = TRY(named(text));
   if (term.name.find_first_of("*?") != kNone) {
     term.kind = Term::Kind::Pattern;
     return term;
   }
   std::string_view modifier = term.name;
-  const std::string_view name = take_until(modifier, ":");
+  // A tracepoint's name holds a colon.
+  const std::string_view name = is_unmapped_name(term.name) ? term.name : take_until(modifier, ":");
   TRY(classify(name, term));
   if (term.kind != Term::Kind::Native && name != term.name) return bad_modifier(modifier, text);
   return term;
@@ -167,7 +188,7 @@ Result<Term> parse_term(std::string_view text) {
 std::optional<Rings> parse_modifiers(std::string_view letters) {
   const auto has = [&](std::string_view any) { return letters.find_first_of(any) != kNone; };
   const bool user = has("uU"), kernel = has("kK");
-  if (letters.empty() || letters.find_first_not_of("uUkKhpPSDWeIH") != kNone ||
+  if (letters.empty() || letters.find_first_not_of("uUkKhpPSDWeIHX") != kNone ||
       (has("h") && !user && !kernel))
     return std::nullopt;
   return !kernel ? Rings::User : user ? Rings::Both : Rings::Kernel;

@@ -1,4 +1,4 @@
-// The syntax of an event list: items between commas, each one term or the difference of two.
+// The syntax of an event list: items between commas, each one term, or the difference or sum of two.
 // docs/events.md gives the forms.
 #pragma once
 
@@ -28,11 +28,11 @@ struct Term {
   enum class Kind : uint8_t {
     Portable,
     Raw,
-    Native,     // NAME, or NAME{table+table=code;table=code} with libpfm4's codes, as the host writes it.
-    PerfCache,  // One of perf's names that has no portable event.
-    Software,   // One that Linux itself counts.
-    Pattern,    // `all`, or a name with * or ?.
-    Range,      // r00-rff
+    Native,    // NAME, or NAME{table+table=code;table=code} with libpfm4's codes, as the host writes it.
+    Unmapped,  // One of perf's or PAPI's that has no portable event, or that is not the core's.
+    Software,  // One that Linux itself counts.
+    Pattern,   // `all`, or a name with * or ?.
+    Range,     // r00-rff
   };
   Kind kind = Kind::Native;
   std::string_view name;   // Without rings.
@@ -50,6 +50,7 @@ struct Term {
 struct ItemText {
   std::string_view plus;
   std::optional<std::string_view> minus;
+  bool is_sum = false;  // As in ResolvedEvent.
 };
 
 // Removes and returns the text before the next comma that is outside cpu/.../.

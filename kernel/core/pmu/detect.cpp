@@ -17,6 +17,8 @@ Failure no_pmu(const CpuIdentity& cpu, std::string_view cause) {
     print(reason,
           "Start QEMU with -cpu host, and check that the host has a PMU and that kvm.enable_pmu is Y. "
           "KVM offers no PMU on a host with P-cores and E-cores");
+  } else if (cpu.source == "model") {
+    print(reason, "The model has no working counters for this CPU: see `barecount list cpus`");
   } else if (cpu.source == "vm") {
     print(reason, "Turn on virtual performance counters in ", hypervisor, ", or boot a real PC");
   } else {

@@ -64,6 +64,7 @@ struct EventFields {
   std::optional<Hex> code = {}, minus_code = {};
   std::optional<Rings> minus_rings = {};                // Where they are not the same.
   std::optional<Hex> config1 = {}, minus_config1 = {};  // The value of a second register.
+  std::optional<bool> is_sum = {};                      // The second event is added, and not subtracted.
 
   static void fields(auto& self, auto& field) {
     field("event", self.label);
@@ -74,6 +75,7 @@ struct EventFields {
     field("minus_config1", self.minus_config1);
     field("minus_code", self.minus_code);
     field("minus_ring", self.minus_rings);
+    field("sum", self.is_sum);
   }
 };
 

@@ -205,7 +205,7 @@ class EventEffects {
     // perf lays out NetBurst's codes in another way than we do.
     if (event_.code && !(context_.machine.vendor == "GenuineIntel" && context_.machine.family == 15U)) {
       put_perf_name(perf, *event_.code, event_.rings);
-      if (event_.minus_code) put(perf, " - ");
+      if (event_.minus_code) put(perf, event_.is_sum ? " + " : " - ");
       if (event_.minus_code)
         put_perf_name(perf, *event_.minus_code, event_.minus_rings ? event_.minus_rings : event_.rings);
       print(text, " For perf it is ", perf, '.');

@@ -26,12 +26,12 @@ std::string dump_of(const model::Cpuid& cpuid) {
 
 bool check(std::string_view input) {
   model::Cpuid cpuid;
-  if (!is_accepted([&] { cpuid = model::read_cpuid_dump(file_with(input)); })) return false;
+  if (!is_accepted([&] { cpuid = model::read_cpuid_dump(file_with(input)).front(); })) return false;
   REQUIRE(cpuid.was_set(0) && cpuid.was_set(1));
   REQUIRE(cpuid.signature().vendor.size() <= 12 && cpuid.brand().size() <= 48);
   const std::string dump = dump_of(cpuid);
-  REQUIRE(dump_of(model::read_cpuid_dump(file_with(dump))) == dump);
-  REQUIRE(dump_of(model::read_cpuid_dump(file_with("Text above\n" + with_crlf(input)))) == dump);
+  REQUIRE(dump_of(model::read_cpuid_dump(file_with(dump)).front()) == dump);
+  REQUIRE(dump_of(model::read_cpuid_dump(file_with("Text above\n" + with_crlf(input))).front()) == dump);
 
   std::string option;
   if (is_accepted([&] { option = model::qemu_cpu_option(cpuid); })) REQUIRE(option.find('\0') == option.npos);
