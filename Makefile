@@ -1,5 +1,5 @@
 # make        build/barecount, and the files that it needs in build/lib/barecount
-# make run    boot the quick suite; ARGS='...' goes to `barecount run`
+# make run    boot the quick suite and check it; ARGS='...' goes to `barecount run`
 # make image  build/barecount.img, for a USB stick
 # make compare  explain the counts of a program under Linux, on the model
 # make install, make uninstall, make deb, make portable  see docs/install.md
@@ -312,7 +312,7 @@ LIBRARY_FILES := $(LIB)/events.bin $(LIB)/model.so $(KERNELS) $(LIB)/direct.bin 
 all: $(BUILD)/barecount $(LIBRARY_FILES)
 
 run: all
-	$(BUILD)/barecount run $(if $(findstring --firmware,$(ARGS)),,--firmware bios) $(ARGS)
+	$(BUILD)/barecount run --check $(if $(findstring --firmware,$(ARGS)),,--firmware bios) $(ARGS)
 
 COMPARED := load_store -e instructions,branches
 compare: all

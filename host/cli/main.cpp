@@ -7,7 +7,6 @@
 #include "host/selection/sweeps.h"
 #include "host/system/signals.h"
 #include "host/system/terminal.h"
-#include "host/version.h"
 
 namespace barecount {
 namespace {
@@ -127,11 +126,16 @@ void add_machine(CLI::App& command, MachineOptions& machine) {
       ->needs("--host-kernel");
 }
 
+void add_tap(CLI::App& command, ReportOptions& report) {
+  add_text(command, "--tap", "FILE", "Write each check as TAP; - is standard output", report.document.tap);
+}
+
 void add_report(CLI::App& command, ReportOptions& report) {
   add_text(command, "-o,--output", "FILE", "Write the records as JSON Lines; - is standard output",
            report.output);
   add_text(command, "--csv", "FILE", "Write a row for each sample; - is standard output", report.csv);
-  add_text(command, "--html", "FILE", "Write a page with the answers and plots", report.html);
+  add_text(command, "--html", "FILE", "Write a page with the answers and plots", report.document.html);
+  add_tap(command, report);
   command.add_flag("--rows", report.shows_rows, "Show a study's counts and findings as well as its answer");
   command.add_flag("--check", report.check,
                    "Exit with 1 unless each count that has an expected value is exact");
@@ -230,7 +234,8 @@ void add_compare(CLI::App& compare, CommandLine& line) {
           "Explain a reading against your own count (of instructions)")
       ->allow_extra_args(false)
       ->type_name("[EVENT=]N");
-  add_text(compare, "--html", "FILE", "Write a page with plots", line.report.html);
+  add_text(compare, "--html", "FILE", "Write a page with plots", line.report.document.html);
+  add_tap(compare, line.report);
   add_text(compare, "-o,--output", "FILE", "Write the differences as JSON Lines; - is standard output",
            line.report.output);
 }
@@ -316,11 +321,12 @@ class HelpFormatter : public CLI::Formatter {
 };
 
 int dispatch(std::vector<std::string> words) {
+  CommandLine line;
+  const Invocation& invocation = line.report.document.invocation = Invocation::of(words);
   CLI::App app{"Exact performance counts from an x86 with no operating system.", "barecount"};
   app.require_subcommand(0, 1);
-  app.set_version_flag("--version", std::string{"barecount "} + kVersion, "Print the version and exit");
+  app.set_version_flag("--version", "barecount " + invocation.version, "Print the version and exit");
   app.formatter(std::make_shared<HelpFormatter>(kExamples));
-  CommandLine line;
   for (const auto& command : kSubcommands) {
     CLI::App& subcommand = *app.add_subcommand(command.name, command.summary);
     subcommand.formatter(std::make_shared<HelpFormatter>(command.examples));

@@ -194,13 +194,11 @@ unsigned longest_timeout(std::string_view plan) {
 }
 
 int boot(const BootRequest& request, Report& report) try {
+  report.set_own_run();
   BootMonitor{request, report}.run();
   return report.finish();
 } catch (const Interrupted& interruption) {
-  if (interruption.signal != SIGPIPE) {
-    report.add_problem("interrupted: the results so far are kept");
-    report.finish();
-  }
+  report.finish_early(interruption);
   throw;
 }
 

@@ -40,8 +40,8 @@ int compare_command(const CommandLine& options);
 int export_command(const CommandLine& options);
 int list_command(const CommandLine& options);
 
-// An InputError if -o, --csv or --html would destroy another, one of `inputs`, or the dump that --cpu names.
-// Only `image` may write over an image with saved results, since it sets that aside.
+// An InputError if -o, --csv, --html or --tap would destroy another, one of `inputs`, or the dump that --cpu
+// names. Only `image` may write over an image with saved results, since it sets that aside.
 void check_outputs(const CommandLine& options, std::vector<Path> inputs, bool sets_results_aside = false);
 
 }  // namespace barecount

@@ -19,7 +19,7 @@ int compare_command(const CommandLine& options) {
   check_outputs(options, reader.files());
   std::optional<OutputFile> records, page;
   if (options.report.output) records.emplace(*options.report.output);
-  if (options.report.html) page.emplace(*options.report.html, "--html");
+  if (options.report.document.html) page.emplace(*options.report.document.html, "--html");
 
   compare::LoadedResults results;
   for (const Path& source : sources) {

@@ -38,7 +38,7 @@ int export_command(const CommandLine& options) {
       copy.write(read_file(program, kMaxProgramBytes));
       copy.commit();
     }
-    write_all(STDOUT_FILENO, harmless(target.native()) + '\n', "standard output");
+    write_all(STDOUT_FILENO, escape_for_terminal(target.native()) + '\n', "standard output");
   }
   return 0;
 }

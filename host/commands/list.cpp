@@ -4,6 +4,7 @@
 #include "host/events/listing.h"
 #include "host/model/model.h"
 #include "host/selection/catalog.h"
+#include "host/system/strings.h"
 #include "host/system/terminal.h"
 #include "kernel/core/plan/conditions.h"
 #include "kernel/core/plan/plan.h"
@@ -11,8 +12,15 @@
 namespace barecount {
 namespace {
 
-std::string list_benchmarks() {
-  std::string lines;
+using render::Document, render::Table;
+
+// With no headings, so that each line starts with a name.
+Table list_with(size_t columns) {
+  return {.columns = std::vector<render::TableColumn>(columns), .wraps = false};
+}
+
+void list_benchmarks(Document& document) {
+  Table table = list_with(3);
   for (const Path& file : bundled_programs()) {
     if (file.extension() == kI386Suffix) continue;
     const ProgramInfo info = check_program(file);
@@ -20,14 +28,14 @@ std::string list_benchmarks() {
         joined({info.width == 64 ? "x86-64" : "i386", i386_build(file) ? "i386" : ""}, ", ");
     const std::string size =
         info.parameter ? fmt::format(" [{}={}]", info.parameter->name, info.parameter->default_value) : "";
-    lines += fmt::format("{:<14}  {:<12}  {}{}\n", file.filename().string(), widths, info.summary, size);
+    table.rows.push_back({file.filename().string(), widths, as_string(info.summary, size)});
   }
-  return lines;
+  document.add(table);
 }
 
 // A suite describes itself in the comment on its first line.
-std::string list_suites() {
-  std::string lines;
+void list_suites(Document& document) {
+  Table table = list_with(2);
   for (const Path& file : bundled_suites()) {
     const std::string text = read_file(file, kMaxPlanBytes);
     const std::string summary = text.starts_with("# ") ? text.substr(2, text.find('\n') - 2) : "";
@@ -36,28 +44,27 @@ std::string list_suites() {
       const std::string name{value_or_refuse(step->run).program.view()};
       if (std::ranges::count(names, name) == 0) names.push_back(name);
     }
-    lines += fmt::format("{:<14}  {}\n{:16}{}\n", file.stem().string(), summary, "", joined(names, ", "));
+    table.rows.insert(table.rows.end(), {{file.stem().string(), summary}, {"", joined(names, ", ")}});
   }
-  return lines;
+  document.add(table);
 }
 
-std::string list_conditions() {
-  std::string lines;
-  for (const ConditionKind& kind : condition_kinds()) {
-    lines += fmt::format("{:<20}  {}\n", fmt::format("{}={}", kind.name, kind.values), kind.meaning);
-  }
-  return lines + "\nPrefetchers: " + joined({kPrefetcherNames.begin(), kPrefetcherNames.end()}, ", ") + '\n';
+void list_conditions(Document& document) {
+  Table table = list_with(2);
+  for (const ConditionKind& kind : condition_kinds())
+    table.rows.push_back({fmt::format("{}={}", kind.name, kind.values), kind.meaning});
+  document.add(table);
+  document.add(render::Field{"Prefetchers", joined(kPrefetcherNames, ", ")});
 }
 
-std::string list_cpus() {
-  std::string lines;
-  for (const model::Profile& profile : model::profiles()) {
-    lines += fmt::format("{:<14}  {}\n", profile.name, profile.description);
-  }
-  return lines;
+void list_cpus(Document& document) {
+  Table table = list_with(2);
+  for (const model::Profile& profile : model::profiles())
+    table.rows.push_back({profile.name, profile.description});
+  document.add(table);
 }
 
-std::string list_events_of(const CommandLine& options) {
+void list_events_of(const CommandLine& options, Document& document) {
   std::vector<std::shared_ptr<CpuIo>> simulated;
   std::vector<NamedCpu> named;
   for (const std::string& cpu : options.cpus) {
@@ -65,11 +72,12 @@ std::string list_events_of(const CommandLine& options) {
     for (unsigned core = 0; core < profile.cores; ++core) {
       const std::string name =
           profile.cores == 1 ? profile.name : fmt::format("{} core {}", profile.name, core);
-      named.push_back({harmless(name), simulated.emplace_back(model::simulated_cpu(profile, core)).get()});
+      named.push_back({name, simulated.emplace_back(model::simulated_cpu(profile, core)).get()});
     }
   }
   const std::shared_ptr<const EventData> data = EventData::with_folder(options.selection.event_data);
-  return options.lists_all ? list_all_events(named, *data) : list_events(named, *data);
+  list_events(document, named, *data);
+  if (options.lists_all) list_native_events(document, named, *data);
 }
 
 }  // namespace
@@ -81,8 +89,9 @@ int list_command(const CommandLine& options) {
   if (kTopics[topic] != "events" &&
       (!options.cpus.empty() || options.lists_all || options.selection.event_data))
     throw InputError{"each of --cpu, --all and --event-data goes with `list events` only"};
-  const std::string text = kTopics[topic] == "events" ? list_events_of(options) : kListers[topic]();
-  write_all(STDOUT_FILENO, text, "the list");
+  Document document{[](std::string_view text) { write_all(STDOUT_FILENO, text, "the list"); }};
+  kTopics[topic] == "events" ? list_events_of(options, document) : kListers[topic](document);
+  document.flush();
   return 0;
 }
 

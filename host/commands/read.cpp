@@ -1,7 +1,5 @@
 #include <fmt/core.h>
 
-#include <csignal>
-
 #include "host/commands/commands.h"
 #include "host/system/signals.h"
 
@@ -17,7 +15,7 @@ int read_command(const CommandLine& options) {
   try {
     unreadable = sources.read_all(report);
   } catch (const Interrupted& interruption) {
-    if (interruption.signal != SIGPIPE) report.finish();
+    report.finish_early(interruption);
     throw;
   }
   for (const std::string& run : report.unfinished_runs()) {

@@ -8,8 +8,8 @@
 #include "host/compare/findings.h"
 #include "host/compare/many_machines.h"
 #include "host/compare/wording.h"
-#include "host/html/document.h"
-#include "host/html/plots.h"
+#include "host/render/old_page.h"
+#include "host/render/plots.h"
 #include "host/system/strings.h"
 #include "host/system/terminal.h"
 

@@ -5,8 +5,8 @@
 
 #include "host/compare/page.h"
 #include "host/compare/wording.h"
-#include "host/html/plots.h"
-#include "host/html/svg.h"
+#include "host/render/plots.h"
+#include "host/render/svg.h"
 #include "host/system/terminal.h"
 
 namespace barecount::compare {

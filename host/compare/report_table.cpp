@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "host/html/document.h"
+#include "host/render/old_page.h"
 #include "host/system/strings.h"
 #include "host/system/terminal.h"
 
@@ -30,12 +30,12 @@ std::vector<size_t> natural_widths(const ReportTable& table) {
   std::vector<size_t> widths(table.columns.size());
   for (const std::vector<ReportCell>& row : table.rows) {
     for (size_t at = 0; at < row.size() && row.size() > 1; ++at)
-      widths[at] = std::max(widths[at], std::min(width_of(harmless(row[at].text)), kTextColumns));
+      widths[at] = std::max(widths[at], std::min(width_of(escape_for_terminal(row[at].text)), kTextColumns));
   }
   for (size_t at = 0; at < widths.size(); ++at) {
     if (widths[at] != 0)
-      widths[at] =
-          std::max(widths[at], std::min(width_of(harmless(table.columns[at].heading)), kTextColumns));
+      widths[at] = std::max(widths[at],
+                            std::min(width_of(escape_for_terminal(table.columns[at].heading)), kTextColumns));
   }
   return widths;
 }
@@ -87,7 +87,7 @@ std::string cell_html(const ReportCell& cell) {
 }  // namespace
 
 std::vector<std::string> wrapped(std::string_view text, size_t width) {
-  const std::string safe = harmless(text);
+  const std::string safe = escape_for_terminal(text);
   std::vector<std::string> lines;
   for (std::string_view rest = safe; !rest.empty(); rest = trim(rest)) {
     size_t end = bytes_in(rest, width);

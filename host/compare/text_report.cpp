@@ -96,7 +96,7 @@ class TextReport {
 
   // With few sources a line is left whole, since it may hold a command to copy.
   void line(const std::string& text) {
-    if (!has_many_machines_ || text.size() <= kTextColumns) return out_.add(harmless(text));
+    if (!has_many_machines_ || text.size() <= kTextColumns) return out_.add(escape_for_terminal(text));
     out_.add(joined(wrapped(text, kTextColumns - 4), "\n    "));
   }
 
@@ -111,13 +111,13 @@ class TextReport {
 
   void add_to_table(const JoinedRow& row) {
     TableRow& cells = table_.emplace_back(3 + 2 * joined_.columns.size());
-    cells[0] = harmless(subject_of(row));
-    cells[1] = harmless(row.first().event.label);
+    cells[0] = escape_for_terminal(subject_of(row));
+    cells[1] = escape_for_terminal(row.first().event.label);
     cells[2] = expected_in(row);
     for (size_t column = 3; column < cells.size(); column += 2) cells[column] = "-";
     for (const JoinedCell cell : row.cells()) {
       CellText text = describe(cell);
-      cells[3 + 2 * cell[0]->column] = harmless(text.value);
+      cells[3 + 2 * cell[0]->column] = escape_for_terminal(text.value);
       cells[4 + 2 * cell[0]->column] = std::move(text.detail);
     }
     if (table_.size() == kRowsUnderHeading) write_table();
@@ -127,7 +127,7 @@ class TextReport {
     if (table_.empty()) return;
     TableRow heading{"benchmark", "event", "expected"};
     for (const SourceColumn& column : joined_.columns)
-      heading.insert(heading.end(), {harmless(column.label), ""});
+      heading.insert(heading.end(), {escape_for_terminal(column.label), ""});
     table_.insert(table_.begin(), std::move(heading));
     for (TableRow& row : table_) {
       if (joined_.columns[0].machine->is_expectation) row.erase(row.begin() + 3, row.begin() + 5);

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <algorithm>
+#include <map>
 
 #include "host/errors.h"
 #include "host/events/table_writer.h"
@@ -15,38 +15,12 @@
 namespace barecount {
 namespace {
 
-using ListedLine = std::vector<std::string>;
+using render::Phrase, render::Sentence, render::Table;
 
-std::string aligned(const std::vector<ListedLine>& rows) {
-  std::vector<size_t> widths(rows.front().size());
-  for (const ListedLine& row : rows) {
-    for (size_t column = 0; column < row.size(); ++column)
-      widths[column] = std::max(widths[column], row[column].size());
-  }
-  std::string text;
-  for (const ListedLine& row : rows) {
-    for (size_t column = 0; column < row.size(); ++column)
-      text += fmt::format("{:{}}  ", row[column], widths[column]);
-    text.erase(text.find_last_not_of(' ') + 1);
-    text += '\n';
-  }
-  return text;
-}
-
-std::string list_names() {
-  std::vector<ListedLine> rows{{"Event", "Meaning", "Also"}};
-  for (const PortableName& name : portable_names()) {
-    const auto* end = std::ranges::find(name.aliases, "");
-    rows.push_back({std::string{name.name}, std::string{name.summary},
-                    fmt::to_string(fmt::join(name.aliases.begin(), end, ", "))});
-  }
-  return aligned(rows) +
-         "\n-e also takes raw codes (r01c4, cpu/event=0xc4,umask=0x11/, C4.11), native names, `all`, a "
-         "pattern\n('BR_*'), a range (r00-rff), a nanoBench file (@FILE), the rings :u, :k and :uk, and a "
-         "difference\n('branches - far-branches'). Add --cpu NAME for the codes on one CPU, and --all for "
-         "the "
-         "native names.\n";
-}
+constexpr const char* kOtherForms[] = {
+    "-e also takes raw codes (r01c4, cpu/event=0xc4,umask=0x11/, C4.11), native names, `all`, a pattern",
+    "('BR_*'), a range (r00-rff), a nanoBench file (@FILE), the rings :u, :k and :uk, and a difference",
+    "('branches - far-branches'). Add --cpu NAME for the codes on one CPU, and --all for the native names."};
 
 // "pmc0-3,fixed0"
 std::string counter_ranges(const Pmu& pmu, CounterMask counters) {
@@ -72,40 +46,37 @@ std::string_view name_of(EventClass work) {
   return "occurrences";
 }
 
-// Adds the CPU's columns to `rows`, and returns what there is to say about it below the table.
-std::string add_columns(const NamedCpu& cpu, const EventData& data, bool alone,
-                        std::vector<ListedLine>& rows) {
+// Adds the CPU's columns to `table`, and what there is to say about it to `remarks`.
+void add_columns(const NamedCpu& cpu, const EventData& data, bool alone, Table& table,
+                 std::vector<Sentence>& remarks) {
   const CpuIdentity identity = identify_cpu(*cpu.io);
   PmuSlot slot;
   const Pmu& pmu = *value_or_refuse(slot.detect(*cpu.io, identity, data.file()), cpu.name + ": ");
 
-  std::string remarks =
-      fmt::format("\n{}: {}, {}, counters {}\n", cpu.name,
-                  identity.microarchitecture.empty() ? "unknown CPU" : identity.microarchitecture,
-                  pmu.description().driver.view(), counter_ranges(pmu, pmu.description().counters));
-  for (const Reason& note : pmu.description().notes) remarks += fmt::format("  {}\n", note.view());
-  auto row = rows.begin();
-  row->insert(row->end(), {alone ? "Code" : cpu.name, "Counters", "Counts"});
+  remarks.push_back(
+      {fmt::format("{}: {}, {}, counters {}", cpu.name,
+                   identity.microarchitecture.empty() ? "unknown CPU" : identity.microarchitecture,
+                   pmu.description().driver.view(), counter_ranges(pmu, pmu.description().counters)),
+       remarks.empty()});
+  for (const Reason& note : pmu.description().notes)
+    remarks.push_back({.phrase = note.view(), .is_indented = true});
+  table.columns.insert(table.columns.end(), {{alone ? "Code" : cpu.name}, {"Counters"}, {"Counts"}});
   for (const PortableName& name : portable_names()) {
-    ++row;
+    std::vector<Phrase>& row = table.rows[static_cast<size_t>(name.event)];
     const Result<ResolvedEvent> resolved = pmu.resolve(name.name);
     if (!resolved.ok()) {
-      row->insert(row->end(), {"none", "", ""});
-      remarks += fmt::format("  {}: {}\n", name.name, resolved.reason());
+      row.emplace_back("none").add_footnote(resolved.reason());
+      row.resize(table.columns.size());
       continue;
     }
     const CounterEvent& event = resolved.value().plus;
-    const TableEntry* entry = pmu.events().portable(name.event);
-    row->insert(row->end(),
-                {fmt::format("r{:04x}", event.code), counter_ranges(pmu, event.counters),
-                 fmt::format("{}{}", name_of(entry->nature.kind), event.caveat.empty() ? "" : " *")});
-    if (!event.caveat.empty()) remarks += fmt::format("  * {} {}\n", name.name, event.caveat);
+    row.insert(row.end(), {fmt::format("r{:04x}", event.code), counter_ranges(pmu, event.counters)});
+    row.emplace_back(name_of(pmu.events().portable(name.event)->nature.kind)).add_footnote(event.caveat);
   }
-  return remarks;
 }
 
 // An event that cannot be counted here shows the code and counters of its table.
-ListedLine native_line(const Pmu& pmu, const VendorEvent& listed) {
+std::vector<Phrase> native_row(const Pmu& pmu, const VendorEvent& listed) {
   const Result<ResolvedEvent> resolved = pmu.resolve(listed.name);
   const CounterEvent event =
       resolved.ok() ? resolved.value().plus
@@ -114,56 +85,67 @@ ListedLine native_line(const Pmu& pmu, const VendorEvent& listed) {
       event.second.msr != 0 ? fmt::format("MSR {:#x} = {:#x}", event.second.msr, event.second.value) : "",
       event.taken_alone ? "taken alone" : "", listed.deprecated ? "deprecated" : "",
       event.meaning ? as_string(event.caveat.empty() ? "is " : "stands in for ", name_of(event.meaning)) : "",
-      with("unsupported: ", resolved.reason())};
+      resolved.ok() ? "" : "unsupported"};
+  Phrase remark = joined(notes, "; ");
+  remark.add_footnote(resolved.reason());
   constexpr const char* kWork[] = {"", "retired", "speculative"};
-  return {std::string{listed.name}, fmt::format("r{:04x}", event.code), counter_ranges(pmu, event.counters),
-          kWork[static_cast<size_t>(listed.work)], joined(notes, "; ")};
+  return {listed.name, fmt::format("r{:04x}", event.code), counter_ranges(pmu, event.counters),
+          kWork[static_cast<size_t>(listed.work)], remark};
 }
 
-std::string list_native_events(const NamedCpu& cpu, const EventData& data) {
+void list_own_events(render::Document& document, const NamedCpu& cpu, const EventData& data) {
   PmuSlot slot;
   const Pmu& pmu =
       *value_or_refuse(slot.detect(*cpu.io, identify_cpu(*cpu.io), data.file()), cpu.name + ": ");
   const CoreEvents& events = pmu.events();
   if (!events.has_table())
-    return fmt::format("\n{} has no event table, which --event-data can add.\n", cpu.name);
-  std::vector<ListedLine> rows{{"Event", "Code", "Counters", "Counts", "Notes"}};
+    return document.add(Sentence{cpu.name + " has no event table, which --event-data can add.", true});
+  document.add(Sentence{
+      fmt::format(
+          "{}: {} events, from the table {}{}", cpu.name, events.table().size(), events.table().name(),
+          events.is_borrowed() ? " of another CPU with the same core; --event-data can add its own" : ""),
+      true});
+  Table table{.columns = {{"Event"}, {"Code"}, {"Counters"}, {"Counts"}, {"Notes"}}, .wraps = false};
   for (size_t index = 0; index < events.table().size(); ++index)
-    rows.push_back(native_line(pmu, events.table()[index]));
-  return fmt::format(
-      "\n{}: {} events, from the table {}{}\n{}", cpu.name, events.table().size(),
-      harmless(events.table().name()),
-      events.is_borrowed() ? " of another CPU with the same core; --event-data can add its own" : "",
-      aligned(rows));
+    table.rows.push_back(native_row(pmu, events.table()[index]));
+  document.add(table);
+  document.add(render::Footnotes{});
 }
 
-std::string list_native_names(const EventData& data) {
+Table native_names(const EventData& data) {
   std::map<std::string_view, std::vector<std::string_view>, NameOrder> tables_by_name;
   for (const EventTable& table : data.tables()) {
     for (size_t index = 0; index < table.size(); ++index)
       tables_by_name[table[index].name].push_back(table.name());
   }
-  std::string text = fmt::format("\n{:<48}  Tables\n", "Event");
-  for (const auto& [name, tables] : tables_by_name)
-    text += fmt::format("{:<48}  {}\n", name, harmless(joined(tables, " ")));
-  return text;
+  Table names{.columns = {{"Event"}, {"Tables"}}, .wraps = false};
+  for (const auto& [name, tables] : tables_by_name) names.rows.push_back({name, joined(tables, " ")});
+  return names;
 }
 
 }  // namespace
 
-std::string list_all_events(const std::vector<NamedCpu>& cpus, const EventData& data) {
-  std::string text = list_events(cpus, data);
-  for (const NamedCpu& cpu : cpus) text += list_native_events(cpu, data);
-  return cpus.empty() ? text + list_native_names(data) : text;
+void list_native_events(render::Document& document, const std::vector<NamedCpu>& cpus,
+                        const EventData& data) {
+  for (const NamedCpu& cpu : cpus) list_own_events(document, cpu, data);
+  if (cpus.empty()) document.add(native_names(data));
 }
 
-std::string list_events(const std::vector<NamedCpu>& cpus, const EventData& data) {
-  if (cpus.empty()) return list_names();
-  std::vector<ListedLine> rows{{"Event"}};
-  for (const PortableName& name : portable_names()) rows.push_back({std::string{name.name}});
-  std::string remarks;
-  for (const NamedCpu& cpu : cpus) remarks += add_columns(cpu, data, cpus.size() == 1, rows);
-  return aligned(rows) + remarks;
+void list_events(render::Document& document, const std::vector<NamedCpu>& cpus, const EventData& data) {
+  Table table{.columns = {{"Event"}, {"Meaning"}}, .wraps = false};
+  for (const PortableName& name : portable_names())
+    table.rows.push_back({name.name, cpus.empty() ? name.summary : ""});
+  std::vector<Sentence> remarks;
+  for (const NamedCpu& cpu : cpus) add_columns(cpu, data, cpus.size() == 1, table, remarks);
+  table.columns.push_back({"Also"});
+  for (const PortableName& name : portable_names())
+    table.rows[static_cast<size_t>(name.event)].emplace_back(joined(name.aliases, ", "));
+  for (const char* const line : kOtherForms) {
+    if (cpus.empty()) remarks.push_back({line, remarks.empty()});
+  }
+  document.add(table);
+  for (const Sentence& remark : remarks) document.add(remark);
+  document.add(render::Footnotes{});
 }
 
 }  // namespace barecount

@@ -1,10 +1,11 @@
-// The text of `barecount list events`.
+// What `barecount list events` shows.
 #pragma once
 
 #include <string>
 #include <vector>
 
 #include "host/events/event_data.h"
+#include "host/render/document.h"
 #include "kernel/core/cpu/cpu_io.h"
 
 namespace barecount {
@@ -15,10 +16,12 @@ struct NamedCpu {
 };
 
 // With no CPU: the portable names, their aliases and meanings. Otherwise each CPU's codes, side by side.
-std::string list_events(const std::vector<NamedCpu>& cpus, const EventData& data = EventData::bundled());
+void list_events(render::Document& document, const std::vector<NamedCpu>& cpus,
+                 const EventData& data = EventData::bundled());
 
-// Those, and then a line for each native event, with its name first: each CPU's own, or with no CPU those of
+// A line for each native event, with its name first: each CPU's own, or with no CPU those of
 // every table.
-std::string list_all_events(const std::vector<NamedCpu>& cpus, const EventData& data = EventData::bundled());
+void list_native_events(render::Document& document, const std::vector<NamedCpu>& cpus,
+                        const EventData& data = EventData::bundled());
 
 }  // namespace barecount

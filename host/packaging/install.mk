@@ -1,7 +1,7 @@
 # make install, uninstall, deb and portable. docs/install.md describes them.
 
 PREFIX  ?= /usr/local
-VERSION := $(shell sed -nE 's/.* kVersion = "(.*)";/\1/p' host/version.h)
+VERSION := $(shell sed -nE 's/.* kVersion = "(.*)";/\1/p' kernel/core/base/version.h)
 DEB     := $(BUILD)/barecount_$(VERSION)_$(shell dpkg --print-architecture 2>/dev/null).deb
 
 .PHONY: install uninstall deb deb-packages portable

@@ -1,6 +1,6 @@
 #include "host/report/csv.h"
 
-#include "host/report/table.h"
+#include "host/records/subject.h"
 #include "host/system/strings.h"
 #include "host/system/terminal.h"
 
@@ -12,7 +12,7 @@ namespace {
 std::string text_cell(std::string_view text) {
   if (text.empty()) return "";
   std::string cell = std::isalpha(static_cast<unsigned char>(text[0])) != 0 ? "\"" : "\"'";
-  for (const char letter : harmless(text)) cell.append(letter == '"' ? 2 : 1, letter);
+  for (const char letter : escape_for_terminal(text)) cell.append(letter == '"' ? 2 : 1, letter);
   return cell + '"';
 }
 
@@ -21,7 +21,7 @@ std::string text_cell(std::string_view text) {
 std::string csv_rows(const CountRecord& count, std::string_view source, size_t run_number) {
   static constexpr Figures kNone;
   const Figures& figures = count.figures() ? *count.figures() : kNone;
-  const std::string before = text_cell(subject_of(count, count.core.number > 0U) +
+  const std::string before = text_cell(Subject::of(count, count.core.number > 0U).text() +
                                        (run_number > 1 ? as_string(" #", run_number) : "")) +
                              ',' + text_cell(count.event.label) + ',';
   const std::string after =

@@ -1,7 +1,8 @@
+#include "host/report/describe.h"
+
 #include <fmt/core.h>
 
 #include "host/read/import/tools.h"
-#include "host/report/table.h"
 #include "host/system/process.h"
 #include "host/system/strings.h"
 #include "host/system/terminal.h"
@@ -10,15 +11,9 @@
 namespace barecount {
 namespace {
 
-std::string line(const std::string& label, std::string_view text) {
-  constexpr size_t kMargin = 9;
-  std::string lines;
-  while (!text.empty()) {
-    lines += fmt::format("{:<{}}{}\n", lines.empty() ? label + ':' : "", kMargin,
-                         harmless(take_wrapped(text, kTerminalColumns - kMargin)));
-  }
-  return lines;
-}
+using render::Field;
+
+render::Sentence remark(std::string text) { return {.phrase = std::move(text), .is_indented = true}; }
 
 std::string switch_state(const std::string& name, std::optional<bool> is_on) {
   return is_on ? name + (*is_on ? " on" : " off") : "";
@@ -46,27 +41,27 @@ std::string list_of_paths(Texts paths) {
 
 }  // namespace
 
-std::string describe(const MachineRecord& machine, std::string_view source) {
+Blocks describe(const MachineRecord& machine, std::string_view source) {
   const std::string identity = joined({with("", machine.vendor), with("family ", machine.family),
                                        with("model ", machine.model), with("stepping ", machine.stepping)},
                                       " ");
-  return line("Label", with("", machine.label)) +
-         line("CPU", joined({with("", machine.cpu), with("[", machine.microarchitecture, "]")}, " ")) +
-         line("Details",
-              joined({identity, with("microcode ", machine.microcode), with("under ", machine.hypervisor),
-                      with("", machine.firmware, " boot"), with("", machine.kernel, " kernel")},
-                     ", ")) +
-         line("Options", joined(machine.options, ", ")) +
-         line("Linux",
-              joined({with("", machine.release), switch_state("NMI watchdog", machine.nmi_watchdog),
-                      switch_state("SMT", machine.smt), switch_state("SpecLockMap", machine.speclockmap)},
-                     ", ")) +
-         line("Source",
-              as_string(source, explain(machine.source), with(" from ", machine.tool),
-                        import::is_simulator(machine.tool) ? " (simulated: no counter was read)" : ""));
+  return {Field{"Label", with("", machine.label)},
+          Field{"CPU", joined({with("", machine.cpu), with("[", machine.microarchitecture, "]")}, " ")},
+          Field{"Details",
+                joined({identity, with("microcode ", machine.microcode), with("under ", machine.hypervisor),
+                        with("", machine.firmware, " boot"), with("", machine.kernel, " kernel")},
+                       ", ")},
+          Field{"Options", joined(machine.options, ", ")},
+          Field{"Linux",
+                joined({with("", machine.release), switch_state("NMI watchdog", machine.nmi_watchdog),
+                        switch_state("SMT", machine.smt), switch_state("SpecLockMap", machine.speclockmap)},
+                       ", ")},
+          Field{"Source",
+                as_string(source, explain(machine.source), with(" from ", machine.tool),
+                          import::is_simulator(machine.tool) ? " (simulated: no counter was read)" : "")}};
 }
 
-std::string describe(const PmuRecord& pmu) {
+Blocks describe(const PmuRecord& pmu) {
   const std::string core =
       joined({with("core ", pmu.core.number), with("(", name_of(pmu.core.type), ")")}, " ");
   std::string text = joined({core, with("", pmu.driver)}, ", ");
@@ -77,17 +72,17 @@ std::string describe(const PmuRecord& pmu) {
                    pmu.smi_source.empty() ? "SMIs cannot be counted" : "SMIs counted"},
                   ", ");
   }
-  std::string lines = line("PMU", text) + line("Guest", describe_host(pmu));
-  for (const std::string_view note : pmu.notes) lines += line("Note", note);
-  return lines;
+  Blocks blocks{Field{"PMU", text}, Field{"Guest", as_string(describe_host(pmu))}};
+  for (const std::string_view note : pmu.notes) blocks.emplace_back(Field{"Note", std::string{note}});
+  return blocks;
 }
 
-std::string describe(const ProofRecord& proof) {
-  return proof.passed ? ""
-                      : line("Note", as_string(proof.counter, " failed its proof", with(": ", proof.reason)));
+Blocks describe(const ProofRecord& proof) {
+  if (proof.passed) return {};
+  return {Field{"Note", as_string(proof.counter, " failed its proof", with(": ", proof.reason))}};
 }
 
-std::string describe(const ReferenceRecord& reference) {
+Blocks describe(const ReferenceRecord& reference) {
   std::string text = as_string(reference.benchmark.label,
                                reference.region == kWholeProgram ? "" : with(" [", reference.region, "]"),
                                ": single-stepping found ", counted(reference.instructions, "instruction"));
@@ -96,16 +91,18 @@ std::string describe(const ReferenceRecord& reference) {
                         counted(reference.rep_instructions, "rep instruction"),
                         counted(reference.rep_iterations, "iteration"));
   }
-  return "  " + harmless(text) + '\n';
+  return {remark(text)};
 }
 
-std::string describe(const FindingRecord& finding) {
-  return "- " + harmless(finding.text) + "\n    " + harmless(finding.evidence) + '\n';
+Blocks describe(const FindingRecord& finding) {
+  return {render::Sentence{as_string("- ", finding.text)}, remark(as_string("  ", finding.evidence))};
 }
 
-std::string describe(const ProgramRecord& program) {
-  const std::string name = harmless(program.benchmark.label);
-  std::string lines;
+Blocks describe(const ProgramRecord& program) {
+  Blocks blocks;
+  const auto say = [&](const auto&... parts) {
+    blocks.emplace_back(remark(as_string(program.benchmark.label, parts...)));
+  };
   std::vector<std::string> calls;
   for (const UnservedCallFields& call : program.unserved) {
     calls.push_back(joined({with("", call.name), with("#", call.number),
@@ -113,19 +110,19 @@ std::string describe(const ProgramRecord& program) {
                             with("(", counted(static_cast<int64_t>(call.calls), "call"), ")")},
                            " "));
   }
-  if (!calls.empty()) lines += fmt::format("  {} got ENOSYS from {}\n", name, harmless(joined(calls, ", ")));
+  if (!calls.empty()) say(" got ENOSYS from ", joined(calls, ", "));
   if (!program.missing_files.empty())
-    lines += fmt::format("  {} did not find {}: --file gives it a file\n", name,
-                         list_of_paths(program.missing_files));
-  for (const std::string_view note : program.notes) lines += fmt::format("  {}: {}\n", name, harmless(note));
-  if (const std::string_view output = program.output; !output.empty()) {
-    const auto written = static_cast<int64_t>(program.output_bytes.value_or(output.size()));
-    if (output.find('\0') != std::string_view::npos)
-      return lines + fmt::format("  {} wrote {} of binary data\n", name, counted(written, "byte"));
-    lines += fmt::format("  {} wrote {}{}:\n{}", name, counted(written, "byte"),
-                         written > std::ssize(output) ? ", which start" : "", quoted_lines(output, "  | "));
+    say(" did not find ", list_of_paths(program.missing_files), ": --file gives it a file");
+  for (const std::string_view note : program.notes) say(": ", note);
+  const std::string_view output = program.output;
+  const auto written = static_cast<int64_t>(program.output_bytes.value_or(output.size()));
+  if (output.find('\0') != std::string_view::npos) {
+    say(" wrote ", counted(written, "byte"), " of binary data");
+  } else if (!output.empty()) {
+    say(" wrote ", counted(written, "byte"), written > std::ssize(output) ? ", which start:" : ":");
+    blocks.emplace_back(render::Quotation{std::string{output}});
   }
-  return lines;
+  return blocks;
 }
 
 }  // namespace barecount

@@ -1,19 +1,13 @@
-// --html: a machine's answers, doses, histograms and counts as one page.
+// What --html shows of a run below its machine: the answers, the plots behind them, and then the counts.
 #pragma once
 
-#include <string>
-#include <vector>
-
 #include "host/records/stored_record.h"
+#include "host/render/document.h"
+#include "kernel/core/answer/findings.h"
 
 namespace barecount {
 
-struct RunRecords {
-  std::string source;
-  std::vector<StoredRecord> records;
-};
-
-// A part for each run.
-std::string machine_page(const std::vector<RunRecords>& runs);
+void add_to_page(const Findings& findings, const std::vector<StoredRecord>& records, std::string_view source,
+                 render::Document& document);
 
 }  // namespace barecount

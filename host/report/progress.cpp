@@ -25,7 +25,7 @@ void Progress::show() {
   const std::string line = fmt::format("[{} s] {}", (now - started_) / 1s, activity_);
   if (!on_terminal_) return tell(line);
   // With wrapping off, since a carriage return goes back over one row only.
-  std::fputs(fmt::format("\r\x1B[K\x1B[?7l{}\x1B[?7h", harmless(line)).c_str(), stderr);
+  std::fputs(fmt::format("\r\x1B[K\x1B[?7l{}\x1B[?7h", escape_for_terminal(line)).c_str(), stderr);
   visible_ = true;
 }
 

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <csignal>
+
 #include "host/report/csv.h"
 #include "host/system/strings.h"
 #include "host/system/terminal.h"
@@ -9,31 +11,30 @@
 
 namespace barecount {
 
-static bool takes_standard_output(const std::optional<OutputFile>& file) {
-  return file && file->is_standard_output();
-}
-
 Report::Report(const ReportOptions& options)
-    : check_(options.check),
-      is_live_(options.is_live),
-      file_(options.output ? std::make_optional<OutputFile>(*options.output) : std::nullopt),
-      csv_(options.csv ? std::make_optional<OutputFile>(*options.csv, "--csv") : std::nullopt),
-      page_(options.html ? std::make_optional<OutputFile>(*options.html, "--html") : std::nullopt),
-      table_(takes_standard_output(file_) || takes_standard_output(csv_) || takes_standard_output(page_)
-                 ? STDERR_FILENO
-                 : STDOUT_FILENO,
-             options.shows_rows) {}
+    : options_(options),
+      file_(open_output(options.output, "-o")),
+      csv_(open_output(options.csv, "--csv")),
+      outputs_("barecount results", options.document,
+               takes_standard_output(file_) || takes_standard_output(csv_)),
+      view_(outputs_.document(), options.shows_rows) {
+  options_.check |= options.document.tap.has_value();
+}
 
 void Report::add(const StoredRecord& record) {
   if (record.as<ProgressRecord>()) return flush();
   if (record.as<SaveRecord>()) return;
   const auto* const machine = record.as<MachineRecord>();
-  if (!machine || (model_options_.empty() && label_.empty())) return corrector_.add(record);
+  if (!machine || (!is_own_run_ && label_.empty())) return corrector_.add(record);
   const std::vector<std::string_view> options{model_options_.begin(), model_options_.end()};
-  MachineRecord with_options = *machine;
-  if (!options.empty()) with_options.options = options;
-  if (!label_.empty()) with_options.label = label_;
-  corrector_.add(StoredRecord::of(with_options, record.run));
+  MachineRecord completed = *machine;
+  if (!options.empty()) completed.options = options;
+  if (!label_.empty()) completed.label = label_;
+  if (is_own_run_) {
+    completed.date = options_.document.invocation.date;
+    completed.command = options_.document.invocation.command;
+  }
+  corrector_.add(StoredRecord::of(completed, record.run));
 }
 
 void Report::write(const StoredRecord& record) {
@@ -43,24 +44,19 @@ void Report::write(const StoredRecord& record) {
     run = {std::string{machine->source ? name_of(*machine->source) : record.spelling("source", "unknown")}};
     run.is_from_model = machine->from_model == true;
   } else if (is_new) {
-    table_.finish();
+    view_.finish();
     fail(fmt::format("run {} has no machine record, so its counts may be a model's", entry->first));
   }
   if (run.number == 0) run.number = ++runs_begun_;
-  if (page_ && (is_new || record.as<MachineRecord>())) {
-    run.place_on_page = page_runs_.size();
-    page_runs_.push_back({run.source, {}});
-  }
-  if (page_) page_runs_[run.place_on_page].records.push_back(record);
   if (record.as<EndRecord>()) run.ended = true;
   if (file_) file_->write(record.json() + '\n');
-  if (file_ && (!file_->keeps_old_file() || (is_live_ && record.as<CountRecord>()))) file_->commit();
+  if (file_ && (!file_->keeps_old_file() || (options_.is_live && record.as<CountRecord>()))) file_->commit();
   if (const auto* const count = record.as<CountRecord>(); count && csv_) {
     if (!counted_) csv_->write(kCsvHeading);
     csv_->write(csv_rows(*count, run.is_from_model ? name_of(Source::Model) : run.source, run.number));
-    if (is_live_) csv_->commit();
+    if (options_.is_live) csv_->commit();
   }
-  table_.add(record, run.source);
+  view_.add(record, run.source);
   judge(record);
 }
 
@@ -70,9 +66,9 @@ void Report::add_problem(const std::string& problem) {
 }
 
 void Report::fail(const std::string& problem) {
-  table_.flush();
+  view_.flush();
   tell(problem);
-  failed_ = true;
+  problems_.push_back({problem});
 }
 
 void Report::judge(const StoredRecord& record) {
@@ -82,16 +78,17 @@ void Report::judge(const StoredRecord& record) {
   }
   if (const auto* const end = record.as<EndRecord>(); end && end->failed > 0) kernel_saw_failure_ = true;
   if (const auto* const pmu = record.as<PmuRecord>(); pmu && !pmu->reason.empty())
-    check_failures_.push_back("core" + with(" ", pmu->core.number) + " cannot count");
+    checks_.push_back({"core" + with(" ", pmu->core.number) + " cannot count"});
   const auto* const count = record.as<CountRecord>();
   if (!count) return;
   counted_ = true;
   if (count->refusal() && count->refusal()->kind == RefusalKind::Failed)
     failed_benchmarks_.emplace(count->benchmark.label);
   const std::string_view verdict = summarize(*count).verdict;
-  if (check_ && count->expected && verdict != name_of(Verdict::Exact) && verdict != kExplained) {
-    check_failures_.push_back(fmt::format("{}, {}: {}", subject_of(*count, false), count->event.label,
-                                          record.spelling("status", verdict)));
+  if (options_.check && count->expected) {
+    checks_.push_back(check_that(verdict == name_of(Verdict::Exact) || verdict == kExplained,
+                                 as_string(Subject::of(*count, false).text(), ", ", count->event.label),
+                                 std::string{record.spelling("status", verdict)}));
   }
 }
 
@@ -103,22 +100,28 @@ std::vector<std::string> Report::unfinished_runs() const {
   return names;
 }
 
+void Report::finish_early(const Interrupted& interruption) {
+  if (interruption.signal == SIGPIPE) return;
+  add_problem("interrupted: the results so far are kept");
+  finish();
+}
+
 int Report::finish() {
   corrector_.finish();
   if (file_) file_->commit();
   if (csv_) csv_->commit();
-  if (page_ && !page_runs_.empty()) {
-    page_->write(machine_page(std::exchange(page_runs_, {})));
-    page_->commit();
+  view_.finish();
+  if (!failed_benchmarks_.empty()) fail("failed: " + joined(failed_benchmarks_, ", "));
+  if (kernel_saw_failure_ && problems_.empty()) fail("the kernel reports that part of the plan failed");
+
+  if (!options_.check) {
+    outputs_.finish({"", problems_}, false);
+    return problems_.empty() ? 0 : 1;
   }
-  table_.finish();
-  if (!failed_benchmarks_.empty()) add_problem("failed: " + joined(failed_benchmarks_, ", "));
-  if (kernel_saw_failure_ && !failed_) add_problem("the kernel reports that part of the plan failed");
-  if (check_) {
-    for (const std::string& failure : check_failures_) add_problem("--check: " + failure);
-    if (!counted_ && !failed_) add_problem("--check: nothing was counted");
-  }
-  return failed_ ? 1 : 0;
+  if (!counted_ && problems_.empty()) problems_.push_back({"nothing was counted"});
+  Checks checks{"this PMU is sound", problems_};
+  std::ranges::move(checks_, std::back_inserter(checks.list));
+  return outputs_.finish(checks, true);
 }
 
 }  // namespace barecount

@@ -1,4 +1,4 @@
-// Where records go: the table, the -o file, the CSV, the page and the exit status.
+// Where records go: the table, the -o file, the CSV, the page, the checks and the exit status.
 #pragma once
 
 #include <map>
@@ -8,15 +8,15 @@
 #include <vector>
 
 #include "host/records/corrector.h"
-#include "host/report/answers.h"
-#include "host/report/page.h"
-#include "host/system/output_file.h"
+#include "host/render/outputs.h"
+#include "host/report/run_view.h"
+#include "host/system/signals.h"
 
 namespace barecount {
 
 struct ReportOptions {
   std::optional<Path> output;
-  std::optional<Path> html = {};
+  render::OutputOptions document = {};
   bool shows_rows = false;  // A study's evidence as well as its answer.
   bool check = false;
   bool is_live = true;  // The records cannot be had again, so each is kept as it comes.
@@ -32,12 +32,14 @@ class Report final : public RecordSink {
   void add_problem(const std::string& problem) override;
   // For a plan that the command wrote, whose line numbers mean nothing to the user.
   void hide_plan_lines() { shows_plan_lines_ = false; }
-  // For the machine record, since the kernel cannot know them.
+  // For a run that this command makes. Its machine record gets what the kernel cannot know: the date, the
+  // command line and the model's options.
+  void set_own_run() { is_own_run_ = true; }
   void set_model_options(std::vector<std::string> options) { model_options_ = std::move(options); }
   // In place of the machine record's own, unless it is empty.
   void set_label(std::string_view label) { label_ = label; }
   // Prints what the table has gathered.
-  void flush() { table_.flush(); }
+  void flush() { view_.flush(); }
 
   bool has_runs() const { return !runs_.empty(); }
   // The runs whose `end` record has not come.
@@ -45,11 +47,12 @@ class Report final : public RecordSink {
 
   // Completes the table, names what failed, and returns the exit status.
   int finish();
+  // Keeps the results so far, and passes no check.
+  void finish_early(const Interrupted& interruption);
 
  private:
   struct RunState {
     std::string source = "unknown";
-    size_t place_on_page = 0;
     bool ended = false;
     size_t number = 0;
     bool is_from_model = false;  // An import of the model's counts.
@@ -59,18 +62,18 @@ class Report final : public RecordSink {
   void judge(const StoredRecord& record);
   void fail(const std::string& problem);
 
-  bool check_, is_live_;
-  std::optional<OutputFile> file_, csv_, page_;
-  std::vector<RunRecords> page_runs_;
-  TerminalReport table_;
+  ReportOptions options_;
+  std::optional<OutputFile> file_, csv_;
+  render::Outputs outputs_;
+  RunView view_;
   Corrector corrector_{[this](const StoredRecord& record) { write(record); }};
   std::vector<std::string> model_options_;
   std::string label_;
   std::map<std::string, RunState> runs_;
   size_t runs_begun_ = 0;
   std::set<std::string> failed_benchmarks_;
-  std::vector<std::string> check_failures_;
-  bool failed_ = false, kernel_saw_failure_ = false, counted_ = false, shows_plan_lines_ = true;
+  std::vector<Check> problems_, checks_;
+  bool is_own_run_ = false, kernel_saw_failure_ = false, counted_ = false, shows_plan_lines_ = true;
 };
 
 }  // namespace barecount

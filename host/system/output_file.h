@@ -32,4 +32,11 @@ class OutputFile {
   bool is_standard_output_ = false, is_new_ = false;
 };
 
+inline std::optional<OutputFile> open_output(const std::optional<Path>& path, std::string_view flag) {
+  return path ? std::make_optional<OutputFile>(*path, flag) : std::nullopt;
+}
+inline bool takes_standard_output(const std::optional<OutputFile>& file) {
+  return file && file->is_standard_output();
+}
+
 }  // namespace barecount

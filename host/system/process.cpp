@@ -66,7 +66,7 @@ std::string shell_quoted(const std::vector<std::string>& words) {
       line += word;
       continue;
     }
-    if (harmless(word) != word) {
+    if (escape_for_terminal(word) != word) {
       line += "$'";
       for (const char letter : word) {
         const bool is_literal = is_printable(letter) && letter != '\'' && letter != '\\';

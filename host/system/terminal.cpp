@@ -36,7 +36,7 @@ static bool reorders_text(uint32_t letter) {
   return (letter >= 0x2028 && letter <= 0x202E) || (letter >= 0x2066 && letter <= 0x2069);
 }
 
-std::string harmless(std::string_view text) {
+std::string escape_for_terminal(std::string_view text) {
   if (std::ranges::all_of(text, is_printable)) return std::string{text};
   std::string shown;
   while (!text.empty()) {
@@ -65,7 +65,7 @@ std::string quoted_lines(std::string_view text, std::string_view margin) {
   while (!text.empty()) {
     std::string_view line = take_until(text, "\n");
     if (line.ends_with('\r')) line.remove_suffix(1);
-    lines += fmt::format("{}{}\n", margin, harmless(line));
+    lines += fmt::format("{}{}\n", margin, escape_for_terminal(line));
   }
   return lines;
 }
@@ -77,7 +77,7 @@ std::string counted(int64_t number, std::string_view noun) {
 }
 
 void tell(std::string_view text) {
-  std::fputs(("barecount: " + harmless(trim(text)) + '\n').c_str(), stderr);
+  std::fputs(("barecount: " + escape_for_terminal(trim(text)) + '\n').c_str(), stderr);
 }
 
 }  // namespace barecount

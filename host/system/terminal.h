@@ -14,9 +14,9 @@ bool is_utf8(std::string_view bytes);
 std::string without_escapes(std::string_view line);
 
 // Control characters, line ends among them, become \xNN or \uNNNN. Bytes that are not UTF-8 become U+FFFD.
-std::string harmless(std::string_view text);
+std::string escape_for_terminal(std::string_view text);
 
-// Each line of `text`, made harmless, after `margin`.
+// Each line of `text`, escaped, after `margin`.
 std::string quoted_lines(std::string_view text, std::string_view margin);
 
 // 1,234,567.

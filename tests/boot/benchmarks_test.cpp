@@ -15,7 +15,12 @@ bool is_huge(const Path& program) { return program.stem() == "ten_billion"; }
 TEST(Quick, IsExactWithNoOptions) {
   const Results results = results_of("run", {"--accel", "model", "--check"});
   EXPECT_EQ(results.status, 0) << results.output << results.errors;
-  EXPECT_EQ(results.only("machine").text("source"), "model");
+  const Record machine = results.only("machine");
+  EXPECT_EQ(machine.text("source"), "model");
+  EXPECT_EQ("barecount " + machine.text("version") + '\n', barecount({"--version"}).output);
+  EXPECT_TRUE(machine.text("date").starts_with("20"));
+  EXPECT_TRUE(machine.text("command").ends_with(" --accel model --check"));
+  EXPECT_TRUE(has(results.output, "\nPASS: "));
   EXPECT_TRUE(has(results.output, "load_store instructions 402,653,208 402,653,208 0 exact model 3"));
   EXPECT_EQ(results.count("loop", "cycles").text("status"), "unsupported");
   for (const char* name : {"empty", "loop", "branches", "loads", "stores", "rep", "x87", "fib"}) {

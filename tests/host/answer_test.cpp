@@ -201,9 +201,17 @@ TEST_F(Answers, MakeAPageInWhichNamesStayText) {
     EXPECT_TRUE(has(page, part));
 
   const Results streamed = read({"--html", "-"});
-  EXPECT_EQ(streamed.output, page);
+  EXPECT_TRUE(streamed.output.ends_with(page.substr(page.find("<h2>"))));
   EXPECT_TRUE(has(streamed.errors, "exact after subtracting"));
   EXPECT_TRUE(is_refusal(read({"--html", "serial.log"}), "would overwrite an input"));
+}
+
+TEST_F(Answers, PlotTheBestEventFirstAndInTheOpen) {
+  judged("loser", 1);
+  judged("winner", 0);
+  const std::string page = read({"--html", "-"}).output;
+  EXPECT_LT(page.find("winner against faults"), page.find("loser against interrupts"));
+  EXPECT_LT(page.find("loser against faults"), page.find("<details"));
 }
 
 TEST(ReleasedSuites, FitTheTerminal) {

@@ -29,7 +29,7 @@ TEST(DecodeText, NamesTheFirstLineInAnotherEncoding) {
 }
 
 TEST(Terminal, ShowsLettersAndNeitherControlsNorBrokenBytes) {
-  EXPECT_EQ(harmless("\u00E9\u20AC\U00010302\t\x1B\u009B\u2028\xFF\xE2z\x80"),
+  EXPECT_EQ(escape_for_terminal("\u00E9\u20AC\U00010302\t\x1B\u009B\u2028\xFF\xE2z\x80"),
             "\u00E9\u20AC\U00010302\t\\x1b\\x9b\\u2028\uFFFD\uFFFDz\uFFFD");
   EXPECT_EQ(without_escapes("\x1B[1;31m12\x1B]0;title\a\x1B(B3\t\0\x1A\u00E9"s), "123\t\u00E9");
 }

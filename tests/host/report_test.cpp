@@ -102,10 +102,10 @@ TEST(Report, FailsOnlyWithCheckWhenACountIsNotExact) {
   EXPECT_EQ(report_on(kExactCount, {"--check"}).status, 0);
   const Results offset = report_on(kOffsetCount, {"--check"});
   EXPECT_EQ(offset.status, 1);
-  EXPECT_TRUE(has(offset.errors, "loop, branches: offset"));
+  EXPECT_TRUE(offset.output.ends_with("\nFAIL: loop, branches: offset (1 of 1 check failed)\n"));
 
   const std::string unsupported = R"("samples":[],"status":"unsupported","reason":"no~such~event")";
-  EXPECT_EQ(report_on(count_with(unsupported), {"--check"}).status, 0);
+  EXPECT_EQ(read_log(log_of({kMachine, kExactCount, count_with(unsupported), kEnd}), {"--check"}).status, 0);
   EXPECT_EQ(report_on(count_with(unsupported + R"(,"expected":0)"), {"--check"}).status, 1);
 }
 

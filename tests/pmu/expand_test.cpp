@@ -183,19 +183,25 @@ TEST(NanoBench, EachMistakeNamesItsLineAndCause) {
   EXPECT_HOLDS(refusal("@tests"), "is a folder");
 }
 
-std::string squeezed(std::string text) {
-  text.erase(std::unique(text.begin(), text.end(), [](char a, char b) { return a == ' ' && b == ' '; }),
-             text.end());
-  return text;
+std::string listed(const std::vector<NamedCpu>& cpus) {
+  return squeezed_text([&](auto& list) { list_events(list, cpus); });
 }
 
 TEST(Listing, ShowsNamesOrCpusSideBySide) {
-  EXPECT_HOLDS(squeezed(list_events({})), "cycles Core clock cycles cpu-cycles, PAPI_TOT_CYC\n");
+  EXPECT_HOLDS(listed({}), "cycles Core clock cycles cpu-cycles, PAPI_TOT_CYC\n");
   FakeCpu old = k7(), recent = skylake();
-  const std::string text = squeezed(list_events({{"k7", &old}, {"skylake", &recent}}));
-  EXPECT_HOLDS(text, "\ninstructions r00c0 pmc0-3 retired r00c0 pmc0-3,fixed0 retired\n");
-  EXPECT_HOLDS(text, "\nfp-instructions none r10b1 pmc0-3 speculative *\n");
-  EXPECT_HOLDS(text, "the K8 added one");
+  const std::string text = listed({{"k7", &old}, {"skylake", &recent}});
+  EXPECT_HOLDS(text, "\ninstructions r00c0 pmc0-3 retired r00c0 pmc0-3,fixed0 retired PAPI_TOT_INS\n");
+  EXPECT_HOLDS(text, "\nconditional-branches none [1] r01c4 pmc0-3 retired PAPI_BR_CN\n");
+  EXPECT_HOLDS(text, "\n[1] the K7 has no conditional-branch event");
+}
+
+TEST(Listing, SaysOnceThatNoTableKnowsACpu) {
+  FakeCpu cpu = architectural(0x50'0F10, 0x0730'0802, 0x603);
+  const std::string text = listed({{"new", &cpu}});
+  EXPECT_HOLDS(text, "no event table knows this CPU");
+  EXPECT_EQ(text.find("no event table knows"), text.rfind("no event table knows"));
+  EXPECT_HOLDS(text, "\nloads none [1] L1-dcache-loads");
 }
 
 }  // namespace

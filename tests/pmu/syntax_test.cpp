@@ -134,16 +134,23 @@ TEST(EventList, EachMistakeNamesItsCause) {
 }
 
 TEST(Unsupported, NamesTheCpuARelativeAndTheNearestEvent) {
-  EXPECT_EQ(k7().why_not("PAPI_FP_INS"),
-            "the K7 has no floating-point event; the K8 added one; the nearest event that it has is uops");
+  EXPECT_EQ(k7().why_not("PAPI_BR_CN"),
+            "the K7 has no conditional-branch event; the Zen 1 added one; the nearest event that it has is "
+            "branches");
   EXPECT_EQ(core2().why_not("far-branches"),
-            "the Core 2 has no far-branch event; the Sandy Bridge added one; the nearest event that it has "
-            "is branches");
+            "the Core 2 has no far-branch event; the Sandy Bridge added one");
   EXPECT_HOLDS(skylake().why_not("l1d-prefetches"), "the Golden Cove added one");
   EXPECT_HOLDS(arrow_lake(0x4000'0003).why_not("l1d-prefetches"), "the Redwood Cove had one");
   EXPECT_HOLDS(k7().why_not("loads"), "the Bulldozer (15h) added one");
   EXPECT_HOLDS(pentium4().why_not("far-branches"), "the Sandy Bridge has one");
   EXPECT_HOLDS(phenom().why_not("branches - conditional-branches"), "the Zen 1 added one");
+}
+
+TEST(Unsupported, OffersNoEventThatCountsOtherWork) {
+  for (const char* name :
+       {"smis", "loads", "stores", "PAPI_FP_INS", "cache-misses", "stalled-cycles-backend", "node-loads"})
+    EXPECT_EQ(std::string{k7().why_not(name)}.find("nearest"), std::string::npos) << name;
+  EXPECT_EQ(std::string{pentium4().why_not("interrupts")}.find("nearest"), std::string::npos);
 }
 
 TEST(Unsupported, AGapInOurKnowledgeIsNotBlamedOnTheCpu) {

@@ -319,13 +319,11 @@ TEST(Vendor, GivesAnUnknownCpuItsPortableEventsByName) {
 
 TEST(Listing, AllShowsEachNativeEventOnALineThatBeginsWithItsName) {
   FakeCpu cpu = with_second_registers(skylake());
-  std::string text = list_all_events({{"skylake", &cpu}});
-  text.erase(std::unique(text.begin(), text.end(), [](char a, char b) { return a == ' ' && b == ' '; }),
-             text.end());
-  EXPECT_HOLDS(text, "\nskylake: 564 events");
+  const std::string text = squeezed_text([&](auto& list) { list_native_events(list, {{"skylake", &cpu}}); });
+  EXPECT_HOLDS(text, "skylake: 564 events");
   EXPECT_HOLDS(text, "\nINST_RETIRED.PREC_DIST r01c0 pmc1 retired\n");
   EXPECT_HOLDS(text, "\nFRONTEND_RETIRED.DSB_MISS r01c6 pmc0-3 retired MSR 0x3f7 = 0x11; taken alone\n");
-  EXPECT_HOLDS(list_all_events({}), "\nex_ret_cond ");
+  EXPECT_HOLDS(squeezed_text([](auto& list) { list_native_events(list, {}); }), "\nex_ret_cond ");
 }
 
 }  // namespace

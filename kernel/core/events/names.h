@@ -24,7 +24,6 @@ struct PortableName {
   std::string_view name;
   std::string_view noun;  // As in "has no ... event".
   std::string_view summary;
-  std::array<Portable, 3> nearest;  // What to try in its place, best first.
   std::array<std::string_view, 4> aliases = {};
 };
 

@@ -1,5 +1,7 @@
 #include "kernel/core/events/resolve.h"
 
+#include <utility>
+
 #include "kernel/core/cpu/bits.h"
 #include "kernel/core/cpu/msr.h"
 #include "kernel/core/events/select.h"
@@ -11,6 +13,20 @@ constexpr std::string_view kBorrowed = "was looked up in the table of another CP
 constexpr std::string_view kHasNoTable = "; it has no event table, which --event-data can add";
 constexpr std::string_view kHasBorrowedTable =
     "; it has another CPU's table, and --event-data can add its own";
+
+// What to try in place of an event, best first. Only one that counts much the same work is near.
+constexpr std::pair<Portable, Portable> kNearEvents[] = {{Portable::Instructions, Portable::Uops},
+                                                         {Portable::Uops, Portable::Instructions},
+                                                         {Portable::Conditional, Portable::Branches},
+                                                         {Portable::Taken, Portable::Branches},
+                                                         {Portable::FpInstructions, Portable::Flops},
+                                                         {Portable::Flops, Portable::FpInstructions},
+                                                         {Portable::L1dReplacements, Portable::L1dLoadMisses},
+                                                         {Portable::L1dLoadMisses, Portable::L1dReplacements},
+                                                         {Portable::Cycles, Portable::RefCycles},
+                                                         {Portable::RefCycles, Portable::BusCycles},
+                                                         {Portable::RefCycles, Portable::Cycles},
+                                                         {Portable::BusCycles, Portable::RefCycles}};
 
 // The closest later core of the same lineage that passes `has`, or else the closest earlier one.
 template <class Predicate>
@@ -165,7 +181,7 @@ class EventResolver {
     Reason reason;
     if (cpu_.microarchitecture.empty()) {
       print(reason, "no event table knows this CPU (", cpu_.vendor, " family ", Hex{cpu_.family}, ", model ",
-            Hex{cpu_.model}, "), so give ", name.name, " as a raw code");
+            Hex{cpu_.model}, "), so give a raw code");
     } else if (!is_surveyed(cpu_.uarch, name.event)) {
       print(reason, "barecount knows no ", name.noun, " event for ", the_cpu(cpu_), ": give a raw code");
     } else {
@@ -183,8 +199,8 @@ class EventResolver {
     } else if (is_surveyed(cpu_.uarch, name.event)) {
       print(reason, "; nor has any of its relatives");
     }
-    for (const Portable other : name.nearest) {
-      if (events_.portable(other) == nullptr) continue;
+    for (const auto& [lacked, other] : kNearEvents) {
+      if (lacked != name.event || events_.portable(other) == nullptr) continue;
       print(reason, "; the nearest event that it has is ", about(other).name);
       break;
     }

@@ -1,6 +1,7 @@
 // The part of a machine record that CPUID gives.
 #pragma once
 
+#include "kernel/core/base/version.h"
 #include "kernel/core/results/records.h"
 
 namespace barecount {
@@ -25,7 +26,8 @@ inline MachineRecord machine_record(const CpuIdentity& cpu, Width kernel) {
           .microcode = cpu.microcode ? std::optional{Hex{*cpu.microcode}} : std::nullopt,
           .microarchitecture = cpu.microarchitecture,
           .hypervisor = cpu.hypervisor,
-          .kernel = width_name(kernel)};
+          .kernel = width_name(kernel),
+          .version = kVersion};
 }
 
 }  // namespace barecount

@@ -242,6 +242,7 @@ struct MachineRecord {
   std::optional<bool> from_model = {};  // Of an import.
   std::optional<uint64_t> memory = {}, tsc_hz = {};
   Texts options = {};  // The model's. The command adds them, since the kernel cannot know them.
+  std::string_view version = {}, date = {}, command = {};  // The command adds the last two as well.
 
   static void fields(auto& self, auto& field) {
     field("format", self.format);
@@ -269,6 +270,9 @@ struct MachineRecord {
     field("smt", self.smt);
     field("speclockmap", self.speclockmap);
     field("options", self.options);
+    field("version", self.version);
+    field("date", self.date);
+    field("command", self.command);
   }
 };
 

@@ -1,4 +1,4 @@
-// The release. The package and the man page take theirs from here.
+// The release. The records, the package and the man page take theirs from here.
 #pragma once
 
 namespace barecount {

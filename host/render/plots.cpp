@@ -1,11 +1,11 @@
-#include "host/html/plots.h"
+#include "host/render/plots.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <cmath>
 
-#include "host/html/svg.h"
+#include "host/render/svg.h"
 #include "host/system/terminal.h"
 #include "kernel/core/results/summary.h"
 
