@@ -63,12 +63,20 @@ void Loader::take(const StoredRecord& record) {
   } else if (const auto* const pmu = record.as<PmuRecord>()) {
     if (!pmu->reason.empty()) run->no_counters = names(pmu->reason);
   } else if (const auto* const finding = record.as<FindingRecord>()) {
-    if (finding->recommended || finding->missed || finding->largest_skid || finding->per_second) {
-      results_.findings.push_back(
-          {run, finding->core.type, names(finding->event.label), finding->recommended, finding->largest_skid,
-           finding->missed, finding->per_second ? std::optional{finding->per_second->value} : std::nullopt,
-           !finding->smis});
+    LoadedFinding loaded{run, finding->core.type, names(finding->event.label), {}, {}, {}, {}, false};
+    if (const auto* const judged = finding->as<VerdictFinding>()) {
+      if (!judged->verdict || !is_decided(*judged->verdict)) return;
+      loaded.recommended = judged->recommended;
+    } else if (const auto* const overflow = finding->as<OverflowFinding>()) {
+      loaded.largest_skid = overflow->largest_skid;
+      loaded.missed = overflow->missed;
+    } else if (const auto* const watch = finding->as<SmiFinding>(); watch && watch->per_second) {
+      loaded.smis_per_second = watch->per_second->value;
+      loaded.are_gaps = !watch->smis;
+    } else {
+      return;
     }
+    results_.findings.push_back(loaded);
   } else if (std::optional<LoadedEffect> effect = effect_in(record)) {
     effect->run = run;
     effect->cause_name = names(record.spelling("cause", name_of(effect->cause)));

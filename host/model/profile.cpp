@@ -142,6 +142,7 @@ Profile find_profile(const std::string& name_or_dump_path) {
   Profile profile = find_profile(text.substr(0, comma));
   const std::string option = lower_case(text.substr(comma + 1));
   apply_option(option, profile);
+  if (profile.option_list().size() > 256) throw InputError("the model takes at most 256 options");
   profile.name += "," + option;
   return profile;
 }

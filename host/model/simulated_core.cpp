@@ -53,7 +53,8 @@ constexpr TcgMsrs kTcgMsrs[] = {
 
 SimulatedCore::SimulatedCore(const Profile& profile, unsigned index)
     : cpuid_(profile.cpuid.at(index)),
-      hypervisor_(profile.options.poses_as_guest() ? "barecount vm" : "barecountmdl") {
+      hypervisor_(profile.options.poses_as_guest() ? "barecount vm" : "barecountmdl"),
+      options_(profile.option_list()) {
   if (profile.options.tsx_force_abort) cpuid_.at(7).edx |= kTsxForceAbort;
   pmu_ = make_pmu(cpuid_, profile.options);
   cpuid_.at(1).ecx |= kHypervisorPresent;
@@ -105,7 +106,13 @@ bool SimulatedCore::has_leaf(uint32_t leaf) const {
 CpuidLeaf SimulatedCore::cpuid(uint32_t leaf, uint32_t subleaf) {
   if (leaf == kHypervisorLeaf) {
     const CpuidLeaf name = spell(hypervisor_);
-    return {kHypervisorLeaf, name.eax, name.ebx, name.ecx};
+    return {kHypervisorLeaf + 1, name.eax, name.ebx, name.ecx};
+  }
+  // The options, for the machine record on a stick. Each takes four subleaves.
+  if (leaf == kHypervisorLeaf + 1) {
+    const std::string_view option =
+        subleaf / 4 < options_.size() ? options_[subleaf / 4] : std::string_view{};
+    return spell(option.substr(std::min<size_t>(subleaf % 4 * sizeof(CpuidLeaf), option.size())));
   }
   // Past the end, Intel repeats its last basic leaf, and AMD gives zeros.
   if (!has_leaf(leaf))

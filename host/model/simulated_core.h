@@ -43,6 +43,7 @@ class SimulatedCore final : public CpuIo {
 
   Cpuid cpuid_;
   std::string_view hypervisor_;
+  std::vector<std::string> options_;
   std::unique_ptr<SimulatedPmu> pmu_;
   std::map<uint32_t, uint64_t> msrs_;
   std::optional<PrefetchSwitch> prefetch_switch_ = find_prefetch_switch(cpuid_);

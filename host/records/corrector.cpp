@@ -3,11 +3,58 @@
 #include <utility>
 
 #include "host/model/model.h"
+#include "host/system/heap_arena.h"
+#include "host/system/strings.h"
 #include "kernel/core/study/studies.h"
 
 namespace barecount {
+namespace {
 
-void Corrector::add(const StoredRecord& record) {
+struct Conclusions final : ResultSink {
+  // A stored record that says the same keeps its JSON, which may have more fields.
+  void add(const AnyRecord& record) override {
+    const auto same = stored.find(serial_json(record));
+    records.push_back(same != stored.end() ? *same->second : StoredRecord::of(record, run));
+  }
+
+  std::string_view run;
+  std::map<std::string, const StoredRecord*> stored;
+  std::vector<StoredRecord> records;
+};
+
+// Runs today's studies on `inputs`, a machine record and one whole core's. `stored` are its findings and
+// effects.
+std::vector<StoredRecord> conclude_again(const std::vector<StoredRecord>& inputs,
+                                         const std::vector<StoredRecord>& stored) {
+  const auto is_beyond_studies = [](const StoredRecord& record) {
+    const auto* const count = record.as<CountRecord>();
+    return !record.unknown_values.empty() ||
+           (count && (record.has_huge_number || !count->other_conditions.empty()));
+  };
+  const std::optional<unsigned> revision = inputs[0].as<MachineRecord>()->revision;
+  if (revision > kRecordRevision || std::ranges::any_of(inputs, is_beyond_studies) ||
+      std::ranges::any_of(stored, is_beyond_studies))
+    return stored;
+
+  const std::vector<AnyRecord> records = upgraded_inputs(inputs, stored);
+  std::vector<const AnyRecord*> results;
+  results.reserve(records.size());
+  for (const AnyRecord& record : records) results.push_back(&record);
+  Conclusions conclusions;
+  conclusions.run = inputs[0].run;
+  for (const StoredRecord& record : stored) {
+    if (revision == kRecordRevision) conclusions.stored.emplace(serial_json(*record.typed), &record);
+  }
+  HeapArena scratch;
+  if (!conclude_studies(results, scratch, conclusions).ok()) return stored;
+  return with_irreplaceable(inputs, stored, conclusions.records);
+}
+
+}  // namespace
+
+void Corrector::add(StoredRecord record) {
+  upgrader_.upgrade(record);
+  record.is_beyond_model = is_beyond_model(record);
   if (const auto* const machine = record.as<MachineRecord>()) {
     model_runs_.erase(std::string{record.run});
     if (is_on_model(machine->source)) model_runs_.emplace(record.run, ModelRun{record});
@@ -22,6 +69,18 @@ void Corrector::add(const StoredRecord& record) {
   refused.caveat = {};
   refused.disturbed_total.reset();
   take(StoredRecord::of(refused, record.run));
+}
+
+// The model has no clock, so a counter of cycles cannot pass its proof there. An option may still name it as
+// dead.
+bool Corrector::is_beyond_model(const StoredRecord& record) const {
+  const auto* const proof = record.as<ProofRecord>();
+  if (!proof || proof->passed || !proof->event.ends_with("cycles")) return false;
+  const auto run = model_runs_.find(record.run);
+  return run != model_runs_.end() &&
+         std::ranges::none_of(run->second.machine.as<MachineRecord>()->options, [&](std::string_view option) {
+           return option == "dead-counter=all" || option == as_string("dead-counter=", proof->counter);
+         });
 }
 
 // The kernel cannot tell that the model does not count an event. It just reads something.
@@ -55,17 +114,17 @@ std::optional<std::string> Corrector::why_not_counted(const StoredRecord& record
 
 void Corrector::take(const StoredRecord& record) {
   const bool is_machine = record.as<MachineRecord>(), is_end = record.as<EndRecord>();
-  const auto* const error = record.as<ErrorRecord>();
-  // A kernel that stops writes an error and then `end`, wherever the plan stands.
-  const bool was_stopped = std::exchange(follows_error_, error && !error->line) && is_end;
+  const bool was_stopped =
+      std::exchange(follows_error_, record.typed && is_kernel_error(*record.typed)) && is_end;
   if (!inputs_.empty() && (record.run != inputs_[0].run || !record.typed || was_stopped)) finish();
-  if (has_study_ && (record.as<FindingRecord>() || record.as<EffectRecord>()))
-    return conclusions_.push_back(record);
+  if (record.as<FindingRecord>() || record.as<EffectRecord>()) return conclusions_.push_back(record);
+  if (!has_study_) pass_on_conclusions();
 
   const auto* const proof = record.as<ProofRecord>();
   const auto* const pmu = record.as<PmuRecord>();
   const std::optional<unsigned> core = proof ? proof->core.number : pmu ? pmu->core.number : core_;
-  if (std::exchange(core_, core) != core || is_end || (error && !conclusions_.empty())) end_core();
+  if (std::exchange(core_, core) != core || is_end || (record.as<ErrorRecord>() && !conclusions_.empty()))
+    end_core();
   if (!conclusions_.empty() || is_end || is_machine) finish();
 
   const auto* const count = record.as<CountRecord>();
@@ -99,6 +158,7 @@ void Corrector::finish() {
 
 void Corrector::pass_on_conclusions() {
   has_study_ = false;
+  if (!conclusions_.empty()) add_missing_verdicts(inputs_, conclusions_);
   for (const StoredRecord& record : std::exchange(conclusions_, {})) {
     if (!why_not_counted(record)) output_(record);
   }

@@ -5,21 +5,16 @@
 #include <map>
 #include <vector>
 
-#include "host/records/stored_record.h"
+#include "host/records/upgrade.h"
 
 namespace barecount {
-
-// Runs today's studies on `inputs`, a machine record and one whole core's. Returns `stored`, that core's
-// findings and effects, with new ones in the place of those that its counts can give again.
-std::vector<StoredRecord> conclude_again(const std::vector<StoredRecord>& inputs,
-                                         const std::vector<StoredRecord>& stored);
 
 // Passes records on in their order. Only a core's findings and effects wait, until that core has ended.
 class Corrector {
  public:
   explicit Corrector(std::function<void(const StoredRecord&)> output) : output_(std::move(output)) {}
 
-  void add(const StoredRecord& record);
+  void add(StoredRecord record);
   // Records are lost or damaged here, so the rest of the run keeps its stored findings.
   void add_gap() { has_gap_ = true; }
   // Passes on what waits, as it was stored.
@@ -33,11 +28,13 @@ class Corrector {
   };
 
   std::optional<std::string> why_not_counted(const StoredRecord& record);
+  bool is_beyond_model(const StoredRecord& record) const;
   void take(const StoredRecord& record);
   void end_core();
   void pass_on_conclusions();
 
   std::function<void(const StoredRecord&)> output_;
+  Upgrader upgrader_;
   std::map<std::string, ModelRun, std::less<>> model_runs_;
   std::optional<unsigned> core_;
   // The run's machine, then what studies read of one core. Empty where studies may not run again.

@@ -5,7 +5,7 @@
 #include <cmath>
 #include <utility>
 
-#include "host/records/stored_record.h"
+#include "host/records/upgrade.h"
 
 namespace barecount {
 namespace {
@@ -61,7 +61,7 @@ class FieldReader {
     const std::optional<RefusalKind> kind = enumerator_named<RefusalKind>(status);
     if (!kind) return Figures::fields(outcome.emplace<Figures>(), *this);
     Refusal::fields(outcome.emplace<Refusal>(), *this);
-    // The first release kept the doses and the samples that it set aside. Neither claims to be the count.
+    // Doses and samples that were set aside do not claim to be the count, and may stay.
     const auto note_figure = [&](std::string_view field, auto&...) {
       if (field == "doses" || field == "disturbed") return;
       const std::optional<JsonValue> value = take(field);
@@ -69,6 +69,20 @@ class FieldReader {
     };
     const Figures names;
     Figures::fields(names, note_figure);
+  }
+
+  void operator()(std::string_view name, FindingDetails& details) {
+    const auto has = [&](std::string_view field) { return find(field) != members_.end(); };
+    const std::optional<JsonValue> tag = take(name);
+    const std::string_view kind =
+        tag ? text_of(*tag) : kind_of_untagged_finding(record_.as<FindingRecord>()->study, has);
+    const auto read_if_of_kind = [&]<class Details>(Details typed) {
+      if (kind == Details::kKind) Details::fields(details.emplace<Details>(typed), *this);
+      return kind == Details::kKind;
+    };
+    [&]<class... Kinds>(std::variant<Kinds...>*) {
+      if (!(read_if_of_kind(Kinds{}) || ...)) unknown_.push_back({name, kind});
+    }(&details);
   }
 
  private:
@@ -133,7 +147,7 @@ class FieldReader {
         if (value.get(number) || std::abs(number) >= 0x1p53 || number != std::trunc(number)) return false;
         whole = static_cast<int64_t>(number);
       }
-      record_.has_huge_number |= whole >> 48 != whole >> 63;
+      record_.has_huge_number |= is_huge(whole);
       return std::in_range<T>(whole) && (member = static_cast<T>(whole), true);
     } else if constexpr (NamedEnum<T>) {
       std::string_view name;

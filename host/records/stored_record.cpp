@@ -33,7 +33,7 @@ std::string serial_json(const AnyRecord& record) {
   return sink.text;
 }
 
-std::optional<StoredRecord> StoredRecord::parse_serial(std::string_view serial_json, std::string_view run) {
+static std::string json_of_serial(std::string_view serial_json, std::string_view run) {
   std::string json, bytes;  // A letter of UTF-8 takes several escapes, so they are gathered.
   for (std::string_view rest = serial_json; !rest.empty();) {
     const auto byte =
@@ -45,16 +45,30 @@ std::optional<StoredRecord> StoredRecord::parse_serial(std::string_view serial_j
     rest.remove_prefix(piece.size());
   }
   const size_t after_type = json.starts_with("{\"type\"") ? json.find_first_of(",}") : json.rfind('}');
-  json.insert(std::min(after_type, json.size()), ",\"run\":\"" + json_escaped(run) + '"');
-  const std::optional<StoredRecord> record = parse(json);
+  if (!run.empty()) json.insert(std::min(after_type, json.size()), ",\"run\":\"" + json_escaped(run) + '"');
+  return json;
+}
+
+std::string json_line(const AnyRecord& record, std::string_view run) {
+  return json_of_serial(serial_json(record), run);
+}
+
+std::optional<StoredRecord> StoredRecord::parse_serial(std::string_view serial_json, std::string_view run) {
+  const std::optional<StoredRecord> record = parse(json_of_serial(serial_json, run));
   return record && record->run == run ? record : std::nullopt;
 }
 
 StoredRecord StoredRecord::of(const AnyRecord& record, std::string_view run) {
-  return parse_serial(serial_json(record), run).value();
+  StoredRecord stored;
+  stored.memory = std::make_shared<std::pmr::monotonic_buffer_resource>();
+  stored.type = std::visit([]<class Record>(const Record&) { return Record::kType; }, record);
+  stored.run = {copy_into(*stored.memory, run).data(), run.size()};
+  stored.has_huge_number = move_into(*stored.memory, stored.typed.emplace(record));
+  return stored;
 }
 
 std::string StoredRecord::json() const {
+  if (text.empty()) return json_line(*typed, run);
   std::string compact(text.size() + simdjson::SIMDJSON_PADDING, ' '), ascii;
   size_t size = 0;
   if (simdjson::minify(text.data(), text.size(), compact.data(), size)) return std::string{text};

@@ -2,21 +2,14 @@
 #pragma once
 
 #include <memory>
-#include <memory_resource>
 #include <string>
 #include <vector>
 
-#include "kernel/core/results/records.h"
+#include "host/records/record_copy.h"
 
 namespace barecount {
 
 inline constexpr size_t kMaxRecordDepth = 32;
-
-template <class Items, class T = typename Items::value_type>
-std::span<T> copy_into(std::pmr::memory_resource& memory, const Items& items) {
-  T* const kept = std::pmr::polymorphic_allocator<T>{&memory}.allocate(items.size());
-  return {kept, std::uninitialized_copy(items.begin(), items.end(), kept)};
-}
 
 // A known field whose value its member cannot hold, such as a later release's status.
 struct UnknownValue {
@@ -39,11 +32,14 @@ struct StoredRecord {
   // One line of ASCII.
   std::string json() const;
 
-  std::string_view text, type, run;
-  std::optional<AnyRecord> typed;  // Nothing for an unknown type.
+  std::string_view text, type, run;  // `text` is the JSON that was read, if any.
+  std::optional<AnyRecord> typed;    // Nothing for an unknown type.
   std::span<const UnknownValue> unknown_values;
-  bool has_huge_number = false;  // Past 2^48, where no counter reaches and arithmetic may overflow.
-  size_t line = 0;               // Where a log has it.
+  bool has_huge_number = false;
+  bool is_beyond_model = false;     // A proof that failed only because the model has no clock.
+  bool may_lack_arguments = false;  // A count whose run did not record any.
+  bool holds_system_calls = false;  // A snippet's count, from which their cost was not subtracted.
+  size_t line = 0;                  // Where a log has it.
   std::shared_ptr<std::pmr::monotonic_buffer_resource> memory;
 };
 
@@ -62,6 +58,8 @@ std::vector<std::string> condition_words(const Conditions& conditions,
                                          std::span<const OtherCondition> others);
 
 std::string serial_json(const AnyRecord& record);
+// As a file of results has it: one line of ASCII.
+std::string json_line(const AnyRecord& record, std::string_view run);
 // For a JSON string, in ASCII. Bytes that are not UTF-8 become U+FFFD.
 std::string json_escaped(std::string_view bytes);
 

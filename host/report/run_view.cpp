@@ -78,9 +78,7 @@ void RunView::show(const StoredRecord& record) {
   } else if (const auto* const pmu = record.as<PmuRecord>()) {
     show_above_rows(describe(*pmu));
   } else if (const auto* const proof = record.as<ProofRecord>()) {
-    // The model has no clock, so its cycle counters are expected to fail.
-    if (!is_on_model(enumerator_named<Source>(source_)) || !proof->event.ends_with("cycles"))
-      show_above_rows(describe(*proof));
+    if (!record.is_beyond_model) show_above_rows(describe(*proof));
   }
 }
 

@@ -60,7 +60,7 @@ TEST(Effects, AreWhatEachCauseAdds) {
       findings(results),
       AllOf(says("Each interrupt adds 1 to instructions."), says("Each page fault adds 2 to instructions."),
             says("Each VM exit by CPUID adds 7 to instructions."),
-            says("instructions is not deterministic here."),
+            says("instructions is exact after subtracting."),
             says("Recommended: nothing moved taken-branches. For perf it is r20c4:u.")));
   EXPECT_EQ(results.all("effect").at(1).text("points"), "[[0,9000],[50,9100],[200,9400]]");
 }
@@ -98,23 +98,24 @@ TEST(Effects, AnEventThatNeverCountedIsNotRecommended) {
   machine.cpu = "zen5";
   EXPECT_THAT(findings(run_plan(machine, "events smis,r825,loads" + kMainCauses)),
               AllOf(says("Never counted: smis"), says("Never counted: r825"), Not(says("nothing moved smis")),
-                    Not(says("nothing moved r825")),
-                    Contains(AllOf(HasSubstr("nothing moved loads"), HasSubstr("speculative work")))));
+                    Not(says("nothing moved r825")), says("loads is unmoved, but speculative"),
+                    Not(says("Recommended"))));
 }
 
 TEST(Effects, NeedThreeDoses) {
   EXPECT_THAT(findings(run_plan(for_determinism(), "events loads\nstudy faults\nwith faults=0,5\nrun mixed")),
-              ElementsAre(HasSubstr("was not measured. [fewer than three different doses")));
+              ElementsAre(HasSubstr("was not measured. [fewer than three different doses"),
+                          HasSubstr("no finding on loads")));
 }
 
 TEST(Effects, OfPageWalksComeFromCountedOrForcedWalks) {
   for (const bool counts_walks : {true, false}) {
     const Results results =
         run_plan({.programs = {{"pages", touches_pages(counts_walks)}}}, "events loads\n" + kWalks);
-    EXPECT_THAT(
-        findings(results),
-        ElementsAre(AllOf(HasSubstr("Each page walk adds 3 to loads."),
-                          HasSubstr(counts_walks ? "1,024 page walks, all" : "the fewest possible"))));
+    EXPECT_THAT(findings(results),
+                ElementsAre(AllOf(HasSubstr("Each page walk adds 3 to loads."),
+                                  HasSubstr(counts_walks ? "1,024 page walks, all" : "the fewest possible")),
+                            HasSubstr("loads is not fully tested.")));
     EXPECT_EQ(results.all("count").size(), 3U);
   }
 }
@@ -131,6 +132,67 @@ TEST(Effects, OfSystemCallsAreTheirCostsByGate) {
   EXPECT_EQ(effects.at(1).text("per"), "5");
 }
 
+// The verdict of each event, which must be the only one, and be recommended only if it is exact.
+std::map<std::string, std::string> verdicts(const Results& results) {
+  std::map<std::string, std::string> found;
+  for (const Record& finding : results.all("finding")) {
+    if (finding.text("kind") != "verdict") continue;
+    EXPECT_TRUE(found.emplace(finding.text("event"), finding.text("verdict")).second) << finding.json();
+    EXPECT_EQ(finding.text("recommended") == "true", finding.text("verdict") == "exact") << finding.json();
+  }
+  return found;
+}
+
+// Intel's taken branches leave out the far ones, which a program's known count includes.
+TEST(Verdicts, DoNotDependOnHowACodeIsSpelled) {
+  ScriptedMachine machine = for_determinism();
+  for (const auto& [name, gate] :
+       {std::pair{"int80_calls", Width::Bits32}, {"syscall_calls", Width::Bits64}}) {
+    machine.programs[name] = {[gate = gate](Execution& run) {
+                                run.work({{"taken-branches", 2 * run.parameter}});
+                                for (int64_t call = 0; call < run.parameter; ++call) run.call(gate);
+                              },
+                              {{"taken-branches", 0}},
+                              {{"taken-branches", 2}},
+                              {{"calls", 1}}};
+  }
+  machine.costs[Transition::Int80] = machine.costs[Transition::Syscall] = {{"taken-branches", -1}};
+  std::string studies = kMainCauses + "with none\nstudy syscalls\n";
+  for (const std::string calls : {"10", "20", "40"})
+    studies += "param calls=" + calls + "\nrun int80_calls\nrun syscall_calls\n";
+  for (const std::string event : {"taken-branches", "r20c4"})
+    EXPECT_EQ(verdicts(run_plan(machine, "events " + event + studies))[event], "exact") << event;
+}
+
+TEST(Verdicts, OfOneCodeAreTheWorstUnderAnyOfItsNames) {
+  ScriptedMachine machine = for_determinism();
+  machine.effects[Cause::VmExits] = {{"loads", 2}};
+  const auto found = verdicts(
+      run_plan(machine, "events r81d0,taken-branches" + kMainCauses + "events loads" + kMainCauses + kExits));
+  EXPECT_EQ(found, (std::map<std::string, std::string>{{"loads", "exact after subtracting"},
+                                                       {"r81d0", "exact after subtracting"},
+                                                       {"taken-branches", "exact"}}));
+}
+
+TEST(Verdicts, AreNotExactForAnEventThatMissesAKnownCount) {
+  ScriptedMachine machine = for_determinism();
+  machine.programs["mixed"] = {[](Execution& run) { run.work({{"loads", 74}}); }, {{"loads", 70}}};
+  const Results results = run_plan(machine, "events loads" + kMainCauses);
+  EXPECT_EQ(verdicts(results)["loads"], "repeatable, but offset");
+  EXPECT_EQ(results.all("finding").back().number("offset"), 4);
+}
+
+TEST(Verdicts, AreNotExactForASlopeTooSmallToWrite) {
+  ScriptedMachine machine = for_determinism();
+  machine.programs["mixed"].run = [](Execution& run) {
+    run.work({{"r1234", 70 + static_cast<int64_t>(run.conditions.faults.value_or(0)) / 10'000}});
+  };
+  const std::string plan =
+      "events r1234\nstudy interrupts\nwith interrupts=0,20,100\nrun mixed\nstudy faults\nwith "
+      "faults=0,10000,20000\nrun mixed";
+  EXPECT_EQ(verdicts(run_plan(machine, plan))["r1234"], "not deterministic");
+}
+
 TEST(Effects, KeepProgramsAndSizesApart) {
   ScriptedMachine machine = for_determinism();
   machine.programs["sized"] = {.run =
@@ -141,8 +203,8 @@ TEST(Effects, KeepProgramsAndSizesApart) {
   const auto found = findings(run_plan(
       machine,
       "events loads\nstudy faults\nwith faults=0,5,9\nrun mixed\nrun sized\nparam turns=500\nrun sized"));
-  EXPECT_THAT(found,
-              AllOf(::testing::SizeIs(3), ::testing::Each(HasSubstr("loads is not moved by page faults."))));
+  const auto unmoved = HasSubstr("loads is not moved by page faults.");
+  EXPECT_THAT(found, ElementsAre(unmoved, unmoved, unmoved, HasSubstr("not fully tested")));
 }
 
 // Each line is one replacement. The prefetchers add 40, small pages 9, a cold TLB 2 and our own code 1.

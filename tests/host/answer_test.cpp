@@ -16,7 +16,8 @@ namespace {
                                                                    << text;
 }
 
-// A run of a later revision, whose findings `read` leaves as they are.
+// A run on which the studies cannot run again. Its findings are as af98ba1 wrote them, so each verdict
+// follows from the stored effects.
 class Answers : public ::testing::Test {
  protected:
   void add(const std::string& type, const std::string& event, const std::string& fields) {
@@ -182,7 +183,74 @@ TEST_F(Answers, TakeThePlaceOfRowsOnlyWhereThereIsAFinding) {
   EXPECT_EQ(brief.records.size(), 8);
 }
 
+TEST_F(Answers, ShowTheStudysVerdictAndDecideNothing) {
+  effect("e", "interrupts", 0);
+  effect("e", "faults", 0);
+  add("finding", "e", R"("study":"none","kind":"verdict","verdict":"not deterministic","recommended":false)");
+  EXPECT_TRUE(has(read().output, "No event was found exact.\n"));
+  EXPECT_TRUE(has(read().output, "e r01c4 0 0 - - - not deterministic\n"));
+}
+
+TEST_F(Answers, WithdrawAnOldRecommendationOfASpeculativeEvent) {
+  judged("e", 0, R"(,"speculative":true)");
+  const Record finding = read().only("finding");
+  EXPECT_EQ(finding.text("verdict"), "unmoved, but speculative");
+  EXPECT_EQ(finding.text("recommended"), "false");
+}
+
+TEST_F(Answers, AreNotDecidedWhileAnEventCouldStillBeExact) {
+  add("count", "open", R"("benchmark":"b","study":"faults","samples":[5,5],"status":"repeatable")");
+  judged("moved", 1);
+  add("finding", "open",
+      R"("study":"none","kind":"verdict","verdict":"not fully tested","recommended":false)");
+  EXPECT_TRUE(has(read().output, "Not decided: that takes three doses"));
+  EXPECT_FALSE(has(read().output, "No event was found exact"));
+}
+
+TEST(CutShort, AStudyIsNotDecided) {
+  const auto count_of = [](const std::string& study) {
+    return R"({"type":"count","core":0,"benchmark":"b","event":"e","samples":[5,5],"status":"repeatable","study":")" +
+           study + "\"}";
+  };
+  for (const std::string& last :
+       {std::string{R"({"type":"screening","core":0,"benchmark":"varied"})"}, count_of("faults"),
+        count_of("rings"), count_of("instructions"), count_of("overflow"), count_of("cache")}) {
+    for (const Words& ending : {Words{}, Words{R"({"type":"error","text":"the~kernel~stopped"})", kEnd}}) {
+      Words records{kMachine, R"({"type":"pmu","core":0})", last};
+      records.insert(records.end(), ending.begin(), ending.end());
+      const std::string text = read_log(log_of(records)).output;
+      EXPECT_TRUE(has(text, "Not decided: the run was cut short.")) << last;
+      EXPECT_FALSE(has(text, "No event was found exact"));
+    }
+  }
+}
+
+TEST_F(Answers, OfRingsAndOverflowAreTheirOwn) {
+  add("count", "e", R"("benchmark":"empty","study":"rings","samples":[5,5],"status":"repeatable")");
+  add("finding", "",
+      R"("study":"rings","kind":"ring-filter","text":"The ring filter is exact.","passed":true)");
+  add("finding", "e", R"("study":"overflow","kind":"overflow","due":20,"missed":20)");
+  add("finding", "f", R"("study":"overflow","kind":"overflow","due":20,"missed":19,"largest_skid":3)");
+  const std::string text = read().output;
+  EXPECT_TRUE(has(text, "the ring filter work? (core 0, source hardware)\nThe ring filter is exact.\n"));
+  EXPECT_TRUE(has(text, "e 20 20 - all were missed\nf 20 19 3 some were missed\n"));
+  EXPECT_FALSE(has(text, "Which events are exact"));
+}
+
+TEST_F(Answers, NameTheTypeOfCoreThatWasNotMeasured) {
+  const std::string exact =
+      R"("study":"none","kind":"verdict","verdict":"exact","recommended":true,"core_type":)";
+  add("finding", "e", exact + R"("performance")");
+  EXPECT_TRUE(has(read().output, "(E-cores) were not measured, and may differ: use --core e"));
+  core = 1;
+  add("finding", "e", exact + R"("efficient")");
+  EXPECT_FALSE(has(read().output, "were not measured"));
+}
+
 TEST_F(Answers, KeepAFindingThatNoTableKnows) {
+  add("finding", "e", R"("study":"none","kind":"of-a-later-release","text":"Another kind.","per":1)");
+  add("finding", "e", R"("study":"none","kind":"verdict","verdict":"perfect","text":"Another word.")");
+  EXPECT_TRUE(has(read().output, "Another kind.\nAnother word.\n"));
   add("finding", "e", R"("study":"of-a-later-release","text":"Something\u001b new.","per":1)");
   EXPECT_TRUE(has(read().output, "Something\\x1b new.\n"));
 }

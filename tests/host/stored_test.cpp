@@ -23,7 +23,7 @@ Words finding_texts(const Results& results) {
   return texts;
 }
 
-// Runs as the first release wrote them: with no revision, and no `program` in a count.
+// Runs as 12f68dd wrote them: with no revision, and no `program` in a count.
 class StoredRun : public ::testing::Test {
  protected:
   void count(const std::string& benchmark, const std::string& study, int64_t sample,
@@ -65,7 +65,7 @@ class StoredRun : public ::testing::Test {
     return read_twice(log_of(records));
   }
 
-  // An event that never counted, and the verdict that the first release gave it.
+  // An event that never counted, and the verdict that 12f68dd gave it.
   void recommend_a_dead_event() {
     series("interrupts", 0, 0);
     series("faults", 0, 0);
@@ -91,7 +91,7 @@ TEST_F(StoredRun, HasItsEffectsFittedAgain) {
   effect("faults", R"("per":7)");
   const Results results = read();
   EXPECT_EQ(results.only("effect").number("per"), 3);
-  EXPECT_EQ(finding_texts(results), Words{"Each page fault adds 3 to r825."});
+  EXPECT_EQ(finding_texts(results), (Words{"Each page fault adds 3 to r825.", "r825 is not fully tested."}));
 }
 
 TEST_F(StoredRun, GetsAFindingForEachSizeOfTheCacheStudy) {
@@ -107,7 +107,7 @@ TEST_F(StoredRun, GetsAFindingForEachSizeOfTheCacheStudy) {
   EXPECT_FALSE(has(table, "300 lines give 605"));
 }
 
-// The first release left its own loop of CPUIDs in a raw code's count.
+// 12f68dd left its own loop of CPUIDs in a raw code's count.
 TEST_F(StoredRun, DoesNotTakeOurLoopForAnEffectOfExits) {
   series("interrupts", 50, 0);
   series("faults", 50, 0);
@@ -134,7 +134,7 @@ TEST_F(StoredRun, KeepsEffectsWhoseDosesWereNotStored) {
   finding("none", "Recommended");
   const Results results = read();
   EXPECT_TRUE(has(results.output, "Each walk adds 2"));
-  EXPECT_TRUE(has(results.output, "r825 is not deterministic here.\n moved by page walks, int 0x80 calls;"));
+  EXPECT_TRUE(has(results.output, "r825 is exact after subtracting.\n moved by page walks, int 0x80 calls;"));
   std::map<std::string, int64_t> effects;
   for (const Record& one : results.all("effect")) effects[one.text("cause")] += one.number("per").value();
   EXPECT_EQ(effects, (std::map<std::string, int64_t>{
@@ -179,7 +179,7 @@ TEST_F(StoredRun, LosesAFindingThatNoCountSupportsIfAllItsCountsAreStored) {
   records[0] = R"({"type":"machine","format":1,"revision":1,"source":"hardware"})";
   series("faults", 1000, 3, R"(,"program":"walk")");
   finding("interrupts", "Unfounded");
-  EXPECT_EQ(finding_texts(read()), Words{"Each page fault adds 3 to r825."});
+  EXPECT_EQ(finding_texts(read()), (Words{"Each page fault adds 3 to r825.", "r825 is not fully tested."}));
 }
 
 }  // namespace

@@ -14,11 +14,13 @@ std::vector<Record> stored(const std::string& name) {
   return parse_json_lines(read_text(released("results") / (name + ".jsonl")));
 }
 
-// A record may gain fields. `read` draws findings afresh, so their sentences may change, but no figure.
+// A record may gain fields. `read` draws findings afresh, so their sentences may change, but no figure. A
+// speculative event is no longer recommended.
 bool keeps_the_fields(const Record& before, const Record& now) {
   return std::ranges::all_of(before.fields(), [&](const std::string& field) {
     const bool is_sentence = before.type() == "finding" && (field == "text" || field == "evidence");
-    return now.has(field.c_str()) && (is_sentence || now.text(field) == before.text(field));
+    const bool is_withdrawn = field == "recommended" && before.has("speculative");
+    return now.has(field.c_str()) && (is_sentence || is_withdrawn || now.text(field) == before.text(field));
   });
 }
 

@@ -22,7 +22,10 @@ std::string answer_on_screen(int events, size_t memory_bytes, size_t lines) {
     const EventFields event{.label = name, .code = Hex{0x1C4}};
     for (const Cause cause : {Cause::Interrupts, Cause::Faults})
       writer.add(EffectRecord{{0}, event, cause, Thousandths{number == events ? 0 : 1000}, true});
-    writer.add(FindingRecord{.core = {0}, .event = event, .recommended = number == events});
+    writer.add(FindingRecord{
+        .core = {0},
+        .event = event,
+        .details = VerdictFinding{number == events ? EventVerdict::Exact : EventVerdict::Subtractable}});
   }
   StringSink screen;
   writer.write(screen, lines, "later");

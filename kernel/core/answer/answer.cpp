@@ -48,7 +48,9 @@ void tell_other_findings(const Topic& topic, bool bad_ones, AnswerSink& out) {
 }  // namespace
 
 Text<200> Answer::title() const {
-  auto text = Text<200>::of(name_of(question), " (");
+  const bool is_of_rings = question == Question::ExactEvent && !core.studies_events;
+  auto text =
+      Text<200>::of(is_of_rings ? "Do the counters and the ring filter work?" : name_of(question), " (");
   put_cores(text, *this);
   print(text, "source ", core.source, ')');
   return text;
@@ -58,9 +60,18 @@ void Answer::tell(AnswerSink& out) const {
   constexpr EnumArray<Question, void (*)(const CoreFindings&, AnswerSink&)> kTables{
       {tell_grid, tell_instructions, tell_cache, tell_overflow, tell_smis}};
   const Topic& topic = core.topics[question];
+  if (!topic.has_findings) tell_undecided(core, "no count serves this study", out);
   tell_other_findings(topic, true, out);
   if (question == Question::Smis) tell_other_findings(topic, false, out);
   kTables[question](core, out);
+  if (core.is_only_type && question != Question::Smis) {
+    const bool is_efficient = core.core.type == CoreType::Efficient;
+    out.sentence(
+        Text<200>::of("The ", is_efficient ? "performance cores (P-cores)" : "efficient cores (E-cores)",
+                      " were not measured, and may differ: use --core ", is_efficient ? 'p' : 'e',
+                      " or --core all."),
+        Grade::Fair);
+  }
   tell_refusals(topic, RefusalKind::Failed, out);
   if (question != Question::Smis) tell_other_findings(topic, false, out);
   tell_refusals(topic, RefusalKind::Unsupported, out);
@@ -68,6 +79,11 @@ void Answer::tell(AnswerSink& out) const {
     out.sentence(Text<100>::of("Samples set aside for an SMI, an NMI or a stray interrupt: ",
                                Grouped{topic.disturbed_samples}, '.'));
   }
+}
+
+void tell_undecided(const CoreFindings& core, std::string_view reason, AnswerSink& out) {
+  out.sentence(Text<200>::of("Not decided: ", core.has_ended ? reason : "the run was cut short", '.'),
+               Grade::Fair);
 }
 
 NumberCell number_cell(std::optional<int64_t> number) {

@@ -52,6 +52,7 @@ void for_each_answer(const Findings& findings, Question question, auto visit) {
 }
 
 // The parts of Answer::tell.
+void tell_undecided(const CoreFindings& core, std::string_view reason, AnswerSink& out);
 void tell_grid(const CoreFindings& core, AnswerSink& out);
 void tell_overflow(const CoreFindings& core, AnswerSink& out);
 void tell_instructions(const CoreFindings& core, AnswerSink& out);

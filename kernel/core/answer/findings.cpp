@@ -1,7 +1,7 @@
 #include "kernel/core/answer/findings.h"
 
 #include "kernel/core/answer/answer.h"
-#include "kernel/core/results/summary.h"
+#include "kernel/core/results/machine.h"
 
 namespace barecount {
 namespace {
@@ -14,49 +14,6 @@ Question question_of(Study study) {
     case Study::Smis: return Question::Smis;
     default: return Question::ExactEvent;
   }
-}
-
-std::optional<Disturbance> disturbance_of(std::optional<Cause> cause, bool in_rep = false) {
-  switch (cause.value_or(Cause::Entry)) {
-    case Cause::Interrupts: return in_rep ? Disturbance::InterruptInRep : Disturbance::Interrupt;
-    case Cause::Faults: return in_rep ? Disturbance::FaultInRep : Disturbance::Fault;
-    case Cause::Int80Calls: return Disturbance::Int80;
-    case Cause::SyscallCalls: return Disturbance::Syscall;
-    case Cause::VmExits: return Disturbance::VmExit;
-    case Cause::PageWalks: return Disturbance::PageWalk;
-    case Cause::Smis: return Disturbance::Smi;
-    default: return std::nullopt;
-  }
-}
-
-Effect effect_of(Thousandths per, bool is_exact) {
-  return {per, is_exact ? Effect::Kind::Exact : Effect::Kind::Scattered};
-}
-
-// Two programs with different slopes leave nothing that could be subtracted.
-void merge(Effect& known, Effect found) {
-  found.has_finding = true;
-  if (!known.has_finding || (known.kind == Effect::Kind::CannotTell && found.moves())) {
-    known = found;
-  } else if (found.kind == Effect::Kind::CannotTell) {
-    if (!known.moves()) known = found;
-  } else if (known.kind != Effect::Kind::CannotTell &&
-             (known.per.value != found.per.value || known.kind != found.kind)) {
-    known = {known.per.value != 0 ? known.per : found.per, Effect::Kind::Scattered, true};
-  }
-}
-
-// The surplus of a count that holds nothing but its program's work.
-std::optional<int64_t> undisturbed_offset(const CountRecord& count, bool is_guest) {
-  const Figures& figures = *count.figures();
-  const auto has_struck = [](const DoseSeries& dose) {
-    return std::ranges::any_of(dose.samples, [](int64_t amount) { return amount != 0; });
-  };
-  if ((count.study != Study::Interrupts && count.study != Study::Faults) ||
-      figures.verdict != Verdict::Offset || figures.cost_range ||
-      std::ranges::any_of(figures.doses, has_struck) || (is_guest && figures.may_hide_host_exits()))
-    return std::nullopt;
-  return summarize(count).difference;
 }
 
 struct Fingerprint final : AnswerSink {
@@ -76,11 +33,12 @@ struct Fingerprint final : AnswerSink {
 
 void Findings::add(const AnyRecord& record) {
   if (is_whole_) is_whole_ = std::visit([this](const auto& typed) { return take(typed).ok(); }, record);
+  has_stopped_ = is_kernel_error(record);
 }
 
 Status Findings::take(const MachineRecord& machine) {
   source_ = machine.source;
-  is_netburst_ = machine.vendor == "GenuineIntel" && machine.family == 15U;
+  is_netburst_ = is_netburst(machine);
   return Done{};
 }
 
@@ -91,21 +49,40 @@ Status Findings::take(const PmuRecord& pmu) {
   return Done{};
 }
 
+Question Findings::ask(CoreFindings& core, Study study) {
+  const Question question = question_of(study);
+  core.topics[question].was_asked = true;
+  core.studies_events |= question == Question::ExactEvent && study != Study::Rings;
+  return question;
+}
+
+Status Findings::take(const ScreeningRecord& screening) {
+  ask(*TRY(find(screening.core)), Study::Screening);
+  return Done{};
+}
+
+Status Findings::take(const EndRecord& /*end*/) {
+  if (!cores_.empty()) cores_.back().has_ended = !has_stopped_;
+  return Done{};
+}
+
 // The figures of an answer are the findings'. Counts only say why some are missing, and what an event is.
 Status Findings::take(const CountRecord& count) {
   if (!count.study || count.study == Study::None) return Done{};
   CoreFindings& core = *TRY(find(count.core));
-  const Question question = question_of(*count.study);
+  const Question question = ask(core, *count.study);
   Topic& topic = core.topics[question];
-  EventFindings& event = *TRY(find(core, count.event));
-  topic.was_asked = event.was_asked[question] = true;
   topic.disturbed_samples += std::clamp<int64_t>(count.disturbed_total.value_or(0), 0, UINT32_MAX);
-  if (count.refusal()) return note_refusal(*count.refusal(), topic);
+  if (count.refusal()) TRY(note_refusal(*count.refusal(), topic));
+  if (count.study == Study::Rings) return Done{};
+  EventFindings& event = *TRY(find(core, count.event));
+  event.was_asked[question] = true;
+  if (count.refusal()) return Done{};
   event.was_counted[question] = true;
-  event.is_speculative |= count.speculative == true;
+  event.was_dosed |= question == Question::ExactEvent;
+  event.evidence.is_speculative |= count.speculative == true;
   // A guest's caveat is of one count.
   if (event.caveat.empty() && !core.is_guest) event.caveat = TRY(keep(count.caveat));
-  if (!event.offset) event.offset = undisturbed_offset(count, core.is_guest);
   return Done{};
 }
 
@@ -127,35 +104,26 @@ Status Findings::note_refusal(const Refusal& refusal, Topic& topic) {
 Status Findings::take(const EffectRecord& effect) {
   CoreFindings& core = *TRY(find(effect.core));
   EventFindings& event = *TRY(find(core, effect.event));
-  const auto fill = [&](std::optional<Disturbance> cause, std::optional<Thousandths> per) {
-    if (!cause || !per) return;
-    const Question question = cause == Disturbance::Smi ? Question::Smis : Question::ExactEvent;
-    core.topics[question].was_asked = event.was_asked[question] = event.was_counted[question] = true;
-    if (!event.effects[*cause].has_finding) event.effects[*cause] = effect_of(*per, effect.exact);
-  };
-  if (effect.cause == Cause::Syscalls) {
-    event.calls_hold_own_work |= effect.includes_own_work == true;
-    fill(Disturbance::Int80, effect.by_gate ? effect.by_gate->int80 : effect.per);
-    fill(Disturbance::Syscall, effect.by_gate ? effect.by_gate->syscall : std::nullopt);
-  } else {
-    fill(disturbance_of(effect.cause), effect.per);
-  }
+  const Question question = ask(core, effect.cause == Cause::Smis ? Study::Smis : Study::None);
+  core.topics[question].has_findings = event.was_asked[question] = event.was_counted[question] = true;
+  event.evidence.add(effect);
   return Done{};
 }
 
 Status Findings::take(const FindingRecord& finding) {
   CoreFindings& core = *TRY(find(finding.core));
-  const Question question = question_of(finding.study);
+  const Question question = ask(core, finding.study);
   Topic& topic = core.topics[question];
-  topic.was_asked = true;
+  topic.has_findings = true;
   if (!finding.event.label.empty()) {
     EventFindings& event = *TRY(find(core, finding.event));
     event.was_asked[question] = event.was_counted[question] = true;
-    event.is_speculative |= finding.speculative == true;
     if (finding.event.meaning && !event.was_surveyed) event.meaning = name_of(finding.event.meaning);
     if (TRY(place(finding, core, event))) return Done{};
   }
-  const bool is_bad = finding.passed == false;
+  const auto* const filter = finding.as<RingFilterFinding>();
+  const auto* const meaning = finding.as<MeaningFinding>();
+  const bool is_bad = (filter && filter->passed == false) || (meaning && meaning->passed == false);
   const OtherFinding kept{TRY(keep(finding.text)),
                           TRY(keep(is_bad || question == Question::Smis ? finding.evidence : "")), is_bad};
   *TRY(topic.other_findings.append(arena_)) = kept;
@@ -163,40 +131,35 @@ Status Findings::take(const FindingRecord& finding) {
 }
 
 Result<bool> Findings::place(const FindingRecord& finding, CoreFindings& core, EventFindings& event) {
-  if (const auto cause = disturbance_of(finding.cause, finding.study == Study::Rep)) {
-    if (finding.cannot_tell == true) merge(event.effects[*cause], {.kind = Effect::Kind::CannotTell});
-    if (finding.per) merge(event.effects[*cause], effect_of(*finding.per, finding.exact == true));
-  } else if (finding.study == Study::Meaning) {
+  if (finding.as<EffectFinding>()) {
+    event.evidence.add(finding);
+  } else if (const auto* const meaning = finding.as<MeaningFinding>()) {
     event.was_surveyed = true;
-    event.meaning = TRY(keep(finding.equals));
-    return finding.passed != false;
-  } else if (finding.recommended) {
-    event.recommended = finding.recommended;
-    event.never_counted = finding.never_counted == true;
-    event.cannot_tell = finding.cannot_tell == true;
-    event.perf = TRY(keep(finding.perf));
-  } else if (finding.due && finding.missed) {
-    event.overflow = {*finding.due, *finding.missed, finding.largest_skid};
-  } else if (finding.study == Study::Instructions && finding.per) {
-    const Miscount kept{TRY(keep(finding.benchmark)), TRY(keep(finding.conditions)),
-                        effect_of(*finding.per, finding.exact == true)};
+    event.meaning = TRY(keep(meaning->equals));
+    return meaning->passed != false;
+  } else if (const auto* const judged = finding.as<VerdictFinding>()) {
+    event.verdict = judged->verdict;
+    event.evidence.is_speculative |= judged->speculative == true;
+    event.evidence.offset = judged->offset;
+    event.perf = TRY(keep(judged->perf));
+  } else if (const auto* const overflow = finding.as<OverflowFinding>()) {
+    event.overflow = *overflow;
+  } else if (const auto* const miscount = finding.as<MiscountFinding>()) {
+    const Miscount kept{TRY(keep(miscount->benchmark)), TRY(keep(miscount->conditions)),
+                        Effect::of(miscount->per, miscount->exact)};
     *TRY(event.miscounts.append(arena_)) = kept;
-  } else if (finding.checked) {
-    event.classes_checked = finding.checked;
-    event.classes_unchecked = finding.unchecked;
-  } else if (finding.lines && finding.surplus && finding.unexplained) {
-    const CacheAccount kept{
-        &event,           TRY(keep(finding.conditions)), *finding.lines,
-        *finding.surplus, *finding.unexplained,          finding.causes.value_or(SurplusCauses{}),
-        std::nullopt};
+  } else if (const auto* const classes = finding.as<ClassesFinding>()) {
+    event.classes = *classes;
+  } else if (const auto* const surplus = finding.as<SurplusFinding>()) {
+    CacheAccount kept{&event, TRY(keep(surplus->conditions)), *surplus, std::nullopt};
+    kept.found.conditions.reset();  // Its text lasts only for this call.
     *TRY(core.cache_accounts.append(arena_)) = kept;
-  } else if (finding.shuffled && !core.cache_accounts.empty() && core.cache_accounts.back().event == &event &&
-             core.cache_accounts.back().lines == finding.lines) {
-    core.cache_accounts.back().shuffled = finding.shuffled;
+  } else if (const auto* const shuffle = finding.as<ShuffleFinding>()) {
+    CacheAccount* const last = core.cache_accounts.empty() ? nullptr : &core.cache_accounts.back();
+    if (!last || last->event != &event || last->found.lines != shuffle->lines) return false;
+    last->shuffled = shuffle->shuffled;
   } else {
-    // Histograms are evidence. The first release named no cause, but its `effect` records do.
-    return !finding.histogram.empty() || (finding.per && finding.study == Study::Syscalls) ||
-           (finding.per && finding.study == Study::PageWalks);
+    return finding.as<HistogramFinding>() != nullptr;  // Evidence, which an answer leaves out.
   }
   return true;
 }
@@ -205,6 +168,7 @@ Result<CoreFindings*> Findings::find(CoreFields core) {
   for (CoreFindings& known : cores_) {
     if (known.core.number == core.number) return &known;
   }
+  if (!cores_.empty()) cores_.back().has_ended = true;
   CoreFindings* const added = TRY(cores_.append(arena_));
   added->core = core;
   added->source = source_ ? name_of(*source_) : "unknown";
@@ -259,6 +223,10 @@ void Findings::finish() {
           topic.same_as = &earlier;
       }
     }
+  }
+  for (CoreFindings& core : cores_) {
+    core.is_only_type = core.core.type != CoreType::Uniform;
+    for (const CoreFindings& other : cores_) core.is_only_type &= other.core.type == core.core.type;
   }
 }
 

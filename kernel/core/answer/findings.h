@@ -5,7 +5,7 @@
 
 #include "kernel/core/base/arena.h"
 #include "kernel/core/base/arena_list.h"
-#include "kernel/core/results/records.h"
+#include "kernel/core/study/verdict.h"
 
 namespace barecount {
 
@@ -17,51 +17,23 @@ constexpr auto names_of(Question) {
                    "Does the firmware interrupt?");
 }
 
-// clang-format off
-enum class Disturbance : uint8_t {
-  Interrupt, Fault, Int80, VmExit, PageWalk, Syscall, InterruptInRep, FaultInRep, Smi
-};
-// clang-format on
-constexpr auto names_of(Disturbance) {
-  return name_list("interrupt", "fault", "int 0x80", "VM exit", "page walk", "SYSCALL", "interrupt in a rep",
-                   "fault in a rep", "SMI");
-}
-
-// What one disturbance adds to one event.
-struct Effect {
-  enum class Kind : uint8_t { NotMeasured, Exact, Scattered, CannotTell };
-
-  Thousandths per{0};
-  Kind kind = Kind::NotMeasured;
-  bool has_finding = false;  // An `effect` record is of one program, and findings are of each.
-
-  bool moves() const { return kind == Kind::Scattered || (kind == Kind::Exact && per.value != 0); }
-};
-
 struct Miscount {
   std::string_view benchmark, conditions;
   Effect per_copy;
-};
-
-struct OverflowArrivals {
-  int64_t due = 0, missed = 0;
-  std::optional<int64_t> largest_skid;
 };
 
 struct EventFindings {
   EventFields event;
   std::string_view meaning, caveat, perf;
   EnumArray<Question, bool> was_asked, was_counted;
-  bool is_speculative = false;
   bool was_surveyed = false;  // Its meaning is then what it was found to count, and not what it is listed as.
 
-  EnumArray<Disturbance, Effect> effects;
-  std::optional<bool> recommended;
-  bool never_counted = false, cannot_tell = false, calls_hold_own_work = false;
-  std::optional<int64_t> offset;  // From a known count, with no disturbance at all.
+  EventEvidence evidence;  // For the figures. The verdict is the study's.
+  std::optional<EventVerdict> verdict;
+  bool was_dosed = false;
 
-  std::optional<OverflowArrivals> overflow;
-  std::optional<int64_t> classes_checked, classes_unchecked;
+  std::optional<OverflowFinding> overflow;
+  std::optional<ClassesFinding> classes;
   ArenaList<Miscount> miscounts;
 
   EventFindings* same_hash = nullptr;
@@ -70,8 +42,7 @@ struct EventFindings {
 struct CacheAccount {
   const EventFindings* event = nullptr;
   std::string_view conditions;
-  int64_t lines = 0, surplus = 0, unexplained = 0;
-  SurplusCauses causes;
+  SurplusFinding found;
   std::optional<int64_t> shuffled;
 };
 
@@ -91,7 +62,7 @@ struct CoreFindings;
 struct Topic {
   static constexpr size_t kMostReasons = 16;
 
-  bool was_asked = false;
+  bool was_asked = false, has_findings = false;
   ArenaList<OtherFinding> other_findings;
   ArenaList<RefusedCounts> refusals;  // By reason.
   int64_t disturbed_samples = 0;
@@ -102,7 +73,9 @@ struct Topic {
 struct CoreFindings {
   CoreFields core;
   std::string_view source;
-  bool is_guest = false, is_netburst = false, counts_smis = false;
+  bool is_guest = false, is_netburst = false, counts_smis = false, has_ended = false;
+  bool is_only_type = false;    // The CPU is hybrid, and no core of its other type has answered.
+  bool studies_events = false;  // If not, the first question has only the study of rings.
   EnumArray<Question, Topic> topics;
   ArenaList<EventFindings> events;
   ArenaList<CacheAccount> cache_accounts;
@@ -131,11 +104,14 @@ class Findings final : public ResultSink {
   Status take(const CountRecord& count);
   Status take(const EffectRecord& effect);
   Status take(const FindingRecord& finding);
+  Status take(const ScreeningRecord& screening);
+  Status take(const EndRecord& end);
   Status take(const auto& /*other*/) { return Done{}; }
 
   // Whether a table has a place for it.
   Result<bool> place(const FindingRecord& finding, CoreFindings& core, EventFindings& event);
   Status note_refusal(const Refusal& refusal, Topic& topic);
+  static Question ask(CoreFindings& core, Study study);
   Result<CoreFindings*> find(CoreFields core);
   Result<EventFindings*> find(CoreFindings& core, const EventFields& event);
   Result<std::string_view> keep(std::string_view text);
@@ -144,7 +120,7 @@ class Findings final : public ResultSink {
   Arena& arena_;
   std::optional<Source> source_;
   ArenaList<CoreFindings> cores_;
-  bool is_netburst_ = false, is_whole_ = true;
+  bool is_netburst_ = false, is_whole_ = true, has_stopped_ = false;
 };
 
 // FNV-1a. Pass each result back in to go on.

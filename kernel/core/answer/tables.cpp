@@ -37,7 +37,7 @@ void tell_rest(const CoreFindings& core, Question question, std::string_view ope
 Remark list_miscounts(const EventFindings& event) {
   constexpr size_t kMostLetters = 200;
   const auto is_alike = [](const Miscount& left, const Miscount& right) {
-    return left.per_copy.kind == right.per_copy.kind && left.per_copy.per.value == right.per_copy.per.value;
+    return left.per_copy == right.per_copy;
   };
   Remark remark;
   FixedVector<const Miscount*, kMostLetters> listed;
@@ -63,11 +63,11 @@ Remark list_miscounts(const EventFindings& event) {
 Remark remark_on(const CacheAccount& account, bool names_conditions) {
   Remark remark;
   if (names_conditions && !account.conditions.empty()) remark.add("with ", account.conditions);
-  if (account.surplus >= 0) return remark;
-  const bool is_prefetched = account.causes.prefetching < 0 && account.unexplained >= 0;
-  remark.add(Grouped{-account.surplus}, " below the lines: it does not count ",
+  if (account.found.surplus >= 0) return remark;
+  const bool is_prefetched = account.found.causes.prefetching < 0 && account.found.unexplained >= 0;
+  remark.add(Grouped{-account.found.surplus}, " below the lines: it does not count ",
              is_prefetched ? "a line that was prefetched" : "every line",
-             account.causes.prefetching ? "" : ", and prefetching may be why");
+             account.found.causes.prefetching ? "" : ", and prefetching may be why");
   return remark;
 }
 
@@ -76,22 +76,19 @@ Remark remark_on(const CacheAccount& account, bool names_conditions) {
 void tell_instructions(const CoreFindings& core, AnswerSink& out) {
   static constexpr Column kColumns[] = {
       {"event", {}, false}, {"exact classes", "exact"}, {"miscount of each copy", {}, false}};
-  const auto has_row = [](const EventFindings& event) {
-    return event.classes_checked || !event.miscounts.empty();
-  };
+  const auto has_row = [](const EventFindings& event) { return event.classes || !event.miscounts.empty(); };
   LazyTable table{out, kColumns};
   bool has_miscounts = false;
   for (const bool miscounts : {true, false}) {
     for (const EventFindings& event : core.events) {
       if (!has_row(event) || event.miscounts.empty() == miscounts) continue;
       has_miscounts |= miscounts;
-      const int64_t checked = event.classes_checked.value_or(0);
-      const auto exact =
-          event.classes_checked
-              ? Text<60>::of(checked - static_cast<int64_t>(event.miscounts.size()), " of ", checked)
-              : Text<60>::of('-');
+      const auto [checked, unchecked] = event.classes.value_or(ClassesFinding{});
+      const auto exact = event.classes ? Text<60>::of(checked - static_cast<int64_t>(event.miscounts.size()),
+                                                      " of ", checked)
+                                       : Text<60>::of('-');
       Remark remark = list_miscounts(event);
-      if (event.classes_unchecked > 0) remark.add(*event.classes_unchecked, " more could not be checked");
+      if (unchecked > 0) remark.add(unchecked, " more could not be checked");
       table.row(name_list(event.event.label, exact.view(), miscounts || checked == 0 ? "" : "none"),
                 remark.text,
                 miscounts      ? Grade::Poor
@@ -117,14 +114,14 @@ void tell_cache(const CoreFindings& core, AnswerSink& out) {
   for (const CacheAccount& account : core.cache_accounts)
     names_conditions |= account.conditions != core.cache_accounts.back().conditions;
   for (const CacheAccount& account : core.cache_accounts) {
-    const SurplusCauses& causes = account.causes;
+    const SurplusCauses& causes = account.found.causes;
     lacks_prefetching |= !causes.prefetching;
-    table.row(
-        name_list(account.event->event.label, number_cell(account.lines).view(),
-                  signed_cell(causes.prefetching).view(), signed_cell(causes.page_walks).view(),
-                  signed_cell(causes.own).view(), signed_cell(account.unexplained).view(),
-                  number_cell(account.lines + account.surplus).view(), number_cell(account.shuffled).view()),
-        remark_on(account, names_conditions).text, Grade::Plain);
+    table.row(name_list(account.event->event.label, number_cell(account.found.lines).view(),
+                        signed_cell(causes.prefetching).view(), signed_cell(causes.page_walks).view(),
+                        signed_cell(causes.own).view(), signed_cell(account.found.unexplained).view(),
+                        number_cell(account.found.lines + account.found.surplus).view(),
+                        number_cell(account.shuffled).view()),
+              remark_on(account, names_conditions).text, Grade::Plain);
   }
   if (table.has_rows) {
     if (core.is_guest) out.sentence("In a guest the host's exits and page tables are part of each count.");
@@ -147,9 +144,10 @@ void tell_overflow(const CoreFindings& core, AnswerSink& out) {
     const auto [due, missed, skid] = *event.overflow;
     table.row(name_list(event.event.label, number_cell(due).view(), number_cell(missed).view(),
                         number_cell(skid).view(),
-                        due == 0      ? "never reached its mark"
-                        : missed == 0 ? "always came"
-                                      : "some were missed"),
+                        due == 0        ? "never reached its mark"
+                        : missed == 0   ? "always came"
+                        : missed == due ? "all were missed"
+                                        : "some were missed"),
               "",
               due == 0      ? Grade::Plain
               : missed == 0 ? Grade::Good
@@ -168,8 +166,8 @@ void tell_smis(const CoreFindings& core, AnswerSink& out) {
   static constexpr Column kColumns[] = {{"event", {}, false}, {"each SMI adds"}};
   LazyTable table{out, kColumns};
   for (const EventFindings& event : core.events) {
-    const Effect& effect = event.effects[Disturbance::Smi];
-    if (effect.kind == Effect::Kind::NotMeasured) continue;
+    const Effect effect = event.evidence.effect(Disturbance::Smi);
+    if (!effect.was_measured()) continue;
     table.row(name_list(event.event.label, effect_cell(effect).view()),
               effect.kind == Effect::Kind::Scattered ? "on average" : "",
               effect.moves() ? Grade::Poor : Grade::Plain);

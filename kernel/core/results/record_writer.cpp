@@ -55,6 +55,15 @@ class JsonWriter {
     Refusal::fields(*std::get_if<Refusal>(&outcome), *this);
   }
 
+  void operator()(std::string_view name, const FindingDetails& details) {
+    std::visit(
+        [&]<class Details>(const Details& typed) {
+          member(name, Details::kKind);
+          Details::fields(typed, *this);
+        },
+        details);
+  }
+
  private:
   template <class T>
   void member(std::string_view name, const T& value) {

@@ -5,41 +5,24 @@
 #pragma once
 
 #include <span>
-#include <tuple>
 #include <variant>
 
 #include "kernel/core/plan/conditions.h"
 #include "kernel/core/plan/settings.h"
 #include "kernel/core/program/elf.h"
-#include "kernel/core/results/names.h"
+#include "kernel/core/results/study_records.h"
 
 namespace barecount {
 
 inline constexpr unsigned kRecordFormat = 1;
 // Raise it when records gain a field whose absence means something, or when a study is corrected.
-inline constexpr unsigned kRecordRevision = 2;
+inline constexpr unsigned kRecordRevision = 3;
 inline constexpr std::string_view kWholeProgram = "whole", kUnnamedRegion = "marked",
                                   kCopiesRegion = "copies";
-
-using Integers = std::span<const int64_t>;
-using Texts = std::span<const std::string_view>;
-using IntegerPair = std::array<int64_t, 2>;
 
 // A JSON number that need not be whole, as it is written. The kernel has no floating point.
 struct Decimal {
   std::string_view digits;
-};
-
-// ---- Groups of fields that several records have ----
-
-struct CoreFields {
-  std::optional<unsigned> number = {};
-  CoreType type = CoreType::Uniform;
-
-  static void fields(auto& self, auto& field) {
-    field("core", self.number);
-    field("core_type", self.type);
-  }
 };
 
 struct BenchmarkFields {
@@ -54,28 +37,6 @@ struct BenchmarkFields {
     field("width", self.width);
     field("parameters", self.parameter);
     field("inputs", self.inputs);
-  }
-};
-
-struct EventFields {
-  std::string_view label = {};
-  std::optional<Portable> meaning = {};
-  std::optional<Rings> rings = {};
-  std::optional<Hex> code = {}, minus_code = {};
-  std::optional<Rings> minus_rings = {};                // Where they are not the same.
-  std::optional<Hex> config1 = {}, minus_config1 = {};  // The value of a second register.
-  std::optional<bool> is_sum = {};                      // The second event is added, and not subtracted.
-
-  static void fields(auto& self, auto& field) {
-    field("event", self.label);
-    field("meaning", self.meaning);
-    field("ring", self.rings);
-    field("code", self.code);
-    field("config1", self.config1);
-    field("minus_config1", self.minus_config1);
-    field("minus_code", self.minus_code);
-    field("minus_ring", self.minus_rings);
-    field("sum", self.is_sum);
   }
 };
 
@@ -95,6 +56,10 @@ struct DoseSeries {
     field("gate", self.gate);
     field("how", self.how);
     field("bound", self.bound);
+  }
+
+  bool has_struck() const {
+    return std::ranges::any_of(samples, [](int64_t amount) { return amount != 0; });
   }
 };
 
@@ -154,6 +119,11 @@ struct Figures {
   // In a guest: whether the host's exits may have added an amount that is not known.
   bool may_hide_host_exits() const {
     return per_host_exit != 0 && (!per_host_exit || cost_range || !dose(Cause::HostExits));
+  }
+  // No dose struck, and no cost of ours or of a guest's host is left in the samples.
+  bool holds_only_the_program(bool is_guest) const {
+    return !cost_range && std::ranges::none_of(doses, &DoseSeries::has_struck) &&
+           !(is_guest && may_hide_host_exits());
   }
 };
 
@@ -241,8 +211,8 @@ struct MachineRecord {
   std::optional<bool> boot_services = {}, nmi_watchdog = {}, smt = {}, speclockmap = {};
   std::optional<bool> from_model = {};  // Of an import.
   std::optional<uint64_t> memory = {}, tsc_hz = {};
-  Texts options = {};  // The model's. The command adds them, since the kernel cannot know them.
-  std::string_view version = {}, date = {}, command = {};  // The command adds the last two as well.
+  Texts options = {};                                      // The model's.
+  std::string_view version = {}, date = {}, command = {};  // The host's command adds the last two.
 
   static void fields(auto& self, auto& field) {
     field("format", self.format);
@@ -462,197 +432,6 @@ struct ReferenceRecord {
   }
 };
 
-// ---- A survey ----
-
-struct ScreenedEvent {
-  EventFields event = {};
-  std::optional<bool> speculative = {};
-  int64_t reading = 0;                                            // Raw, and with no dose.
-  std::optional<Thousandths> per_interrupt = {}, per_fault = {};  // Where all samples lie on one line.
-  std::optional<bool> irregular = {}, examined = {};
-
-  static void fields(auto& self, auto& field) {
-    EventFields::fields(self.event, field);
-    field("speculative", self.speculative);
-    field("reading", self.reading);
-    field("per_interrupt", self.per_interrupt);
-    field("per_fault", self.per_fault);
-    field("irregular", self.irregular);
-    field("examined", self.examined);
-  }
-
-  // A dose that could not be given counts as no effect.
-  std::tuple<int64_t, int64_t, bool> effects() const {
-    return {per_interrupt ? per_interrupt->value : 0, per_fault ? per_fault->value : 0, irregular == true};
-  }
-};
-
-// Each event that was tried is in one of the numbers, or in `repeatable`.
-struct ScreeningRecord {
-  static constexpr std::string_view kType = "screening";
-  CoreFields core = {};
-  std::string_view benchmark = {};
-  std::optional<bool> searched = {};
-  int64_t skipped = 0, unsupported = 0, failed = 0, never_counted = 0, varying = 0, duplicates = 0,
-          left_out = 0;
-  Texts varying_events = {};
-  std::span<const ScreenedEvent> repeatable = {};
-
-  static void fields(auto& self, auto& field) {
-    CoreFields::fields(self.core, field);
-    field("benchmark", self.benchmark);
-    field("searched", self.searched);
-    field("skipped", self.skipped);
-    field("unsupported", self.unsupported);
-    field("failed", self.failed);
-    field("never_counted", self.never_counted);
-    field("varying", self.varying);
-    field("duplicates", self.duplicates);
-    field("left_out", self.left_out);
-    field("varying_events", self.varying_events);
-    field("repeatable", self.repeatable);
-  }
-};
-
-struct StatedCount {
-  Portable event = Portable::Instructions;
-  int64_t count = 0;
-
-  static void fields(auto& self, auto& field) {
-    field("event", self.event);
-    field("count", self.count);
-  }
-};
-
-struct EventReading {
-  std::string_view event = {};
-  std::optional<int64_t> reading = {};  // Raw. Nothing if its samples differed.
-
-  static void fields(auto& self, auto& field) {
-    field("event", self.event);
-    field("reading", self.reading);
-  }
-};
-
-// What the repeatable events read on one program, beside what that program states.
-struct ReadingsRecord {
-  static constexpr std::string_view kType = "readings";
-  CoreFields core = {};
-  std::string_view benchmark = {};
-  std::span<const StatedCount> stated = {};
-  std::span<const EventReading> readings = {};
-
-  static void fields(auto& self, auto& field) {
-    CoreFields::fields(self.core, field);
-    field("benchmark", self.benchmark);
-    field("stated", self.stated);
-    field("readings", self.readings);
-  }
-};
-
-// ---- What studies conclude ----
-
-struct GateEffects {
-  std::optional<Thousandths> int80 = {}, syscall = {};
-
-  static void fields(auto& self, auto& field) {
-    field("int80", self.int80);
-    field("syscall", self.syscall);
-  }
-};
-
-struct EffectRecord {
-  static constexpr std::string_view kType = "effect";
-  CoreFields core = {};
-  EventFields event = {};
-  Cause cause = Cause::Entry;
-  std::optional<Thousandths> per = {};
-  bool exact = false;
-  std::string_view benchmark = {};
-  std::optional<uint64_t> samples = {};
-  std::optional<bool> includes_own_work = {};
-  std::span<const IntegerPair> points = {};
-  std::optional<GateEffects> by_gate = {};
-
-  static void fields(auto& self, auto& field) {
-    CoreFields::fields(self.core, field);
-    EventFields::fields(self.event, field);
-    field("cause", self.cause);
-    field("per", self.per);
-    field("exact", self.exact);
-    field("benchmark", self.benchmark);
-    field("samples", self.samples);
-    field("includes_own_work", self.includes_own_work);
-    field("points", self.points);
-    field("by_gate", self.by_gate);
-  }
-};
-
-struct SurplusCauses {
-  std::optional<int64_t> prefetching = {}, page_walks = {}, own = {};
-
-  static void fields(auto& self, auto& field) {
-    field("prefetching", self.prefetching);
-    field("page-walks", self.page_walks);
-    field("own", self.own);
-  }
-};
-
-struct FindingRecord {
-  static constexpr std::string_view kType = "finding";
-  CoreFields core = {};
-  EventFields event = {};
-  Study study = Study::None;
-  std::string_view text = {}, evidence = {}, benchmark = {}, perf = {}, means = {}, equals = {};
-  std::optional<Thousandths> per = {}, per_second = {}, longest_gap_microseconds = {};
-  std::optional<bool> exact = {}, recommended = {}, passed = {};
-  std::span<const IntegerPair> histogram = {};
-  std::optional<int64_t> lines = {}, surplus = {}, unexplained = {};
-  std::optional<SurplusCauses> causes = {};
-  std::optional<int64_t> due = {}, missed = {}, largest_skid = {}, seconds = {}, smis = {}, gaps = {};
-  std::optional<Cause> cause = {};
-  std::optional<bool> speculative = {}, never_counted = {}, cannot_tell = {};
-  std::optional<Conditions> conditions = {};
-  std::optional<int64_t> checked = {}, unchecked = {}, shuffled = {};
-
-  static void fields(auto& self, auto& field) {
-    CoreFields::fields(self.core, field);
-    EventFields::fields(self.event, field);
-    field("study", self.study);
-    field("text", self.text);
-    field("evidence", self.evidence);
-    field("benchmark", self.benchmark);
-    field("per", self.per);
-    field("exact", self.exact);
-    field("recommended", self.recommended);
-    field("perf", self.perf);
-    field("passed", self.passed);
-    field("histogram", self.histogram);
-    field("lines", self.lines);
-    field("surplus", self.surplus);
-    field("causes", self.causes);
-    field("unexplained", self.unexplained);
-    field("due", self.due);
-    field("missed", self.missed);
-    field("largest_skid", self.largest_skid);
-    field("means", self.means);
-    field("equals", self.equals);
-    field("seconds", self.seconds);
-    field("smis", self.smis);
-    field("gaps", self.gaps);
-    field("per_second", self.per_second);
-    field("longest_gap_microseconds", self.longest_gap_microseconds);
-    field("cause", self.cause);
-    field("speculative", self.speculative);
-    field("never_counted", self.never_counted);
-    field("cannot_tell", self.cannot_tell);
-    field("conditions", self.conditions);
-    field("checked", self.checked);
-    field("unchecked", self.unchecked);
-    field("shuffled", self.shuffled);
-  }
-};
-
 // ---- What `compare` finds ----
 
 // Each cause's share of a difference. One that adds 0 is left out.
@@ -801,6 +580,12 @@ using AnyRecord = std::variant<MachineRecord, PmuRecord, ProofRecord, Calibratio
                                SmiWatchRecord, QuietRecord, ProgramRecord, ReferenceRecord, CountRecord,
                                ScreeningRecord, ReadingsRecord, EffectRecord, FindingRecord, ErrorRecord,
                                EndRecord, ProgressRecord, SaveRecord, DifferenceRecord>;
+
+// A kernel that stops writes such a record and then `end`, wherever the plan stands.
+inline bool is_kernel_error(const AnyRecord& record) {
+  const auto* const error = std::get_if<ErrorRecord>(&record);
+  return error && !error->line;
+}
 
 class ResultSink {
  public:

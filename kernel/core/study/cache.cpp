@@ -23,11 +23,9 @@ void show_histogram(const StudyContext& context, const CountRecord& count) {
     left -= bars.back()[1];
   }
   if (left != 0) print(text, ", and ", left, " higher");
-  context.conclude(
-      {.event = count.event, .study = Study::Cache, .benchmark = count.benchmark.label, .histogram = bars},
-      text,
-      Sentence::of("histogram of ", count.event.label, " in ", samples.size(), " samples, with ",
-                   Grouped{static_cast<int64_t>(*parameter_of(count))}, " lines"));
+  context.conclude(Study::Cache, count.event, HistogramFinding{count.benchmark.label, bars}, text,
+                   Sentence::of("histogram of ", count.event.label, " in ", samples.size(), " samples, with ",
+                                Grouped{static_cast<int64_t>(*parameter_of(count))}, " lines"));
 }
 
 // The conditions that the study does not change.
@@ -58,7 +56,7 @@ class CacheSurplus {
     const auto shuffled = median_of(start);
     if (!shuffled) return;
     context_.conclude(
-        {.event = first_.event, .study = Study::Cache, .lines = lines_, .shuffled = shuffled},
+        Study::Cache, first_.event, ShuffleFinding{lines_, *shuffled},
         Sentence::of("Shuffling the lines, with nothing else changed, ",
                      *shuffled > *whole ? "adds " : "removes ",
                      Grouped{*shuffled > *whole ? *shuffled - *whole : *whole - *shuffled}, '.'),
@@ -115,14 +113,10 @@ class CacheSurplus {
     print(evidence, has_control ? "" : "; the prefetchers could not be turned off",
           context_.pmu.smi_source.empty() ? "; SMIs cannot be counted, and may be in the rest"
                                           : "; no sample holds an SMI");
-    context_.conclude({.event = first_.event,
-                       .study = Study::Cache,
-                       .lines = lines_,
-                       .surplus = surplus,
-                       .unexplained = unexplained,
-                       .causes = causes,
-                       .conditions = other_conditions(first_)},
-                      text, evidence);
+    if (context_.is_guest()) put(text, " The host's exits and page tables are part of it.");
+    context_.conclude(Study::Cache, first_.event,
+                      SurplusFinding{lines_, surplus, unexplained, causes, other_conditions(first_)}, text,
+                      evidence);
   }
 
   std::optional<int64_t> median_of(const Setup& wanted) const {
@@ -177,7 +171,7 @@ Status conclude_cache(const StudyContext& context) {
   bool was_asked = false;
   context.for_each<CountRecord>([&](const CountRecord& count) { was_asked |= count.study == Study::Cache; });
   if (was_asked && counts.empty()) {
-    context.conclude({.study = Study::Cache},
+    context.conclude(Study::Cache, {}, NoteFinding{},
                      "The surplus cannot be explained here: no event that counts L1D lines was measured.");
   }
   return Done{};

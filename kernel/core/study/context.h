@@ -22,14 +22,14 @@ struct StudyContext {
     }
   }
 
-  // Records of the first release say so only in their source.
-  bool is_guest() const { return pmu.guest == true || machine.source == Source::Vm; }
+  bool is_guest() const { return pmu.guest == true; }
 
   // The counts that `is_wanted` takes. Those of one event stand together, and otherwise keep their order.
   Result<Counts> select(bool (*is_wanted)(const CountRecord&)) const;
 
   // Adds the core and the source.
-  void conclude(FindingRecord finding, std::string_view text, Sentence evidence = {}) const;
+  void conclude(Study study, const EventFields& event, const FindingDetails& details, std::string_view text,
+                Sentence evidence = {}) const;
 };
 
 // Calls `visit` with each event's counts, from select().

@@ -5,11 +5,11 @@
 namespace barecount {
 namespace {
 
-bool is_call(Cause cause) { return cause == Cause::Int80Calls || cause == Cause::SyscallCalls; }
+bool is_gate(Cause cause) { return cause == Cause::Int80Calls || cause == Cause::SyscallCalls; }
 
 bool has_dose(const CountRecord& count, Cause cause) {
   const DoseSeries* const dose = count.figures()->dose(cause);
-  return dose && std::ranges::any_of(dose->samples, [](int64_t amount) { return amount != 0; });
+  return dose && dose->has_struck();
 }
 
 // The fewest walks that the state forces on a program whose parameter is the 4 KiB pages that it touches.
@@ -27,7 +27,7 @@ std::optional<int64_t> dose_in(const CountRecord& count, size_t sample, DoseKind
   const Integers amounts = !dose ? Integers{} : kind.after_progress ? dose->after_progress : dose->samples;
   if (sample >= amounts.size()) return std::nullopt;
   const Cause other_gate = kind.cause == Cause::Int80Calls ? Cause::SyscallCalls : Cause::Int80Calls;
-  if (is_call(kind.cause) && has_dose(count, other_gate)) return std::nullopt;
+  if (is_gate(kind.cause) && has_dose(count, other_gate)) return std::nullopt;
   return amounts[sample];
 }
 
@@ -44,7 +44,7 @@ bool differ_only_in_dose(DoseKind kind, const CountRecord& left, const CountReco
   };
   if (left.study != right.study || undosed(left.conditions) != undosed(right.conditions)) return false;
   // The number of calls is the program's own doing, through its parameter or its arguments.
-  if (is_call(kind.cause)) return left.program == right.program && left.region == right.region;
+  if (is_gate(kind.cause)) return left.program == right.program && left.region == right.region;
   return is_same_code(left, right) && parameter_of(left) == parameter_of(right);
 }
 
@@ -56,19 +56,19 @@ DoseResponse gather_doses(Counts counts, const CountRecord& first, DoseKind kind
   const auto lacks_expected = [&](const CountRecord* count) { return belongs(count) && !count->expected; };
   DoseResponse response;
   response.dose_is_computed = kind.cause == Cause::PageWalks && std::ranges::none_of(counts, is_dosed);
-  response.holds_own_work = is_call(kind.cause) && std::ranges::any_of(counts, lacks_expected);
+  response.holds_own_work = is_gate(kind.cause) && std::ranges::any_of(counts, lacks_expected);
   size_t used = 0;
   for (const CountRecord* count : counts) {
     // SMIs are counted around the whole program, and so may have missed a region.
     if (!belongs(count) || (kind.cause == Cause::Smis && count->region != kWholeProgram)) continue;
     const Figures& figures = *count->figures();
     // Calibration has taken the calls out of the net counts, and a disturbed sample has only its reading.
-    const Integers values = is_call(kind.cause) || kind.cause == Cause::Smis ? figures.raw : figures.samples;
-    const int64_t own_work = is_call(kind.cause) && !response.holds_own_work ? *count->expected : 0;
+    const Integers values = is_gate(kind.cause) || kind.cause == Cause::Smis ? figures.raw : figures.samples;
+    const int64_t own_work = is_gate(kind.cause) && !response.holds_own_work ? *count->expected : 0;
     for (size_t sample = 0; sample < std::min(values.size(), figures.samples.size()); ++sample) {
       const auto dose = response.dose_is_computed ? forced_walks(*count) : dose_in(*count, sample, kind);
       const int64_t baseline =
-          is_call(kind.cause) && sample < figures.baseline.size() ? figures.baseline[sample] : 0;
+          is_gate(kind.cause) && sample < figures.baseline.size() ? figures.baseline[sample] : 0;
       const int64_t of_host = sample < figures.less_host_exits.size()
                                   ? figures.samples[sample] - figures.less_host_exits[sample]
                                   : 0;

@@ -1,7 +1,9 @@
 // What one interrupt, fault, page walk, system call, VM exit or SMI adds to each event.
+#include "kernel/core/results/machine.h"
 #include "kernel/core/results/summary.h"
 #include "kernel/core/study/dose_response.h"
 #include "kernel/core/study/meaning.h"
+#include "kernel/core/study/verdict.h"
 
 namespace barecount {
 namespace {
@@ -11,48 +13,35 @@ constexpr size_t kMostPointsInRecord = 64;
 struct CauseStudy {
   DoseKind kind;
   std::optional<Cause> effect;  // As an effect record names it. Nothing for one that only has findings.
-  std::string_view one, many;
+  std::string_view one;
+
+  std::string_view many() const { return plural_of(*disturbance_of(kind.cause, kind.study)); }
 };
 
 constexpr CauseStudy kCauseStudies[] = {
-    {{Study::Interrupts, Cause::Interrupts}, Cause::Interrupts, "interrupt", "interrupts"},
-    {{Study::Faults, Cause::Faults}, Cause::Faults, "page fault", "page faults"},
-    {{Study::PageWalks, Cause::PageWalks}, Cause::PageWalks, "page walk", "page walks"},
-    {{Study::Syscalls, Cause::Int80Calls}, Cause::Syscalls, "int 0x80 call", "int 0x80 calls"},
-    {{Study::Syscalls, Cause::SyscallCalls}, Cause::Syscalls, "SYSCALL call", "SYSCALL calls"},
-    {{Study::VmExits, Cause::VmExits}, Cause::VmExits, "VM exit by CPUID", "VM exits by CPUID"},
-    {{Study::Rep, Cause::Interrupts}, {}, "interrupt in a rep", "interrupts in a rep"},
-    {{Study::Rep, Cause::Faults}, {}, "page fault in a rep", "page faults in a rep"},
-    {{Study::Smis, Cause::Smis}, Cause::Smis, "SMI", "SMIs"},
+    {{Study::Interrupts, Cause::Interrupts}, Cause::Interrupts, "interrupt"},
+    {{Study::Faults, Cause::Faults}, Cause::Faults, "page fault"},
+    {{Study::PageWalks, Cause::PageWalks}, Cause::PageWalks, "page walk"},
+    {{Study::Syscalls, Cause::Int80Calls}, Cause::Syscalls, "int 0x80 call"},
+    {{Study::Syscalls, Cause::SyscallCalls}, Cause::Syscalls, "SYSCALL call"},
+    {{Study::VmExits, Cause::VmExits}, Cause::VmExits, "VM exit by CPUID"},
+    {{Study::Rep, Cause::Interrupts}, {}, "interrupt in a rep"},
+    {{Study::Rep, Cause::Faults}, {}, "page fault in a rep"},
+    {{Study::Smis, Cause::Smis}, Cause::Smis, "SMI"},
 };
 
 class EventEffects {
  public:
-  EventEffects(const StudyContext& context, Counts counts, std::span<Point> room)
-      : context_(context), counts_(counts), event_(counts[0]->event), room_(room) {}
+  EventEffects(const StudyContext& context, Counts counts, std::span<Point> room, EventEvidence& evidence)
+      : context_(context), counts_(counts), event_(counts[0]->event), room_(room), evidence_(evidence) {}
 
   void conclude() {
-    for (const CauseStudy& study : kCauseStudies) {
-      std::optional<bool> moves = given_effect(study);
-      for_each_series(study.kind, [&](const CountRecord& first) {
-        if (const auto moved = examine(study, first)) moves = moves.value_or(false) || *moved;
-      });
-      if (!moves || study.kind.study == Study::Smis) continue;
-      Sentence& list = *moves ? moved_by_ : unmoved_by_;
-      print(list, list.empty() ? "" : ", ", study.many);
-      if (study.effect == Cause::Interrupts || study.effect == Cause::Faults) ++main_causes_tested_;
-    }
-    if (is_obscured_by_host_) {
-      context_.conclude(
-          {.event = event_,
-           .recommended = false,
-           .speculative = counts_[0]->speculative,
-           .cannot_tell = true},
-          Sentence::of(event_.label, " is not deterministic in this guest, which says nothing of the CPU."),
-          Sentence::of("it moved, and the host's exits may be why"));
-    } else if (main_causes_tested_ == 2) {
-      recommend();
-    }
+    for (const CountRecord* count : counts_) evidence_.add(*count, context_.is_guest());
+    context_.for_each<EffectRecord>([&](const EffectRecord& given) {
+      if (given.event.label == event_.label) evidence_.add(given);
+    });
+    for (const CauseStudy& study : kCauseStudies)
+      for_each_series(study.kind, [&](const CountRecord& first) { examine(study, first); });
   }
 
  private:
@@ -77,21 +66,13 @@ class EventEffects {
     return line ? std::optional{line->slope} : std::nullopt;
   }
 
-  std::optional<bool> given_effect(const CauseStudy& study) const {
-    std::optional<bool> moves;
-    context_.for_each<EffectRecord>([&](const EffectRecord& effect) {
-      if (effect.event.label != event_.label || effect.cause != study.effect) return;
-      const auto per = !effect.by_gate                         ? effect.per
-                       : study.kind.cause == Cause::Int80Calls ? effect.by_gate->int80
-                                                               : effect.by_gate->syscall;
-      if (per && !(effect.includes_own_work == true && per->value != 0))
-        moves = per->value != 0 || !effect.exact;
-    });
-    return moves;
+  void report(DoseKind kind, const EffectFinding& found, std::string_view text,
+              const Sentence& evidence) const {
+    evidence_.add(FindingRecord{.study = kind.study, .details = found});
+    context_.conclude(kind.study, event_, found, text, evidence);
   }
 
-  // Whether the cause moves the count. Nothing where these counts cannot tell.
-  std::optional<bool> examine(const CauseStudy& study, const CountRecord& first) {
+  void examine(const CauseStudy& study, const CountRecord& first) {
     // An interrupt that arrives before the program has moved may not count on silicon.
     DoseKind kind = study.kind;
     if (const auto by_arrival = line_for(first, kind);
@@ -105,37 +86,31 @@ class EventEffects {
         line && !line->flat && response.holds_own_work && kind.cause == Cause::VmExits;
     if (!line || holds_exit_loop) {
       // A cause that this machine could not give has its reason in the counts.
-      if (std::ranges::all_of(response.points, [](const Point& point) { return point.dose == 0; })) return {};
-      context_.conclude(
-          {.event = event_, .study = kind.study, .cause = kind.cause},
-          Sentence::of("The effect of ", study.many, " on ", event_.label, " was not measured."),
-          line ? Sentence::of("the loop that gives the exits raises it too, by an unknown amount")
-               : Sentence::of("fewer than three different doses were delivered in ", response.points.size(),
-                              " samples of ", first.program));
-      return {};
+      if (std::ranges::all_of(response.points, [](const Point& point) { return point.dose == 0; })) return;
+      return report(kind, {kind.cause},
+                    Sentence::of("The effect of ", study.many(), " on ", event_.label, " was not measured."),
+                    line ? Sentence::of("the loop that gives the exits raises it too, by an unknown amount")
+                         : Sentence::of("fewer than three different doses were delivered in ",
+                                        response.points.size(), " samples of ", first.program));
     }
     // A guest's interrupts go through the host, and its faults may, so even an exact line can hold exits.
     const bool can_exit = kind.cause == Cause::Interrupts || kind.cause == Cause::Faults;
     if (context_.is_guest() && response.may_hide_host_exits && !line->flat && (can_exit || !line->exact)) {
-      is_obscured_by_host_ = true;
-      context_.conclude(
-          {.event = event_, .study = kind.study, .cause = kind.cause, .cannot_tell = true},
-          Sentence::of("This guest cannot tell the effect of ", study.many, " on ", event_.label, '.'),
+      return report(
+          kind, {.cause = kind.cause, .cannot_tell = true},
+          Sentence::of("This guest cannot tell the effect of ", study.many(), " on ", event_.label, '.'),
           Sentence::of("the host's exits may add to it, and could not be counted apart from them"));
-      return {};
     }
     tell(study, kind, first, response, *line);
     if (study.effect && !std::exchange(has_effect_[*study.effect], true))
       write_effect(study, first, *line, kind);
-    if (response.holds_own_work && !line->flat) return {};
-    return !line->flat;
   }
 
   void tell(const CauseStudy& study, DoseKind kind, const CountRecord& first, const DoseResponse& response,
             const Line& line) const {
     Sentence text;
     if (line.flat) {
-      print(text, event_.label, " is not moved by ", study.many, '.');
+      print(text, event_.label, " is not moved by ", study.many(), '.');
     } else {
       print(text, "Each ", study.one, " adds ", line.exact ? "" : "about ", line.slope, " to ", event_.label,
             response.holds_own_work ? ", with its own instructions" : "",
@@ -143,13 +118,11 @@ class EventEffects {
     }
     auto evidence = Sentence::of(response.points.size(), " samples of ", first.program);
     if (first.region != kWholeProgram) print(evidence, ", region ", first.region);
-    print(evidence, ", with ", Grouped{line.least_dose}, " to ", Grouped{line.most_dose}, ' ', study.many,
+    print(evidence, ", with ", Grouped{line.least_dose}, " to ", Grouped{line.most_dose}, ' ', study.many(),
           kind.after_progress ? " after progress" : "",
           response.dose_is_computed ? " (the fewest possible, since none were counted)" : "",
           line.exact ? ", all on one line" : ", not on one line");
-    context_.conclude(
-        {.event = event_, .study = kind.study, .per = line.slope, .exact = line.exact, .cause = kind.cause},
-        text, evidence);
+    report(kind, {kind.cause, line.slope, line.exact}, text, evidence);
   }
 
   void write_effect(const CauseStudy& study, const CountRecord& first, const Line& line,
@@ -167,9 +140,10 @@ class EventEffects {
     effect.samples = response.points.size();
     effect.points = points;
     if (response.holds_own_work) effect.includes_own_work = true;
+    evidence_.add(effect);
     context_.out.add(effect);
 
-    // What is left of the surplus at no calls is the entry's, unless markers left that outside.
+    // The intercept at zero calls is the cost of entry. A marked region excludes entry.
     if (effect.cause != Cause::Syscalls || response.holds_own_work || !line.intercept ||
         first.region != kWholeProgram)
       return;
@@ -177,56 +151,72 @@ class EventEffects {
                                   true, effect.benchmark, effect.samples});
   }
 
-  void recommend() const {
-    FindingRecord finding{.event = event_, .recommended = false, .speculative = counts_[0]->speculative};
-    const std::optional<Meaning> meaning = find_meaning(context_, event_.label);
-    const auto formula = meaning && meaning->equals ? Text<80>::of(*meaning->equals) : Text<80>{};
-    if (meaning) finding.event.meaning = meaning->portable();
-    finding.equals = formula;
-    if (meaning && !meaning->varies_in.empty()) {
-      return context_.conclude(finding, Sentence::of(event_.label, " is not deterministic here."),
-                               Sentence::of("its samples differed in ", meaning->varies_in));
-    }
-    if (!moved_by_.empty()) {
-      return context_.conclude(finding, Sentence::of(event_.label, " is not deterministic here."),
-                               Sentence::of("moved by ", moved_by_));
-    }
-    const auto has_counted = [](const CountRecord* count) {
-      return std::ranges::any_of(count->figures()->samples, [](int64_t sample) { return sample != 0; });
-    };
-    if (std::ranges::none_of(counts_, has_counted)) {
-      finding.never_counted = true;
-      return context_.conclude(finding,
-                               Sentence::of("Never counted: ", event_.label, " was 0 in every sample."),
-                               Sentence::of("nothing shows that it counts, or what would move it"));
-    }
-    auto text = Sentence::of("Recommended: nothing moved ", event_.label, '.');
-    Text<60> perf;
-    // perf lays out NetBurst's codes in another way than we do.
-    if (event_.code && !(context_.machine.vendor == "GenuineIntel" && context_.machine.family == 15U)) {
-      put_perf_name(perf, *event_.code, event_.rings);
-      if (event_.minus_code) put(perf, event_.is_sum ? " + " : " - ");
-      if (event_.minus_code)
-        put_perf_name(perf, *event_.minus_code, event_.minus_rings ? event_.minus_rings : event_.rings);
-      print(text, " For perf it is ", perf, '.');
-    }
-    if (counts_[0]->speculative == true)
-      put(text,
-          " But it also counts speculative work, so mispredicted branches can move it in other programs.");
-    finding.recommended = true;
-    finding.perf = perf;
-    context_.conclude(finding, text, Sentence::of("unmoved by ", unmoved_by_));
-  }
-
   const StudyContext& context_;
   Counts counts_;
   const EventFields& event_;
   std::span<Point> room_;
-  Sentence moved_by_, unmoved_by_;
-  unsigned main_causes_tested_ = 0;
-  bool is_obscured_by_host_ = false;
+  EventEvidence& evidence_;
   EnumArray<Cause, bool> has_effect_;
 };
+
+struct StudiedEvent {
+  const EventFields* event = nullptr;  // Null for one that only the study of SMIs counted.
+  EventEvidence evidence;
+  std::optional<Meaning> meaning;
+};
+
+// "r00c4:u - r40c4:u". Empty for an event with no code.
+Text<60> perf_name_of(const EventFields& event) {
+  Text<60> name;
+  if (event.code) put_perf_name(name, *event.code, event.rings);
+  if (event.minus_code) put(name, event.is_sum ? " + " : " - ");
+  if (event.minus_code)
+    put_perf_name(name, *event.minus_code, event.minus_rings ? event.minus_rings : event.rings);
+  return name;
+}
+
+bool is_same_event(const EventFields& left, const EventFields& right) {
+  const auto key = [](const EventFields& event) {
+    const auto number = [](std::optional<Hex> code) { return code.value_or(Hex{0}).value; };
+    return std::tuple{
+        number(event.code),          number(event.config1), event.rings, number(event.minus_code),
+        number(event.minus_config1), event.minus_rings,     event.is_sum};
+  };
+  return left.code && key(left) == key(right);
+}
+
+// One code may have been counted under several names. What was found against any of them holds for all.
+void conclude_verdict(const StudyContext& context, const StudiedEvent& own,
+                      std::span<const StudiedEvent> all) {
+  const auto badness = [](const StudiedEvent& studied) {
+    return std::pair{is_decided(studied.evidence.verdict()), studied.evidence.verdict()};
+  };
+  const StudiedEvent* worst = &own;
+  for (const StudiedEvent& other : all) {
+    if (other.event && is_same_event(*own.event, *other.event) && badness(other) > badness(*worst))
+      worst = &other;
+  }
+  const EventVerdict verdict = worst->evidence.verdict();
+  const bool is_unmoved = verdict <= EventVerdict::Offset || verdict == EventVerdict::SpeculativeExact;
+  const auto perf = is_unmoved && !is_netburst(context.machine) ? perf_name_of(*own.event) : Text<60>{};
+  const auto formula = own.meaning && own.meaning->equals ? Text<80>::of(*own.meaning->equals) : Text<80>{};
+  VerdictFinding finding{.perf = perf, .equals = formula, .offset = worst->evidence.offset};
+  if (worst->evidence.is_speculative) finding.speculative = true;
+  set_verdict(finding, verdict);
+  EventFields event = *own.event;
+  if (own.meaning) event.meaning = own.meaning->portable();
+
+  auto evidence =
+      worst == &own ? Sentence{} : Sentence::of("as ", worst->event->label, ", with the same code: ");
+  if (worst->evidence.varies) {
+    print(evidence, "its samples differed in ", worst->meaning->varies_in);
+  } else {
+    put(evidence, verdict == EventVerdict::NeverCounted
+                      ? "nothing shows that it counts, or what would move it"
+                      : worst->evidence.describe().view());
+  }
+  context.conclude(Study::None, event, finding, describe_verdict(event.label, finding), evidence);
+}
 
 }  // namespace
 
@@ -235,15 +225,27 @@ Status conclude_effects(const StudyContext& context) {
     const auto serves = [&](const CauseStudy& study) { return study.kind.study == count.study; };
     return has_samples(count) && std::ranges::any_of(kCauseStudies, serves);
   }));
-  size_t most_points = 0;
+  size_t most_points = 0, events = 0;
   for_each_event(counts, [&](Counts of_event) {
     size_t points = 0;
     for (const CountRecord* count : of_event)
       points += count->figures()->samples.size() + count->figures()->disturbed.size();
     most_points = std::max(most_points, points);
+    ++events;
   });
   const std::span<Point> room = TRY(context.scratch.take<Point>(most_points));
-  for_each_event(counts, [&](Counts of_event) { EventEffects{context, of_event, room}.conclude(); });
+  const std::span<StudiedEvent> all = TRY(context.scratch.take<StudiedEvent>(std::exchange(events, 0)));
+  for_each_event(counts, [&](Counts of_event) {
+    StudiedEvent& studied = all[events++];
+    EventEffects{context, of_event, room, studied.evidence}.conclude();
+    if (std::ranges::any_of(of_event, [](const CountRecord* count) { return count->study != Study::Smis; }))
+      studied.event = &of_event[0]->event;
+    studied.meaning = find_meaning(context, of_event[0]->event.label);
+    studied.evidence.varies = studied.meaning && !studied.meaning->varies_in.empty();
+  });
+  for (const StudiedEvent& studied : all) {
+    if (studied.event) conclude_verdict(context, studied, all);
+  }
   return Done{};
 }
 

@@ -15,56 +15,40 @@ void report_miscount(const StudyContext& context, const CountRecord& count) {
   auto text = Sentence::of(count.benchmark.label, ": each copy miscounts ", count.event.label, " by ",
                            exact ? "" : "about ", surplus > 0 ? "+" : "", each, '.');
   if (!count.caveat.empty()) print(text, " Here this event ", count.caveat, '.');
+  if (context.is_guest()) put(text, " The host may emulate it in a guest.");
   context.conclude(
-      {.event = count.event,
-       .study = Study::Instructions,
-       .benchmark = count.benchmark.label,
-       .per = each,
-       .exact = exact,
-       .conditions = count.conditions},
+      Study::Instructions, count.event, MiscountFinding{count.benchmark.label, each, exact, count.conditions},
       text,
       Sentence::of(Grouped{measured}, " against ", Grouped{*count.expected}, " expected, with ",
                    Grouped{copies}, " copies; ", figures.samples.size(),
                    figures.verdict == Verdict::Offset ? " samples, all equal" : " samples, which vary"));
 }
 
-// What an interrupt, a fault, an exit or a cost that could not be subtracted adds is no miscount of a copy.
-bool holds_only_the_program(const StudyContext& context, const CountRecord& count) {
-  const auto has_struck = [](const DoseSeries& dose) {
-    return std::ranges::any_of(dose.samples, [](int64_t amount) { return amount != 0; });
-  };
-  const Figures& figures = *count.figures();
-  return figures.verdict == Verdict::Exact ||
-         (!figures.cost_range && std::ranges::none_of(figures.doses, has_struck) &&
-          !(context.is_guest() && figures.may_hide_host_exits()));
-}
-
 void conclude_classes(const StudyContext& context, Counts counts) {
-  size_t checked = 0, wrong = 0, samples = 0;
+  int64_t checked = 0, wrong = 0;
+  size_t samples = 0;
   for (const CountRecord* count : counts) {
-    if (!holds_only_the_program(context, *count)) continue;
+    // What a dose or a cost that could not be subtracted adds is no miscount of a copy.
+    const Figures& figures = *count->figures();
+    if (figures.verdict != Verdict::Exact && !figures.holds_only_the_program(context.is_guest())) continue;
     ++checked;
-    samples += count->figures()->samples.size();
-    if (count->figures()->verdict == Verdict::Exact) continue;
+    samples += figures.samples.size();
+    if (figures.verdict == Verdict::Exact) continue;
     ++wrong;
     report_miscount(context, *count);
   }
   const std::string_view event = counts[0]->event.label;
-  const bool is_whole = checked == counts.size();
+  const int64_t unchecked = std::ssize(counts) - checked;
   const auto text = checked == wrong
                         ? Sentence::of(event, " was not found exact for any class.")
                         : Sentence::of(event, " is exact for every ", wrong == 0 ? "" : "other ",
-                                       is_whole ? "class that ran." : "class that could be checked.");
+                                       unchecked == 0 ? "class that ran." : "class that could be checked.");
   auto evidence = Sentence::of(checked - wrong, " of ", checked, " counts equal their arithmetic, in ",
                                samples, " samples");
-  if (!is_whole)
-    print(evidence, "; ", counts.size() - checked, " more hold a dose, or a cost of ours",
+  if (unchecked != 0)
+    print(evidence, "; ", unchecked, " more hold a dose, or a cost of ours",
           context.is_guest() ? " or of the host's" : "");
-  context.conclude({.event = counts[0]->event,
-                    .study = Study::Instructions,
-                    .checked = checked,
-                    .unchecked = counts.size() - checked},
-                   text, evidence);
+  context.conclude(Study::Instructions, counts[0]->event, ClassesFinding{checked, unchecked}, text, evidence);
 }
 
 }  // namespace

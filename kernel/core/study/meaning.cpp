@@ -103,9 +103,9 @@ void conclude_meaning(const StudyContext& context, EventFields event) {
   Meaning unused;
   const ProgramReadings readings = readings_of(context, event.label, unused);
   const std::optional<Portable> listed = std::exchange(event.meaning, meaning->portable());
-  FindingRecord finding{.event = event, .study = Study::Meaning};
+  MeaningFinding finding;
   if (!meaning->varies_in.empty()) {
-    return context.conclude(finding,
+    return context.conclude(Study::Meaning, event, finding,
                             Sentence::of(event.label, " does not repeat in ", meaning->varies_in, '.'),
                             Sentence::of("its samples differed there"));
   }
@@ -117,7 +117,7 @@ void conclude_meaning(const StudyContext& context, EventFields event) {
                            " in all ", meaning->programs, " programs");
   if (finding.passed == false) print(text, ", though it is listed as ", name_of(listed));
   put(text, '.');
-  context.conclude(finding, text,
+  context.conclude(Study::Meaning, event, finding, text,
                    finding.passed == false ? describe_worst(readings, *listed)
                    : meaning->equals       ? describe_surplus(*meaning)
                                            : Sentence::of("nor a multiple of one, a sum or a difference"));

@@ -9,17 +9,12 @@ void conclude_arrivals(const StudyContext& context, Counts counts) {
   int64_t due = 0, missed = 0;
   std::optional<int64_t> least_skid, most_skid;
   for (const CountRecord* count : counts) {
-    const Figures& figures = *count->figures();
-    const auto mark = static_cast<int64_t>(*count->conditions.overflow);
-    const Integers skids = figures.skids.value_or(Integers{});
-    const int64_t passed = std::ranges::count_if(figures.raw, [&](int64_t raw) { return raw > mark; });
-    // A count that ends at its mark may raise the interrupt too.
-    due += std::max<int64_t>(passed, std::ssize(skids));
-    missed += std::max<int64_t>(passed - std::ssize(skids), 0);
-    for (const int64_t skid : skids) {
+    const OverflowFinding found = overflows_in(*count);
+    due += found.due;
+    missed += found.missed;
+    most_skid = std::max(most_skid, found.largest_skid);
+    for (const int64_t skid : count->figures()->skids.value_or(Integers{}))
       least_skid = std::min(least_skid.value_or(skid), skid);
-      most_skid = std::max(most_skid.value_or(skid), skid);
-    }
   }
   auto text = Sentence::of(counts[0]->event.label, ": ");
   due == 0 ? print(text, "the count never reached its mark.")
@@ -29,15 +24,24 @@ void conclude_arrivals(const StudyContext& context, Counts counts) {
     print(text, " The largest skid was ", Grouped{*most_skid}, '.');
     print(evidence, ", with skids from ", Grouped{*least_skid}, " to ", Grouped{*most_skid});
   }
-  context.conclude({.event = counts[0]->event,
-                    .study = Study::Overflow,
-                    .due = due,
-                    .missed = missed,
-                    .largest_skid = most_skid},
-                   text, evidence);
+  if (due > 0 && context.is_guest())
+    put(text, " In a guest the host delivers them, so that is not the CPU's own.");
+  context.conclude(Study::Overflow, counts[0]->event, OverflowFinding{due, missed, most_skid}, text,
+                   evidence);
 }
 
 }  // namespace
+
+OverflowFinding overflows_in(const CountRecord& count) {
+  const auto mark = static_cast<int64_t>(*count.conditions.overflow);
+  const Integers skids = count.figures()->skids.value_or(Integers{});
+  // A count that ends at its mark may raise the interrupt too.
+  const int64_t due =
+      std::max<int64_t>(std::ranges::count_if(count.figures()->raw, [&](int64_t raw) { return raw > mark; }),
+                        std::ssize(skids));
+  return {due, due - std::ssize(skids),
+          skids.empty() ? std::nullopt : std::optional{std::ranges::max(skids)}};
+}
 
 Status conclude_overflow(const StudyContext& context) {
   const Counts counts = TRY(context.select([](const CountRecord& count) {

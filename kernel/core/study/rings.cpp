@@ -6,7 +6,7 @@ namespace {
 
 void judge_ring_filter(const StudyContext& context, const RingFilterRecord& test) {
   if (test.counted.size() != kEvery<Rings>.size()) {
-    return context.conclude({.study = Study::Rings}, "The ring filter could not be tested.",
+    return context.conclude(Study::Rings, {}, RingFilterFinding{}, "The ring filter could not be tested.",
                             Sentence::of(test.reason));
   }
   const auto [in_program, in_kernel] = test.work;
@@ -20,8 +20,11 @@ void judge_ring_filter(const StudyContext& context, const RingFilterRecord& test
     passed = passed && counted == IntegerPair{rings == Rings::Kernel ? 0 : in_program,
                                               rings == Rings::User ? 0 : in_kernel};
   }
-  context.conclude({.study = Study::Rings, .passed = passed},
-                   passed ? "The ring filter is exact." : "The ring filter is not exact.", evidence);
+  context.conclude(
+      Study::Rings, {}, RingFilterFinding{passed},
+      Sentence::of("The ring filter is ", passed ? "exact." : "not exact.",
+                   !passed && context.is_guest() ? " In a guest that may be the host's doing." : ""),
+      evidence);
 }
 
 void summarize_proofs(const StudyContext& context) {
@@ -36,7 +39,7 @@ void summarize_proofs(const StudyContext& context) {
                                failed.empty() ? "" : "; failed:", failed,
                                context.pmu.unproved.empty() ? "" : "; cannot be tested:");
   for (const std::string_view counter : context.pmu.unproved) print(evidence, ' ', counter);
-  context.conclude({.study = Study::Rings},
+  context.conclude(Study::Rings, {}, NoteFinding{},
                    Sentence::of(passes, " of ", proofs, " counters passed their proof."), evidence);
 }
 

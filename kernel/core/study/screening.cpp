@@ -29,7 +29,7 @@ void conclude_screening(const StudyContext& context) {
     }
     if (is_on_model(context.machine.source))
       print(text, " Only ", Grouped{counted}, " move on the model; silicon counts far more.");
-    context.conclude({.study = Study::Screening, .benchmark = screening.benchmark}, text,
+    context.conclude(Study::Screening, {}, NoteFinding{screening.benchmark}, text,
                      Sentence::of("readings of ", screening.benchmark, "; ", Grouped{screening.duplicates},
                                   " that repeat are another name or unit mask for the same count"));
   });

@@ -3,21 +3,6 @@
 #include "kernel/core/study/context.h"
 
 namespace barecount {
-namespace {
-
-// What of a guest's finding may be the host's doing.
-std::string_view host_share_in(const FindingRecord& finding) {
-  if (finding.study == Study::Instructions && finding.per) return " The host may emulate it in a guest.";
-  if (finding.study == Study::Overflow && finding.due > 0)
-    return " In a guest the host delivers them, so that is not the CPU's own.";
-  if (finding.study == Study::Cache && finding.surplus)
-    return " The host's exits and page tables are part of it.";
-  if (finding.study == Study::Rings && finding.passed == false)
-    return " In a guest that may be the host's doing.";
-  return {};
-}
-
-}  // namespace
 
 Result<Counts> StudyContext::select(bool (*is_wanted)(const CountRecord&)) const {
   size_t size = 0;
@@ -38,14 +23,11 @@ Result<Counts> StudyContext::select(bool (*is_wanted)(const CountRecord&)) const
   return Counts{grouped};
 }
 
-void StudyContext::conclude(FindingRecord finding, std::string_view text, Sentence evidence) const {
+void StudyContext::conclude(Study study, const EventFields& event, const FindingDetails& details,
+                            std::string_view text, Sentence evidence) const {
   print(evidence, evidence.empty() ? "" : "; ", "source ",
         machine.source ? name_of(*machine.source) : "unknown");
-  finding.core = pmu.core;
-  const auto whole = Sentence::of(text, is_guest() ? host_share_in(finding) : "");
-  finding.text = whole;
-  finding.evidence = evidence;
-  out.add(finding);
+  out.add(FindingRecord{pmu.core, event, study, details, text, evidence});
 }
 
 std::optional<uint64_t> parameter_of(const CountRecord& count) {

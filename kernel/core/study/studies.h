@@ -10,6 +10,9 @@ namespace barecount {
 // Whether any study reads such a record of a core.
 bool is_studied(const AnyRecord& record);
 
+// Of one count with the condition `overflow`, and figures.
+OverflowFinding overflows_in(const CountRecord& count);
+
 // `results` are the run's machine record and then one core's records, in the order in which they were
 // written. An effect among them stands for a cause whose counts are not. Gives `out` effects and findings,
 // and fails only when `scratch` runs out.

@@ -92,6 +92,8 @@ extern "C" [[noreturn]] void kernel_main(uintptr_t info_address, uintptr_t load_
   machine.memory = frames.free_bytes();
   machine.apic = apic.mode();
   machine.tsc_hz = ticks_per_second;
+  static constinit ModelOptions model_options;
+  machine.options = model_options.read(io, cpu);
   report.add(machine);
 
   const Core boot_core{0, apic.id(), cpu, io, processor};

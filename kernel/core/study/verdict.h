@@ -1,0 +1,74 @@
+// Is an event exact? What the doses showed of it, and the one verdict that follows.
+#pragma once
+
+#include "kernel/core/results/records.h"
+
+namespace barecount {
+
+// clang-format off
+enum class Disturbance : uint8_t {
+  Interrupt, Fault, PageWalk, Int80, Syscall, VmExit, InterruptInRep, FaultInRep, Smi
+};
+// clang-format on
+constexpr auto names_of(Disturbance) {
+  return name_list("interrupt", "fault", "page walk", "int 0x80", "SYSCALL", "VM exit", "interrupt in a rep",
+                   "fault in a rep", "SMI");
+}
+constexpr std::string_view plural_of(Disturbance cause) {
+  return name_list("interrupts", "page faults", "page walks", "int 0x80 calls", "SYSCALL calls",
+                   "VM exits by CPUID", "interrupts in a rep", "page faults in a rep",
+                   "SMIs")[static_cast<size_t>(cause)];
+}
+std::optional<Disturbance> disturbance_of(std::optional<Cause> cause, Study study = Study::None);
+
+// What one disturbance adds to one event.
+struct Effect {
+  enum class Kind : uint8_t { NotMeasured, Exact, Scattered, CannotTell };
+
+  Thousandths per{0};
+  Kind kind = Kind::NotMeasured;
+
+  static Effect of(Thousandths per, bool is_exact) { return {per, is_exact ? Kind::Exact : Kind::Scattered}; }
+  bool was_measured() const { return kind != Kind::NotMeasured; }
+  bool moves() const { return kind == Kind::Scattered || (kind == Kind::Exact && per.value != 0); }
+  bool operator==(const Effect& other) const { return kind == other.kind && per.value == other.per.value; }
+};
+
+// Gathered from one event's records, in any order.
+class EventEvidence {
+ public:
+  void add(const CountRecord& count, bool is_guest);
+  void add(const EffectRecord& effect);
+  void add(const FindingRecord& finding);
+
+  Effect effect(Disturbance cause) const;
+  // Whether a guest's host may be what moved the count.
+  bool is_obscured(Disturbance cause) const { return effects_[cause].kind == Effect::Kind::CannotTell; }
+  // Whether `cause` is one in a rep, and adds another amount than the same one elsewhere.
+  bool differs_in_rep(Disturbance cause) const;
+  // Whether `cause` is a call that the event leaves out of the program's known count, as Intel's taken
+  // branches do. That is a miscount of one instruction, and no disturbance.
+  bool skips(Disturbance cause) const;
+  bool skips_calls() const { return skips(Disturbance::Int80) || skips(Disturbance::Syscall); }
+
+  EventVerdict verdict() const;
+  // "moved by interrupts, page faults", or "unmoved by" and the causes that were tried.
+  Text<200> describe() const;
+
+  std::optional<int64_t> offset;  // From a known count, with no disturbance at all.
+  bool is_speculative = false, has_counted = false, varies = false;
+
+ private:
+  bool is_moved_by(Disturbance cause) const { return effect(cause).moves() && !skips(cause); }
+
+  EnumArray<Disturbance, Effect> effects_;
+  EnumArray<Disturbance, bool>
+      has_finding_;  // An `effect` record is of one program, and findings are of each.
+  bool calls_hold_own_work_ = false, is_difference_ = false;
+};
+
+// Sets `verdict`, and the flags that repeat it.
+void set_verdict(VerdictFinding& finding, EventVerdict verdict);
+Text<640> describe_verdict(std::string_view event, const VerdictFinding& finding);
+
+}  // namespace barecount
