@@ -39,6 +39,41 @@ void expect_refused(const Record& count, const std::string& status, const std::s
     EXPECT_FALSE(count.has(figure)) << figure;
 }
 
+Results count_regions_named(const Words& names) {
+  const Script script{[&](Execution& run) {
+    for (int64_t work = 0; const std::string& name : names) run.region(name, {{"instructions", ++work}});
+  }};
+  return run_plan(costly({{"p", script}}),
+                  "events instructions\nrun p as \"p\\xff\" -- \"\\xe9\" \"\\xc3\\xa9\"\n");
+}
+
+// RFC 3629 allows no long form, surrogate, letter past U+10FFFF or cut sequence.
+TEST(NamesThatAreNotUtf8, StayApart) {
+  const Results results =
+      count_regions_named({"a\xff", "a\xfe", "\u00e9\u20ac\U0010ffff", "\xc0\x80", "\xe0\x9f\xbf",
+                           "\xed\xa0\x80", "\xf4\x90\x80\x80", "\xe2\x82", std::string(63, '\x80')});
+  std::string longest;
+  for (int byte = 0; byte < 63; ++byte) longest += R"(\x80)";
+  // The serial line has an escape for each byte of a valid letter.
+  const std::string valid = "\u00c3\u00a9\u00e2\u0082\u00ac\u00f4\u008f\u00bf\u00bf";
+  const Words reported{R"(a\xff)",
+                       R"(a\xfe)",
+                       valid,
+                       R"(\xc0\x80)",
+                       R"(\xe0\x9f\xbf)",
+                       R"(\xed\xa0\x80)",
+                       R"(\xf4\x90\x80\x80)",
+                       R"(\xe2\x82)",
+                       longest};
+  for (int64_t work = 0; const std::string& region : reported)
+    expect_samples(results.count(R"(p\xff)", "instructions", region), ++work);
+  EXPECT_THAT(results.all("count").at(0).json(), HasSubstr(R"("arguments":["\\xe9","\u00c3\u00a9"])"));
+}
+
+TEST(NamesThatAreNotUtf8, AreRefusedBesideTheirOwnSpelling) {
+  expect_refused(count_regions_named({"a\xff", R"(a\xff)"}).only("count"), "failed", "rename one");
+}
+
 // A long list is placed in batches, and its off-core and front-end events one by one.
 TEST(EventLists, EachEventOfALongListGetsItsOwnCount) {
   ScriptedMachine machine = costly({{"two", two_regions()}});

@@ -1,5 +1,7 @@
 #include "kernel/core/engine/benchmark.h"
 
+#include "kernel/core/base/utf8.h"
+
 namespace barecount {
 namespace {
 
@@ -31,6 +33,23 @@ Status add_copies_region(Sample& sample, bool in_ring0) {
   return Done{};
 }
 
+// One name can hold the four letters that stand for a byte of another.
+Status check_names_differ(const Sample& sample) {
+  const auto in_records = [](const Region& region) {
+    Text<4 * kMaxRegionNameBytes> name;
+    put_as_utf8(name, region.name);
+    return name;
+  };
+  for (const Region& region : sample.regions) {
+    const auto name = in_records(region);
+    if (name.view() == region.name.view()) continue;
+    const auto is_same = [&](const Region& other) { return in_records(other).view() == name.view(); };
+    if (std::ranges::count_if(sample.regions, is_same) > 1)
+      return fail("two regions would both be reported as '", name, "': rename one");
+  }
+  return Done{};
+}
+
 }  // namespace
 
 Status Benchmark::admit(const EngineContext& context) {
@@ -38,6 +57,7 @@ Status Benchmark::admit(const EngineContext& context) {
   if (program->notes.copies()) TRY(add_copies_region(sample, in_ring0()));
   has_fast_regions = sample.regions[0].fast_record != 0;
   if (regions.empty()) {
+    TRY(check_names_differ(sample));
     cells = TRY(context.arena.take<CountCell>(sample.regions.size() * rows.size()));
     regions = TRY(context.arena.take<RegionName>(sample.regions.size()));
     std::ranges::transform(sample.regions, regions.begin(), &Region::name);

@@ -1,6 +1,7 @@
 #include "kernel/core/engine/benchmark_records.h"
 
 #include "kernel/core/base/checksums.h"
+#include "kernel/core/base/utf8.h"
 #include "kernel/core/base/words.h"
 #include "kernel/core/engine/guest.h"
 #include "kernel/core/program/call_names.h"
@@ -9,17 +10,29 @@
 namespace barecount {
 namespace {
 
+struct Letters final : Sink {
+  void write(std::string_view text) override { end = std::ranges::copy(text, end).out; }
+  char* end = nullptr;
+};
+
+// JSON would turn every byte that is not UTF-8 into U+FFFD, and so give different counts one name.
+Result<std::string_view> as_utf8(Arena& arena, std::string_view bytes) {
+  if (std::ranges::all_of(bytes, [](char byte) { return static_cast<uint8_t>(byte) < 0x80; })) return bytes;
+  Letters letters;
+  const char* const start = letters.end = TRY(arena.take<char>(4 * bytes.size())).data();
+  put_as_utf8(letters, bytes);
+  return std::string_view{start, letters.end};
+}
+
 Result<Texts> split_words(Arena& arena, std::string_view quoted) {
-  struct Letters final : Sink {
-    void write(std::string_view text) override { end = std::ranges::copy(text, end).out; }
-    char* end = nullptr;
-  } letters;
+  Letters letters;
   letters.end = TRY(arena.take<char>(quoted.size())).data();
   const std::span<std::string_view> words = TRY(arena.take<std::string_view>((quoted.size() + 1) / 2));
   size_t count = 0;
   for (; !quoted.empty(); ++count) {
     const char* const start = letters.end;
-    words[count] = {start, TRY(take_word(quoted, letters))};
+    const size_t size = TRY(take_word(quoted, letters));
+    words[count] = TRY(as_utf8(arena, {start, size}));
   }
   return Texts{words.first(count)};
 }
@@ -178,9 +191,10 @@ Status report_count(const EngineContext& context, const Benchmark& benchmark, Co
 Status report_benchmark(const EngineContext& context, const Benchmark& benchmark,
                         const Transcript& transcript) {
   const Run& run = benchmark.run;
-  CountRecord count{
-      .benchmark = {run.label}, .core = context.description().core, .conditions = benchmark.in_effect};
-  count.name = run.name;
+  CountRecord count{.benchmark = {TRY(as_utf8(context.arena, run.label))},
+                    .core = context.description().core,
+                    .conditions = benchmark.in_effect};
+  count.name = TRY(as_utf8(context.arena, run.name));
   count.swept = run.settings.swept;
   count.swept_values = TRY(split_swept(context.arena, count.swept));
   for (const std::string_view code : TRY(split_words(context.arena, run.settings.snippet)))
@@ -204,7 +218,7 @@ Status report_benchmark(const EngineContext& context, const Benchmark& benchmark
   const bool has_only_copies = !regions.empty() && benchmark.program->notes.copies();
   for (size_t region = has_only_copies ? kCopiesRegionIndex : 0; region < std::max<size_t>(regions.size(), 1);
        ++region) {
-    count.region = regions.empty() ? kWholeProgram : regions[region].view();
+    count.region = regions.empty() ? kWholeProgram : TRY(as_utf8(context.arena, regions[region]));
     if (!benchmark.references.empty()) {
       ReferenceRecord reference = benchmark.references[region];
       reference.benchmark = count.benchmark;
