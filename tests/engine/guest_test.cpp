@@ -115,7 +115,7 @@ TEST(HostExits, CancelInASnippetWhoseRegionsTheyStrikeAlike) {
   expect_samples(host_exits_of(count), 0);
 }
 
-TEST(HostExits, AreNotCountedInFastRegionsOrBesideAnotherDose) {
+TEST(HostExits, AreNotCountedBesideAnotherDoseOrWhereAFastRegionVaries) {
   ScriptedMachine machine = amd_guest(true);
   machine.effects[Cause::Interrupts] = {{"instructions", 1}, {"far-branches", 1}};
   EXPECT_FALSE(run_plan(machine, "events instructions\nwith interrupts=9\nrun long\n")
@@ -125,6 +125,67 @@ TEST(HostExits, AreNotCountedInFastRegionsOrBesideAnotherDose) {
   const Record count = run_plan(machine, "events instructions\nrun long\n").only("count");
   EXPECT_FALSE(count.has("less_host_exits"));
   EXPECT_THAT(count.text("caveat"), HasSubstr("the host is a likely cause"));
+}
+
+// Every run of the program has ten exits, as from ten CPUIDs.
+Record count_with_own_exits(bool has_witness, bool is_fast, const std::string& settings = "") {
+  ScriptedMachine machine = amd_guest(has_witness);
+  const Work work{{"instructions", 20}};
+  machine.programs["long"] = {
+      [=](Execution& run) { is_fast ? run.fast_region("q", work, 1, false) : run.region("q", work); }};
+  machine.trouble = [](const std::string& name) { return Trouble{.host_exits = name == "long" ? 10 : 0}; };
+  return run_plan(machine, settings + "events instructions\nrun long\n").only("count");
+}
+
+TEST(HostExits, ThatRepeatGetACaveat) {
+  for (const bool is_fast : {false, true}) {
+    const Record witnessed = count_with_own_exits(true, is_fast),
+                 unseen = count_with_own_exits(false, is_fast);
+    expect_samples(witnessed, 20 + 10);
+    EXPECT_THAT(witnessed.numbers("less_host_exits"), ElementsAre(20, 20, 20));
+    EXPECT_THAT(witnessed.text("caveat"), HasSubstr("the host is a likely cause"));
+    expect_samples(unseen, 20 + 10);
+    EXPECT_THAT(unseen.text("caveat"), HasSubstr("may include exits to the host"));
+  }
+  const Record single = count_with_own_exits(true, true, "samples 1\n");
+  EXPECT_FALSE(single.has("less_host_exits"));
+  EXPECT_THAT(single.text("caveat"), HasSubstr("may include exits to the host"));
+}
+
+TEST(HostExits, ThatTheWitnessRulesOutGetNoCaveat) {
+  ScriptedMachine machine = amd_guest(true);
+  machine.programs["short"] = {[](Execution& run) {
+    run.fast_region("q", {{"instructions", 20}}, 1, false);
+  }};
+  const Record count = run_plan(machine, "events instructions\nrun short\n").only("count");
+  expect_samples(count, 20);
+  EXPECT_FALSE(count.has("caveat"));
+}
+
+// Its host strikes every run of the known loop.
+ScriptedMachine guest_of_busy_host() {
+  ScriptedMachine machine = amd_guest(true);
+  machine.trouble = [](const std::string& name) {
+    return Trouble{.host_exits = name == "proof" || name == "long" ? 8 : 0};
+  };
+  return machine;
+}
+
+TEST(BusyHost, LeavesCountersProvedByAnEventThatExitsDoNotMove) {
+  const Results results = run_plan(guest_of_busy_host(), "events instructions\nstudy rings\nrun long\n");
+  EXPECT_EQ(results.all("proof").size(), 6U);
+  for (const Record& proof : results.all("proof"))
+    EXPECT_EQ(proof.text("event") + ' ' + proof.text("passed"), "conditional-branches true");
+  EXPECT_THAT(results.only("count").numbers("less_host_exits"), ElementsAre(9000, 9000, 9000));
+  EXPECT_THAT(findings(results), AllOf(Contains(HasSubstr("the host's exits add to instructions")),
+                                       Each(Not(HasSubstr("is not exact")))));
+}
+
+TEST(BusyHost, IsNamedWhereNoCounterCanBeProved) {
+  ScriptedMachine machine = guest_of_busy_host();
+  machine.effects[Cause::HostExits]["conditional-branches"] = 1;
+  EXPECT_THAT(run_plan(machine, "run long\n").only("pmu").text("reason"),
+              AllOf(HasSubstr("the host's exits"), HasSubstr("an idle core of the host")));
 }
 
 TEST(HostExits, WithNoWitnessAreNamedBesideAnEventThatTheyDoNotMove) {

@@ -7,6 +7,16 @@
 #include "kernel/core/study/studies.h"
 
 namespace barecount {
+namespace {
+
+std::string_view remedy_for(const ProvedCounters& counters, const MachineRecord& machine) {
+  if (counters.may_fail_by_host)
+    return "Give the guest an idle core of the host, or boot the image on hardware";
+  if (!machine.hypervisor.empty()) return "Give the guest a working PMU, or boot the image on hardware";
+  return "Look in the firmware's setup for a feature that uses the counters, and report this CPU";
+}
+
+}  // namespace
 
 CoreSession::CoreSession(const PlanContext& plan, SampleSource& source, Arena& arena)
     : plan_(plan), arena_(arena) {
@@ -27,11 +37,8 @@ Status CoreSession::open(SampleSource& source) {
   if (description.policy.chooses_counters && !description.failure) {
     const ProvedCounters counters = TRY(prove_counters(*context_));
     if (counters.proved == 0) {
-      core_->failure =
-          fail("no PMU that works: ", counters.first_failure, ", and no other counter passed its proof. ",
-               plan_.machine.hypervisor.empty()
-                   ? "Look in the firmware's setup for a feature that uses the counters, and report this CPU"
-                   : "Give the guest a working PMU, or boot the image on hardware");
+      core_->failure = fail("no PMU that works: ", counters.first_failure,
+                            ", and no other counter passed its proof. ", remedy_for(counters, plan_.machine));
     } else if (description.is_guest) {
       TRY(examine_host(counters, record));
     } else {

@@ -2,8 +2,6 @@
 
 #include <bit>
 
-#include "kernel/core/results/summary.h"
-
 namespace barecount {
 
 Status examine_exits(const EngineContext& context, Calibrator& calibrator, CounterMask usable, Host& host) {
@@ -74,10 +72,20 @@ Text<400> guest_caveat(const Host& host, const CountRecord& count) {
   if (count.conditions.pages > PageSize::Size4K) add("a guest's page is large only if its host's is");
   const bool is_off =
       figures->verdict == Verdict::Varies || (figures->verdict == Verdict::Offset && !figures->cost_range);
-  if (!is_off || !figures->may_hide_host_exits()) return text;
-  if (figures->per_host_exit) {
-    add("the host is a likely cause: each of its exits adds ", *figures->per_host_exit,
-        ", and they could not be counted");
+  // The exits that a program causes itself come in every sample. A study says by itself what it cannot tell.
+  const bool repeats = figures->verdict == Verdict::Repeatable && figures->samples[0] != 0 && !count.study;
+  const std::optional<int64_t> each = figures->per_host_exit;
+  if (!figures->may_hide_host_exits()) {
+    const bool is_bound = !figures->less_host_exits.empty() && figures->dose(Cause::HostExits)->bound == true;
+    if (!is_bound || count.expected) return text;
+    add("the host is a likely cause: each of its exits adds ", *each,
+        ", and they cannot be told from far jumps");
+  } else if (repeats) {
+    add("may include exits to the host, which repeat if the program causes them, as CPUID does");
+  } else if (!is_off) {
+    return text;
+  } else if (each) {
+    add("the host is a likely cause: each of its exits adds ", *each, ", and they could not be counted");
   } else {
     add("the host may be a cause: what its exits add is not known");
   }

@@ -4,6 +4,7 @@
 
 #include "kernel/core/engine/guest.h"
 #include "kernel/core/engine/pass_runner.h"
+#include "kernel/core/results/summary.h"
 
 namespace barecount {
 
@@ -45,8 +46,8 @@ bool PassRunner::move_idle_members() {
 // The exits are what the witness counts beyond the program's own far branches. Those are its system calls,
 // one for each return that we counted, unless it jumps far by other means too.
 Status PassRunner::count_host_exits() {
-  // A fast region takes each counter's reading from another run, and the witness sees only ring 3.
-  if (benchmark_.has_fast_regions || benchmark_.in_ring0()) return Done{};
+  // The witness sees only ring 3.
+  if (benchmark_.in_ring0()) return Done{};
   const size_t regions = benchmark_.regions.size();
   const auto stated =
       regions == 1 ? stated_count(*benchmark_.program, *context_.host->witness) : std::nullopt;
@@ -82,6 +83,16 @@ Status PassRunner::subtract_host_exits(const Member& member, Figures& figures) c
   figures.per_host_exit = *plus + *minus * member.sign;
   const DoseSeries* const exits = figures.dose(Cause::HostExits);
   if (!exits || figures.cost_range) return Done{};
+  // A fast region takes each counter's reading from another run, so only exits that repeat can be matched.
+  const auto repeats = [](Integers values) {
+    return values.size() > 1 && judge(values, {}) != Verdict::Varies;
+  };
+  if (benchmark_.has_fast_regions && !(repeats(exits->samples) && repeats(figures.samples))) {
+    const std::span<DoseSeries> others = TRY(context_.arena.take<DoseSeries>(figures.doses.size() - 1));
+    std::ranges::remove_copy(figures.doses, others.begin(), Cause::HostExits, &DoseSeries::cause);
+    figures.doses = others;
+    return Done{};
+  }
   const std::span<int64_t> rest = TRY(context_.arena.take<int64_t>(samples_));
   for (size_t sample = 0; sample < samples_; ++sample)
     rest[sample] = figures.samples[sample] - exits->samples[sample] * *figures.per_host_exit;

@@ -13,10 +13,15 @@ const KnownPrograms::OfWidth& widest_programs(const EngineContext& context) {
   return context.known.of(context.description().widest);
 }
 
+bool may_hold_host_exits(const EngineContext& context, const ProofRecord& proof) {
+  return context.description().is_guest && proof.expected && proof.measured > proof.expected;
+}
+
 Status run_proof(const EngineContext& context, const Assignment& assignment, ProofRecord& proof) {
   const Program &loop = widest_programs(context).proof,
                 &empty = widest_programs(context).transitions[Transition::Entry];
   const auto in_loop = stated_count(loop, assignment.event), in_empty = stated_count(empty, assignment.event);
+  proof.expected = proof.measured = std::nullopt;
   if (in_loop && in_empty && assignment.event.caveat.empty()) proof.expected = *in_loop - *in_empty;
 
   Pass pass;
@@ -32,15 +37,20 @@ Status run_proof(const EngineContext& context, const Assignment& assignment, Pro
   Failure failure =
       fail(proof.counter, " counted ", Grouped{*proof.measured}, ' ', proof.event, " on a known loop");
   if (proof.expected) print(failure.reason, " of ", Grouped{*proof.expected});
+  if (may_hold_host_exits(context, proof))
+    put(failure.reason, ", probably with the host's exits in each try");
   return failure;
 }
 
-std::optional<CounterEvent> event_for_proof(const Pmu& pmu, unsigned counter, std::string_view& name) {
-  using enum Portable;
-  for (const Portable candidate : {Instructions, Branches, Conditional, Cycles, RefCycles}) {
+// The first of `candidates` that the counter takes.
+std::optional<CounterEvent> event_for_proof(const Pmu& pmu, unsigned counter,
+                                            std::initializer_list<Portable> candidates,
+                                            std::string_view& name) {
+  for (const Portable candidate : candidates) {
+    const Result<ResolvedEvent> event = pmu.resolve(name_of(candidate));
+    if (!event.ok() || !(event.value().plus.counters >> counter & 1)) continue;
     name = name_of(candidate);
-    const Result<ResolvedEvent> event = pmu.resolve(name);
-    if (event.ok() && (event.value().plus.counters >> counter & 1)) return event.value().plus;
+    return event.value().plus;
   }
   return std::nullopt;
 }
@@ -53,7 +63,8 @@ Result<int64_t> least_reading(const EngineContext& context, const Program& progr
 }
 
 // The kernel's own path is the same in all three runs, and so cancels.
-Result<IntegerPair> count_known_work(const EngineContext& context, CounterMask usable, Rings rings) {
+Result<IntegerPair> count_known_work(const EngineContext& context, CounterMask usable, Rings rings,
+                                     IntegerPair known) {
   const CounterEvent event =
       TRY(context.description().pmu->resolve(Text<16>::of("instructions", modifier_for(rings)))).plus;
   if ((event.counters & usable) == 0) return fail("no counter is free for it");
@@ -63,24 +74,41 @@ Result<IntegerPair> count_known_work(const EngineContext& context, CounterMask u
   const Program& empty = widest_programs(context).transitions[Transition::Entry];
   const int64_t base = TRY(least_reading(context, empty, 1));
   const int64_t with_loop = TRY(least_reading(context, widest_programs(context).proof, 1));
-  return IntegerPair{with_loop - base, TRY(least_reading(context, empty, 1 + kKernelTurns)) - base};
+  const IntegerPair counted{with_loop - base, TRY(least_reading(context, empty, 1 + kKernelTurns)) - base};
+  // A wrong filter counts all of a ring's work or none of it.
+  const auto is_all_or_none = [&](size_t ring) { return counted[ring] == 0 || counted[ring] == known[ring]; };
+  const bool exits_may_add = context.host && context.host->unmoved_event != name_of(Portable::Branches);
+  if (exits_may_add && !(is_all_or_none(0) && is_all_or_none(1)))
+    return fail("the host's exits add to instructions, and seem to have struck each of ", kRingTries,
+                " tries");
+  return counted;
 }
 
 }  // namespace
 
 Result<ProvedCounters> prove_counters(const EngineContext& context) {
+  using enum Portable;
   const SourceDescription& description = context.description();
   ProvedCounters counters;
   for (CounterMask left = description.usable; left != 0; left &= left - 1) {
     const auto counter = static_cast<unsigned>(std::countr_zero(left));
     const CounterMask bit = CounterMask{1} << counter;
     ProofRecord proof{description.core, *TRY(context.arena.keep(description.pmu->counter_name(counter)))};
-    const auto event = event_for_proof(*description.pmu, counter, proof.event);
+    auto event = event_for_proof(*description.pmu, counter,
+                                 {Instructions, Branches, Conditional, Cycles, RefCycles}, proof.event);
     if (!event) {
       counters.unproved |= bit;
       continue;
     }
-    const Status passed = run_proof(context, {counter, *event}, proof);
+    Status passed = run_proof(context, {counter, *event}, proof);
+    // A busy host can strike every try, but its exits add no conditional branch.
+    if (may_hold_host_exits(context, proof)) {
+      if (const auto unmoved = event_for_proof(*description.pmu, counter, {Conditional}, proof.event)) {
+        event = unmoved;
+        passed = run_proof(context, {counter, *event}, proof);
+      }
+    }
+    counters.may_fail_by_host |= may_hold_host_exits(context, proof);
     proof.passed = passed.ok();
     if (proof.passed) counters.proved |= bit;
     if (proof.passed) counters.all.counters.push_back({counter, *event});
@@ -122,8 +150,7 @@ Status prove_instructions(const EngineContext& context) {
   if (TRY(prove_events(context, pass, description.widest)).front()) return Done{};
   return fail(
       "no PMU that works: Linux's instruction counter stands still on a known loop. Stop other users of "
-      "perf, "
-      "and look in `dmesg` for refused MSRs");
+      "perf, and look in `dmesg` for refused MSRs");
 }
 
 Status test_ring_filter(const EngineContext& context, CounterMask usable) {
@@ -136,7 +163,7 @@ Status test_ring_filter(const EngineContext& context, CounterMask usable) {
                         counted,
                         kRingTries};
   for (const Rings rings : kEvery<Rings>) {
-    const Result<IntegerPair> work = count_known_work(context, usable, rings);
+    const Result<IntegerPair> work = count_known_work(context, usable, rings, test.work);
     if (!work.ok()) {
       test.counted = {};
       test.reason = *TRY(context.arena.keep(work.failure().reason));

@@ -10,7 +10,8 @@ struct ProvedCounters {
   CounterMask proved = 0;
   CounterMask unproved = 0;  // They take no event that the known loop raises.
   Reason first_failure;
-  Pass all;  // The proved counters, each with the event that proved it.
+  bool may_fail_by_host = false;  // Some counter of a guest read too much.
+  Pass all;                       // The proved counters, each with the event that proved it.
 };
 
 // Writes a record for each proof. The records' texts are in the arena.
