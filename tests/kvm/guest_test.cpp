@@ -134,7 +134,7 @@ TEST(KvmOnModel, WithNoWitnessTheHostIsNamed) {
   EXPECT_TRUE(has(results.count("loop", "instructions").text("caveat"), "the host is a likely cause"));
 }
 
-TEST(KvmOnModel, DeterminismFindsWhatItFindsWithNoKvmOrCannotTell) {
+TEST(KvmOnModel, DeterminismDecidesOnlyWhatExitsDoNotMove) {
   SKIP_UNLESS_FULL();
   const Words study{"determinism", "-e", "instructions,conditional-branches"};
   const auto effects_in = [](const Results& results) {
@@ -148,12 +148,11 @@ TEST(KvmOnModel, DeterminismFindsWhatItFindsWithNoKvmOrCannotTell) {
   for (const char* cause : {"interrupts", "faults"}) {
     const std::pair unmoved{"conditional-branches", cause}, moved{"instructions", cause};
     EXPECT_EQ(in_guest.at(unmoved), alone.at(unmoved));
-    if (in_guest.contains(moved)) {
-      EXPECT_EQ(in_guest.at(moved), alone.at(moved));
-    } else {
-      EXPECT_TRUE(has(nested.output, "- cannot tell"));
-    }
+    EXPECT_TRUE(alone.contains(moved));
+    EXPECT_FALSE(in_guest.contains(moved))
+        << "VMRUN is an instruction, and no witness counts beside this dose";
   }
+  EXPECT_TRUE(has(nested.output, "cannot tell"));
 }
 
 // A hypervisor that forgot GuestOnly would give its guest this work.
@@ -172,18 +171,34 @@ TEST(KvmOnModel, TheHostsOwnWorkReachesOnlyCountersThatAskForIt) {
   EXPECT_TRUE(has(counts, "\n1000000,,r00d1:uH")) << "Zen's conditional branches";
 }
 
+// kvm-unit-tests, lib/x86/pmu.c: every AMD CPU counts VMRUN as an instruction, and of Intel's only these
+// Atoms overcount, by an amount that it does not give.
+std::optional<int64_t> instructions_per_exit_here() {
+  const std::string cpu = run_to_end({{"sed", "/^$/q", "/proc/cpuinfo"}}, kTimeLimit).output;
+  if (has(cpu, "AuthenticAMD") || has(cpu, "HygonGenuine")) return 1;
+  for (const int model : {0x4D, 0x5F, 0x86, 0xAF, 0xDD}) {
+    if (has(cpu, "\nmodel\t\t: " + std::to_string(model) + '\n')) return std::nullopt;
+  }
+  return has(cpu, "GenuineIntel") ? std::optional{0} : std::nullopt;
+}
+
 TEST(RealKvm, LeavesNoSurplusThatTheReportDoesNotExplain) {
   const KvmHost host = KvmHost::read("/");
   if (!host.why_no_vm.empty()) GTEST_SKIP() << host.why_no_vm;
   if (!host.why_no_pmu.empty()) GTEST_SKIP() << host.why_no_pmu;
-  const Results results = results_of("run", {"loop", "load_store", "-e", "instructions", "--accel", "kvm"});
+  const std::optional<int64_t> per_exit = instructions_per_exit_here();
+  if (!per_exit) GTEST_SKIP() << "what an exit adds on this CPU is not published";
+  const Results results =
+      results_of("run", {"loop", "load_store", "-e", "instructions,conditional-branches", "--accel", "kvm"});
   ASSERT_EQ(results.status, 0) << results.errors;
   EXPECT_EQ(results.only("machine").text("source"), "vm");
   for (const auto& [name, expected] :
        {std::pair{"loop", kLoopInstructions}, {"load_store", kLoadStoreInstructions}}) {
     const Record count = results.count(name, "instructions");
-    expect_explained(count, expected, count.number("per_host_exit").value_or(0));
+    EXPECT_EQ(count.number("per_host_exit"), per_exit);
+    expect_explained(count, expected, *per_exit);
   }
+  expect_samples(results.count("loop", "conditional-branches"), kLoopBranches - 1);
 }
 
 }  // namespace

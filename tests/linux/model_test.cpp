@@ -1,4 +1,4 @@
-// Debian's Linux on the model. A boot is dear, so each runs several programs.
+// Debian's Linux on the model. A boot is slow, so each test checks all that its CPU can show.
 #include <gtest/gtest.h>
 
 #include <algorithm>
@@ -37,27 +37,22 @@ std::vector<Record> differences(const std::vector<Record>& baseline, const std::
   return results_of("compare", {folder / "no-os", folder / "linux"}).all("difference");
 }
 
-class OnModel : public ::testing::TestWithParam<const char*> {
- protected:
-  TemporaryFolder folder_;
-};
-
-using Explained = OnModel;
-
-TEST_P(Explained, LinuxCountsMoreAndNothingStaysUnexplained) {
+// The Linux run also gets `more`, and is returned.
+Results expect_all_explained(const std::string& cpu, const Words& more = {}) {
+  const TemporaryFolder folder;
   const Words selection{"pages",
-                        assemble(folder_ / "fresh", 64, fresh_loop()),
-                        assemble(folder_ / "regions", 32, kTwoRegions),
-                        compile(folder_ / "glibc", {"gcc", "-static"}, kShowsSurroundings),
-                        compile(folder_ / "i386", {"gcc", "-static", "-m32"}, kShowsSurroundings),
-                        compile(folder_ / "musl", {"musl-gcc", "-static"}, kShowsSurroundings),
+                        assemble(folder / "fresh", 64, fresh_loop()),
+                        assemble(folder / "regions", 32, kTwoRegions),
+                        compile(folder / "glibc", {"gcc", "-static"}, kShowsSurroundings),
+                        compile(folder / "i386", {"gcc", "-static", "-m32"}, kShowsSurroundings),
+                        compile(folder / "musl", {"musl-gcc", "-static"}, kShowsSurroundings),
                         "-e",
                         "instructions,branches",
                         "-r",
                         "2"};
-  Results baseline = run_on(GetParam(), selection + Words{"determinism"});
-  const Results under_linux = results_of("linux", selection + Words{"--model", GetParam()});
-  ASSERT_EQ(under_linux.status, 0) << under_linux.errors;
+  Results baseline = run_on(cpu, selection + Words{"determinism"});
+  Results under_linux = results_of("linux", selection + more + Words{"--model", cpu});
+  EXPECT_EQ(under_linux.status, 0) << under_linux.errors;
   EXPECT_EQ(under_linux.only("machine").text("source"), "linux-on-model");
   EXPECT_EQ(dose(under_linux.count("fresh", "instructions"), "interrupts").text("how"), "the CPU's event");
 
@@ -81,22 +76,43 @@ TEST_P(Explained, LinuxCountsMoreAndNothingStaysUnexplained) {
               std::ranges::max(dose(count, "faults").numbers("samples")))
         << difference.json();
   }
+  return under_linux;
 }
 
-INSTANTIATE_TEST_SUITE_P(Linux, Explained, ::testing::Values("phenom", "skylake"));
+TEST(LinuxOnModel, CountsMoreOnAPhenomAndNothingStaysUnexplained) { expect_all_explained("phenom"); }
+
+// Intel's taken-branch event skips the markers' system calls, and its other events count each return.
+TEST(LinuxOnModel, CountsMoreOnASkylakeAndItsMarkersCostWhatWasMeasured) {
+  const TemporaryFolder folder;
+  const Path marked = assemble(folder / "marked", 64, R"(
+%include "bench/barecount.h"
+%rep 3
+  BARECOUNT_BEGIN "empty"
+  BARECOUNT_END
+%endrep
+  EXIT 0)");
+  const Results run =
+      expect_all_explained("skylake", {marked, "--asm", "add rax, rbx; jmp 1f; 1:", "--unroll", "100", "-e",
+                                       "taken-branches,instructions - interrupts"});
+  expect_samples(run.count("marked", "taken-branches", "empty"), 0);
+  expect_samples(run.count("marked", "instructions - interrupts", "empty"), 0);
+  expect_samples(run.count("asm", "taken-branches", "copies"), 100);
+  EXPECT_EQ(run.count("asm", "instructions - interrupts", "copies").text("per_copy"), "2");
+  for (const Record& count : run.all("count"))
+    EXPECT_EQ(count.text("benchmark") == "asm", count.text("region") == "copies") << count.json();
+}
 
 // TCG takes its pops for the kernel's, which SMAP would forbid.
 constexpr const char* kFarReturn = "mov eax, cs\npush rax\nlea rax, [rel .on]\npush rax\nretfq\n.on: EXIT 0";
 
-using Exact = OnModel;
-
-TEST_P(Exact, LinuxsOwnDriverReadsTheTrueCounts) {
-  const Results run = results_of(
-      "linux", {assemble(folder_ / "fresh", 64, fresh_loop()), assemble(folder_ / "regions", 64, kTwoRegions),
-                compile(folder_ / "dynamic", {"gcc"}, kShowsSurroundings),
-                assemble(folder_ / "far", 64, kFarReturn), "--model", GetParam(), "-r", "1", "-e",
-                "instructions,branches,conditional-branches,far-branches,cycles,page-faults"});
-  ASSERT_EQ(run.status, 0) << run.errors;
+Results expect_true_counts(const std::string& cpu, const std::string& more_events = "") {
+  const TemporaryFolder folder;
+  Results run = results_of(
+      "linux", {assemble(folder / "fresh", 64, fresh_loop()), assemble(folder / "regions", 64, kTwoRegions),
+                compile(folder / "dynamic", {"gcc"}, kShowsSurroundings),
+                assemble(folder / "far", 64, kFarReturn), "--model", cpu, "-r", "1", "-e",
+                "instructions,branches,conditional-branches,far-branches,cycles,page-faults" + more_events});
+  EXPECT_EQ(run.status, 0) << run.errors;
   expect_samples(run.count("fresh", "instructions"), 1 + 2 * kTurns + 1 + 3);
   expect_samples(run.count("far", "instructions"), 5 + 3);
   expect_samples(run.count("fresh", "branches"), kTurns + 1);
@@ -110,47 +126,27 @@ TEST_P(Exact, LinuxsOwnDriverReadsTheTrueCounts) {
   expect_samples(calls, 5);
   expect_samples(dose(calls, "syscalls"), 5);  // The start marker's return is in its calibrated cost.
   EXPECT_TRUE(has(dose(calls, "syscalls").text("how"), "tracepoint"));
-  EXPECT_EQ(run.only("machine").text("speclockmap"),
-            std::string_view{GetParam()}.starts_with("zen") ? "true" : "");
   EXPECT_EQ(run.program("dynamic").text("output"), "[dynamic] environment yes, vDSO yes");
+  return run;
 }
 
-INSTANTIATE_TEST_SUITE_P(Linux, Exact, ::testing::Values("zen4,miscounts=off", "alderlake-p,miscounts=off"));
-
-// Intel's taken-branch event skips the markers' system calls, and its other events count each return.
-TEST(MarkersUnderLinux, CostWhatTheyAreMeasuredToCost) {
-  const TemporaryFolder folder;
-  const Path empty = assemble(folder / "marked", 64, R"(
-%include "bench/barecount.h"
-%rep 3
-  BARECOUNT_BEGIN "empty"
-  BARECOUNT_END
-%endrep
-  EXIT 0)");
-  const Results run =
-      results_of("linux", {empty, "--asm", "add rax, rbx; jmp 1f; 1:", "--unroll", "100", "--model",
-                           "skylake", "-e", "taken-branches,instructions - interrupts"});
-  ASSERT_EQ(run.status, 0) << run.errors;
-  expect_samples(run.count("marked", "taken-branches", "empty"), 0);
-  expect_samples(run.count("marked", "instructions - interrupts", "empty"), 0);
-  expect_samples(run.count("asm", "taken-branches", "copies"), 100);
-  EXPECT_EQ(run.count("asm", "instructions - interrupts", "copies").text("per_copy"), "2");
-  EXPECT_EQ(run.all("count").size(), 2U * 2);  // A snippet has only its copies.
+TEST(LinuxOnModel, ReadsTheTrueCountsOnIntel) {
+  EXPECT_FALSE(expect_true_counts("alderlake-p,miscounts=off").only("machine").has("speclockmap"));
 }
 
 // No Linux passes bit 19, pin control, to an AMD counter: AMD64_RAW_EVENT_MASK in asm/perf_event.h.
 // The option `recode` leaves nothing at the usual code of taken branches, as a hypervisor's filter does.
-TEST(CutOrFilteredCodes, AreUnsupportedAlone) {
-  const Results run = results_of("linux", {"loop", "-r", "1", "-e", "branches,r800c0,taken-branches", "--model",
-                                           "phenom,miscounts=off,recode=taken-branches:0x7ec2"});
-  EXPECT_EQ(run.count("loop", "r800c0").text("status"), "unsupported");
-  EXPECT_TRUE(has(run.count("loop", "r800c0").text("reason"), "would cut code 0x800c0 to 0xc0"));
-  EXPECT_EQ(run.count("loop", "taken-branches").text("status"), "unsupported");
-  EXPECT_TRUE(has(run.count("loop", "taken-branches").text("reason"), "reads 0 on a known loop"));
-  expect_samples(run.count("loop", "branches"), 1'000'001);
+TEST(LinuxOnModel, ReadsTheTrueCountsOnAmdAndRefusesCutOrFilteredCodes) {
+  const Results run =
+      expect_true_counts("zen4,miscounts=off,recode=taken-branches:0x7ec2", ",r800c0,taken-branches");
+  EXPECT_EQ(run.only("machine").text("speclockmap"), "true");
+  EXPECT_EQ(run.count("fresh", "r800c0").text("status"), "unsupported");
+  EXPECT_TRUE(has(run.count("fresh", "r800c0").text("reason"), "would cut code 0x800c0 to 0xc0"));
+  EXPECT_EQ(run.count("fresh", "taken-branches").text("status"), "unsupported");
+  EXPECT_TRUE(has(run.count("fresh", "taken-branches").text("reason"), "reads 0 on a known loop"));
 }
 
-TEST(DeadCounters, AreUnsupportedAndNeverZero) {
+TEST(LinuxOnModel, RefusesDeadCounters) {
   const Results run = results_of("linux", {"empty", "-e", "branches", "--model", "ideal,dead-counter=all"});
   EXPECT_EQ(run.count("empty", "branches").text("status"), "unsupported");
   EXPECT_TRUE(has(run.count("empty", "branches").text("reason"), "stands still"));
