@@ -38,8 +38,7 @@ void check_ending(int status) {
 // ids differ. That task's files in /proc then belong to root. begin_new_exec in fs/exec.c.
 void check_still_counted(const Task& task) {
   const std::string folder = as_string("/proc/", task.id);
-  struct stat of_folder {
-  }, of_file{};
+  struct stat of_folder = {}, of_file = {};
   if (proc_has_our_ids() && stat(folder.c_str(), &of_folder) == 0 &&
       stat((folder + "/stat").c_str(), &of_file) == 0 && of_file.st_uid != of_folder.st_uid) {
     throw RunError{
