@@ -82,10 +82,8 @@ class Published : public ::testing::TestWithParam<std::string> {
     for (const auto& [event, figure] : figures) {
       const Record count = results.count(benchmark, event);
       EXPECT_EQ(count.number("expected"), figure);
-      if (cpu == "zen4" && (event == "loads" || event == "stores")) {  // Zen counts dispatches only.
-        EXPECT_TRUE(count.has("caveat") || count.text("status") == "unsupported") << count.json();
-        if (count.text("status") == "unsupported") continue;
-      }
+      const bool counts_dispatches = cpu == "zen4" && (event == "loads" || event == "stores");
+      EXPECT_EQ(count.text("caveat").starts_with("counts dispatched"), counts_dispatches) << count.json();
       expect_samples(count, figure);
       const bool miscounted = cpu != "ideal" && (event == "instructions" || event == "branches");
       EXPECT_EQ(count.numbers("raw").at(0) > figure, miscounted) << count.json();
