@@ -42,7 +42,11 @@ std::string archive_job_files(const std::vector<Job>& jobs, const Path& folder, 
   // A loader finds $ORIGIN by the program's real path.
   for (const std::string& path : programs) {
     const Bytes bytes = as_bytes(contents.try_emplace(path, read_file(path, kMaxProgramBytes)).first->second);
-    files.push_back({.is_named = false, .path = path, .bytes = bytes, .permissions = 0755});
+    files.push_back({.is_named = false, .path = path, .bytes = bytes});
+  }
+  // Linux executes a program and its loader only with that permission.
+  for (InputFile& file : files) {
+    if (!file.is_named && file.kind == InputFile::Kind::File) file.permissions = 0755;
   }
   HeapPages pages;
   FileTree tree{pages};
