@@ -45,7 +45,7 @@ constexpr const char* kWorksElsewhere = R"c(
     signal(SIGVTALRM, ring);
     setitimer(ITIMER_VIRTUAL, &(struct itimerval){{0, 0}, {0, 20000}}, 0);
     for (struct timespec used = {0}; !has_rung || (used.tv_sec == 0 && used.tv_nsec < 20000000);) {
-      for (volatile int turn = 0; turn < 100000; ++turn) {}
+      for (volatile int turn = 0; turn < 3000000; ++turn) {}
       clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
     }
     puts("done");
