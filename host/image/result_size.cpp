@@ -190,7 +190,7 @@ double ResultSize::output_bytes(unsigned cores) const {
   return bytes;
 }
 
-// The kernel lets output take up to half of a slot.
+// The kernel shortens the programs' output once that has taken half of the slot.
 double ResultSize::needed_bytes(unsigned cores, size_t regions) const {
   const double records = record_bytes(cores, regions);
   return std::max<double>(kSlotBytes, whole_mib(records + std::min(output_bytes(cores), records)) * kMiB);

@@ -45,17 +45,18 @@ class SlotSize : public ::testing::Test {
     const std::string json = read_text(folder / "run.jsonl");
     const auto written = static_cast<double>(json.size() + kFrameBytes * std::ranges::count(json, '\n'));
     const double room = size_of(item).record_bytes(2, 64);
-    std::cout << item << " on " << cpu << ": " << written << " of " << room << " bytes\n";
     EXPECT_GE(room, written) << item << " on " << cpu;
     EXPECT_LT(room, 12 * written) << item << " on " << cpu;
   }
 
   // Boots the stick, and reads it.
-  Results saved_by(Words selection) const {
+  Results saved_by(Words selection, const std::string& other_plan = "") const {
     selection.insert(selection.begin(), {"image", "-o", folder / "stick.img"});
     const Finished made = barecount(selection);
     EXPECT_EQ(made.status, 0) << made.errors;
-    barecount({"run", "--image", folder / "stick.img", "--cpu", "ideal"});
+    if (!other_plan.empty())
+      run_to_end({{"mcopy", "-o", "-i", folder / "stick.img@@1M", plan(other_plan), "::/plan.txt"}});
+    barecount({"run", "--image", folder / "stick.img", "--cpu", "ideal", "--firmware", "bios"});
     return results_of("read", {folder / "stick.img"});
   }
 
@@ -92,6 +93,15 @@ TEST_F(SlotSize, StaysAsItIsForAUsualSelection) {
   EXPECT_EQ(notes, Words{});
 }
 
+// For each of six events, a sample is "2000004," and its raw reading, and a count is at least 300 bytes.
+TEST_F(SlotSize, GrowsWithTheSamplesAndTheSweep) {
+  EXPECT_GT(size_of(plan("samples 100000\nrun loop\n")).slot_bytes(256 << 20, notes), 6U * 100'000 * 2 * 8);
+  std::string points;
+  for (unsigned point = 0; point < 2000; ++point) points += "run loop\n";
+  EXPECT_GT(size_of(plan(points)).slot_bytes(256 << 20, notes), 6U * 2000 * 300);
+  EXPECT_EQ(notes, Words{});
+}
+
 TEST_F(SlotSize, SaysWhatItHoldsWhereTheMachineOrTheProgramDecides) {
   const Path on_all = plan("core all\nrun loop\n");
   EXPECT_EQ(size_of(on_all, 4).slot_bytes(256 << 20, notes), 2U << 20);
@@ -120,21 +130,29 @@ TEST_F(SlotSize, ImageRefusesWhatNoSlotHoldsAndSaysWhereItHasNoSlots) {
   EXPECT_TRUE(has(image("efi", "10000").errors, "write the stick with this same selection"));
 }
 
-// Each is more than 2 MiB.
-TEST_F(SlotSize, AStickKeepsTheWholeOutputOfEachPoint) {
-  const Results results =
+// Each point writes 384 KiB of JSON. The slots grow for that, but not for a plan that is edited afterwards.
+TEST_F(SlotSize, OutputNeverCrowdsOutTheCounts) {
+  const Results whole =
       saved_by({talker(), "-e", "instructions", "-r", "1", "--param", "n=" + numbers(6), "--", "{n}"});
-  EXPECT_EQ(results.status, 0) << results.errors;
-  EXPECT_EQ(results.all("count").size(), 6U);
-  for (const Record& program : results.all("program")) EXPECT_EQ(program.text("output").size(), 65536U);
+  EXPECT_EQ(whole.status, 0) << whole.errors;
+  EXPECT_EQ(whole.all("count").size(), 6U);
+  for (const Record& program : whole.all("program")) EXPECT_EQ(program.text("output").size(), 65536U);
+
+  std::string edited = "events instructions\nsamples 1\n";
+  for (int point = 0; point < 6; ++point) edited += "run 1-talker.elf\n";
+  const Results shortened = saved_by({talker(), "-e", "instructions", "-r", "1"}, edited);
+  EXPECT_EQ(shortened.status, 0) << shortened.errors;
+  EXPECT_EQ(shortened.all("count").size(), 6U);
+  EXPECT_LT(shortened.all("program").back().text("output").size(), 65536U);
+  EXPECT_EQ(shortened.all("program").back().number("output_bytes"), 65536);
 }
 
 TEST_F(SlotSize, AStickKeepsTheMostSamplesAndTheLongestSweep) {
   SKIP_UNLESS_FULL();
-  const Results samples = saved_by({"loop", "--param", "turns=1000", "-r", "100000"});
+  const Results samples = saved_by({"empty", "-r", "100000"});
   EXPECT_EQ(samples.status, 0) << samples.errors;
-  EXPECT_EQ(samples.count("loop", "instructions").numbers("samples").size(), 100'000U);
-  const Results sweep = saved_by({"loop", "--param", "turns=" + numbers(1000)});
+  EXPECT_EQ(samples.count("empty", "instructions").numbers("samples").size(), 100'000U);
+  const Results sweep = saved_by({"mixed", "--param", "turns=" + numbers(1000)});
   EXPECT_EQ(sweep.status, 0) << sweep.errors;
   EXPECT_EQ(sweep.all("count").size(), 6U * 1000);
 }

@@ -75,6 +75,7 @@ extern "C" [[noreturn]] void kernel_main(uintptr_t info_address, uintptr_t load_
   Frames frames = memory.take_frames(io, cpu);
   const size_t slot_bytes = files.free_slot() ? files.free_slot()->bytes.size() : kSlotBytes;
   outputs.take_memory(frames, slot_bytes - std::min(slot_bytes, kSectorBytes));
+  if (files.free_slot()) report.limit_output(slot_bytes / 2);
 
   const auto ticks_per_second = find_ticks_per_second(cpu, io, acpi.find("FACP"), board);
   LocalApic apic{io, map};
