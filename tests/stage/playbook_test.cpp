@@ -14,9 +14,10 @@ class Playbook : public ::testing::Test {
  protected:
   void SetUp() override {
     SKIP_UNLESS_FULL();
-    disk.emplace();
     assemble(folder / "mine", 64, "mov ecx, 1000\nagain: dec ecx\njnz again\nEXIT 0");
   }
+
+  void make_disk(const std::optional<KeyPair>& enrolled = {}) { disk.emplace(enrolled, /*has_python=*/true); }
 
   Server& add_server(const std::string& name) {
     Server& server = servers.emplace_back(*disk);
@@ -57,6 +58,7 @@ class Playbook : public ::testing::Test {
 };
 
 TEST_F(Playbook, BringsBackTwoHostsResultsAndAnAccountOfTheThird) {
+  make_disk();
   add_server("first");
   add_server("full").run("dd if=/dev/zero of=/boot/efi/ballast bs=1M");
   add_server("last");
@@ -93,7 +95,7 @@ TEST_F(Playbook, BringsBackTwoHostsResultsAndAnAccountOfTheThird) {
 
 TEST_F(Playbook, TakesAHostsOwnShimAndErasesWhatItGivesUp) {
   const KeyPair key = make_key(folder, "barecount");
-  disk.emplace(key);
+  make_disk(key);
   add_server("secure");
   add_server("stuck").output_of("printf '#!/bin/sh\\nexit 1' >/sbin/shutdown");
   const Finished played =
@@ -113,6 +115,7 @@ TEST_F(Playbook, TakesAHostsOwnShimAndErasesWhatItGivesUp) {
 
 // Each is a batch of its own, and nothing listens on its port.
 TEST_F(Playbook, GoesOnPastHostsThatCannotBeReached) {
+  make_disk();
   const Server one{*disk}, two{*disk};
   inventory =
       fmt::format("one ansible_host=127.0.0.1 ansible_port={}\ntwo ansible_host=127.0.0.1 ansible_port={}\n",

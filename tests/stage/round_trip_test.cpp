@@ -11,11 +11,15 @@ class RoundTrip : public ::testing::Test {
  protected:
   void SetUp() override {
     SKIP_UNLESS_FULL();
-    server.emplace(disk.emplace(enrolled));
-    restart();
+    start();
     server->copy_in(assemble(folder / "mine", 64, "mov ecx, 1000\nagain: dec ecx\njnz again\nEXIT 0"));
     server->copy_in(assemble(folder / "endless", 64, "jmp $"));
     before = server->boot_state();
+  }
+
+  void start(const std::optional<KeyPair>& enrolled = {}) {
+    server.emplace(disk.emplace(enrolled));
+    restart();
   }
 
   void restart(bool has_slow_disk = false) {
@@ -48,7 +52,6 @@ class RoundTrip : public ::testing::Test {
   }
 
   TemporaryFolder folder;
-  std::optional<KeyPair> enrolled;
   std::optional<ServerDisk> disk;
   std::optional<Server> server;
   std::string before;
@@ -172,11 +175,13 @@ TEST_F(RoundTrip, KnowsItsPartitionFromAnotherAndFromAnArray) {
 // Debian 11's GRUB is grub,4, which the shim of every later Debian revokes.
 class RoundTripWithAnOlderShim : public RoundTrip {
  protected:
-  RoundTripWithAnOlderShim() { enrolled = make_key(folder, "barecount"); }
+  void SetUp() override { start(enrolled); }
 
   std::string sbat_level() const {
     return server->output_of("tail -c +5 /sys/firmware/efi/efivars/SbatLevelRT-*");
   }
+
+  KeyPair enrolled = make_key(folder, "barecount");
 };
 
 TEST_F(RoundTripWithAnOlderShim, LinuxStillStartsAndNoStagedByteIsLeft) {
@@ -184,7 +189,7 @@ TEST_F(RoundTripWithAnOlderShim, LinuxStillStartsAndNoStagedByteIsLeft) {
   const std::string level = "sbat,1,2024010900\nshim,4\ngrub,3\ngrub.debian,4\n";
   ASSERT_EQ(server->output_of("tail -c 1 /sys/firmware/efi/efivars/SecureBoot-*"), "\1");
   ASSERT_EQ(sbat_level(), level);
-  for (const Path& file : {enrolled->key, enrolled->certificate, debians_shim() / "shimx64.efi.signed"})
+  for (const Path& file : {enrolled.key, enrolled.certificate, debians_shim() / "shimx64.efi.signed"})
     server->copy_in(file);
   const std::string selection =
       "/bin/busybox --file secret --env TOKEN=in-the-plan --reference --sign-key barecount.key --sign-cert "
@@ -194,7 +199,7 @@ TEST_F(RoundTripWithAnOlderShim, LinuxStillStartsAndNoStagedByteIsLeft) {
       is_refusal(server->run("barecount stage " + selection + "--shim-from ."), "would raise SbatLevel"));
 
   // Linux has come first by the disk's fallback loader, and then by the entry that this made.
-  for (const char* booted : {"the disk", "its entry"}) {
+  for (const std::string& booted : is_full_run() ? Words{"the disk", "its entry"} : Words{"the disk"}) {
     SCOPED_TRACE(booted);
     before = server->boot_state();
     stage_and_reboot(selection + "--shim -- cat secret");

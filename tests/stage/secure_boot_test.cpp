@@ -35,7 +35,8 @@ class SecureStaging : public Staging {
              {"nasm", "-f", "elf64", "-o", "pe.o", "pe.asm"},
              {"x86_64-linux-gnu-ld", "-m", "i386pep", "--subsystem", "10", "--enable-long-section-names",
               "-e", "0", "-o", "pe", "pe.o"},
-             {"sbsign", "--key", vendor.key, "--cert", vendor.certificate, "--output", "pe.signed", "pe"}}) {
+             {"openssl", "x509", "-inform", "DER", "-in", vendor.certificate, "-out", "pem"},
+             {"sbsign", "--key", vendor.key, "--cert", "pem", "--output", "pe.signed", "pe"}}) {
       const Finished tool = run_to_end({words, {}, work.path()}, kTimeLimit);
       EXPECT_EQ(tool.status, 0) << tool.errors;
     }

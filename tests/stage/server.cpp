@@ -50,23 +50,21 @@ std::string with_enrolled_key(std::string store, const KeyPair& pair) {
 
 }  // namespace
 
-ServerDisk::ServerDisk(const std::optional<KeyPair>& enrolled) : has_secure_boot_(enrolled.has_value()) {
+ServerDisk::ServerDisk(const std::optional<KeyPair>& enrolled, bool has_python)
+    : has_secure_boot_(enrolled.has_value()) {
   write_file(firmware_variables(),
              enrolled ? with_enrolled_key(read_text("/usr/share/OVMF/OVMF_VARS_4M.ms.fd"), *enrolled)
                       : read_text("/usr/share/OVMF/OVMF_VARS_4M.fd"));
-  if (enrolled) {
-    create_symlink(
-        unpacked_packages({"shim-signed", "shim-helpers-amd64-signed", "grub-efi-amd64-signed"}, "bullseye"),
-        folder_ / "loaders");
-  }
-  const std::string depends =
-      checked(run_to_end({{"apt-cache", "depends", "linux-image-cloud-amd64"}, {"LC_ALL=C"}}));
-  std::string_view rest = std::string_view{depends}.substr(depends.find("linux-image-", 1));
-  const Path packages = unpacked_packages({"mdadm", std::string{take_until(rest, "\n")}, "busybox-static",
-                                           "dropbear-bin", "libtomcrypt1", "libtommath1", "efibootmgr",
-                                           "libefivar1", "libefiboot1", "libpopt0"});
-  create_symlink(packages, folder_ / "packages");
-  checked(run_to_end({{"tests/stage/make-guest", folder_.path(), BUILD_FOLDER "/barecount"}}, kTimeLimit));
+  // From one release, so that the guest is the same whichever Debian runs the tests.
+  create_symlink(unpacked_packages({"shim-signed", "shim-helpers-amd64-signed", "grub-efi-amd64-signed",
+                                    "?reverse-depends(?exact-name(linux-image-cloud-amd64))",
+                                    "busybox-static", "dropbear-bin", "libtomcrypt1", "libtommath1",
+                                    "efibootmgr", "libefivar1", "libefiboot1", "libpopt0", "mdadm"},
+                                   "bullseye"),
+                 folder_ / "packages");
+  checked(run_to_end({{"tests/stage/make-guest", folder_.path(), BUILD_FOLDER "/barecount",
+                       enrolled ? "secure" : "", has_python ? "python" : ""}},
+                     kTimeLimit));
 }
 
 Words ServerDisk::firmware_arguments() const {

@@ -1,4 +1,4 @@
-// A server with no PMU: Debian's Linux on a GPT disk on NVMe, under OVMF, reached only by SSH on loopback.
+// A server with no PMU: Debian 11's Linux on a GPT disk on NVMe, under OVMF, reached by SSH on loopback.
 #pragma once
 
 #include "tests/support/keys.h"
@@ -8,9 +8,8 @@ namespace barecount::testing {
 // What tests/stage/make-guest writes.
 class ServerDisk {
  public:
-  // With a key, it has Secure Boot with Microsoft's keys, and Debian 11's shim and GRUB, and that key is
-  // enrolled.
-  explicit ServerDisk(const std::optional<KeyPair>& enrolled = {});
+  // With a key, it has Secure Boot with Microsoft's keys, boots through shim, and has that key enrolled.
+  explicit ServerDisk(const std::optional<KeyPair>& enrolled = {}, bool has_python = false);
 
   Path image() const { return folder_ / "disk.img"; }
   Path firmware_variables() const { return folder_ / "variables.fd"; }

@@ -19,9 +19,12 @@ Words apt_options_for(const std::string& release, const Path& work) {
   write_file(work / "sources.list",
              "deb " + mirrors.substr(0, mirrors.find('\n')) + ' ' + release + " main\n");
   create_directories(work / "lists/partial");
-  return {"-oDir::Etc::SourceList=" + (work / "sources.list").string(), "-oDir::Etc::SourceParts=-",
-          "-oDir::State::Lists=" + (work / "lists").string(), "-oDir::State::status=/dev/null",
-          "-oDir::Cache=" + work.string()};
+  return {"-oDir::Etc::SourceList=" + (work / "sources.list").string(),
+          "-oDir::Etc::SourceParts=-",
+          "-oDir::State::Lists=" + (work / "lists").string(),
+          "-oDir::State::status=/dev/null",
+          "-oDir::Cache=" + work.string(),
+          "-oAcquire::Languages=none"};
 }
 
 }  // namespace
