@@ -96,9 +96,9 @@ int image_command(const CommandLine& options) {
   }
 
   for (const std::string& note : jobs.notes) tell(note);
-  for (const std::string& note :
-       holds_shim&& signer.shim() ? signer.shim()->notes() : std::vector<std::string>{})
-    tell(note);
+  if (holds_shim && signer.shim()) {
+    for (const std::string& note : signer.shim()->notes()) tell(note);
+  }
   if (format == Iso || format == Netboot)
     tell("this image has nowhere to save: it reports by serial line, and as QR codes on the screen");
   if (format == Efi) tell("this image saves only if its volume has a stick's results folder");

@@ -137,8 +137,7 @@ void check_file(std::string_view bytes, std::string_view name, const SignatureDa
 }
 
 // A shim that is revoked turns the machine off. One that raises the level may revoke the machine's own GRUB,
-// and changes what the TPM measures into PCR 7. Linux sees the level only as the copy that the last shim
-// made.
+// and changes what the TPM measures into PCR 7. Linux sees only SbatLevelRT, the last shim's copy.
 void check_sbat(const EfiVariables& variables, std::string_view shim, std::string_view application) {
   constexpr std::string_view kLatestPolicy = "\1";
   const std::optional<ShimLevels> levels = levels_of(shim);
@@ -146,8 +145,7 @@ void check_sbat(const EfiVariables& variables, std::string_view shim, std::strin
   if (!levels || !mirrored) {
     throw InputError{
         fmt::format("cannot tell whether this shim would raise SbatLevel, since {}: put your key in the "
-                    "firmware's db, and "
-                    "use no shim",
+                    "firmware's db, and use no shim",
                     levels ? "no shim with SBAT has booted this machine" : "its .sbatlevel cannot be read")};
   }
   const SbatLevel current{*mirrored};
@@ -158,7 +156,7 @@ void check_sbat(const EfiVariables& variables, std::string_view shim, std::strin
         current.description(), next.description(),
         wants_latest && !levels->automatic.replaces(current)
             ? "`mokutil --set-sbat-policy` has asked for that: restart first"
-            : "Use --shim with no other shim, and if the machine's own has been updated, restart first")};
+            : "Give --shim for the machine's own. If that has been updated, restart first")};
   }
   for (const auto& [name, file] : {std::pair{"this shim", shim}, {"the image", application}}) {
     if (const std::optional<std::string> revoked = current.revoked_in(file)) {

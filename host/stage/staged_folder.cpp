@@ -75,8 +75,7 @@ void StagedFolder::fill(const FolderContents& files, uint64_t slot_bytes) const 
   for (const auto& [name, bytes] : files) FileInPlace{path_ / name}.write(bytes);
 }
 
-// The slot goes last, so that after a power cut `collect` either finds the results again or has no more to
-// lose.
+// The slot goes last, so that after a power cut `collect` can still read the results.
 void StagedFolder::erase() const {
   for (const char* name : kUefiFiles) erase_file(path_ / name);
   flush_to_disk(path_);

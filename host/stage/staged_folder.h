@@ -1,6 +1,5 @@
 // Our folder on the EFI system partition. The application in it holds the user's files and environment, and
-// the slot what the programs printed. That partition is never encrypted, so none of those bytes may outlast
-// it.
+// the slot holds what the programs printed. The partition is not encrypted, so both are overwritten.
 #pragma once
 
 #include "host/image/uefi_files.h"

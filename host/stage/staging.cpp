@@ -18,8 +18,8 @@
 namespace barecount {
 namespace {
 
-// With Secure Boot off a shim has no work, and would still write SbatLevel.
-void settle_shim(FolderContents& files, const StagingMachine& machine) {
+// With Secure Boot off, shim is left out: it verifies nothing then, but still writes SbatLevel.
+void add_or_drop_shim(FolderContents& files, const StagingMachine& machine) {
   if (!needs_shim(files)) return;
   if (!has_secure_boot(machine.variables)) {
     files = {{kFirstStage, std::move(files.at(application_name(files)))}};
@@ -29,7 +29,7 @@ void settle_shim(FolderContents& files, const StagingMachine& machine) {
   }
 }
 
-// The partition also takes the machine's own updates, so what may not be needed gets only half of its room.
+// Beyond what the plan surely needs, the slot takes at most half of the free space, which updates need too.
 uint64_t choose_slot_bytes(const FolderContents& files, const Esp& esp, unsigned cores) {
   constexpr uint64_t kLargestCluster = 64 << 10;
   uint64_t others = 2 * kLargestCluster;
@@ -54,7 +54,7 @@ const FatVolume* volume_of(const std::string& entry, const StagingMachine& machi
   return found == machine.volumes.end() ? nullptr : &*found;
 }
 
-// Where the two partitions cannot be compared, our folder decides.
+// Whether the entry points to `esp`. If either partition is unknown, it does when `esp` has our folder.
 bool starts_from(const std::string& entry, const Path& esp, const StagingMachine& machine) {
   const auto is_here = [&](const FatVolume& volume) {
     return volume.partition && is_same_file(volume.folder, esp);
@@ -79,7 +79,7 @@ std::string where_entry_leads(const std::string& entry, const StagingMachine& ma
       partition ? "PARTUUID=" + partition->uuid() : "a partition", entry.substr(entry.size() - 4));
 }
 
-// Some firmware deletes an entry that it has used.
+// Looks for our folder as well as our entry, since some firmware deletes an entry that it has used.
 std::optional<std::string> staged_elsewhere(const Path& esp, const StagingMachine& machine) {
   for (const std::string& entry : our_boot_entries(machine.variables)) {
     if (!starts_from(entry, esp, machine)) return where_entry_leads(entry, machine);
@@ -150,7 +150,7 @@ std::string stage(FolderContents files, const Esp& esp, const StagingMachine& ma
                     "`efibootmgr --delete-bootnext`",
                     *next)};
   }
-  settle_shim(files, machine);
+  add_or_drop_shim(files, machine);
   check_secure_boot(variables, files);
   const uint64_t slot_bytes = choose_slot_bytes(files, esp, machine.cores);
 
