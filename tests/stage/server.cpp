@@ -163,8 +163,8 @@ void Server::copy_in(const Path& file) const {
 
 std::string Server::boot_state() const {
   return output_of(
-      "find /boot/efi | sort; find /boot/efi -type f | sort | xargs md5sum; efibootmgr -v; "
-      "md5sum /sys/firmware/efi/efivars/Boot*");
+      "find /boot/efi | sort; find /boot/efi -type f | sort | xargs md5sum; "
+      "(efibootmgr -v; md5sum /sys/firmware/efi/efivars/Boot*) | grep -v BootCurrent");
 }
 
 size_t Server::copies_on_partition(std::string_view text) const {
