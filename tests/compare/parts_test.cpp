@@ -25,7 +25,7 @@ std::string likwid(const std::string& rows) {
 
 const std::string kRow = "  700      instructions:u\n", kSeparatedRow = "700,,instructions:u,900,100.00,,\n",
                   kInterval = "1.000000001,700,,instructions:u,900,100.00,,\n";
-const Counts kFailed{{"instructions:u", "[] failed"}}, kCounted{{"instructions:u", "[700] repeatable"}};
+const Counts kFailed{{"instructions:u", "[] failed"}}, kWholeRun{{"instructions:u", "[700] repeatable"}};
 
 TEST(Import, FailsARunOfPerfThatASignalEnded) {
   const std::string json =
@@ -45,13 +45,12 @@ TEST(Import, FailsARunOfPerfThatASignalEnded) {
 }
 
 TEST(Import, BlamesASignalOnItsOwnRunAlone) {
-  EXPECT_EQ(counts_in("./walk: no such option\ntest 3: Aborted\n" + perf_stat(kRow)), kCounted);
-  EXPECT_EQ(counts_in("sleep: Interrupt\n" + perf_stat(kRow, "system wide")), kCounted);
+  EXPECT_EQ(counts_in("./walk: no such option\ntest 3: Aborted\n" + perf_stat(kRow)), kWholeRun);
+  EXPECT_EQ(counts_in("sleep: Interrupt\n" + perf_stat(kRow, "system wide")), kWholeRun);
   EXPECT_EQ(
       by_program(perf_stat(kRow, "./a") + "./b: Aborted\n" + perf_stat(kRow, "./b") + perf_stat(kRow, "./c")),
-      (Counts{{"a, whole", "[700] repeatable"},
-              {"b, whole", "[] failed"},
-              {"c, whole", "[700] repeatable"}}));
+      (Counts{
+          {"a, whole", "[700] repeatable"}, {"b, whole", "[] failed"}, {"c, whole", "[700] repeatable"}}));
   EXPECT_EQ(by_program("==1== Command: ./a\n==2== Command: ./b\n"
                        "==2== Process terminating with default action of signal 11 (SIGSEGV)\n"
                        "==1== I   refs:  50\n==2== I   refs:  60\nSegmentation fault\n"),
