@@ -207,7 +207,7 @@ TEST_F(Native, RefusesTheCallsThatTheImageRefuses) {
     int main() {
       int word = 0;
       TRY(SYS_sync), TRY(SYS_fork), TRY(SYS_pipe, &word), TRY(SYS_execveat, -100, "/bin/true", 0, 0, 0);
-      TRY(SYS_prctl, 15, "name"), TRY(SYS_arch_prctl, 0x1003, &word), TRY(SYS_futex, &word, 3, 0, 0, 0);
+      TRY(SYS_prctl, 30, 0, 0), TRY(SYS_arch_prctl, 0x1003, &word), TRY(SYS_futex, &word, 3, 0, 0, 0);
       TRY(SYS_brk, 0), TRY(SYS_futex, &word, 129, 1), TRY(SYS_read, 0, &word, 1), TRY(SYS_time, 0);
     })");
   const Record on_image = run_on("ideal", {program, "-e", "instructions"}).program("asks");
