@@ -37,13 +37,14 @@ class SlotSize : public ::testing::Test {
     return ResultSize{boot_contents_for(resolve(selection)), cores};
   }
 
-  // docs/results.md: a frame adds at most this to a record's JSON.
+  // A frame adds at most 48 bytes to a record's JSON, and spells @ in six.
   void expect_room_for(const std::string& item, const std::string& cpu) const {
     constexpr size_t kFrameBytes = 48;
     const Finished run = barecount({"run", item, "--cpu", cpu, "-o", folder / "run.jsonl"});
     ASSERT_LT(run.status, 2) << run.errors;
     const std::string json = read_text(folder / "run.jsonl");
-    const auto written = static_cast<double>(json.size() + kFrameBytes * std::ranges::count(json, '\n'));
+    const auto written = static_cast<double>(json.size() + kFrameBytes * std::ranges::count(json, '\n') +
+                                             5 * std::ranges::count(json, '@'));
     const double room = size_of(item).record_bytes(2, 64);
     EXPECT_GE(room, written) << item << " on " << cpu;
     EXPECT_LT(room, 12 * written) << item << " on " << cpu;
@@ -72,7 +73,6 @@ class SlotSize : public ::testing::Test {
 
 TEST_F(SlotSize, CoversEachWayInWhichResultsGrow) {
   many_regions();
-  expect_room_for("determinism", "zen4,host-exits=1000000");
   expect_room_for(plan("samples 300\nwith interrupts=1 faults=1\nrun empty\n"), "skylake,smi-every=2");
   expect_room_for(plan("reference on\nrun regions\n"), "ideal");
   expect_room_for(plan("core all\nwith pages=4k,2m tlb=warm,cold\nrun empty -- " + std::string(9000, '@')),
@@ -82,6 +82,7 @@ TEST_F(SlotSize, CoversEachWayInWhichResultsGrow) {
 
 TEST_F(SlotSize, CoversEachSuite) {
   SKIP_UNLESS_FULL();
+  expect_room_for("determinism", "zen4,host-exits=1000000");
   for (const Path& suite : files_in(built_file("suites"))) expect_room_for(suite.stem(), "skylake");
   expect_room_for(plan("samples 1\nevents all\nrun empty\n"), "icelake");
 }
@@ -130,14 +131,18 @@ TEST_F(SlotSize, ImageRefusesWhatNoSlotHoldsAndSaysWhereItHasNoSlots) {
   EXPECT_TRUE(has(image("efi", "10000").errors, "write the stick with this same selection"));
 }
 
-// Each point writes 384 KiB of JSON. The slots grow for that, but not for a plan that is edited afterwards.
-TEST_F(SlotSize, OutputNeverCrowdsOutTheCounts) {
+// Each run writes 384 KiB of JSON.
+TEST_F(SlotSize, AStickKeepsTheWholeOutputOfEachPoint) {
+  SKIP_UNLESS_FULL();
   const Results whole =
       saved_by({talker(), "-e", "instructions", "-r", "1", "--param", "n=" + numbers(6), "--", "{n}"});
   EXPECT_EQ(whole.status, 0) << whole.errors;
   EXPECT_EQ(whole.all("count").size(), 6U);
   for (const Record& program : whole.all("program")) EXPECT_EQ(program.text("output").size(), 65536U);
+}
 
+// The slots were sized before the plan was edited.
+TEST_F(SlotSize, OutputNeverCrowdsOutTheCounts) {
   std::string edited = "events instructions\nsamples 1\n";
   for (int point = 0; point < 6; ++point) edited += "run 1-talker.elf\n";
   const Results shortened = saved_by({talker(), "-e", "instructions", "-r", "1"}, edited);
