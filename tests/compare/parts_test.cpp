@@ -129,9 +129,10 @@ TEST(Import, SumsTheDumpsOfOneCallgrindRun) {
   const std::string first = dump("1", "Client Request", 100), second = dump("2", kEnd, 20),
                     thread1 = dump("1\nthread: 1", kEnd, 100), thread2 = dump("1\nthread: 2", kEnd, 20);
   for (const std::string& text :
-       {header + first + second, header + second + header + first, header + thread1 + thread2})
+       {header + first + second, header + second + header + first, header + thread1 + header + thread2})
     EXPECT_EQ(by_program(text), (Counts{{"walk, whole", "[120] repeatable"}})) << text;
-  for (const std::string& text : {header + first + dump("3", kEnd, 20), header + thread1 + header + thread2})
+  for (const std::string& text : {header + first + dump("3", kEnd, 20),
+                                  header + thread1 + header + replaced(thread2, "thread: 2", "thread: 3")})
     EXPECT_EQ(by_program(text), (Counts{{"walk, part of the run", "[120] repeatable"}})) << text;
   EXPECT_EQ(by_program(header + first + second + header + first + second),
             (Counts{{"walk, whole", "[120,120] repeatable"}}));

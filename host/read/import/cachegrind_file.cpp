@@ -13,17 +13,28 @@ namespace {
 
 // Callgrind dumps its counts whenever it is asked to, and can dump each thread's apart.
 struct Dump {
-  std::string part = "1", thread{};
-  bool is_last = true, has_header = false, is_callgrind = false;
+  uint64_t part = 1, thread = 0;
+  bool is_last = true, is_callgrind = false;
   std::vector<std::string> events{};
   size_t events_line = 0;
 };
 
 struct ProfiledRun {
   size_t block = 0;
-  std::set<std::string> parts{}, places{};
-  std::string last_part{};
+  std::set<std::string> places{};
+  std::set<uint64_t> parts{}, threads{};
+  uint64_t last_part = 0;
+
+  // One thread's dump alone says nothing of the others.
+  bool is_whole() const {
+    return parts.size() == last_part &&
+           (threads.size() > 1 ? *threads.rbegin() == threads.size() : threads.contains(0));
+  }
 };
+
+uint64_t last_number(std::string_view text) {
+  return parse_digits(text.substr(text.rfind(' ') + 1), 10).value_or(0);
+}
 
 class ProfileParser {
  public:
@@ -44,8 +55,8 @@ class ProfileParser {
     if (key == "cmd" || key == "Command" || key == "Profiled target") take_command(rest);
     if (dump_.is_callgrind) header_.tool = kCallgrind;
     if (key == "pid") process_ = rest;
-    if (key == "part") dump_.part = rest;
-    if (key == "thread") dump_.thread = rest;
+    if (key == "part") dump_.part = last_number(rest);
+    if (key == "thread") dump_.thread = last_number(rest);
     if (key == "Trigger" || rest.starts_with("Trigger:"))
       dump_.is_last = rest.ends_with("Program termination");
     if (key == "events" || key == "Events shown") take_events(rest, index);
@@ -65,13 +76,12 @@ class ProfileParser {
     const size_t end = command.rfind(" (PID ");
     header_.command = command.substr(0, end);
     header_.tool = kCachegrind;
-    dump_.has_header = true;
     if (end == kNone) return;
     std::vector<std::string> parts = split_cells(trim_end(command.substr(end), ")"), ",");
     parts.resize(3);
     process_ = parts[0];
-    dump_.part = parts[1].substr(parts[1].find(' ') + 1);
-    dump_.thread = parts[2];
+    dump_.part = last_number(parts[1]);
+    dump_.thread = last_number(parts[2]);
   }
 
   void take_events(std::string_view names, size_t index) {
@@ -95,7 +105,7 @@ class ProfileParser {
       throw cut_row(lines_, index, header_.tool);
 
     // The dumps of one process add up. One that comes again is another run's.
-    const std::string place = dump.part + ' ' + dump.thread;
+    const std::string place = as_string(dump.part, ' ', dump.thread);
     ProfiledRun& run = runs_[process_ + ' ' + header_.command];
     if (run.places.empty() || run.places.contains(place)) {
       run = {parsed_.blocks.size()};
@@ -103,15 +113,13 @@ class ProfileParser {
     }
     run.places.insert(place);
     run.parts.insert(dump.part);
+    run.threads.insert(dump.thread);
     if (dump.is_last) run.last_part = dump.part;
     Block& block = parsed_.blocks[run.block];
     for (size_t at = 0; at < values.size(); ++at)
       block.readings.push_back(
           {.line = index + 1, .place = place, .value = std::string{values[at]}, .event = dump.events[at]});
-    // Only a file of combined dumps, where the later ones have no header, shows that no thread is missing.
-    const bool is_whole =
-        std::to_string(run.parts.size()) == run.last_part && (dump.thread.empty() || !dump.has_header);
-    block.region = is_whole ? "" : "part of the run";
+    block.region = run.is_whole() ? "" : "part of the run";
   }
 
   const Lines& lines_;
