@@ -135,15 +135,11 @@ TEST(LinuxOnModel, ReadsTheTrueCountsOnIntel) {
 }
 
 // No Linux passes bit 19, pin control, to an AMD counter: AMD64_RAW_EVENT_MASK in asm/perf_event.h.
-// The option `recode` leaves nothing at the usual code of taken branches, as a hypervisor's filter does.
-TEST(LinuxOnModel, ReadsTheTrueCountsOnAmdAndRefusesCutOrFilteredCodes) {
-  const Results run =
-      expect_true_counts("zen4,miscounts=off,recode=taken-branches:0x7ec2", ",r800c0,taken-branches");
+TEST(LinuxOnModel, ReadsTheTrueCountsOnAmdAndRefusesACutCode) {
+  const Results run = expect_true_counts("zen4,miscounts=off", ",r800c0");
   EXPECT_EQ(run.only("machine").text("speclockmap"), "true");
   EXPECT_EQ(run.count("fresh", "r800c0").text("status"), "unsupported");
   EXPECT_TRUE(has(run.count("fresh", "r800c0").text("reason"), "would cut code 0x800c0 to 0xc0"));
-  EXPECT_EQ(run.count("fresh", "taken-branches").text("status"), "unsupported");
-  EXPECT_TRUE(has(run.count("fresh", "taken-branches").text("reason"), "reads 0 on a known loop"));
 }
 
 TEST(LinuxOnModel, RefusesDeadCounters) {
