@@ -94,6 +94,38 @@ TEST_F(Store, FlushesOnceForEachSaveAndFirstMarksTheSlotAsUsed) {
   EXPECT_TRUE(file.flushed[2].substr(512).starts_with(more));
 }
 
+// Runs a pass as the kernel does. Returns whether there was a save before it.
+bool saves_before(ResultStore& store, unsigned line, unsigned number, const char* events,
+                  std::string_view records, unsigned core = 0) {
+  const ProgressPoint pass{.core = core, .line = line, .events = Text<120>::of(events), .pass = number};
+  const bool saves = store.is_worth_saving_before(pass, records);
+  if (saves) store.save_before(attempt_at(pass), records, false);
+  return saves;
+}
+
+TEST_F(Store, SavesBeforeEachPassThatTriesSomethingNewOrFollowsNewRecords) {
+  ResultStore& store = with_plan("run loop");
+  EXPECT_TRUE(saves_before(store, 1, 0, "loads", "a"));
+  EXPECT_TRUE(saves_before(store, 1, 1, "stores", "a")) << "new events";
+  EXPECT_TRUE(saves_before(store, 2, 0, "loads", "a")) << "a new program";
+  EXPECT_FALSE(saves_before(store, 2, 1, "stores", "a"));
+  EXPECT_TRUE(saves_before(store, 2, 2, "stores", "ab")) << "new records";
+  EXPECT_TRUE(saves_before(store, 3, 1, "stores", "ab")) << "the program's first pass was skipped";
+  EXPECT_TRUE(saves_before(store, 2, 0, "loads", "ab", 1));
+  EXPECT_TRUE(saves_before(store, 2, 1, "stores", "ab", 1)) << "new to this core";
+}
+
+TEST_F(Store, NotesEveryPassOnceABootHasHung) {
+  saves_before(with_plan("run loop"), 9, 0, "loads", "a");
+  std::string header = file.bytes.substr(0, 512);
+  ASSERT_TRUE(files.add({"header/results/slot02.txt", header}).ok());
+  ResultStore& store = made.emplace(files, &file, CpuIdentity{});
+  for (const unsigned line : {1U, 2U}) {
+    EXPECT_TRUE(saves_before(store, line, 0, "loads", "a"));
+    EXPECT_TRUE(saves_before(store, line, 1, "stores", "a"));
+  }
+}
+
 // The firmware's cache had taken every write, and only the later sectors reach the stick.
 TEST_F(Store, SavesAllAfterAFlushThatFailedPartWay) {
   ResultStore& store = with_plan("run loop");

@@ -5,21 +5,25 @@ namespace barecount {
 // Starting a core can hang a machine too.
 Status Checkpoints::before_core(unsigned number) {
   outputs_.show_status(Text<kScreenColumns>::of("Starting core ", number, ", and proving its counters"));
-  return before(number == 0 ? std::nullopt : std::optional{attempt_to_start(number)});
+  const auto step = number == 0 ? std::nullopt : std::optional{attempt_to_start(number)};
+  if (step) TRY(store_.check(*step));
+  show_and_save(step, true);
+  return Done{};
 }
 
 Status Checkpoints::before_pass(const ProgressPoint& pass) {
   outputs_.show_pass(pass);
-  return before(attempt_at(pass));
+  const Attempt step = attempt_at(pass);
+  TRY(store_.check(step));
+  show_and_save(step, store_.is_worth_saving_before(pass, outputs_.records().text()));
+  return Done{};
 }
 
-Status Checkpoints::before(const std::optional<Attempt>& step) {
-  if (step) TRY(store_.check(*step));
+void Checkpoints::show_and_save(const std::optional<Attempt>& step, bool is_worth_saving) {
   if (outputs_.settings().saving == Saving::EachPass) outputs_.present();
-  if (!store_.is_due(outputs_.seconds())) return Done{};
+  if (!is_worth_saving || !store_.is_due(outputs_.seconds())) return;
   const LineBuffer& records = outputs_.records();
   firmware_.run([&] { store_.save_before(step, records.text(), records.has_overflowed()); });
-  return Done{};
 }
 
 }  // namespace barecount

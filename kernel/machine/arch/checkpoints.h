@@ -17,7 +17,7 @@ class Checkpoints final : public ProgressObserver {
   void progress(const ProgressPoint& point) override { outputs_.progress(point); }
 
  private:
-  Status before(const std::optional<Attempt>& step);
+  void show_and_save(const std::optional<Attempt>& step, bool is_worth_saving);
 
   ResultStore& store_;
   Firmware& firmware_;

@@ -77,6 +77,8 @@ void Outputs::configure(const BootSettings& settings, Bytes spcr) {
 
 void Outputs::take_memory(Frames& frames, size_t record_bytes) {
   people_.buffer.move_to(take_bytes(frames, kTableBytes));
+  // A large slot must leave memory for the programs.
+  record_bytes = static_cast<size_t>(std::min<uint64_t>(record_bytes, frames.free_bytes() / 2));
   records_.buffer.move_to(take_bytes(frames, std::max(record_bytes, first_records.size())));
   answer_text_ = take_bytes(frames, kAnswerTextBytes);
   report_.answers().use(

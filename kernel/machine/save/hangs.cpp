@@ -1,5 +1,8 @@
 #include "kernel/machine/save/hangs.h"
 
+#include <algorithm>
+#include <utility>
+
 #include "kernel/core/base/checksums.h"
 
 namespace barecount {
@@ -35,6 +38,21 @@ std::optional<Failure> find_hang(std::span<const Module> headers, uint32_t setup
                 ". Change the plan to try it again");
   }
   return std::nullopt;
+}
+
+bool has_any_hang(std::span<const Module> headers, uint32_t setup) {
+  return std::ranges::any_of(headers, [&](const Module& slot) {
+    const auto header = SlotHeader::parse(as_text(slot.bytes));
+    return header && header->setup == setup && header->attempt;
+  });
+}
+
+bool PassHistory::add(const ProgressPoint& pass) {
+  const uint32_t core = extend_crc32(0, bytes_of(pass.core));
+  const uint32_t run = extend_crc32(extend_crc32(core, bytes_of(pass.line)), pass.conditions),
+                 events = extend_crc32(core, pass.events);
+  const bool is_same_run = std::exchange(last_run_, run) == run && pass.pass > 0;
+  return std::exchange(events_[events % events_.size()], events) == events && is_same_run;
 }
 
 }  // namespace barecount

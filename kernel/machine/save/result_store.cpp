@@ -13,7 +13,9 @@ ResultStore::ResultStore(const BootFiles& files, const Result<StickFile*>& mediu
   } else if (slot) {
     writer_.emplace(*medium.value(), slot->path, slot->bytes);
   } else if (files.used_slot_headers().empty()) {
-    why_no_writer_ = fail("the device that it booted from has no results folder with slots");
+    why_no_writer_ = fail(
+        "the device that it booted from has no results folder with slots, or a slot is too large for this "
+        "machine's memory");
   } else {
     why_no_writer_ =
         fail("the stick is full. Keep its results with barecount read, then write the image again");
@@ -23,6 +25,12 @@ ResultStore::ResultStore(const BootFiles& files, const Result<StickFile*>& mediu
 Status ResultStore::check(const Attempt& step) const {
   if (const auto hang = find_hang(files_.used_slot_headers(), setup_, step)) return *hang;
   return Done{};
+}
+
+// Each save costs UEFI at least 128 KiB of writes. Once a boot has hung, every pass is noted.
+bool ResultStore::is_worth_saving_before(const ProgressPoint& pass, std::string_view records) {
+  return !passes_.add(pass) || records.size() != saved_bytes_ || failures_in_a_row_ != 0 ||
+         has_any_hang(files_.used_slot_headers(), setup_);
 }
 
 // A stick that is gone costs seconds each time, so after a few failures only the end tries again.
@@ -41,6 +49,7 @@ void ResultStore::save_before(const std::optional<Attempt>& step, std::string_vi
                               bool has_overflowed) {
   const bool notes_steps = files_.settings().saving == Saving::EachPass;
   const Status saved = save(notes_steps ? step : std::nullopt, records, has_overflowed);
+  saved_bytes_ = records.size();
   failures_in_a_row_ = saved.ok() ? 0 : failures_in_a_row_ + 1;
 }
 

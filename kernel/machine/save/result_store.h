@@ -15,6 +15,9 @@ class ResultStore {
 
   // The reason to skip a step, if an earlier boot ended in it.
   Status check(const Attempt& step) const;
+  // Call this once before each pass. False if a save would hold no new record, and note nothing that can
+  // hang.
+  bool is_worth_saving_before(const ProgressPoint& pass, std::string_view records);
   // Whether to save before a step that begins at that time.
   bool is_due(uint64_t seconds);
 
@@ -31,6 +34,8 @@ class ResultStore {
   std::optional<SlotWriter> writer_;
   Failure why_no_writer_;
   std::optional<uint64_t> saved_at_;
+  PassHistory passes_;
+  size_t saved_bytes_ = 0;
   unsigned failures_in_a_row_ = 0;
 };
 
