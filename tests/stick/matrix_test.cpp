@@ -18,7 +18,7 @@ struct Case {
 const Case kCases[] = {
     {"BiosEhci24BitsNoUartNoPit128MiB",
      true,
-     {.more = {"-machine", "pit=off", "-m", "128"}, .has_serial = false},
+     {.usb = "usb-ehci", .more = {"-machine", "pit=off", "-m", "128"}, .has_serial = false},
      "800x600x24"},
     // On a busy host GRUB can misjudge its clock, and count five seconds for minutes.
     {"UefiXhciNoUart4Cores8GiBMenu",
@@ -32,7 +32,7 @@ const Case kCases[] = {
      4},
     {"UefiEhciNoLinearFramebuffer",
      true,
-     {.firmware = Uefi, .more = {"-device", "virtio-gpu-pci"}, .has_vga = false}},
+     {.firmware = Uefi, .usb = "usb-ehci", .more = {"-device", "virtio-gpu-pci"}, .has_vga = false}},
     {"BiosXhciNoUart4Cores8GiBMenu",
      false,
      {.usb = "qemu-xhci", .more = {"-smp", "4", "-m", "8G"}, .has_serial = false, .waits_at_menu = true},
@@ -44,12 +44,14 @@ const Case kCases[] = {
      "640x480x16",
      1,
      "i386"},
-    {"BiosOhci15BitsNoAcpi", false, {.usb = "pci-ohci", .more = {"-no-acpi"}}, "1024x768x15"},
+    {"BiosOhci15BitsNoAcpi", false, {.usb = "pci-ohci", .more = {"-machine", "acpi=off"}}, "1024x768x15"},
     {"BiosEhciDensePanel",
      false,
-     {.more = {"-device", "VGA,vgamem_mb=64,xres=2560,yres=1440"}, .has_vga = false},
+     {.usb = "usb-ehci", .more = {"-device", "VGA,vgamem_mb=64,xres=2560,yres=1440"}, .has_vga = false},
      "2560x1440x32"},
-    {"UefiEhciNoPit128MiB", false, {.firmware = Uefi, .more = {"-machine", "pit=off", "-m", "128"}}},
+    {"UefiEhciNoPit128MiB",
+     false,
+     {.firmware = Uefi, .usb = "usb-ehci", .more = {"-machine", "pit=off", "-m", "128"}}},
     {"UefiXhciFullHd",
      false,
      {.firmware = Uefi,
@@ -64,6 +66,7 @@ const Case kCases[] = {
     {"Uefi32EhciNoUartNoPit128MiBNoLongMode",
      false,
      {.firmware = Uefi32,
+      .usb = "usb-ehci",
       .more = {"-machine", "pit=off", "-m", "128", "-cpu", "coreduo"},
       .has_serial = false},
      nullptr,
@@ -77,6 +80,9 @@ TEST_P(Matrix, Boots) {
   const Case& machine = kCases[GetParam()];
   if (!machine.always) {
     SKIP_UNLESS_FULL();
+  }
+  if (machine.hardware.firmware == Uefi32) {
+    SKIP_WITHOUT_OVMF_IA32();
   }
   const StickImage stick{"pace 1\ncore all\nevents branches\nrun loop\n"};
   if (machine.video_mode)
@@ -104,7 +110,7 @@ TEST_P(Matrix, Boots) {
   EXPECT_EQ(record.text("kernel"), machine.kernel);
   EXPECT_TRUE(record.has("tsc_hz"));
   ASSERT_EQ(shown.all("pmu").size(), machine.cores);
-  const bool has_acpi = std::ranges::count(hardware.more, "-no-acpi") == 0;
+  const bool has_acpi = std::ranges::count(hardware.more, "acpi=off") == 0;
   EXPECT_EQ(shown.errors.find("only the boot core was measured") == std::string::npos, has_acpi);
   EXPECT_TRUE(has(shown.all("pmu").back().text("reason"), "no PMU"));
   for (const Record& count : shown.all("count")) EXPECT_EQ(count.text("samples"), "[]");

@@ -34,7 +34,7 @@ TEST(Menu, TheApplicationReadsThoseFilesAsGrubDoes) {
   expect_notepad_plan_to_run("uefi");
 }
 
-TEST(Menu, TextModeShowsWhyARichTextPlanCannotRun) {
+TEST(Menu, TextModeShowsWhyARichTextPlanCannotRunAndThenAMachineCheck) {
   const StickImage stick{R"({\rtf1\ansi run loop})"};
   stick.hold_menu();
   Pc pc{stick, {.waits_at_menu = true}};
@@ -42,14 +42,7 @@ TEST(Menu, TextModeShowsWhyARichTextPlanCannotRun) {
   pc.wait_until([&] { return pc.text_screen().find("Saved in results/slot01.txt") != std::string::npos; });
   pc.screenshot();
   EXPECT_TRUE(has(pc.text_screen(), "the plan is rich text"));
-}
 
-TEST(Screen, AMachineCheckShowsItsVectorAndTheLastMsr) {
-  const StickImage stick{"run loop\n"};
-  stick.hold_menu();
-  Pc pc{stick, {.waits_at_menu = true}};
-  pc.press_in_menu({"t"});
-  pc.wait_for_record("save");
   pc.monitor("mce 0 0 0xb200000000000000 5 0 0");  // Valid, uncorrected, enabled, and the context is corrupt.
   pc.wait_until([&] { return pc.text_screen().find("Photograph this screen") != std::string::npos; });
   EXPECT_TRUE(has(pc.text_screen(), "the kernel stopped: machine check (vector 18)"));
@@ -99,7 +92,7 @@ void expect_quiet(FirmwareKind firmware) {
   const std::string before = read_text(stick.path());
   Pc pc{stick,
         {.firmware = firmware,
-         .more = {"-smp", "2", "-device", "qemu-xhci", "-device", "pci-ohci", "-device", "piix3-usb-uhci"},
+         .more = {"-smp", "2", "-device", "usb-ehci", "-device", "pci-ohci", "-device", "piix3-usb-uhci"},
          .waits_at_menu = true}};
   pc.press_in_menu({"q"});
   pc.wait_for_record("save");

@@ -7,6 +7,7 @@
 #include "host/errors.h"
 #include "host/read/qr_pages.h"
 #include "kernel/core/base/text.h"
+#include "tool_names.h"
 
 namespace barecount::testing {
 namespace {
@@ -41,6 +42,8 @@ Command qemu_for(const Path& stick, const Hardware& hardware, const TemporaryFol
 }
 
 }  // namespace
+
+bool has_ovmf_ia32() { return exists(Path{OVMF32_CODE}); }
 
 StickImage::StickImage(const std::string& plan, const Words& selection) {
   Words words{"image", "-o", path()};
@@ -159,9 +162,14 @@ std::string Pc::text_screen() {
   return text;
 }
 
+std::string Pc::ask_monitor(const std::string& command) {
+  const size_t earlier = file_size(folder_ / "monitor.out");
+  dump(command + "\npmemsave 0 1", ".unused");
+  return read_text(folder_ / "monitor.out").substr(earlier);
+}
+
 uint64_t Pc::control_register_4() {
-  dump("info registers\npmemsave 0 1", ".unused");
-  const std::string answers = read_text(folder_ / "monitor.out");
+  const std::string answers = ask_monitor("info registers");
   return std::stoull(answers.substr(answers.find("CR4=") + 4, 8), nullptr, 16);
 }
 

@@ -7,7 +7,12 @@
 #include "tests/support/command.h"
 #include "tests/support/expect.h"
 
+#define SKIP_WITHOUT_OVMF_IA32() \
+  if (!::barecount::testing::has_ovmf_ia32()) GTEST_SKIP() << "ovmf-ia32 is not installed"
+
 namespace barecount::testing {
+
+bool has_ovmf_ia32();
 
 class StickImage {
  public:
@@ -35,7 +40,7 @@ class StickImage {
 
 struct Hardware {
   FirmwareKind firmware = FirmwareKind::Bios;
-  std::string usb = "usb-ehci";
+  std::string usb = "qemu-xhci";  // QEMU serves the others on a timer, which slows a boot.
   Words more = {};
   std::string drive_options = {};
   bool has_serial = true, has_vga = true, waits_at_menu = false;
@@ -57,6 +62,7 @@ class Pc {
   void wait_until_qemu_ends();
   void press_in_menu(const Words& keys);
   void monitor(const std::string& command);
+  std::string ask_monitor(const std::string& command);
 
   void run_for(std::chrono::milliseconds time);
   void cut_power();

@@ -18,24 +18,38 @@ section .data
 area: dd 12, area, 0xFFFFF, 0x51
 )";
 
-void wait_for_reset(Pc& pc) {
+void wait_for_save(Pc& pc) {
   pc.wait_until([&] { return pc.has_sent("save") || pc.serial().find("firmware: ") != std::string::npos; });
   ASSERT_TRUE(has(pc.serial(), "Saved in"));
-  pc.wait_until_qemu_ends();
+}
+
+// "Saved in" is green, 50E070, and the firmware draws nothing in that colour.
+bool shows_saved(const Path& screenshot) {
+  return read_text(screenshot).find("\x50\xE0\x70") != std::string::npos;
 }
 
 TEST(Quirks, TwoCoresRunAndSaveAndResetOnFirmwareThatHasMostOfThem) {
   const StickImage stick{"after reboot\ncore all\nreference on\nrun threaded\nrun threaded\n"};
   stick.put("programs/threaded", read_text(assemble(stick.folder / "threaded", 32, kThreadArea)));
-  stick.give_firmware("no-low-memory fs-and-gs reset-hangs uncached-top no-execute");
+  stick.give_firmware("no-low-memory fs-and-gs reset-hangs uncached-top no-execute last-display");
   // Of these 4 GiB, QEMU puts one above 4 GiB.
-  Pc pc{stick, {.firmware = FirmwareKind::Uefi, .more = {"-smp", "2", "-m", "4G"}}};
-  wait_for_reset(pc);
+  Pc pc{stick,
+        {.firmware = FirmwareKind::Uefi,
+         .more = {"-smp", "2", "-m", "4G", "-no-shutdown", "-device", "bochs-display,id=second"},
+         .display = "second"}};
+  wait_for_save(pc);
+  pc.wait_until([&] {
+    EXPECT_FALSE(has(pc.serial(), "firmware: "));
+    return HasFailure() || has(pc.ask_monitor("info status"), "paused (shutdown)");
+  });
+  EXPECT_TRUE(shows_saved(pc.screenshot()));
+  pc.cut_power();
   const Results results = stick.read();
   EXPECT_EQ(results.errors, "");
   EXPECT_EQ(results.all("reference").size(), 2U * 2);
   for (const Record& each : results.all("reference")) EXPECT_EQ(each.number("instructions"), 6 + 3);
-  EXPECT_NEAR(std::stod(results.only("machine").text("memory")), 3U << 30, 200 << 20);
+  // GRUB keeps up to a quarter of what is below 4 GiB.
+  EXPECT_NEAR(std::stod(results.only("machine").text("memory")) / (1 << 30), 2.5, 0.5);
 }
 
 TEST(Quirks, ThePowerGoesOffWithoutTheFirmwareOnceACoreWasStarted) {
@@ -43,7 +57,8 @@ TEST(Quirks, ThePowerGoesOffWithoutTheFirmwareOnceACoreWasStarted) {
   const StickImage stick{"after poweroff\ncore 1\nrun loop\n"};
   stick.give_firmware("reset-hangs");
   Pc pc{stick, {.firmware = FirmwareKind::Uefi, .more = {"-smp", "2"}, .reboots = true}};
-  wait_for_reset(pc);
+  wait_for_save(pc);
+  pc.wait_until_qemu_ends();
 }
 
 TEST(Quirks, WithOneCoreTheFirmwareDoesTheReset) {
@@ -54,18 +69,15 @@ TEST(Quirks, WithOneCoreTheFirmwareDoesTheReset) {
   pc.wait_for_text("firmware: ResetSystem");
 }
 
-TEST(Quirks, TheResultsAreOnTheDisplayThatTheConsoleUses) {
+TEST(Quirks, TheConsolesDisplayIsUsedEvenWithNoLinearBuffer) {
   SKIP_UNLESS_FULL();
-  for (const char* second : {"bochs-display", "virtio-gpu-pci"}) {  // With a linear buffer, and without.
-    const StickImage stick{"pace 1\nrun loop\n"};
-    stick.give_firmware("last-display");
-    Pc pc{stick,
-          {.firmware = FirmwareKind::Uefi,
-           .more = {"-device", second + std::string{",id=second"}},
-           .display = "second"}};
-    pc.wait_for_record("save");
-    EXPECT_EQ(json_of(read_files(pc.photograph_codes())), json_of(pc.serial_results())) << second;
-  }
+  const StickImage stick{"pace 1\nrun loop\n"};
+  stick.give_firmware("last-display");
+  Pc pc{
+      stick,
+      {.firmware = FirmwareKind::Uefi, .more = {"-device", "virtio-gpu-pci,id=second"}, .display = "second"}};
+  pc.wait_for_record("save");
+  EXPECT_EQ(json_of(read_files(pc.photograph_codes())), json_of(pc.serial_results()));
 }
 
 TEST(Quirks, SecureBootThatAllowsAnyFileGetsARemedyThatWorks) {

@@ -46,6 +46,7 @@ Path photograph(const Path& screenshot, const Camera& camera, const Path& photo)
 }
 
 TEST(Reading, PhotosOfA32BitUefiBootGiveTheRecordsOfItsSerialLog) {
+  SKIP_WITHOUT_OVMF_IA32();
   const StickImage stick{"pace 1\nrun loop\nrun fib\nrun rep\nrun x87\n"};
   Pc pc{stick, {.firmware = FirmwareKind::Uefi32}};
   pc.wait_for_record("save");

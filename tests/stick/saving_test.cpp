@@ -1,5 +1,7 @@
 // Results reach the stick that booted, and no other disk, whatever goes wrong.
+#include <iostream>
 #include <random>
+#include <sstream>
 
 #include "host/read/slots.h"
 #include "kernel/machine/save/slot_format.h"
@@ -117,6 +119,26 @@ TEST(Saving, SaveEndWritesNothingBeforeTheEnd) {
   EXPECT_TRUE(read_text(stick.path()) == before);
 }
 
+// EDK2 writes 64 KiB for each part of the file that has changed, and as much for its directory entry.
+TEST(Saving, DeterminismWritesLittleToAUefiStick) {
+  SKIP_UNLESS_FULL();
+  const StickImage stick{""};
+  stick.put("plan.txt", stick.get("suites/determinism.plan"));
+  const Path trace = stick.folder / "trace";
+  const Results results = run_image(stick, "skylake",
+                                    {"--firmware", "uefi", "--qemu-arg=-trace",
+                                     "--qemu-arg=virtio_blk_handle_write,file=" + trace.string()});
+  EXPECT_EQ(json_of(stick.read()), json_of(results));
+  std::istringstream words{read_text(trace)};
+  double sectors = 0;
+  for (std::string word; words >> word;) {
+    if (word == "nsectors" && words >> word) sectors += std::stod(word);
+  }
+  std::cout << sectors / 2048 << " MiB were written\n";
+  EXPECT_GT(sectors, 0);
+  EXPECT_LE(sectors / 2048, 5.8);
+}
+
 void expect_codes_from_a_protected_stick(FirmwareKind firmware) {
   const StickImage stick{"pace 1\nevents branches\nrun loop\n"};
   Pc pc{stick, {.firmware = firmware, .drive_options = ",readonly=on"}};
@@ -139,7 +161,7 @@ TEST(Saving, GoesOnAfterTheStickIsPluggedInAgain) {
   SKIP_UNLESS_FULL();
   const StickImage stick{"reference on\ntimeout 10\nrun hang\nreference off\nrun loop\n"};
   stick.put("programs/hang", read_text(assemble(stick.folder / "hang", 64, "jmp $")));
-  Pc pc{stick, {.firmware = FirmwareKind::Uefi, .usb = "qemu-xhci"}};
+  Pc pc{stick, {.firmware = FirmwareKind::Uefi}};
   pc.wait_for_record("progress");
   pc.monitor("device_del plug");
   pc.run_for(1s);
@@ -155,7 +177,9 @@ TEST(Saving, GoesOnAfterTheStickIsPluggedInAgain) {
 
 // A slow stick and 100 KB of records make the last save take seconds. The other cuts come at any time, and
 // each is followed by a boot that must get as far as saving.
-void cut_power(FirmwareKind firmware, const std::vector<bool>& during_save, std::mt19937 random) {
+void cut_power(FirmwareKind firmware, const std::vector<bool>& during_save, unsigned seed) {
+  std::cout << "CUT_SEED=" << seed << std::endl;
+  std::mt19937 random{seed};
   const StickImage stick{"run loop\n"};
   const auto boot_to_the_end = [&] {
     const Clock::time_point start = Clock::now();
@@ -165,8 +189,12 @@ void cut_power(FirmwareKind firmware, const std::vector<bool>& during_save, std:
     return std::chrono::duration_cast<std::chrono::milliseconds>(Clock::now() - start);
   };
   const auto used_slots = [&] {
-    const std::string slots = stick.get("results/*");
-    return slots.substr(0, slots.find("state=free") / kSlotBytes * kSlotBytes);
+    std::string used;
+    for (unsigned number = 1;; ++number) {
+      const std::string slot = stick.get(std::string{slot_path(number).view()});
+      if (slot.find("state=free") != std::string::npos) return used;
+      used += slot;
+    }
   };
   const std::chrono::milliseconds boot_time = boot_to_the_end();
   std::string earlier = used_slots();
@@ -195,18 +223,23 @@ void cut_power(FirmwareKind firmware, const std::vector<bool>& during_save, std:
   EXPECT_GE(stick.read().all("end").size(), 2U);
 }
 
+unsigned given_or_random_seed() {
+  const char* const given = std::getenv("CUT_SEED");
+  return given ? static_cast<unsigned>(std::stoul(given)) : std::random_device{}();
+}
+
 const std::vector<bool> kTenCuts{true, false, true, false, true, false, true, false, true, true};
 
-TEST(Saving, SurvivesAPowerCutDuringTheSave) { cut_power(FirmwareKind::Bios, {true}, std::mt19937{1}); }
+TEST(Saving, SurvivesAPowerCutDuringTheSave) { cut_power(FirmwareKind::Bios, {true}, 1); }
 
 TEST(Saving, SurvivesTenPowerCutsOnBios) {
   SKIP_UNLESS_FULL();
-  cut_power(FirmwareKind::Bios, kTenCuts, std::mt19937{std::random_device{}()});
+  cut_power(FirmwareKind::Bios, kTenCuts, given_or_random_seed());
 }
 
 TEST(Saving, SurvivesTenPowerCutsOnUefi) {
   SKIP_UNLESS_FULL();
-  cut_power(FirmwareKind::Uefi, kTenCuts, std::mt19937{std::random_device{}()});
+  cut_power(FirmwareKind::Uefi, kTenCuts, given_or_random_seed());
 }
 
 }  // namespace
