@@ -37,6 +37,8 @@ EFI_STATUS EFIAPI get_variable(CHAR16* name, EFI_GUID* vendor, UINT32* attribute
   return EFI_SUCCESS;
 }
 
+EFI_STATUS EFIAPI allow_any_file() { return EFI_SUCCESS; }
+
 EFI_STATUS EFIAPI reset_system(EFI_RESET_TYPE /*type*/, EFI_STATUS /*status*/, UINTN /*size*/,
                                CHAR16* /*data*/) {
   hang("firmware: ResetSystem waits for a core\n");
@@ -87,6 +89,10 @@ EFI_STATUS EFIAPI get_memory_map(UINTN* size, EFI_MEMORY_DESCRIPTOR* map, UINTN*
 void claim_secure_boot(EFI_RUNTIME_SERVICES* runtime) {
   original_get_variable = runtime->GetVariable;
   runtime->GetVariable = get_variable;
+  // The one member of the Security2 Architectural Protocol judges each file.
+  *protocol<decltype(&allow_any_file)>(
+      nullptr, {0x94AB2F58, 0x1438, 0x4EF1, {0x91, 0x52, 0x18, 0x94, 0x1A, 0x3A, 0x0E, 0x68}}) =
+      allow_any_file;
 }
 
 // As EDK2's does, once a core that it had parked in MWAIT is gone.
