@@ -19,16 +19,17 @@ constexpr const char* kRunner = "linux-runner";
 Jobs jobs_for(const Selection& selection) {
   Jobs jobs = resolve(selection);
   for (Job& job : jobs.list) {
-    if (job.conditions != Job{}.conditions || job.study != Study::None || job.reference) {
+    if (job.settings.conditions != Settings{}.conditions || job.settings.study != Study::None ||
+        job.settings.reference) {
       throw InputError{
           fmt::format("the selection runs {} with conditions (--with), a study or a reference (--reference), "
                       "which need the "
                       "image: give it to `barecount run`, and name only the programs here",
                       job.label)};
     }
-    if (job.ring == 0)
+    if (job.settings.ring == 0)
       throw InputError{"Linux runs no program in ring 0: give the snippet to `barecount run`"};
-    if (job.timeout_seconds == 0) job.timeout_seconds = kDefaultTimeoutSeconds;
+    if (job.settings.timeout_seconds == 0) job.settings.timeout_seconds = kDefaultTimeoutSeconds;
   }
   return jobs;
 }

@@ -70,15 +70,17 @@ ImageContents contents_for(const std::vector<Job>& jobs) {
     return name;
   };
   std::deque<std::string> input_names;  // `before` points into them.
-  const Job defaults;
-  Settings before = defaults.settings();
+  Settings before;
+  // The plan always states these two, where a user may edit them.
+  before.events = {};
+  before.samples = 0;
   for (const Job& job : jobs) {
     const std::string name = job.bundled ? job.file.filename().string() : add_file(job.file, ".elf");
     if (const std::optional<Path> narrow = job.bundled || job.from_plan ? i386_build(job.file) : std::nullopt)
       contents.files["programs" / Path{name + kI386Suffix}] = *narrow;
     contents.files["programs" / Path{name}] = job.file;
 
-    Settings settings = job.settings();
+    Settings settings = job.settings;
     settings.environment = job.inputs.environment;
     if (!job.inputs.standard_input.empty())
       settings.standard_input = input_names.emplace_back(add_file(job.inputs.standard_input, ".in"));

@@ -94,7 +94,7 @@ FolderContents staged_files(Jobs& jobs, const Signer& signer) {
   settings.after = After::Reboot;
   settings.saving = Saving::Seldom;
   for (Job& job : jobs.list) {
-    if (job.timeout_seconds == 0) job.timeout_seconds = kStagedTimeoutSeconds;
+    if (job.settings.timeout_seconds == 0) job.settings.timeout_seconds = kStagedTimeoutSeconds;
   }
   return signer.uefi_files(application_with(boot_contents_for(jobs), "staged"));
 }

@@ -70,21 +70,19 @@ class JobCollector {
     named_a_program_ = true;
     if (snippets.codes.size() * snippets.unrolls.size() > kMaxSweepPoints)
       throw InputError{as_string("--asm and --unroll give more than ", kMaxSweepPoints, " runs")};
-    const std::string events_in_ring0 = in_ring0(kDefaultEvents);
     Settings settings;
     settings.ring = snippets.ring;
-    if (settings.ring == 0) settings.events = events_in_ring0;
+    if (settings.ring == 0) settings.events = jobs_.keep(in_ring0(kDefaultEvents));
     for (const std::string& code : snippets.codes) {
       for (const unsigned unroll : snippets.unrolls) {
         const Path folder = built_folder() / std::to_string(jobs_.list.size());
         create_directory(folder);
-        Job job{build_snippet({code, snippets.init, unroll, snippets.loops, snippets.ring}, folder), false,
-                false, "asm", ""};
-        job.swept = joined({snippets.codes.size() == 1 ? "" : summary_of_snippet(code),
-                            snippets.unrolls.size() == 1 ? "" : as_string("unroll=", unroll)},
-                           ", ");
-        job.snippet = plan_word(code);
-        add_job(job, settings);
+        const Path file = build_snippet({code, snippets.init, unroll, snippets.loops, snippets.ring}, folder);
+        settings.swept = jobs_.keep(joined({snippets.codes.size() == 1 ? "" : summary_of_snippet(code),
+                                            snippets.unrolls.size() == 1 ? "" : as_string("unroll=", unroll)},
+                                           ", "));
+        settings.snippet = jobs_.keep(plan_word(code));
+        add_job({file, false, false, "asm", "", settings});
       }
     }
   }
@@ -104,7 +102,7 @@ class JobCollector {
       value_or_refuse(jobs_.boot_settings.set_label(selection_.label), "--label: ");
     if (!selection_.inputs.empty() && std::ranges::all_of(jobs_.list, &Job::bundled))
       throw InputError{"--stdin, --file and --env need a program of your own: name one"};
-    make_distinct(jobs_.list);
+    make_distinct(jobs_);
     return std::move(jobs_);
   }
 
@@ -116,13 +114,13 @@ class JobCollector {
 
   void add_program(const Path& file, bool bundled) {
     named_a_program_ = true;
-    add_job({file, bundled, false, file.filename(), arguments_}, Settings{});
+    add_job({file, bundled, false, file.filename(), arguments_});
   }
 
   void add_plan(const Path& plan, bool bundled) {
     std::string bytes = read_file(plan, kMaxPlanBytes);
     if (!plans_.insert(canonical(plan)).second) return;
-    PlanReader reader{value_or_refuse(plain_plan_text(bytes), plan.string() + ": ")};
+    PlanReader reader{jobs_.keep(value_or_refuse(plain_plan_text(bytes), plan.string() + ": "))};
     jobs_.inputs.push_back(plan);
     const size_t jobs_before = jobs_.list.size();
     while (const std::optional<Step> step = reader.next()) {
@@ -152,7 +150,7 @@ class JobCollector {
     }
     const std::string label =
         bundled && run.name.view() == name ? file->filename().string() : std::string{run.name.view()};
-    add_job({*file, bundled, folder.has_value(), label, std::string{run.arguments}}, run.settings,
+    add_job({*file, bundled, folder.has_value(), label, std::string{run.arguments}, run.settings},
             folder.value_or(""));
   }
 
@@ -184,34 +182,33 @@ class JobCollector {
     return used.empty() ? "none" : joined(used, " ");
   }
 
-  void add_job(Job job, const Settings& settings, const Path& plan_folder = {}) {
+  // The options come on top of what the plan has set.
+  void add_job(Job job, const Path& plan_folder = {}) {
     const auto [info, is_new] = checked_.try_emplace(job.file);
     if (is_new) {
       info->second = check_program(job.file);
       jobs_.inputs.push_back(job.file);
     }
-    job.events = settings.counts_screened() ? std::string{settings.events}
-                 : events_                  ? *events_
-                           : expand_events({std::string{settings.events}}, nullptr, *event_data_);
+    Settings& settings = job.settings;
+    const std::string planned{settings.events};
+    if (!settings.counts_screened())
+      settings.events = jobs_.keep(events_ ? *events_ : expand_events({planned}, nullptr, *event_data_));
+    settings.samples = selection_.samples.value_or(settings.samples);
+    settings.core = selection_.core.value_or(settings.core);
+    settings.conditions = jobs_.keep(conditions_for(settings));
+    settings.timeout_seconds = selection_.timeout_seconds.value_or(settings.timeout_seconds);
+    settings.reference |= selection_.reference;
     job.event_data = event_data_;
-    job.samples = selection_.samples.value_or(settings.samples);
-    job.core = selection_.core.value_or(settings.core);
-    job.conditions = conditions_for(settings);
-    job.study = settings.study;
-    job.timeout_seconds = selection_.timeout_seconds.value_or(settings.timeout_seconds);
-    job.reference = selection_.reference || settings.reference;
-    job.ring = settings.ring;
     if (!job.bundled) job.inputs = inputs_.inputs_for(job.file, job.arguments, settings, plan_folder);
-    if (job.swept.empty()) job.swept = settings.swept;
-    if (job.snippet.empty()) job.snippet = settings.snippet;
-    add_points_of(job, settings, info->second);
+    settings.standard_input = settings.files = settings.environment = {};
+    add_points_of(job, info->second);
   }
 
   // A parameter is the program's own, a study's, or stands as {NAME} in the arguments.
-  void add_points_of(const Job& job, const Settings& settings, const ProgramInfo& program) {
+  void add_points_of(const Job& job, const ProgramInfo& program) {
     std::set<std::string> sizes, wanted;
     if (program.parameter) sizes.insert(lower_case(program.parameter->name));
-    if (settings.study == Study::Smis) sizes.emplace(kSecondsParameter);
+    if (job.settings.study == Study::Smis) sizes.emplace(kSecondsParameter);
     for (const std::string& name : parameters_.names()) {
       const bool is_argument = !job.bundled && has_place_for(job.arguments, name);
       if (is_argument) known_parameters_.insert(name);
@@ -219,8 +216,9 @@ class JobCollector {
     }
     for (const SweepPoint& point : parameters_.points(wanted)) {
       Job& added = jobs_.list.emplace_back(job);
-      added.parameters = parameters_for(settings, point.param_line(sizes), job.label, program);
-      added.swept = joined({job.swept, point.swept}, ", ");
+      added.settings.parameters =
+          jobs_.keep(parameters_for(job.settings, point.param_line(sizes), job.label, program));
+      added.settings.swept = jobs_.keep(joined({std::string{job.settings.swept}, point.swept}, ", "));
       added.arguments = point.filled_in(job.arguments);
     }
   }

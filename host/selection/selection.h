@@ -3,6 +3,7 @@
 
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -39,26 +40,11 @@ struct Job {
   bool bundled = false;
   bool from_plan = false;  // One of the user's.
   std::string label;
-  std::string arguments;  // Quoted as in a plan.
-  std::string events = {};
-  unsigned samples = 0;
-  CoreChoice core = {};
-  std::string conditions = "none", parameters = "none";  // As in a plan.
-  Study study = Study::None;
-  unsigned timeout_seconds = 0;
-  bool reference = false;
-  unsigned ring = 3;
+  std::string arguments;   // Quoted as in a plan.
+  Settings settings = {};  // Its texts lie in Jobs. Its inputs are those below.
   // The same for all jobs. Null stands for the bundled tables.
   std::shared_ptr<const EventData> event_data = {};
   JobInputs inputs = {};
-  std::string swept = {};    // What tells it from the other jobs of a sweep.
-  std::string snippet = {};  // Quoted as in a plan.
-
-  // It points into this job, and lacks the inputs.
-  Settings settings() const {
-    return {events,          samples,   core, conditions, parameters, study,
-            timeout_seconds, reference, ring, swept,      snippet};
-  }
 };
 
 struct Jobs {
@@ -67,13 +53,17 @@ struct Jobs {
   std::vector<std::string> notes;
   BootSettings boot_settings;              // Of the last of the user's plans. And --label.
   std::shared_ptr<TemporaryFolder> built;  // Holds the program for --asm, and the archives.
+  std::shared_ptr<std::set<std::string>> texts = std::make_shared<std::set<std::string>>();
+
+  // A copy that lasts as long as these jobs.
+  std::string_view keep(std::string_view text) { return *texts->emplace(text).first; }
 };
 
 // Throws InputError.
 Jobs resolve(const Selection& selection);
 
 // Labels different files of one name by their paths, and drops what was only selected twice.
-void make_distinct(std::vector<Job>& jobs);
+void make_distinct(Jobs& jobs);
 
 // `text` as one word of a plan.
 std::string plan_word(std::string_view text);
