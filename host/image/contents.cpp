@@ -78,7 +78,7 @@ ImageContents contents_for(const std::vector<Job>& jobs) {
     const std::string name = job.bundled ? job.file.filename().string() : add_file(job.file, ".elf");
     if (const std::optional<Path> narrow = job.bundled || job.from_plan ? i386_build(job.file) : std::nullopt)
       contents.files["programs" / Path{name + kI386Suffix}] = *narrow;
-    contents.files["programs" / Path{name}] = job.file;
+    contents.files["programs" / Path{name}] = real_path(job.file);
 
     Settings settings = job.settings;
     settings.environment = job.inputs.environment;

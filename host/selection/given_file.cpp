@@ -24,10 +24,13 @@ bool is_made_by_linux(const Path& path) {
 
 }  // namespace
 
-ResolvedPath resolve_path(const std::string& path, const Path& source) {
+Path start_of(const std::string& path, const Path& source) {
   const std::string_view whole = source.native();
-  const Path start =
-      whole.ends_with(path) ? whole.substr(0, whole.size() - path.size()) : source.parent_path();
+  return whole.ends_with(path) ? whole.substr(0, whole.size() - path.size()) : source.parent_path();
+}
+
+ResolvedPath resolve_path(const std::string& path, const Path& source) {
+  const Path start = start_of(path, source);
   ResolvedPath resolved;
   const Path names{path};
   Path here;

@@ -27,6 +27,9 @@ struct ResolvedPath {
   Path place;                  // Where it ends in the program's tree: absolute, and with no links.
 };
 
+// The folder of this machine from which `path` leads to `source`, such as that of a plan.
+Path start_of(const std::string& path, const Path& source);
+
 // Follows `path` as Linux does. It leads to `source` on this machine. The links in /proc and /dev depend on
 // the process that reads them, so they are taken for the files that they lead to.
 ResolvedPath resolve_path(const std::string& path, const Path& source);

@@ -139,17 +139,15 @@ std::vector<GivenFile> list_named_files(const std::vector<GivenFile>& named,
 }
 
 std::optional<GivenFile> file_behind_link(const std::string& argument, const std::vector<GivenFile>& named) {
-  const auto is_named = [&](const Path& path) {
-    return std::ranges::any_of(
-        named, [&](const GivenFile& file) { return Path{file.path}.lexically_normal() == path; });
-  };
   if (argument.find("/../") == std::string::npos) return std::nullopt;
-  const Path seeming = Path{argument}.lexically_normal();
+  const auto seeming = std::ranges::find(named, Path{argument}.lexically_normal(), [](const GivenFile& file) {
+    return Path{file.path}.lexically_normal();
+  });
+  if (seeming == named.end()) return std::nullopt;
+  const Path source = start_of(seeming->path, seeming->source) / argument;
   std::error_code missing;
-  if (!is_named(seeming) || !is_regular_file(Path{argument}, missing) ||
-      equivalent(seeming, argument, missing))
-    return std::nullopt;
-  return GivenFile{GivenKind::File, argument, argument};
+  if (!is_regular_file(source, missing) || equivalent(source, seeming->source, missing)) return std::nullopt;
+  return GivenFile{GivenKind::File, argument, source};
 }
 
 }  // namespace barecount
