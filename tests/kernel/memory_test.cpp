@@ -192,7 +192,9 @@ TEST_F(Calls, WriteUpToTheFirstUnmappedPage) {
 TEST_F(Calls, NameAFileThatIsNotServed) {
   const uint64_t name = map(1);
   space_.copy_in(name, as_bytes("/etc/passwd"));
-  EXPECT_EQ(call(273, {name, 24}), -ENOSYS);  // set_robust_list, which no program needs
+  // set_tid_address and set_robust_list, as glibc starts.
+  call(218, {name});
+  EXPECT_EQ(call(273, {name, 24}), -ENOSYS);
   EXPECT_EQ(call(59, {name}), -ENOSYS);
   ASSERT_EQ(transcript_.unserved.size(), 1U);
   EXPECT_EQ(transcript_.unserved[0].path, "/etc/passwd");

@@ -6,6 +6,7 @@
 #include <random>
 #include <set>
 
+#include "host/system/terminal.h"
 #include "tests/kernel/calls.h"
 
 namespace barecount {
@@ -30,10 +31,12 @@ class WorldCalls : public Calls {
     return std::string{bytes.view()};
   }
 
+  std::string notes() const { return joined(transcript_.notes.texts(), "\n"); }
+
   const std::array<InputFile, 4> given_{{{.path = "data/book", .bytes = as_bytes("words")},
                                          {.path = "../up", .bytes = as_bytes("above")},
-                                         {InputFile::Kind::Link, false, "data/link", as_bytes("book")},
-                                         {InputFile::Kind::Link, false, "loop", as_bytes("loop")}}};
+                                         {InputFile::Kind::Link, true, "data/link", as_bytes("book")},
+                                         {InputFile::Kind::Link, true, "loop", as_bytes("loop")}}};
 };
 
 TEST_F(WorldCalls, FindAFileAtThePathAsItWasWritten) {
@@ -58,10 +61,36 @@ TEST_F(WorldCalls, CannotChangeAGivenFile) {
   const auto file = static_cast<uint64_t>(open("data/book", O_RDONLY));
   EXPECT_EQ(call(SYS_mmap, {0, 5, kReadWrite, MAP_SHARED, file}), -EACCES);
   const auto mapped = static_cast<uint64_t>(call(SYS_mmap, {0, 5, PROT_READ, MAP_SHARED, file}));
-  ASSERT_EQ(call(SYS_mprotect, {mapped, 5, kReadWrite}), 0);
-  text("spoil", mapped);
-  call(SYS_munmap, {mapped, 5});
+  EXPECT_EQ(call(SYS_mprotect, {mapped, 5, kReadWrite}), -EACCES);
+  const auto copy = static_cast<uint64_t>(call(SYS_mmap, {0, 5, kReadWrite, MAP_PRIVATE, file}));
+  text("spoil", copy);
+  call(SYS_munmap, {copy, 5});
   EXPECT_EQ(content_of("data/book"), "words");
+}
+
+TEST_F(WorldCalls, NameEachPathThatMayExistUnderLinux) {
+  const std::vector<std::string> paths{"/proc/cpuinfo", "/sys/devices/system/cpu/online", "absent",
+                                       "/" + std::string(255, 'a') + "/" + std::string(255, 'b')};
+  for (const std::string& path : paths) EXPECT_EQ(open(path, O_RDONLY), -ENOENT);
+  // A folder of its own making lacks nothing.
+  ASSERT_EQ(call(SYS_mkdir, {text("mine"), 0777}), 0);
+  EXPECT_EQ(open("mine/absent", O_RDONLY), -ENOENT);
+  EXPECT_EQ(joined(transcript_.missing.texts(), "\n"), joined(paths, "\n"));
+}
+
+TEST_F(WorldCalls, NameEachAnswerThatMayNotBeLinuxs) {
+  const auto is_noted = [&](std::string_view name) { return notes().find(name) != std::string::npos; };
+  const auto file = static_cast<uint64_t>(open("data/book", O_RDONLY));
+  EXPECT_EQ(notes(), "");
+  EXPECT_EQ(call(SYS_mmap, {0, 2 << 20, kReadWrite, kAnonymous | MAP_HUGETLB}), -ENOMEM);
+  EXPECT_EQ(call(SYS_ioctl, {file, 0xC020'660B}), -ENOTTY);  // FS_IOC_FIEMAP
+  EXPECT_EQ(call(SYS_fcntl, {file, F_SETLEASE, F_RDLCK}), -EINVAL);
+  EXPECT_EQ(open("data/book", O_WRONLY), -EROFS);
+  call(SYS_time, {0});
+  call(SYS_getdents64, {static_cast<uint64_t>(open("/dev", O_RDONLY)), kMoreData, 1000});
+  for (const char* name : {"MAP_HUGETLB", "ioctl request 0xc020660b", "fcntl command 1024",
+                           "EROFS for data/book", "clock with time", "listed /dev/"})
+    EXPECT_TRUE(is_noted(name)) << name << " in " << notes();
 }
 
 TEST_F(WorldCalls, EndEndlessWritesInEnospcAndGiveTheSpaceBack) {

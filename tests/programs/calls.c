@@ -9,7 +9,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/select.h>
 #include <sys/stat.h>
 #include <sys/uio.h>
 #include <time.h>
@@ -148,6 +152,65 @@ static void use_signals_and_time(void) {
   SHOW((after.tv_sec - before.tv_sec) * 1000000000LL + after.tv_nsec - before.tv_nsec >= 20000000);
 }
 
+static void use_locks(void) {
+  const int first = OPEN("k", O_CREAT | O_RDWR, 0600), second = OPEN("k", O_RDWR);
+  struct flock held = {.l_type = F_WRLCK, .l_start = 10, .l_len = 20};
+  struct flock hole = {.l_type = F_UNLCK, .l_start = 10, .l_len = 5}, asked = {.l_type = F_RDLCK};
+  SHOW(flock(first, LOCK_SH));
+  SHOW(flock(second, LOCK_SH | LOCK_NB));
+  SHOW(flock(second, LOCK_EX | LOCK_NB));
+  SHOW(fcntl(first, F_OFD_SETLK, &held));
+  SHOW(fcntl(second, F_OFD_SETLK, &held));
+  SHOW(fcntl(first, F_OFD_SETLK, &hole));
+  SHOW(fcntl(second, F_GETLK, &asked));
+  printf("%d %d %d %d\n", asked.l_type, (int)asked.l_start, (int)asked.l_len, asked.l_pid);
+  SHOW(close(first));
+  SHOW(flock(second, LOCK_EX | LOCK_NB));
+  SHOW(fcntl(second, F_OFD_SETLK, &held));
+}
+
+static void use_controls(void) {
+  const int book = OPEN("given/book", O_RDONLY);
+  int number = 0;
+  char name[16];
+  struct stat status;
+  stack_t stack;
+  SHOW(lseek(book, 4, SEEK_SET));
+  SHOW(ioctl(book, FIONREAD, &number));
+  SHOW(number);
+  SHOW(ioctl(book, FIONBIO, &number));
+  SHOW(fcntl(book, F_GETFL) & O_NONBLOCK);
+  SHOW(ioctl(book, FIOCLEX));
+  SHOW(fcntl(book, F_GETFD));
+  SHOW(fcntl(book, F_GETOWN));
+  SHOW(fcntl(book, F_GETPIPE_SZ));
+  SHOW(fcntl(1, F_GETPIPE_SZ));
+  SHOW(fsync(1));
+  SHOW(msync((void*)0x10000000, 4096, MS_ASYNC));
+  SHOW(msync((void*)0x10000001, 4096, MS_ASYNC));
+  SHOW(fstat(book, &status));
+  SHOW(status.st_mode);
+  SHOW(prctl(PR_GET_NAME, name));
+  puts(name);
+  SHOW(sigaltstack(NULL, &stack));
+  SHOW(stack.ss_flags);
+}
+
+static void use_waits(void) {
+  struct timeval limit = {0, 2000};
+  struct pollfd output = {1, POLLIN, 0};
+  fd_set readable;
+  SHOW(poll(&output, 1, 0));
+  FD_ZERO(&readable);
+  FD_SET(1, &readable);
+  SHOW(select(2, &readable, NULL, NULL, &limit));
+  SHOW(limit.tv_usec);
+  SHOW(FD_ISSET(1, &readable));
+  FD_SET(99, &readable);
+  FD_SET(0, &readable);
+  SHOW(select(1, &readable, NULL, NULL, NULL));
+}
+
 int main(void) {
   char line[100];
   printf("%s %s", getenv("WORD"), fgets(line, sizeof line, stdin));
@@ -157,5 +220,8 @@ int main(void) {
   use_mappings();
   use_names();
   use_signals_and_time();
+  use_locks();
+  use_controls();
+  use_waits();
   return 0;
 }

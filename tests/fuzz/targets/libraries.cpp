@@ -10,24 +10,36 @@ namespace {
 
 constexpr uint64_t kAddress = 0x40'0000;
 
+struct Machine final : LibrarySource {
+  std::optional<std::string_view> file(const std::string& path) override {
+    if (path.find("absent") != std::string::npos || path == "/etc/ld.so.preload") return std::nullopt;
+    read.insert(path);
+    return path == loader_path ? loader : input;
+  }
+  bool is_folder(const std::string& path) override { return path.ends_with("lib"); }
+
+  std::string_view input, loader, loader_path;
+  std::set<std::string> read;
+};
+
 bool check(std::string_view input) {
   const Result<Program> program = parse_program(as_bytes(input));
   if (!program.ok() || !program.value().is_dynamic()) return false;
   ElfFile loader;
   loader.header.e_type = ET_DYN;
   REQUIRE(loader.parse().ok());
-  std::set<std::string> read;
-  const auto source = [&](const std::string& path) -> std::optional<std::string_view> {
-    if (path.find("absent") != std::string::npos) return std::nullopt;
-    read.insert(path);
-    return path == program.value().loader_path ? loader.bytes : input;
-  };
-  LibrarySearch search{source, {{"LD_LIBRARY_PATH", "absent"}}};
+  Machine machine;
+  machine.input = input;
+  machine.loader = loader.bytes;
+  machine.loader_path = program.value().loader_path;
+  LibrarySearch search{machine, {{"LD_LIBRARY_PATH", "absent;$ORIGIN/$LIB:"}}};
   return is_accepted([&] {
     search.add_program(program.value(), "/bin/program");
-    search.add_module(input, "module.so");
-    REQUIRE(search.paths().front() == program.value().loader_path);
-    for (const std::string& path : search.paths()) REQUIRE(read.contains(path));
+    search.add_modules({{InputFile::Kind::File, "module.so", "module.so"}});
+    const auto first = std::ranges::find(search.files(), InputFile::Kind::File, &GivenFile::kind);
+    REQUIRE(first != search.files().end() && first->path == machine.loader_path);
+    for (const GivenFile& file : search.files())
+      REQUIRE(file.kind != InputFile::Kind::File || machine.read.contains(file.path));
   });
 }
 

@@ -1,17 +1,10 @@
 // Archives, and the look-up of paths among their files. No path leaves the tree, and none loops.
-#include <deque>
-
+#include "host/system/heap_pages.h"
 #include "kernel/core/world/file_tree.h"
 #include "tests/fuzz/target.h"
 
 namespace barecount::fuzz::paths_target {
 namespace {
-
-struct HeapPages final : PagePool {
-  void* take_page() override { return pages.emplace_back().data(); }
-  void give_back_page(void*) override {}
-  std::deque<std::array<uint64_t, kPageBytes / 8>> pages;
-};
 
 // The way up from a node, taken down again, leads to that node.
 void check_location(FileTree& tree, const Location& place, std::string_view archive) {
@@ -24,7 +17,27 @@ void check_location(FileTree& tree, const Location& place, std::string_view arch
   REQUIRE(lies_within(place.node->at(0), archive) || path.starts_with("/etc/") || place.node->is_scratch);
 }
 
-bool check(std::string_view input) {
+// A mutation breaks its entry's CRC, so other input is read as lines: a digit for the kind, a path, a tab and
+// the bytes.
+std::string archive_of(std::string_view lines) {
+  if (lines.starts_with("barecount archive")) return std::string{lines};
+  const std::string hash(64, '0');
+  StringSink entries, archive;
+  size_t count = 0;
+  for (; !lines.empty(); ++count) {
+    std::string_view line = take_until(lines, "\n").substr(0, 2 * kMaxPathBytes);
+    const auto kind = static_cast<uint8_t>(line.empty() ? 0 : line.front());
+    line.remove_prefix(line.empty() ? 0 : 1);
+    const std::string_view path = take_until(line, "\t");
+    put_archived(entries,
+                 {static_cast<InputFile::Kind>(kind % 3), kind % 2 == 0, path, as_bytes(line), hash});
+  }
+  put_archive_start(archive, count);
+  return archive.text + entries.text;
+}
+
+bool check(std::string_view lines) {
+  const std::string input = archive_of(lines);
   Result<ArchiveReader> archive = ArchiveReader::open(as_bytes(input));
   if (!archive.ok()) return false;
   std::vector<InputFile> files;
@@ -48,17 +61,9 @@ bool check(std::string_view input) {
 }
 
 Inputs seeds() {
-  using enum InputFile::Kind;
-  const std::string hash(64, '0');
-  const std::vector<InputFile> files{{File, false, "a/b/../c", as_bytes("../../x"), hash},
-                                     {Folder, false, "/usr/lib/", {}, hash},
-                                     {Link, true, "/lib", as_bytes("usr/lib"), hash},
-                                     {File, true, "/lib/libc.so", as_bytes("/lib/../lib/./new"), hash},
-                                     {Link, false, "loop", as_bytes("./loop/x"), hash}};
-  StringSink archive;
-  put_archive_start(archive, files.size());
-  for (const InputFile& file : files) put_archived(archive, file);
-  return {archive.text};
+  const std::string lines =
+      "0a/b/../c\t../../x\n4/usr/lib/\n5/lib\tusr/lib\n3/lib/libc.so\t/lib/../lib/./new\n2loop\t./loop/x";
+  return {lines, archive_of(lines)};
 }
 
 const Registration kTarget{__FILE__, {check, seeds}};
