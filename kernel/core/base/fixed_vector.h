@@ -11,10 +11,14 @@ template <class T, size_t Capacity>
 class FixedVector {
  public:
   // Returns false, and keeps nothing, when full.
-  constexpr bool push_back(const T& item) {
+  [[nodiscard]] constexpr bool try_push_back(const T& item) {
     if (full()) return false;
     items_[size_++] = item;
     return true;
+  }
+  // For a caller that knows there is room. To lose the item in silence would be worse than to stop.
+  constexpr void push_back(const T& item) {
+    if (!try_push_back(item)) __builtin_abort();
   }
   constexpr void pop_back() { --size_; }
   constexpr void erase(T* item) { size_ = static_cast<size_t>(std::copy(item + 1, end(), item) - begin()); }

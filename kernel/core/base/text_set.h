@@ -23,7 +23,7 @@ class TextSet final : Sink {
     if (end <= kMostBytes) {
       const std::string_view text{bytes_.data() + start, end - start};
       if (const auto* const same = std::ranges::find(texts_, text); same != texts_.end()) return *same;
-      if (texts_.push_back(text)) {
+      if (texts_.try_push_back(text)) {
         used_ = end;
         return text;
       }

@@ -43,7 +43,8 @@ Controls::~Controls() {
 }
 
 Status Controls::change(MsrBits bits, uint64_t value) {
-  saved_.push_back({bits.msr, TRY(read_msr(io_, bits.msr))});
+  if (!saved_.try_push_back({bits.msr, TRY(read_msr(io_, bits.msr))}))
+    return fail("the conditions change too many registers");
   return set_bits(io_, bits, value);
 }
 

@@ -52,7 +52,8 @@ class Screener {
         std::min(items.size() + size_t{numbers} * kUnitMasks, kMostRepeatable)));
     varying_ = TRY(context_.arena.take<std::string_view>(items.size()));
     TRY(find_doses());
-    const size_t batch = (items.size() + kMostCheckpoints - 1) / kMostCheckpoints;
+    const size_t batch =
+        std::min<size_t>((items.size() + kMostCheckpoints - 1) / kMostCheckpoints, kUnitMasks);
     for (size_t first = 0; first < items.size(); first += batch)
       TRY(screen_listed(items.subspan(first, std::min(batch, items.size() - first))));
     for (unsigned first = 0; first < numbers; first += numbers / kMostCheckpoints)

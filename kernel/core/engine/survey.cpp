@@ -87,9 +87,10 @@ Status Survey::choose(Screening& screening, std::span<const StatedCount> stated)
   // The last rank is irregular, and counts nothing known.
   for (int wanted = 0; wanted < 5; ++wanted) {
     for (RepeatableEvent& event : screening.events) {
-      if (rank(event.found) != wanted || !examined_.push_back(event.item)) continue;
+      if (rank(event.found) != wanted || !examined_.try_push_back(event.item)) continue;
       event.found.examined = true;
       if (is_unmoved(event.found) && !event.found.event.minus_code) unmoved_.push_back(event.item);
+      if (examined_.full()) continue;
       if (const auto* const other = wanted == 1 ? find_subtrahend(event.found, screening.events) : nullptr)
         examined_.push_back(TRY(difference_of(event.item, other->item, context_.arena)));
     }

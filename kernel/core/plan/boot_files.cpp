@@ -8,6 +8,11 @@ namespace {
 // What Notepad and TextEdit make of the name plan.txt.
 constexpr auto kMisnamedPlans = name_list("/plan.txt.txt", "/plan", "/plan.rtf", "/plan.txt.rtf");
 
+Status add_module(auto& modules, const Module& module) {
+  if (modules.try_push_back(module)) return Done{};
+  return fail("the image has more than 4,096 programs of yours: remove some");
+}
+
 }  // namespace
 
 // FAT keeps no letter case in short names.
@@ -79,17 +84,16 @@ Status BootFiles::add_one(const BootFile& file) {
   } else if (find_choice(kMisnamedPlans, file.path)) {
     other_plan_ = file;
   } else if (is_event_file_name(file.path)) {
-    modules_.push_back({kEventFileName, bytes});
+    return add_module(modules_, {kEventFileName, bytes});
   } else if (file.path.starts_with("/suites/")) {
     suite_ = file;
   } else if (file.path.starts_with("/results/")) {
     slot_ = BootFile{file.path.substr(1), file.bytes};
   } else if (file.path.starts_with(kSlotHeaderPrefix)) {
-    headers_.push_back({file.path.substr(kSlotHeaderPrefix.size() + 1), bytes});
+    if (!headers_.full()) headers_.push_back({file.path.substr(kSlotHeaderPrefix.size() + 1), bytes});
   } else if (file.path.starts_with(kProgramsFolder)) {
-    modules_.push_back({file.path, bytes});
+    return add_module(modules_, {file.path, bytes});
   }
-  if (modules_.full()) return fail("the image has more than 4,096 programs of yours: remove some");
   return Done{};
 }
 
@@ -109,8 +113,7 @@ Status BootFiles::choose_plan() {
   if (text.ok()) settings_ = boot_settings_in(text.value());
   if (suite_) text = plain_plan_text(suite_->bytes);
   if (!text.ok()) return fail(text.reason());
-  modules_.push_back({"plan.txt", as_bytes(text.value())});
-  return Done{};
+  return add_module(modules_, {"plan.txt", as_bytes(text.value())});
 }
 
 }  // namespace barecount

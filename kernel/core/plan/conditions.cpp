@@ -176,7 +176,7 @@ Status Sweep::add(const ConditionKind& kind, std::string_view value) {
                 "' with no leading zero or separator. A comma starts another value");
   }
   auto& values = values_[static_cast<size_t>(kind.condition)];
-  if (find_choice(values, value) || values.push_back(value)) return Done{};
+  if (find_choice(values, value) || values.try_push_back(value)) return Done{};
   return fail("condition ", kind.name, " may have at most ", kMaxValuesOfCondition, " values");
 }
 

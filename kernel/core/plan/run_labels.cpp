@@ -32,7 +32,7 @@ std::optional<unsigned> RunLabels::earlier_users(Use use) {
     if (earlier.label == use.label && earlier.work == use.work) return others;
     if (earlier.label == use.label) ++others;
   }
-  return uses_.push_back(use) ? std::optional{others} : std::nullopt;
+  return uses_.try_push_back(use) ? std::optional{others} : std::nullopt;
 }
 
 void RunLabels::assign(Run& run, const Notes& notes) {

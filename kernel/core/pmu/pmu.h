@@ -137,7 +137,7 @@ class Pmu : protected CodeRules {
 
   template <class... Parts>
   void note(const Parts&... parts) {
-    description_.notes.push_back(Reason::of(parts...));
+    if (!description_.notes.full()) description_.notes.push_back(Reason::of(parts...));
   }
 
   CpuIo& io_;

@@ -42,7 +42,7 @@ Status add_segment(Program& program, const Elf64_Phdr& header, uint64_t base) {
                         .access = {.read = (header.p_flags & PF_R) != 0,
                                    .write = (header.p_flags & PF_W) != 0,
                                    .execute = (header.p_flags & PF_X) != 0}};
-  if (!program.segments.push_back(segment)) {
+  if (!program.segments.try_push_back(segment)) {
     return fail("it has more than ", kMaxSegments, " segments: merge some in its linker script");
   }
   return Done{};

@@ -20,11 +20,13 @@ void Transcript::note_unserved(Width abi, uint64_t number, std::string_view path
       return;
     }
   }
-  if (!unserved.push_back({abi, number, 1, path.empty() ? "" : unserved_paths.add(path)})) ++unlisted_calls;
+  if (!unserved.try_push_back({abi, number, 1, path.empty() ? "" : unserved_paths.add(path)}))
+    ++unlisted_calls;
 }
 
 void Transcript::note_opened(const InputFile& file) {
-  if (is_elf(file.bytes) && std::ranges::find(opened_libraries, &file) == opened_libraries.end())
+  if (is_elf(file.bytes) && !opened_libraries.full() &&
+      std::ranges::find(opened_libraries, &file) == opened_libraries.end())
     opened_libraries.push_back(&file);
 }
 

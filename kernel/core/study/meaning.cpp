@@ -24,7 +24,8 @@ ProgramReadings readings_of(const StudyContext& context, std::string_view event,
     const auto found = std::ranges::find(program.readings, event, &EventReading::event);
     if (found == program.readings.end()) return;
     if (!found->reading && meaning.varies_in.empty()) meaning.varies_in = program.benchmark;
-    if (found->reading && !program.stated.empty()) readings.push_back({&program, *found->reading});
+    if (found->reading && !program.stated.empty() && !readings.full())
+      readings.push_back({&program, *found->reading});
   });
   meaning.programs = readings.size();
   return readings;

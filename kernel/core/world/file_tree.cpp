@@ -99,7 +99,7 @@ void put(Sink& sink, FolderPath path) {
   constexpr size_t kMostNames = 256;
   FixedVector<std::string_view, kMostNames> names;
   const FileNode* node = &path.folder;
-  for (; node != node->parent && names.push_back(node->name); node = node->parent) {
+  for (; node != node->parent && names.try_push_back(node->name); node = node->parent) {
   }
   const bool is_relative = node == node->parent && !names.empty() && names.back() == kWorkingFolder.substr(1);
   if (is_relative) names.pop_back();

@@ -53,7 +53,7 @@ void add_cores(Bytes madt, ApicIds& ids) {
     if (!(read_at<uint32_t>(entry, is_wide ? 8 : 4).value_or(0) & kEnabled)) return;
     const uint32_t id = is_wide ? *read_at<uint32_t>(entry, 4) : entry[3];
     const bool is_broadcast = id == (is_wide ? UINT32_MAX : UINT8_MAX);
-    if (!is_broadcast && std::find(ids.begin(), ids.end(), id) == ids.end()) ids.push_back(id);
+    if (!is_broadcast && !ids.full() && std::find(ids.begin(), ids.end(), id) == ids.end()) ids.push_back(id);
   });
 }
 

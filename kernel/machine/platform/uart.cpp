@@ -66,7 +66,7 @@ bool Uart::try_to_open(const UartPlace& place) {
   write_register(port, kLineControl, kEightBitsNoParity);
   write_register(port, kFifoControl, kFifoEnable);
   write_register(port, kModemControl, kDtrAndRts);
-  return ports_.push_back(port);
+  return ports_.try_push_back(port);
 }
 
 uint8_t Uart::read_register(const Port& port, unsigned index) {
