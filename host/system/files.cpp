@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <poll.h>
+#include <simdjson.h>
 #include <sys/stat.h>
 
 #include <algorithm>
@@ -12,7 +13,6 @@
 #include <cstring>
 
 #include "host/system/signals.h"
-#include "host/system/terminal.h"
 #include "kernel/core/base/text.h"
 
 namespace barecount {
@@ -73,7 +73,7 @@ std::string read_file(const Path& path, size_t limit) {
 std::string decode_text(std::string_view bytes, std::string_view name) {
   size_t line = 1;
   for (std::string_view rest = bytes; !rest.empty(); ++line) {
-    if (!is_utf8(take_line(rest)))
+    if (!simdjson::validate_utf8(take_line(rest)))
       throw InputError{
           fmt::format("{}, line {}: this is not UTF-8 text: save the file as UTF-8", name, line)};
   }

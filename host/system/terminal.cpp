@@ -1,17 +1,13 @@
 #include "host/system/terminal.h"
 
 #include <fmt/core.h>
-#include <simdjson.h>
 
 #include <algorithm>
-#include <bit>
 #include <cstdio>
 
-#include "kernel/core/base/text.h"
+#include "kernel/core/base/utf8.h"
 
 namespace barecount {
-
-bool is_utf8(std::string_view bytes) { return simdjson::validate_utf8(bytes.data(), bytes.size()); }
 
 // ECMA-48: ESC [ runs to a byte from @ to ~, ESC ] to BEL or ESC \, and any other to a byte from 0 to ~.
 std::string without_escapes(std::string_view line) {
@@ -40,13 +36,11 @@ std::string escape_for_terminal(std::string_view text) {
   if (std::ranges::all_of(text, is_printable)) return std::string{text};
   std::string shown;
   while (!text.empty()) {
-    // RFC 3629: the first byte's leading ones give the length, and each later byte holds six bits.
-    const int ones = std::countl_one(static_cast<uint8_t>(text[0]));
-    std::string_view bytes = text.substr(0, static_cast<size_t>(std::max(ones, 1)));
-    uint32_t letter = static_cast<uint8_t>(text[0]) & (0x7FU >> ones);
+    const size_t size = utf8_letter_size(text);
+    const std::string_view bytes = text.substr(0, std::max<size_t>(size, 1));
+    uint32_t letter = static_cast<uint8_t>(text[0]) & (0xFFU >> size);
     for (const char byte : bytes.substr(1)) letter = letter << 6 | (static_cast<uint8_t>(byte) & 0x3FU);
-    if (!is_utf8(bytes)) {
-      bytes = text.substr(0, 1);
+    if (size == 0) {
       shown += "\uFFFD";
     } else if ((letter < ' ' && letter != '\t') || (letter >= 0x7F && letter < 0xA0)) {
       shown += fmt::format("\\x{:02x}", letter);

@@ -8,8 +8,6 @@
 
 namespace barecount {
 
-bool is_utf8(std::string_view bytes);
-
 // What a terminal shows of a line: no escape sequences, and no control characters but tabs.
 std::string without_escapes(std::string_view line);
 

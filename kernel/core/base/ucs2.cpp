@@ -1,15 +1,13 @@
 #include "kernel/core/base/ucs2.h"
 
+#include "kernel/core/base/utf8.h"
+
 namespace barecount {
 
-// RFC 3629, section 3.
 void put_ucs2(Sink& sink, std::span<const char16_t> letters) {
   for (const char16_t letter : letters) {
     if (letter == 0) return;
-    const unsigned more = letter < 0x80 ? 0 : letter < 0x800 ? 1 : 2;
-    constexpr std::array<unsigned, 3> kLeads{0, 0xC0, 0xE0};
-    put(sink, static_cast<char>(kLeads[more] | unsigned{letter} >> 6 * more));
-    for (unsigned left = more; left-- > 0;) put(sink, static_cast<char>(0x80 | (letter >> 6 * left & 0x3F)));
+    put_code_point(sink, letter);
   }
 }
 

@@ -1,9 +1,7 @@
 #include "kernel/core/base/utf8.h"
 
 namespace barecount {
-namespace {
 
-// 0 unless `bytes` starts with a whole letter. RFC 3629, section 4.
 size_t utf8_letter_size(std::string_view bytes) {
   const auto lead = static_cast<uint8_t>(bytes[0]);
   const size_t size = lead < 0x80   ? 1
@@ -21,7 +19,11 @@ size_t utf8_letter_size(std::string_view bytes) {
   return size;
 }
 
-}  // namespace
+void put_code_point(Sink& sink, uint32_t letter) {
+  unsigned more = letter < 0x80 ? 0 : letter < 0x800 ? 1 : letter < 0x10000 ? 2 : 3;
+  put(sink, static_cast<char>((more == 0 ? 0 : 0xFF80U >> more) | letter >> 6 * more));
+  while (more-- > 0) put(sink, static_cast<char>(0x80 | (letter >> 6 * more & 0x3F)));
+}
 
 void put_as_utf8(Sink& sink, std::string_view bytes) {
   while (!bytes.empty()) {

@@ -1,3 +1,4 @@
+#include "kernel/core/base/utf8.h"
 #include "kernel/core/plan/plan.h"
 
 namespace barecount {
@@ -26,13 +27,9 @@ size_t narrow(std::span<char> file, size_t low_byte) {
       letter = 0x10000 + ((letter & 0x3FF) << 10 | (unit_at(at) & 0x3FF));
       at += 2;
     }
-    unsigned more = letter < 0x80 ? 0 : letter < 0x800 ? 1 : letter < 0x10000 ? 2 : 3;
-    if (size + more >= at) {
-      letter = '?';
-      more = 0;
-    }
-    file[size++] = static_cast<char>((more == 0 ? 0 : 0xFF80U >> more) | letter >> 6 * more);
-    while (more-- > 0) file[size++] = static_cast<char>(0x80 | (letter >> 6 * more & 0x3F));
+    FirstBytes<4> bytes;
+    put_code_point(bytes, letter);
+    for (const char byte : size + bytes.view().size() > at ? "?" : bytes.view()) file[size++] = byte;
   }
   return size;
 }
