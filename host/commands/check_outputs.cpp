@@ -8,11 +8,7 @@ namespace barecount {
 void check_outputs(const CommandLine& options, std::vector<Path> inputs, bool sets_results_aside) {
   if (const auto& cpu = options.machine.cpu)
     inputs.insert(inputs.end(), {*cpu, cpu->substr(0, cpu->find(','))});  // Options may follow a dump.
-  const std::array<std::pair<const char*, std::optional<Path>>, 4> outputs{
-      {{"-o", options.report.output},
-       {"--csv", options.report.csv},
-       {"--html", options.report.document.html},
-       {"--tap", options.report.document.tap}}};
+  const auto outputs = options.report.files();
   for (const auto& [flag, output] : outputs) {
     for (const auto& [other_flag, other] : outputs) {
       if (output && other && &output < &other && is_same_file(*output, *other))

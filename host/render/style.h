@@ -38,8 +38,10 @@ figcaption, dt, pre, thead th, td details, .origin, .footnote { color: var(--sof
 dl { display: grid; grid-template-columns: max-content 1fr; gap: 2px 16px }
 dd { margin: 0 }
 .scroll { overflow-x: auto; margin: 10px 0 }
-table { border-collapse: collapse; font-variant-numeric: tabular-nums; min-width: 100%; overflow-wrap: normal }
-th, td { padding: 5px 10px; border-bottom: 1px solid var(--rule); text-align: left; vertical-align: top }
+table { border-collapse: collapse; font-variant-numeric: tabular-nums; min-width: 100%; overflow-wrap: normal;
+        font-size: 14px }
+td:first-child { min-width: 16em }
+th, td { padding: 5px 8px; border-bottom: 1px solid var(--rule); text-align: left; vertical-align: top }
 .number { text-align: right; white-space: nowrap }
 .subject th { padding-top: 16px }
 @media (max-width: 700px) {
@@ -58,7 +60,8 @@ th, td { padding: 5px 10px; border-bottom: 1px solid var(--rule); text-align: le
 pre { white-space: pre-wrap }
 article { border: 1px solid var(--rule); border-radius: 6px; padding: 12px 16px; margin: 12px 0 }
 .notes { background: var(--warn); border-radius: 6px; padding: 8px 12px 8px 28px; margin: 10px 0 }
-.pair, .plots { display: grid; gap: 12px 24px; grid-template-columns: repeat(auto-fit, minmax(min(100%, 400px), 1fr)) }
+.pair, .plots { display: grid; gap: 12px 24px; align-items: end;
+                grid-template-columns: repeat(auto-fit, minmax(min(100%, 400px), 1fr)) }
 .plots { grid-template-columns: repeat(auto-fill, minmax(240px, 1fr)) }
 figure { margin: 6px 0 0 }
 figcaption { font-size: 13px; margin-bottom: 4px }

@@ -9,7 +9,7 @@ namespace barecount::render {
 namespace {
 
 constexpr size_t kGap = 2, kIndent = 2, kHangingIndent = 4, kLabelWidth = 9;
-constexpr size_t kWidestPadding = 60;  // So that one long name does not push every row aside.
+constexpr size_t kWidestPadding = 80;  // So that one long name does not push every row aside.
 
 using Cells = std::vector<std::string>;
 

@@ -48,9 +48,9 @@ std::string disturbances(std::span<const DisturbedSample> samples, std::optional
 
 Grade grade_of(const CountRecord& count, const CountSummary& summary) {
   if (count.refusal()) return count.refusal()->kind == RefusalKind::Failed ? Grade::Poor : Grade::Plain;
-  if (!count.expected) return Grade::Plain;
-  return summary.verdict == name_of(Verdict::Exact) || summary.verdict == kExplained ? Grade::Good
-                                                                                     : Grade::Poor;
+  return summary.verdict == name_of(Verdict::Exact) ? Grade::Good
+         : count.expected                           ? Grade::Fair
+                                                    : Grade::Plain;
 }
 
 }  // namespace

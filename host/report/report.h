@@ -1,6 +1,7 @@
 // Where records go: the table, the -o file, the CSV, the page, the checks and the exit status.
 #pragma once
 
+#include <array>
 #include <map>
 #include <optional>
 #include <set>
@@ -21,6 +22,11 @@ struct ReportOptions {
   bool check = false;
   bool is_live = true;  // The records cannot be had again, so each is kept as it comes.
   std::optional<Path> csv = {};
+
+  // Each with its flag.
+  std::array<std::pair<const char*, std::optional<Path>>, 4> files() const {
+    return {{{"-o", output}, {"--csv", csv}, {"--html", document.html}, {"--tap", document.tap}}};
+  }
 };
 
 class Report final : public RecordSink {

@@ -183,10 +183,7 @@ int collect(const Path& esp, const StagingMachine& machine, ReportOptions option
   }
   if (exists(folder) && access(folder.c_str(), W_OK) != 0)
     throw InputError{fmt::format("cannot write {}: {}; use sudo", folder.string(), std::strerror(errno))};
-  for (const auto& [flag, file] : {std::pair{"-o", options.output},
-                                   {"--csv", options.csv},
-                                   {"--html", options.document.html},
-                                   {"--tap", options.document.tap}}) {
+  for (const auto& [flag, file] : options.files()) {
     if (file && lies_in(*file, folder))
       throw InputError{
           fmt::format("{} is about to be removed: give {} a file elsewhere", folder.string(), flag)};

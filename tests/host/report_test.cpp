@@ -124,6 +124,26 @@ TEST(Report, GivesThePmusReasonAndDoesNotPassACheckOfNothing) {
   EXPECT_EQ(results.status, 1);
 }
 
+TEST(Report, PlotsTwoSnippetsThatStartAlikeApartAndNamesThemWhole) {
+  const std::string start = R"(add~rax,~rbx\u003b~add~rax,~rbx\u003b~add~rax,~rbx\u003b~)";
+  Words records{kMachine};
+  for (const char* last : {"nop", "pause"}) {
+    for (const int copies : {5, 9}) {
+      records.push_back(fmt::format(
+          R"({{"type":"count","benchmark":"{0}","name":"asm","event":"e","snippet":"{1}{2}","samples":[{3}],)"
+          R"("status":"repeatable","swept_values":[{{"value":"add..."}},{{"name":"unroll","value":"{3}"}}]}})",
+          fmt::format("asm~({})", records.size()), start, last, copies));
+    }
+  }
+  records.emplace_back(kEnd);
+  const std::string page = read_log(log_of(records), {"--html", "-"}).output;
+  for (const char* last : {"nop", "pause"}) {
+    EXPECT_TRUE(has(
+        page, fmt::format("e against unroll</strong><br>asm [add rax, rbx; add rax, rbx; add rax, rbx; {}]<",
+                          last)));
+  }
+}
+
 TEST(Report, LeavesStandardOutputToTheRecordsWhenAsked) {
   const TemporaryFolder folder;
   write_file(folder / "log", whole_log());

@@ -178,11 +178,13 @@ class EventResolver {
   }
 
   Failure lacks(const PortableName& name) const {
-    Reason reason;
+    // The same words for each event, so that they share one footnote.
     if (cpu_.microarchitecture.empty()) {
-      print(reason, "no event table knows this CPU (", cpu_.vendor, " family ", Hex{cpu_.family}, ", model ",
-            Hex{cpu_.model}, "), so give a raw code");
-    } else if (!is_surveyed(cpu_.uarch, name.event)) {
+      return fail("no event table knows this CPU (", cpu_.vendor, " family ", Hex{cpu_.family}, ", model ",
+                  Hex{cpu_.model}, "), so give a raw code");
+    }
+    Reason reason;
+    if (!is_surveyed(cpu_.uarch, name.event)) {
       print(reason, "barecount knows no ", name.noun, " event for ", the_cpu(cpu_), ": give a raw code");
     } else {
       print(reason, the_cpu(cpu_), " has no ", name.noun, " event");
