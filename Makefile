@@ -249,10 +249,6 @@ $(BUILD)/host/precompiled.h.gch: host/precompiled.h | packages
 	$(begin)
 	install -m644 $< $(@:.gch=)
 	$(CXX) $(HOST_FLAGS) -x c++-header -o $@ $<
-# GCC crashes on a precompiled header of another -O level.
-$(BUILD)/host/host/compare.o: $(UNITS)/host/compare.cpp | $(GENERATED)
-	$(begin)
-	$(CXX) $(HOST_FLAGS) -O2 -MMD -MP -c -o $@ $<
 $(BUILD)/host/%.o: $(UNITS)/%.cpp $(BUILD)/host/precompiled.h.gch | $(GENERATED)
 	$(begin)
 	$(CXX) $(HOST_FLAGS) -include $(BUILD)/host/precompiled.h -MMD -MP -c -o $@ $<

@@ -222,14 +222,17 @@ void add_compare(CLI::App& compare, CommandLine& line) {
   compare.add_flag("--by-name", line.comparing.by_name,
                    "Join different builds of a program, and show each change");
   add_value(compare, "--max-change", "PERCENT",
-            "Exit with 1 past this change, at a newly failed count, or if nothing was compared",
-            [&](auto& text) { line.comparing.max_change = compare::parse_change_limit(text); });
+            "Fail past this change from the first file, or if a count is failed or missing",
+            [&](auto& text) { line.comparing.max_change = parse_change_limit("--max-change", text); });
+  add_value(compare, "--max-increase", "PERCENT", "The same, but let any fall pass",
+            [&](auto& text) { line.comparing.max_increase = parse_change_limit("--max-increase", text); });
+  compare.add_flag("--allow-missing", line.comparing.allow_missing,
+                   "Let a count of the first file have no partner");
   compare
       .add_option_function<std::vector<std::string>>(
           "--expected",
           [&](auto& texts) {
-            for (const std::string& text : texts)
-              line.comparing.expected.push_back(compare::parse_expectation(text));
+            for (const std::string& text : texts) line.comparing.expected.push_back(parse_expectation(text));
           },
           "Explain a reading against your own count (of instructions)")
       ->allow_extra_args(false)

@@ -1,7 +1,7 @@
 // One function for each subcommand. Each returns the exit status, or throws an error from host/errors.h.
 #pragma once
 
-#include "host/compare/options.h"
+#include "host/compare/join/options.h"
 #include "host/image/signing.h"
 #include "host/qemu/machine.h"
 #include "host/read/source.h"
@@ -36,6 +36,9 @@ int stage_command(const CommandLine& options);
 int collect_command(const CommandLine& options);
 int read_command(const CommandLine& options);
 int linux_command(const CommandLine& options);
+// Each throws an InputError that names its option.
+compare::ChangeLimit parse_change_limit(std::string_view flag, std::string_view text);
+compare::Expectation parse_expectation(std::string_view text);
 int compare_command(const CommandLine& options);
 int export_command(const CommandLine& options);
 int list_command(const CommandLine& options);

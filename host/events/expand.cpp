@@ -178,4 +178,21 @@ std::string expand_events(const std::vector<std::string>& options, std::vector<P
   return line;
 }
 
+std::optional<uint64_t> code_for_name(const KnownCpu& cpu, bool is_efficient, std::string_view name) try {
+  const auto table = EventData::bundled().file().table_for(
+      {cpu.maker, cpu.family, cpu.first_model, 0, is_efficient ? kIntelAtom : kIntelCore});
+  std::optional<VendorEvent> listed = table ? table->find(name) : std::nullopt;
+  // likwid writes EVENT_UMASK for EVENT.UMASK.
+  for (size_t at = 0; table && !listed && (at = name.find('_', at + 1)) != std::string_view::npos;)
+    listed = table->find(std::string{name}.replace(at, 1, "."));
+  if (listed && listed->second.msr != 0) return std::nullopt;
+  if (listed && listed->counters <= kGeneralCounters) return listed->code;
+  if (is_efficient || cpu.native.name.empty()) return std::nullopt;
+  const std::optional<NativeCode> native = encode_native(std::string{cpu.native.name}, name);
+  return native && !native->needs_tagging && !native->second_value ? std::optional{native->code}
+                                                                   : std::nullopt;
+} catch (const InputError&) {
+  return std::nullopt;  // It has libpfm4's own modifiers.
+}
+
 }  // namespace barecount

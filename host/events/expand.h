@@ -18,4 +18,8 @@ std::vector<std::string> split_event_lists(const std::vector<std::string>& optio
 std::string expand_events(const std::vector<std::string>& options, std::vector<Path>* files_read = nullptr,
                           const EventData& data = EventData::bundled());
 
+// The code of a vendor's, likwid's or libpfm4's name on that CPU. Nothing where a code alone does not tell
+// the event, as with a fixed counter or a second register.
+std::optional<uint64_t> code_for_name(const KnownCpu& cpu, bool is_efficient, std::string_view name);
+
 }  // namespace barecount

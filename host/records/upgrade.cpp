@@ -88,6 +88,23 @@ EventVerdict verdict_for(const VerdictFinding& old, EventEvidence& evidence) {
   return is_explained ? verdict : NotDeterministic;
 }
 
+// Revision 2 has a count's name and swept values only as they were printed. The number in "app (2)" is its
+// place in a plan only if that run has had an "app".
+void split_printed_subject(CountRecord& count, std::set<std::string, std::less<>>& labels,
+                           std::pmr::memory_resource& memory) {
+  const std::string_view label = count.benchmark.label, name = label.substr(0, label.rfind(" ("));
+  if (name == label) {
+    labels.emplace(label);
+  } else if (label.ends_with(')') && labels.contains(name) &&
+             parse_digits(label.substr(name.size() + 2, label.size() - name.size() - 3), 10)) {
+    count.name = name;
+  }
+  if (!count.swept_values.empty()) return;
+  std::vector<SweptValue> values;
+  for (std::string_view rest = count.swept; !rest.empty();) values.push_back(take_swept_value(rest));
+  count.swept_values = copy_into(memory, values);
+}
+
 }  // namespace
 
 void Upgrader::upgrade(StoredRecord& record) {
@@ -97,6 +114,9 @@ void Upgrader::upgrade(StoredRecord& record) {
   Run& run = known->second;
   if (const auto* const machine = record.as<MachineRecord>())
     run = {machine->revision.value_or(0), machine->source};
+  if (auto* const count = std::get_if<CountRecord>(&*record.typed);
+      count && count->name.empty() && !count->benchmark.hash.empty())
+    split_printed_subject(*count, run.labels, *record.memory);
   if (run.revision != 0) return;
 
   if (auto* const pmu = std::get_if<PmuRecord>(&*record.typed); pmu && run.source == Source::Vm)

@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <map>
+#include <set>
 
 #include "host/records/stored_record.h"
 
@@ -18,6 +19,7 @@ class Upgrader {
     unsigned revision = 0;
     std::optional<Source> source;
     bool has_arguments = false;
+    std::set<std::string, std::less<>> labels = {};
   };
 
   std::map<std::string, Run, std::less<>> runs_;

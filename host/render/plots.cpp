@@ -4,8 +4,10 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "host/render/svg.h"
+#include "host/system/strings.h"
 #include "host/system/terminal.h"
 #include "kernel/core/results/summary.h"
 
@@ -91,7 +93,7 @@ std::string sweep_plot(std::vector<SweptSamples> points, std::string_view event,
   return svg::picture(kWidePlot, kBottom + 42, fmt::format("{} against {}", event, parameter), body + dots);
 }
 
-std::string dose_plot(const EffectRecord& effect, std::string_view cause) {
+static std::string dose_plot(const EffectRecord& effect, std::string_view cause) {
   constexpr size_t kMostPoints = 200;
   const auto& points = effect.points;
   svg::Axis x{HUGE_VALL, -HUGE_VALL, 62, 250}, y{HUGE_VALL, -HUGE_VALL, 112, 12};
@@ -116,6 +118,53 @@ std::string dose_plot(const EffectRecord& effect, std::string_view cause) {
   body += svg::text(x.from, 134, "middle", svg::whole(x.least)) +
           svg::text(256, 134, "end", svg::whole(x.most)) + svg::text(155, 134, "middle", cause);
   return svg::picture(260, 140, fmt::format("{} against {}", effect.event.label, cause), body);
+}
+
+render::Figure dose_figure(const EffectRecord& effect, std::string_view cause, std::string_view where) {
+  return {as_string(effect.event.label, " against ", cause),
+          as_string(effect.exact ? "exactly " : "about ", effect.per->value > 0 ? "+" : "", *effect.per,
+                    " each", effect.includes_own_work == true ? ", with its own instructions" : "",
+                    with("; ", effect.benchmark), with("; ", where)),
+          [&effect, cause] { return dose_plot(effect, cause); }};
+}
+
+static std::string stacked_bars(const std::vector<StackedBar>& bars, std::string_view title) {
+  constexpr double kPitch = 22, kThinnest = 3;
+  svg::Axis x{0, 0, 130, 500};
+  for (const StackedBar& bar : bars) {
+    long double below = 0, above = 0;
+    for (const BarPart& part : bar) (part.amount < 0 ? below : above) += part.amount;
+    x.least = std::min(x.least, below);
+    x.most = std::max(x.most, above);
+  }
+  std::string body;
+  double y = 4;
+  for (const StackedBar& bar : bars) {
+    double left = x(0), right = x(0);
+    long double sum = 0;
+    for (const BarPart& part : bar) {
+      if (part.amount == 0) continue;
+      const double width = std::max(std::abs(x(part.amount) - x(0)), kThinnest);
+      body += svg::box(part.amount < 0 ? left -= width : std::exchange(right, right + width), y, width, 16,
+                       part.style, fmt::format("{}: {}", part.words, grouped(part.amount)));
+      sum += part.amount;
+    }
+    body += svg::text(112, y + 12, "end", (sum > 0 ? "+" : "") + svg::whole(sum));
+    y += kPitch;
+  }
+  return svg::picture(kWidePlot, y + 2, title, body + svg::line(x(0), 0, x(0), y, "axis"));
+}
+
+render::Figure stacked_bars_figure(const std::string& title, const std::string& caption,
+                                   const std::vector<StackedBar>& bars) {
+  render::Figure figure{title, caption, [=] { return stacked_bars(bars, title); }, {}, true};
+  for (const StackedBar& bar : bars) {
+    for (const BarPart& part : bar) {
+      if (part.amount != 0 && std::ranges::count(figure.legend, part.style, &render::LegendKey::style) == 0)
+        figure.legend.push_back({std::string{part.style}, std::string{part.words}});
+    }
+  }
+  return figure;
 }
 
 }  // namespace barecount

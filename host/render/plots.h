@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "host/render/blocks.h"
 #include "kernel/core/results/records.h"
 
 namespace barecount {
@@ -18,6 +19,12 @@ struct SweptSamples {
   Integers samples;  // Not empty.
 };
 
+struct BarPart {
+  int64_t amount;
+  std::string_view style, words;
+};
+using StackedBar = std::vector<BarPart>;
+
 // In pixels.
 inline constexpr double kWidePlot = 520, kSmallPlot = 260;
 
@@ -25,7 +32,10 @@ inline constexpr double kWidePlot = 520, kSmallPlot = 260;
 std::string histogram_plot(const std::vector<SampleSeries>& series, double plot_width = kWidePlot);
 // The medians, and the range of each. Numbers stand at their places, and words in the order given.
 std::string sweep_plot(std::vector<SweptSamples> points, std::string_view event, std::string_view parameter);
-// The effect's points, and its line. It must have both.
-std::string dose_plot(const EffectRecord& effect, std::string_view cause);
+// The effect's points, and its line. It must have both. `where` ends the caption.
+render::Figure dose_figure(const EffectRecord& effect, std::string_view cause, std::string_view where);
+// Each bar beside its sum, with a legend of the parts that are not 0.
+render::Figure stacked_bars_figure(const std::string& title, const std::string& caption,
+                                   const std::vector<StackedBar>& bars);
 
 }  // namespace barecount

@@ -63,7 +63,7 @@ class RunPage {
     std::erase_if(effects_, [&](const StoredRecord* record) {
       const EffectRecord& effect = *record->as<EffectRecord>();
       const bool is_of_best = effect.event.label == best && effect.core.number == answer.core.core.number;
-      if (is_of_best) add(dose_figure(*record));
+      if (is_of_best) add(figure_of(*record));
       return is_of_best;
     });
   }
@@ -96,7 +96,7 @@ class RunPage {
     Blocks moved, still, varied, equal;
     for (const StoredRecord* record : effects_) {
       const EffectRecord& effect = *record->as<EffectRecord>();
-      (effect.per->value != 0 || !effect.exact ? moved : still).emplace_back(dose_figure(*record));
+      (effect.per->value != 0 || !effect.exact ? moved : still).emplace_back(figure_of(*record));
     }
     for (const StoredRecord& record : records_) {
       const auto* const count = record.as<CountRecord>();
@@ -133,17 +133,10 @@ class RunPage {
     for (const render::Block& block : blocks) add(block);
   }
 
-  Figure dose_figure(const StoredRecord& record) const {
+  Figure figure_of(const StoredRecord& record) const {
     const EffectRecord& effect = *record.as<EffectRecord>();
-    const std::string_view cause = record.spelling("cause", name_of(effect.cause));
-    const std::string each =
-        as_string(effect.exact ? "exactly " : "about ", effect.per->value > 0 ? "+" : "", *effect.per,
-                  " each", effect.includes_own_work == true ? ", with its own instructions" : "");
-    return {
-        as_string(effect.event.label, " against ", cause),
-        joined({each, std::string{effect.benchmark}, names_cores_ ? with("core ", effect.core.number) : ""},
-               "; "),
-        [&effect, cause] { return dose_plot(effect, cause); }};
+    return dose_figure(effect, record.spelling("cause", name_of(effect.cause)),
+                       names_cores_ ? with("core ", effect.core.number) : "");
   }
 
   const std::vector<StoredRecord>& records_;

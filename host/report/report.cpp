@@ -4,7 +4,6 @@
 
 #include <csignal>
 
-#include "host/report/csv.h"
 #include "host/system/strings.h"
 #include "host/system/terminal.h"
 #include "kernel/core/results/summary.h"
@@ -14,9 +13,9 @@ namespace barecount {
 Report::Report(const ReportOptions& options)
     : options_(options),
       file_(open_output(options.output, "-o")),
-      csv_(open_output(options.csv, "--csv")),
+      csv_(options.csv ? std::make_optional<CsvFile>(*options.csv, options.is_live) : std::nullopt),
       outputs_("barecount results", options.document,
-               takes_standard_output(file_) || takes_standard_output(csv_)),
+               takes_standard_output(file_) || (csv_ && csv_->is_standard_output())),
       view_(outputs_.document(), options.shows_rows) {
   options_.check |= options.document.tap.has_value();
 }
@@ -42,20 +41,14 @@ void Report::write(const StoredRecord& record) {
   RunState& run = entry->second;
   if (const auto* const machine = record.as<MachineRecord>()) {
     run = {std::string{machine->source ? name_of(*machine->source) : record.spelling("source", "unknown")}};
-    run.is_from_model = machine->from_model == true;
   } else if (is_new) {
     view_.finish();
     fail(fmt::format("run {} has no machine record, so its counts may be a model's", entry->first));
   }
-  if (run.number == 0) run.number = ++runs_begun_;
   if (record.as<EndRecord>()) run.ended = true;
   if (file_) file_->write(record.json() + '\n');
   if (file_ && (!file_->keeps_old_file() || (options_.is_live && record.as<CountRecord>()))) file_->commit();
-  if (const auto* const count = record.as<CountRecord>(); count && csv_) {
-    if (!counted_) csv_->write(kCsvHeading);
-    csv_->write(csv_rows(*count, run.is_from_model ? name_of(Source::Model) : run.source, run.number));
-    if (options_.is_live) csv_->commit();
-  }
+  if (csv_) csv_->add(record);
   view_.add(record, run.source);
   judge(record);
 }
@@ -109,7 +102,7 @@ void Report::finish_early(const Interrupted& interruption) {
 int Report::finish() {
   corrector_.finish();
   if (file_) file_->commit();
-  if (csv_) csv_->commit();
+  if (csv_) csv_->finish();
   view_.finish();
   if (!failed_benchmarks_.empty()) fail("failed: " + joined(failed_benchmarks_, ", "));
   if (kernel_saw_failure_ && problems_.empty()) fail("the kernel reports that part of the plan failed");

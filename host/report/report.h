@@ -10,6 +10,7 @@
 
 #include "host/records/corrector.h"
 #include "host/render/outputs.h"
+#include "host/report/csv.h"
 #include "host/report/run_view.h"
 #include "host/system/signals.h"
 
@@ -60,8 +61,6 @@ class Report final : public RecordSink {
   struct RunState {
     std::string source = "unknown";
     bool ended = false;
-    size_t number = 0;
-    bool is_from_model = false;  // An import of the model's counts.
   };
 
   void write(const StoredRecord& record);
@@ -69,14 +68,14 @@ class Report final : public RecordSink {
   void fail(const std::string& problem);
 
   ReportOptions options_;
-  std::optional<OutputFile> file_, csv_;
+  std::optional<OutputFile> file_;
+  std::optional<CsvFile> csv_;
   render::Outputs outputs_;
   RunView view_;
   Corrector corrector_{[this](const StoredRecord& record) { write(record); }};
   std::vector<std::string> model_options_;
   std::string label_;
   std::map<std::string, RunState> runs_;
-  size_t runs_begun_ = 0;
   std::set<std::string> failed_benchmarks_;
   std::vector<Check> problems_, checks_;
   bool is_own_run_ = false, kernel_saw_failure_ = false, counted_ = false, shows_plan_lines_ = true;

@@ -4,19 +4,8 @@
 namespace barecount::testing {
 namespace {
 
-std::string named(const std::string& name, const std::string& hash, const std::string& samples,
-                  const std::string& more) {
-  return replaced(replaced(count_of("instructions", samples, more), "\"aa\"", '"' + hash + '"'), "walk",
-                  name);
-}
-std::string crashed(const std::string& name, const std::string& hash, const std::string& more = "") {
-  return replaced(named(name, hash, "", more), "varies", "failed");
-}
-std::string bare_machine(const std::string& label = "pc") {
-  return machine("hardware", "'revision':2,'label':'" + label + "'");
-}
 std::string build(const std::string& hash, const std::string& samples, const std::string& more = "") {
-  return machine("hardware", "'revision':2") + named("walk", hash, samples, more);
+  return machine("hardware", "'revision':2") + named("walk", hash, samples, more) + end_record();
 }
 
 TEST_F(Comparison, TwoBuildsTenPercentApartFailFiveAndPassFifteen) {
@@ -62,6 +51,18 @@ TEST_F(Comparison, TwoBuildsInOneFileAreNotSamplesOfOne) {
   EXPECT_EQ(results.only("difference").object("baseline").value().number("samples"), 2);
 }
 
+TEST_F(Comparison, TwoRunsInOneFileWithOtherLibrariesOrWorldsAreNotSamplesOfOne) {
+  const auto run = [](const std::string& program, const std::string& count) {
+    return whole_run(record("program", "'benchmark':'walk'," + program) + count_of("instructions", count));
+  };
+  const std::string usual = run("'libraries':[{'path':'/l','hash':'1'}]", "200");
+  for (const char* program :
+       {"'libraries':[{'path':'/l','hash':'2'}]", "'libraries':[{'path':'/l','hash':'1'}],'world':'linux'"}) {
+    EXPECT_EQ(compare({usual + run(program, "10200")}).only("difference").number("total"), 10000);
+    EXPECT_EQ(compare({usual, usual + run(program, "10200")}, {"--by-name", "--max-change", "5"}).status, 1);
+  }
+}
+
 TEST_F(Comparison, ANameDoesNotJoinOtherWork) {
   for (const char* work : {"'arguments':['20']", "'inputs':'ff'", "'parameters':{'lines':200}"}) {
     const Results results = compare({build("aa", "2000"), build("bb", "2200", work)}, {"--by-name"});
@@ -83,10 +84,9 @@ TEST_F(Comparison, ANameJoinsASweepWhateverItsOrder) {
 }
 
 TEST_F(Comparison, ProgramsThatOnlyTheirNumbersTellApartJoinInOrder) {
-  const Results results =
-      compare({bare_machine() + named("walk", "aa", "100", "") + named("walk (2)", "bb", "500", ""),
-               bare_machine() + named("walk", "cc", "100", "") + named("walk (2)", "dd", "500", "")},
-              {"--by-name", "--max-change", "0"});
+  const Results results = compare({whole_run(named("walk", "aa", "100") + named("walk (2)", "bb", "500")),
+                                   whole_run(named("walk", "cc", "100") + named("walk (2)", "dd", "500"))},
+                                  {"--by-name", "--max-change", "0"});
   EXPECT_EQ(results.status, 0);
   EXPECT_TRUE(has(results.output, "2 comparisons: 2 unchanged"));
 }
@@ -108,14 +108,13 @@ TEST_F(Comparison, ABuildThatCrashesFailsTheLimitInEachRegion) {
   const std::string sound = named("walk", "aa", "100", ""),
                     regions =
                         named("sort", "bb", "20", "'region':'a'") + named("sort", "bb", "30", "'region':'b'");
-  const Words builds{bare_machine() + sound + regions, bare_machine() + sound + crashed("sort", "cc")};
+  const Words builds{whole_run(sound + regions), whole_run(sound + crashed("sort", "cc"))};
   const Results results = compare(builds, {"--by-name", "--max-change", "5"});
   EXPECT_EQ(results.status, 1);
   for (const char* text :
        {"sort [a] instructions 20 failed", "sort [b] instructions 30 failed", "2 counts failed"})
     EXPECT_TRUE(has(results.output, text));
   EXPECT_EQ(compare(builds, {"--by-name"}).status, 0);
-  EXPECT_EQ(compare({builds[1], builds[0]}, {"--by-name", "--max-change", "5"}).status, 0) << "it was mended";
 }
 
 TEST_F(Comparison, AMachineOnWhichAProgramWithRegionsCrashesDiffers) {

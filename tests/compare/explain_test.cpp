@@ -163,7 +163,7 @@ TEST_F(Comparison, JoinsOnlyTheSameInputsAndNamesOtherLibraries) {
             (Words{"different-libraries", "missing-effects"}));
 }
 
-TEST_F(Comparison, PointsOutTraps) {
+TEST_F(Comparison, WarnsOfWhatMisleads) {
   const auto traps = [&](const std::string& other) {
     const Record difference = compare({kBaseline, other}).only("difference");
     EXPECT_FALSE(difference.has("consistent_with")) << other;

@@ -56,6 +56,22 @@ std::string effect(const std::string& cause, const std::string& per, const std::
   return record("effect", "'event':'instructions','cause':'" + cause + "','per':" + per + ',' + more);
 }
 
+std::string named(const std::string& name, const std::string& hash, const std::string& samples,
+                  const std::string& more) {
+  return replaced(replaced(count_of("instructions", samples, more), "\"aa\"", '"' + hash + '"'), "walk",
+                  name);
+}
+
+std::string crashed(const std::string& name, const std::string& hash, const std::string& more) {
+  return replaced(named(name, hash, "", more), "varies", "failed");
+}
+
+std::string bare_machine(const std::string& label) {
+  return machine("hardware", "'revision':2,'label':'" + label + "'");
+}
+
+std::string end_record() { return record("end", "'failed':0"); }
+
 std::string all_effects() {
   return effect("entry") + effect("syscalls", "1", "'exact':true,'by_gate':{'int80':1,'syscall':0}") +
          effect("interrupts", "1", "'exact':true,'points':[[0,1000],[10,1010],[100,1100]]") +

@@ -29,6 +29,12 @@ std::string count_of(const std::string& event, const std::string& samples, const
 std::string effect(const std::string& cause, const std::string& per = "1",
                    const std::string& more = "'exact':true");
 std::string record(const std::string& type, const std::string& fields);
+std::string named(const std::string& name, const std::string& hash, const std::string& samples,
+                  const std::string& more = "");
+std::string crashed(const std::string& name, const std::string& hash, const std::string& more = "");
+std::string bare_machine(const std::string& label = "pc");
+std::string end_record();
+inline std::string whole_run(const std::string& records) { return bare_machine() + records + end_record(); }
 // One more instruction for each entry, return from int 0x80, interrupt and page fault.
 std::string all_effects();
 

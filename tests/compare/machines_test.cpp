@@ -129,10 +129,21 @@ TEST_F(Comparison, TellsNetBurstsLoadsFromItsStores) {
   EXPECT_TRUE(has(results.output, "2 comparisons: 2 equal"));
 }
 
-TEST_F(Comparison, NamesAMachineThatCountedNothing) {
-  const std::string usual = machine("hardware") + count_of("instructions", "1000");
-  EXPECT_TRUE(has(compare({usual, usual, machine("vm") + record("pmu", "'reason':'no PMU'")}).errors,
-                  "3 holds a run that counted nothing: no PMU"));
+TEST_F(ManyMachines, LeadWithOneThatCouldNotCount) {
+  const std::string counted = count_of("instructions", "1000"),
+                    refused = replaced(count_of("instructions", ""), "varies", "unsupported"),
+                    dead = record("proof", "'counter':'pmc0','event':'instructions','passed':false");
+  for (const auto& [records, lead] : std::map<std::string, std::string>{
+           {record("pmu", "'reason':'no PMU'"), "counted nothing: no PMU"},
+           {refused, "counted nothing"},
+           {dead + refused, "counted nothing: counter pmc0 failed its proof"},
+           {dead + counted, "may lack counts: counter pmc0 failed its proof"}}) {
+    Words files{bare_machine("broken") + records + end_record()};
+    for (const char* label : {"one", "two", "three"})
+      files.push_back(bare_machine(label) + counted + end_record());
+    EXPECT_TRUE(compare(files).output.starts_with("Note: 1 (broken) holds a run that " + lead + '\n'))
+        << records;
+  }
 }
 
 TEST_F(Comparison, TakesCodesFromSeveralFilesAndSlotsFromAFolder) {

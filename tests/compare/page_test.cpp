@@ -9,15 +9,15 @@ namespace {
 // Written after a copy of the page, in place of its policy, so that any script from a name would run too.
 constexpr const char* kProbe = R"js(<script id="probe">
 const all = selector => [...document.querySelectorAll(selector)];
-const width = cause => document.querySelector('.causes rect.' + cause).getBoundingClientRect().width;
+const width = cause => document.querySelector('article rect.' + cause).getBoundingClientRect().width;
 const facts = [
   'name ' + JSON.stringify(all('tbody td')[0].textContent == '<script>'),
   'injected ' + all('script:not(#probe), img, b').length,
   'fetched ' + all('[src], link, a:not([href^="#"])').length,
   'rows ' + all('tbody tr').length,
   'ratio ' + (width('interrupts') / width('unexplained')).toFixed(1),
-  'bins ' + all('.histogram rect').length,
-  'points ' + all('.dose circle').length];
+  'bins ' + all('rect.baseline, rect.compared').length,
+  'points ' + all('figure circle').length];
 document.title = facts.join(', ');
 </script>)js";
 

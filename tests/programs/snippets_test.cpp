@@ -137,11 +137,11 @@ TEST(Sweeps, ShowEachValueAndGoThroughCsv) {
   const Results read = results_of("read", {folder / "rows.csv"});
   EXPECT_EQ(read.status, 0) << read.errors;
   EXPECT_TRUE(has(read.output, "came from the model"));
-  EXPECT_EQ(read.count("=echo [n=7]", "instructions").numbers("samples"),
+  EXPECT_EQ(read.count("=echo", "instructions").numbers("samples"),
             results.count("=echo", "instructions").numbers("samples"));
-  EXPECT_EQ(read.count("asm [unroll=5]", "instructions").numbers("samples"), (std::vector<int64_t>{30, 30}));
-  expect_samples(read.count("asm [unroll=5]", "branches - instructions"), -30);
-  EXPECT_EQ(read.count("asm [unroll=5]", "cycles").text("status"), "unsupported");
+  EXPECT_EQ(read.count("asm", "instructions", "copies").numbers("samples"), (std::vector<int64_t>{30, 30}));
+  expect_samples(read.count("asm", "branches - instructions", "copies"), -30);
+  EXPECT_EQ(read.count("asm", "cycles", "copies").text("status"), "unsupported");
 }
 
 }  // namespace

@@ -204,6 +204,45 @@ Rows scaling() {
   return rows;
 }
 
+// Half of the records are a baseline's and half Linux's, and every row has a difference to explain.
+Rows comparing() {
+  constexpr int kRecords = 10'000;
+  const TemporaryFolder folder;
+  const auto results = [&](const char* source, int counts, const char* figures) {
+    std::string text = fmt::format(R"({{"type":"machine","run":"1","format":1,"revision":2,"source":"{}"}})"
+                                   "\n",
+                                   source);
+    for (int number = 0; number < counts; ++number) {
+      text += fmt::format(
+          R"({{"type":"count","run":"1","benchmark":"program{0}","hash":"{0:064}","width":64,"region":"whole",)"
+          R"("core":0,"conditions":{{}},"event":"instructions","meaning":"instructions","ring":"user",)"
+          R"("code":"0xc0","counter":"pmc0",{1}}})"
+          "\n",
+          number, figures);
+    }
+    const Path file = folder / fmt::format("{}{}", source, counts);
+    write_file(file, text + R"({"type":"end","run":"1","failed":0})"
+                            "\n");
+    return file;
+  };
+  const auto command = [&](int records) {
+    return Words{
+        command_path(), "compare",
+        results("hardware", records / 2,
+                R"("samples":[1000,1000,1000],"status":"repeatable","raw":[1001,1001,1001])"),
+        results(
+            "linux", records / 2,
+            R"("samples":[1006,1007,1009],"status":"varies","doses":{"entry":{"samples":[1,1,1]},)"
+            R"("syscalls":{"samples":[0,0,0]},"interrupts":{"samples":[2,3,5]},"faults":{"samples":[3,3,3]},)"
+            R"("context-switches":{"samples":[0,0,0]},"migrations":{"samples":[0,0,0]}})")};
+  };
+  const std::vector<Usage> usage =
+      usage_side_by_side({command(2), command(kRecords), command(10 * kRecords)});
+  Rows rows;
+  add_growth(rows, kRecords, "records", usage[0], usage[1], usage[2]);
+  return rows;
+}
+
 Rows input_scaling() {
   constexpr int kFiles = 9'000, kMebibytes = 20;
   const TemporaryFolder folder;

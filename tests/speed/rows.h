@@ -23,6 +23,7 @@ Rows first_count();
 Rows scaling();
 Rows input_scaling();
 Rows kvm_on_model();
+Rows comparing();
 Rows survey();
 Rows many_programs();
 

@@ -18,7 +18,8 @@ namespace {
 using namespace import;
 
 struct ImportedEvent {
-  std::string_view region, failure;
+  const Block* first;
+  std::string_view failure{};
   std::vector<const Total*> totals{};
   std::vector<size_t> invocations{};  // For each total; 0 where the file does not show which.
 };
@@ -26,7 +27,8 @@ struct ImportedEvent {
 struct ImportedProgram {
   const Block* first;
   std::vector<ImportedEvent> events{};
-  std::map<std::array<std::string_view, 3>, size_t> places{};  // By event, cgroup and region.
+  // By event, cgroup and region. Each block of our own CSV is a count of its own.
+  std::map<std::pair<std::array<std::string_view, 3>, const Block*>, size_t> places{};
   std::set<CoreType> ran_on{};
   std::set<std::string_view> regions{};
   size_t invocations = 0;
@@ -68,9 +70,10 @@ void add_invocation(ImportedProgram& program, const Block& invocation) {
   for (const Total& total : invocation.totals) ++sizes[total.repeat];
   const bool is_even = sizes.begin()->second == sizes.rbegin()->second;
   for (const Total& total : invocation.totals) {
-    const auto [entry, is_new] =
-        program.places.try_emplace({total.event, total.cgroup, invocation.region}, program.events.size());
-    if (is_new) program.events.push_back({invocation.region, {}});
+    const auto [entry, is_new] = program.places.try_emplace(
+        {{total.event, total.cgroup, invocation.region}, invocation.own ? &invocation : nullptr},
+        program.events.size());
+    if (is_new) program.events.push_back({&invocation});
     if (total.amount) program.ran_on.insert(read_spelling(total.event).core_type);
     program.has_dead_counter |= shows_dead_counter(total, invocation);
     ImportedEvent& event = program.events[entry->second];
@@ -123,6 +126,10 @@ std::string why_no_figure(const CountRecord& count, bool is_supported, const Imp
 
 // Returns the record as serial JSON.
 std::string with_samples(CountRecord count, const ImportedEvent& event, const ImportedProgram& program) {
+  const auto json = [&] {
+    return event.first->own ? restored_count(count, event.first->own, event.totals[0]->line)
+                            : serial_json(count);
+  };
   std::vector<std::string> digits;
   std::vector<int64_t> invocations;
   Total all;
@@ -146,7 +153,7 @@ std::string with_samples(CountRecord count, const ImportedEvent& event, const Im
     const std::string reason = why_no_figure(count, all.supported, program);
     count.outcome = all.failure.empty() ? Refusal{RefusalKind::Unsupported, reason}
                                         : Refusal{RefusalKind::Failed, all.failure};
-    return serial_json(count);
+    return json();
   }
   const std::string
       running = fmt::format("{}", all.running),
@@ -170,7 +177,7 @@ std::string with_samples(CountRecord count, const ImportedEvent& event, const Im
                           .invocations = invocations};
   count.caveat = caveat;
   if (count.unit.empty() && !is_whole) count.unit = "unstated";
-  return serial_json(count);
+  return json();
 }
 
 std::string count_record(const ImportedEvent& event, const ImportedProgram& program) {
@@ -181,7 +188,7 @@ std::string count_record(const ImportedEvent& event, const ImportedProgram& prog
                                      : first.rings                     ? first.rings
                                                                        : spelling.rings;
   const CountRecord count{.benchmark = {program.first->name},
-                          .region = event.region.empty() ? kWholeProgram : event.region,
+                          .region = event.first->region.empty() ? kWholeProgram : event.first->region,
                           .core = {.type = spelling.core_type},
                           .other_conditions = {&cgroup, first.cgroup.empty() ? 0U : 1U},
                           .event = {first.event, spelling.meaning, rings,
@@ -190,13 +197,15 @@ std::string count_record(const ImportedEvent& event, const ImportedProgram& prog
   return with_samples(count, event, program);
 }
 
+bool is_from_model(const Block& block) { return is_on_model(enumerator_named<Source>(block.own["source"])); }
+
 std::string program_record(const ImportedProgram& program, const std::vector<size_t>& stray_lines) {
   const Block& first = *program.first;
   std::string strays;
   const std::string whole_cpus =
       fmt::format("{} counted whole CPUs, not this program alone", first.tool == kPerf ? "perf" : first.tool);
   std::vector<std::string_view> notes;
-  if (first.is_from_model)
+  if (is_from_model(first))
     notes.emplace_back("these counts came from the model, and say nothing about silicon");
   if (first.system_wide) notes.emplace_back(whole_cpus);
   if (program.has_dead_counter)
@@ -209,26 +218,40 @@ std::string program_record(const ImportedProgram& program, const std::vector<siz
   return serial_json(ProgramRecord{.benchmark = {first.name}, .command = first.command, .notes = notes});
 }
 
-void add_run(std::vector<StoredRecord>& records, const std::vector<Block>& all, std::string_view tool,
-             std::vector<size_t>& stray_lines) {
+// One for each tool, and for each run in our own CSV.
+std::vector<std::vector<const Block*>> runs_in(const std::vector<Block>& blocks) {
+  std::vector<std::vector<const Block*>> runs;
+  for (const std::string_view tool : kTools) {
+    std::map<std::string_view, size_t> places;
+    for (const Block& block : blocks) {
+      if (block.tool != tool) continue;
+      const auto [entry, is_new] = places.try_emplace(block.own["run"], runs.size());
+      (is_new ? runs.emplace_back() : runs[entry->second]).push_back(&block);
+    }
+  }
+  return runs;
+}
+
+void add_run(std::vector<StoredRecord>& records, const std::vector<const Block*>& blocks,
+             ParsedFile& parsed) {
   std::vector<ImportedProgram> programs;
   std::map<std::string_view, size_t> places;
-  for (const Block& invocation : all) {
-    if (invocation.tool != tool) continue;
-    const auto [entry, is_new] = places.try_emplace(invocation.name, programs.size());
-    if (is_new) programs.push_back({&invocation});
-    add_invocation(programs[entry->second], invocation);
+  for (const Block* invocation : blocks) {
+    const auto [entry, is_new] = places.try_emplace(invocation->name, programs.size());
+    if (is_new) programs.push_back({invocation});
+    add_invocation(programs[entry->second], *invocation);
   }
-  if (programs.empty()) return;
-
-  MachineRecord machine{.source = Source::Import, .tool = tool};
-  if (std::ranges::any_of(all, &Block::is_from_model)) machine.from_model = true;
+  const Block& first = *blocks[0];
+  MachineRecord machine{
+      .source = Source::Import, .label = first.own["machine"], .tool = first.tool, .cpu = first.own["cpu"]};
+  if (is_from_model(first)) machine.from_model = true;
   std::vector<std::string> texts{serial_json(machine)};
   for (const ImportedProgram& program : programs) {
-    texts.push_back(program_record(program, std::exchange(stray_lines, {})));
+    texts.push_back(program_record(program, std::exchange(parsed.stray_lines, {})));
     for (const ImportedEvent& event : program.events) texts.push_back(count_record(event, program));
   }
-  texts.push_back(serial_json(EndRecord{}));
+  if (!parsed.runs_cut_short.contains(std::string{first.own["run"]}))
+    texts.push_back(serial_json(EndRecord{}));
   // The run is named after what it holds, so the same figures always give the same records.
   const std::string whole = joined(texts, "");
   const auto* const bytes = reinterpret_cast<const Bytef*>(whole.data());
@@ -259,7 +282,7 @@ std::vector<StoredRecord> import_counts(std::string_view bytes, const Path& sour
     find_perf_signals(lines, parsed.blocks);
     give_names(parsed.blocks, source, benchmark);
     std::vector<StoredRecord> records;
-    for (const std::string_view tool : kTools) add_run(records, parsed.blocks, tool, parsed.stray_lines);
+    for (const std::vector<const Block*>& run : runs_in(parsed.blocks)) add_run(records, run, parsed);
     return records;
   } catch (const InputError& error) {
     throw refusal(error.what());

@@ -1,7 +1,9 @@
 // What the parsers of each layout find, and the runs of a tool that it adds up to.
 #pragma once
 
+#include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -9,7 +11,7 @@
 #include "host/read/import/lines.h"
 #include "host/read/import/tools.h"
 #include "host/system/files.h"
-#include "kernel/core/events/event.h"
+#include "kernel/core/results/records.h"
 
 namespace barecount::import {
 
@@ -43,7 +45,18 @@ struct Total : Reading {
   void add_doubts(const Reading& part);
 };
 
-// The output of one run of a tool.
+// The cells that the rows of one count share in our own CSV. Empty for any other file.
+struct OwnCells {
+  std::map<std::string, std::string, std::less<>> by_column{};
+
+  std::string_view operator[](std::string_view column) const;
+  explicit operator bool() const { return !by_column.empty(); }
+};
+
+// The count as serial JSON, with what those cells add to it.
+std::string restored_count(CountRecord count, const OwnCells& cells, size_t line);
+
+// The output of one run of a tool, or one count of our own CSV.
 struct Block {
   std::string_view tool = kPerf;
   std::string command{};  // As the tool prints it.
@@ -53,16 +66,17 @@ struct Block {
   std::vector<std::string> other_numbers{};  // They show which decimal mark is in use.
   bool follows_at_once = false;              // Nothing says that a new run began, so it may be a summary.
   bool system_wide = false;
-  bool is_from_model = false;  // As the `source` column of our own CSV says.
-  bool is_one_run = false;     // Otherwise an event that comes again may be the next run's.
-  std::string failure{};       // As where a signal ended the program.
+  bool is_one_run = false;  // Otherwise an event that comes again may be the next run's.
+  std::string failure{};    // As where a signal ended the program.
   std::vector<Total> totals{};
+  OwnCells own{};
 };
 
 struct ParsedFile {
   std::vector<Block> blocks;
-  std::vector<size_t> stray_lines;    // They look like readings, but stand outside any tool's output.
-  std::optional<InputError> unclear;  // The refusal, should the file turn out to hold no counts.
+  std::vector<size_t> stray_lines;       // They look like readings, but stand outside any tool's output.
+  std::set<std::string> runs_cut_short;  // Of our own CSV.
+  std::optional<InputError> unclear;     // The refusal, should the file turn out to hold no counts.
 };
 
 // Rows are recognized by a tool's heading or fixed columns. If a file has neither, as when a few rows were

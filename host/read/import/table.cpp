@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <map>
+#include <utility>
 
 #include "host/read/import/reading.h"
 #include "host/read/import/spelling.h"
@@ -20,7 +21,8 @@ constexpr size_t kAbsent = SIZE_MAX;
 
 struct Layout {
   std::string_view separator;
-  size_t benchmark = 0, event = 1, value = 2, unit = kAbsent, columns = 3, source = kAbsent, status = kAbsent;
+  size_t benchmark = 0, event = 1, value = 2, unit = kAbsent, columns = 3;
+  Cells headings = {};
 };
 
 std::optional<Layout> parse_header(std::string_view line, size_t number) {
@@ -39,13 +41,13 @@ std::optional<Layout> parse_header(std::string_view line, size_t number) {
       }
       return kAbsent;
     };
-    const auto place_of = [&](std::string_view name) {
-      return static_cast<size_t>(std::ranges::find(cells, name) - cells.begin());
-    };
-    const Layout layout{separator,          column({"benchmark", "program"}),
-                        column({"event"}),  column({"value", "count"}),
-                        column({"unit"}),   cells.size(),
-                        place_of("source"), place_of("status")};
+    Layout layout{separator,
+                  column({"benchmark", "program"}),
+                  column({"event"}),
+                  column({"value", "count"}),
+                  column({"unit"}),
+                  cells.size(),
+                  cells};
     if (layout.event != kAbsent && layout.value != kAbsent) return layout;
   }
   return std::nullopt;
@@ -74,16 +76,36 @@ void rejoin_event(Cells& cells, const Layout& layout) {
   cells.erase(event + 1, last + 1);
 }
 
+// An apostrophe tells a spreadsheet that the rest is text.
+std::string text_in(const Cells& cells, size_t column) {
+  return column < cells.size() ? cells[column].substr(cells[column].starts_with('\'') ? 1 : 0) : "";
+}
+
+// Our own CSV has a source and a status. Its first layout names no run, so each heading starts one.
+OwnCells own_cells(const Cells& cells, const Layout& layout, size_t headings_seen) {
+  OwnCells own;
+  if (std::ranges::count(layout.headings, "source") == 0) return own;
+  for (size_t column = 0; column < layout.headings.size(); ++column) {
+    if (column != layout.value) own.by_column[layout.headings[column]] = text_in(cells, column);
+  }
+  if (!enumerator_named<Source>(own["source"]) && own["source"] != "unknown") return {};
+  own.by_column["status"] = lower_case(own["status"]);
+  own.by_column["run"] += as_string('/', headings_seen, '/', own["source"]);
+  return own;
+}
+
 }  // namespace
 
 void find_table(const Lines& lines, RecognizeBy by, ParsedFile& parsed) {
   std::optional<Layout> layout;
-  std::map<std::string, size_t> blocks;
+  std::map<std::string, size_t> blocks, samples_seen;
+  size_t headings_seen = 0;
   for (size_t index = 0; index < lines.size(); ++index) {
     const std::string& line = lines[index];
     const size_t number = index + 1;
     if (const std::optional<Layout> header = parse_header(line, number)) {
       layout = header;
+      ++headings_seen;
       continue;
     }
     if (!layout && by == RecognizeBy::EventNames) layout = layout_of_row(line);
@@ -93,12 +115,11 @@ void find_table(const Lines& lines, RecognizeBy by, ParsedFile& parsed) {
     }
     Cells cells = split_cells(line, layout->separator);
     rejoin_event(cells, *layout);
-    // An apostrophe tells a spreadsheet that the rest is text.
-    const auto cell = [&](size_t column) {
-      return column < cells.size() ? cells[column].substr(cells[column].starts_with('\'') ? 1 : 0) : "";
-    };
-    const std::string name = cell(layout->benchmark), event = cell(layout->event),
-                      value = cell(layout->value);
+    OwnCells own = own_cells(cells, *layout, headings_seen);
+    if (own["status"] == kCutShort) parsed.runs_cut_short.emplace(own["run"]);
+    const std::string name = own["label"].empty() ? text_in(cells, layout->benchmark)
+                                                  : std::string{own["label"]},
+                      event = text_in(cells, layout->event), value = text_in(cells, layout->value);
     if (event.empty() && value.empty()) {
       if (cells.size() != 1 || !layout_of_row(line)) continue;  // A blank row, or a remark.
       throw error_at(number, "this row has another separator than the rows above it");
@@ -113,19 +134,24 @@ void find_table(const Lines& lines, RecognizeBy by, ParsedFile& parsed) {
     if (event.empty() || (name.empty() && layout->benchmark != kAbsent)) {
       throw error_at(number, fmt::format("this row names no {}", event.empty() ? "event" : "benchmark"));
     }
-    const auto [entry, is_new] = blocks.try_emplace(name, parsed.blocks.size());
-    if (is_new) parsed.blocks.push_back({.tool = kCsv, .name = name});
+    // Rows of ours are of one count if all but their samples agree, until a sample's number comes again.
+    std::string key = name;
+    const std::string sample = own ? std::exchange(own.by_column["sample"], "") : "";
+    for (const auto& [column, text] : own.by_column) (key += '\n') += text;
+    if (!sample.empty() || (own && value.empty()))
+      key += as_string('\n', ++samples_seen[key + '\n' + sample]);
+    const auto [entry, is_new] = blocks.try_emplace(key, parsed.blocks.size());
+    if (is_new)
+      parsed.blocks.push_back({.tool = kCsv, .name = name, .region = std::string{own["region"]}, .own = own});
     Block& block = parsed.blocks[entry->second];
-    // Our own CSV has a source and a status. A difference of two events or regions can be below 0.
-    const std::optional<Source> source = enumerator_named<Source>(cell(layout->source));
-    const bool is_negative = source && value.starts_with('-');
-    const std::string status = source ? lower_case(cell(layout->status)) : "";
-    block.is_from_model |= is_on_model(source);
+    // A difference of two events or regions can be below 0.
+    const bool is_negative = own && value.starts_with('-');
+    const std::string_view status = own["status"];
     block.readings.push_back(
         {.line = number,
          .value = find_choice(kMissingValues, value) ? std::string{kNotCounted}
                                                      : value.substr(is_negative ? 1 : 0),
-         .unit = cell(layout->unit),
+         .unit = text_in(cells, layout->unit),
          .event = event,
          .caveat = status == name_of(Verdict::Estimate) ? "was an estimate when the file was written" : "",
          .is_negative = is_negative,

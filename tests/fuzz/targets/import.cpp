@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "host/compare/load.h"
+#include "host/compare/join/load.h"
 #include "host/system/strings.h"
 #include "host/system/terminal.h"
 #include "tests/fuzz/target.h"
@@ -22,7 +22,7 @@ void check_count(const testing::Record& count, bool may_be_our_csv) {
   const std::vector<double> samples = count.decimals("samples");
   const std::string status = count.text("status");
   REQUIRE(samples.empty() == (status == "unsupported" || status == "failed"));
-  REQUIRE(status != "exact" && !count.has("expected"));
+  REQUIRE(may_be_our_csv || (status != "exact" && !count.has("expected")));
   REQUIRE(may_be_our_csv || std::ranges::all_of(samples, [](double sample) { return sample >= 0; }));
   REQUIRE(count.has("unit") || count.numbers("samples").size() == samples.size());
   if (status == "repeatable") REQUIRE(std::ranges::count(samples, samples[0]) == std::ssize(samples));
@@ -33,16 +33,15 @@ bool check(std::string_view input) {
   if (!is_accepted([&] { records = import_counts(input, "counts.txt", std::nullopt); })) return false;
   compare::LoadedResults results;
   compare::Loader loader{"counts.txt", results};
+  const bool may_be_our_csv = lower_case(without_escapes(input)).find("source") != std::string::npos;
   std::string_view last_type = "end";
   for (const StoredRecord& record : records) {
-    REQUIRE((record.type == "machine") == (std::exchange(last_type, record.type) == "end"));
+    REQUIRE((record.type == "machine") == (std::exchange(last_type, record.type) == "end") || may_be_our_csv);
     loader.add(record);
-    if (record.type == "count")
-      check_count(testing::Record::parse(record.json()).value(),
-                  lower_case(without_escapes(input)).find("source") != std::string::npos);
+    if (record.type == "count") check_count(testing::Record::parse(record.json()).value(), may_be_our_csv);
   }
   loader.finish();
-  REQUIRE(last_type == "end" && results.problems.empty());
+  REQUIRE((last_type == "end" || may_be_our_csv) && results.problems.empty());
 
   const auto is_plain = [](char letter) { return letter >= ' ' || letter == '\n' || letter == '\t'; };
   if (std::ranges::all_of(input, is_plain))

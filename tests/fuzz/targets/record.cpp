@@ -4,19 +4,19 @@
 
 #include <algorithm>
 
-#include "host/compare/load.h"
+#include "host/compare/join/load.h"
 #include "tests/fuzz/target.h"
 
 namespace barecount::fuzz::record_target {
 namespace {
 
 void check_count(const compare::LoadedCount& count, const testing::Record& record) {
-  REQUIRE(*count.benchmark == record.text("benchmark") && count.event.label == record.text("event"));
+  REQUIRE(count.benchmark.label == record.text("benchmark") && count.event.label == record.text("event"));
   REQUIRE(count.expected == record.number("expected"));
-  REQUIRE(*count.status == "not a count" || std::ranges::equal(count.samples, record.numbers("samples")));
-  if (count.doses == nullptr) return;
-  for (const compare::LoadedDose& dose : count.doses->values)
-    REQUIRE(dose.samples.empty() || dose.samples.size() == count.samples.size());
+  REQUIRE(count.status == "not a count" || std::ranges::equal(count.samples, record.numbers("samples")));
+  for (const Cause cause : {Cause::Entry, Cause::Syscalls, Cause::Interrupts, Cause::Faults,
+                            Cause::ContextSwitches, Cause::Migrations})
+    REQUIRE(!count.dose(cause) || count.dose(cause)->samples.size() == count.samples.size());
 }
 
 bool check(std::string_view input) {
