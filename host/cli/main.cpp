@@ -138,7 +138,7 @@ void add_report(CLI::App& command, ReportOptions& report) {
   add_tap(command, report);
   command.add_flag("--rows", report.shows_rows, "Show a study's counts and findings as well as its answer");
   command.add_flag("--check", report.check,
-                   "Exit with 1 unless each count that has an expected value is exact");
+                   "Exit with 1 unless this PMU is sound: its counts, counters, ring filter and overflows");
 }
 
 void add_run(CLI::App& run, CommandLine& line) {

@@ -116,9 +116,10 @@ void Corrector::take(const StoredRecord& record) {
   const bool is_machine = record.as<MachineRecord>(), is_end = record.as<EndRecord>();
   const bool was_stopped =
       std::exchange(follows_error_, record.typed && is_kernel_error(*record.typed)) && is_end;
-  if (!inputs_.empty() && (record.run != inputs_[0].run || !record.typed || was_stopped)) finish();
+  if (!inputs_.empty() && (record.run != inputs_[0].run || was_stopped)) finish();
+  has_unknown_type_ |= !record.typed;
   if (record.as<FindingRecord>() || record.as<EffectRecord>()) return conclusions_.push_back(record);
-  if (!has_study_) pass_on_conclusions();
+  if (!has_study_ || has_unknown_type_) pass_on_conclusions();
 
   const auto* const proof = record.as<ProofRecord>();
   const auto* const pmu = record.as<PmuRecord>();
@@ -133,7 +134,7 @@ void Corrector::take(const StoredRecord& record) {
                             (is_studied(*record.typed) || (count && !record.spelling("study").empty()));
   if (is_machine) {
     inputs_ = {record};
-    has_gap_ = false;
+    has_gap_ = has_unknown_type_ = false;
   } else if (!inputs_.empty() && (serves_study || proof || pmu || (calibration && calibration->least < 0))) {
     inputs_.push_back(record);
     has_study_ |= serves_study;

@@ -37,10 +37,10 @@ class Corrector {
   Upgrader upgrader_;
   std::map<std::string, ModelRun, std::less<>> model_runs_;
   std::optional<unsigned> core_;
-  // The run's machine, then what studies read of one core. Empty where studies may not run again.
+  // The run's machine, then what studies read of one core.
   std::vector<StoredRecord> inputs_;
   std::vector<StoredRecord> conclusions_;
-  bool has_study_ = false, has_gap_ = false, follows_error_ = false;
+  bool has_study_ = false, has_gap_ = false, has_unknown_type_ = false, follows_error_ = false;
 };
 
 }  // namespace barecount

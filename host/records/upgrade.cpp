@@ -202,11 +202,12 @@ void add_missing_verdicts(const std::vector<StoredRecord>& inputs, std::vector<S
     FindingRecord finding = *old;
     auto& judged = std::get<VerdictFinding>(finding.details);
     EventEvidence& evidence = evidence_for(record, finding);
-    const bool was_recommended = judged.recommended;
     set_verdict(judged, verdict_for(judged, evidence));
     judged.offset = evidence.offset;
     const Text<640> text = describe_verdict(finding.event.label, judged);
-    if (!was_recommended || !judged.recommended) finding.text = text;
+    if (finding.text.starts_with("Recommended") ||
+        finding.text.find("not deterministic") != std::string_view::npos)
+      finding.text = text;
     record = StoredRecord::of(finding, record.run);
   }
 }

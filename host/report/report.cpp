@@ -6,7 +6,6 @@
 
 #include "host/system/strings.h"
 #include "host/system/terminal.h"
-#include "kernel/core/results/summary.h"
 
 namespace barecount {
 
@@ -70,19 +69,12 @@ void Report::judge(const StoredRecord& record) {
     fail(as_string(error->line ? line : "the kernel: ", error->text));
   }
   if (const auto* const end = record.as<EndRecord>(); end && end->failed > 0) kernel_saw_failure_ = true;
-  if (const auto* const pmu = record.as<PmuRecord>(); pmu && !pmu->reason.empty())
-    checks_.push_back({"core" + with(" ", pmu->core.number) + " cannot count"});
+  if (options_.check) soundness_.add(record);
   const auto* const count = record.as<CountRecord>();
   if (!count) return;
   counted_ = true;
   if (count->refusal() && count->refusal()->kind == RefusalKind::Failed)
     failed_benchmarks_.emplace(count->benchmark.label);
-  const std::string_view verdict = summarize(*count).verdict;
-  if (options_.check && count->expected) {
-    checks_.push_back(check_that(verdict == name_of(Verdict::Exact) || verdict == kExplained,
-                                 as_string(Subject::of(*count, false).text(), ", ", count->event.label),
-                                 std::string{record.spelling("status", verdict)}));
-  }
 }
 
 std::vector<std::string> Report::unfinished_runs() const {
@@ -111,9 +103,10 @@ int Report::finish() {
     outputs_.finish({"", problems_}, false);
     return problems_.empty() ? 0 : 1;
   }
+  if (!unfinished_runs().empty() && problems_.empty()) problems_.push_back({"the run was cut short"});
   if (!counted_ && problems_.empty()) problems_.push_back({"nothing was counted"});
   Checks checks{"this PMU is sound", problems_};
-  std::ranges::move(checks_, std::back_inserter(checks.list));
+  std::ranges::move(soundness_.finish(), std::back_inserter(checks.list));
   return outputs_.finish(checks, true);
 }
 

@@ -12,6 +12,7 @@
 #include "host/render/outputs.h"
 #include "host/report/csv.h"
 #include "host/report/run_view.h"
+#include "host/report/soundness.h"
 #include "host/system/signals.h"
 
 namespace barecount {
@@ -77,7 +78,8 @@ class Report final : public RecordSink {
   std::string label_;
   std::map<std::string, RunState> runs_;
   std::set<std::string> failed_benchmarks_;
-  std::vector<Check> problems_, checks_;
+  std::vector<Check> problems_;
+  Soundness soundness_;
   bool is_own_run_ = false, kernel_saw_failure_ = false, counted_ = false, shows_plan_lines_ = true;
 };
 

@@ -102,7 +102,8 @@ TEST(Survey, SaysWhatAnEventReallyCounts) {
         "r2222 equals 3 * instructions", "r3333 equals branches - conditional-branches",
         "r4444 equals no known count", "r5555 equals no known count"})
     EXPECT_TRUE(has(all_findings(results), said));
-  EXPECT_EQ(recommended(results).at("r81d0:u"), "conditional-branches");
+  EXPECT_TRUE(has(all_findings(results), "loads is repeatable, but offset."));
+  EXPECT_FALSE(recommended(results).contains("r81d0:u"));
   EXPECT_EQ(recommended(results).at("r2222:u"), "");
 }
 

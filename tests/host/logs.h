@@ -1,4 +1,4 @@
-// Serial logs, written from docs/results.md and with none of the kernel's code.
+// Serial logs, written from docs/internals/formats.md and with none of the kernel's code.
 #pragma once
 
 #include <fmt/core.h>

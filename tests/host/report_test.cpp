@@ -102,7 +102,7 @@ TEST(Report, FailsOnlyWithCheckWhenACountIsNotExact) {
   EXPECT_EQ(report_on(kExactCount, {"--check"}).status, 0);
   const Results offset = report_on(kOffsetCount, {"--check"});
   EXPECT_EQ(offset.status, 1);
-  EXPECT_TRUE(offset.output.ends_with("\nFAIL: loop, branches: offset (1 of 1 check failed)\n"));
+  EXPECT_TRUE(offset.output.ends_with("\nFAIL: loop, branches: offset by +2 (1 of 1 check failed)\n"));
 
   const std::string unsupported = R"("samples":[],"status":"unsupported","reason":"no~such~event")";
   EXPECT_EQ(read_log(log_of({kMachine, kExactCount, count_with(unsupported), kEnd}), {"--check"}).status, 0);

@@ -1,4 +1,4 @@
-// Records as JSON on numbered, checksummed lines. docs/results.md gives the format.
+// Records as JSON on numbered, checksummed lines. See docs/internals/formats.md.
 #pragma once
 
 #include "kernel/core/results/records.h"

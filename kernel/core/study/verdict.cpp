@@ -75,7 +75,7 @@ bool EventEvidence::differs_in_rep(Disturbance cause) const {
 
 bool EventEvidence::skips(Disturbance cause) const {
   return is_call(cause) && !is_difference_ && effect(cause).kind == Effect::Kind::Exact &&
-         effect(cause).per.value < 0;
+         effect(cause).per.value == -1000;
 }
 
 EventVerdict EventEvidence::verdict() const {
