@@ -40,6 +40,7 @@ void Report::write(const StoredRecord& record) {
   RunState& run = entry->second;
   if (const auto* const machine = record.as<MachineRecord>()) {
     run = {std::string{machine->source ? name_of(*machine->source) : record.spelling("source", "unknown")}};
+    has_model_ |= is_on_model(machine->source) || machine->from_model == true;
   } else if (is_new) {
     view_.finish();
     fail(fmt::format("run {} has no machine record, so its counts may be a model's", entry->first));
@@ -105,7 +106,7 @@ int Report::finish() {
   }
   if (!unfinished_runs().empty() && problems_.empty()) problems_.push_back({"the run was cut short"});
   if (!counted_ && problems_.empty()) problems_.push_back({"nothing was counted"});
-  Checks checks{"this PMU is sound", problems_};
+  Checks checks{has_model_ ? "the model's PMU is sound" : "this PMU is sound", problems_};
   std::ranges::move(soundness_.finish(), std::back_inserter(checks.list));
   return outputs_.finish(checks, true);
 }

@@ -80,7 +80,8 @@ class Report final : public RecordSink {
   std::set<std::string> failed_benchmarks_;
   std::vector<Check> problems_;
   Soundness soundness_;
-  bool is_own_run_ = false, kernel_saw_failure_ = false, counted_ = false, shows_plan_lines_ = true;
+  bool is_own_run_ = false, has_model_ = false;
+  bool kernel_saw_failure_ = false, counted_ = false, shows_plan_lines_ = true;
 };
 
 }  // namespace barecount

@@ -20,7 +20,7 @@ TEST(Quick, IsExactWithNoOptions) {
   EXPECT_EQ("barecount " + machine.text("version") + '\n', barecount({"--version"}).output);
   EXPECT_TRUE(machine.text("date").starts_with("20"));
   EXPECT_TRUE(machine.text("command").ends_with(" --accel model --check"));
-  EXPECT_TRUE(has(results.output, "\nPASS: "));
+  EXPECT_TRUE(has(results.output, "\nPASS: the model's PMU is sound"));
   EXPECT_TRUE(has(results.output, "load_store instructions 402,653,208 402,653,208 0 exact model 3"));
   EXPECT_EQ(results.count("loop", "cycles").text("status"), "unsupported");
   for (const char* name : {"empty", "loop", "branches", "loads", "stores", "rep", "x87", "fib"}) {
