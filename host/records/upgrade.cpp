@@ -90,12 +90,12 @@ EventVerdict verdict_for(const VerdictFinding& old, EventEvidence& evidence) {
 
 // Revision 2 has a count's name and swept values only as they were printed. The number in "app (2)" is its
 // place in a plan only if that run has had an "app".
-void split_printed_subject(CountRecord& count, std::set<std::string, std::less<>>& labels,
+void split_printed_subject(CountRecord& count, std::vector<std::string>& labels,
                            std::pmr::memory_resource& memory) {
   const std::string_view label = count.benchmark.label, name = label.substr(0, label.rfind(" ("));
   if (name == label) {
-    labels.emplace(label);
-  } else if (label.ends_with(')') && labels.contains(name) &&
+    if (labels.empty() || labels.back() != label) labels.emplace_back(label);
+  } else if (label.ends_with(')') && std::find(labels.rbegin(), labels.rend(), name) != labels.rend() &&
              parse_digits(label.substr(name.size() + 2, label.size() - name.size() - 3), 10)) {
     count.name = name;
   }

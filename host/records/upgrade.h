@@ -3,7 +3,6 @@
 
 #include <functional>
 #include <map>
-#include <set>
 
 #include "host/records/stored_record.h"
 
@@ -19,7 +18,7 @@ class Upgrader {
     unsigned revision = 0;
     std::optional<Source> source;
     bool has_arguments = false;
-    std::set<std::string, std::less<>> labels = {};
+    std::vector<std::string> labels = {};  // Those with no number.
   };
 
   std::map<std::string, Run, std::less<>> runs_;

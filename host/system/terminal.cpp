@@ -11,6 +11,7 @@ namespace barecount {
 
 // ECMA-48: ESC [ runs to a byte from @ to ~, ESC ] to BEL or ESC \, and any other to a byte from 0 to ~.
 std::string without_escapes(std::string_view line) {
+  if (std::ranges::all_of(line, [](uint8_t byte) { return byte >= ' '; })) return std::string{line};
   enum class In : uint8_t { Text, Escape, Control, Title } state = In::Text;
   std::string text;
   text.reserve(line.size());

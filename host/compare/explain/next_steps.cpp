@@ -23,9 +23,8 @@ std::string profile_of(const LoadedMachine& machine) {
 }
 
 std::string words_for(const std::vector<Cause>& causes) {
-  std::vector<std::string> words;
-  words.reserve(causes.size());
-  for (const Cause cause : causes) words.emplace_back(kCauseWords[cause]);
+  std::vector<std::string> words(causes.size());
+  std::ranges::transform(causes, words.begin(), [](Cause cause) { return kCauseWords[cause]; });
   return listed(words, "and");
 }
 

@@ -63,7 +63,9 @@ void read_events(const Counts& counts, CoreTypes types, const LoadedMachine* exp
 }
 
 // Files from one machine share a column as long as they have no row in common.
-uint16_t place_column(const SourceColumn& wanted, const std::set<JoinedRow*>& rows, Joined& joined) {
+uint16_t place_column(const SourceColumn& wanted, std::vector<JoinedRow*> rows, Joined& joined) {
+  std::ranges::sort(rows);
+  rows.erase(std::unique(rows.begin(), rows.end()), rows.end());
   std::bitset<kMaxColumns> taken;
   taken[0] = joined.baseline_was_chosen;
   for (const JoinedRow* row : rows) {
@@ -86,13 +88,14 @@ void place_counts(const Counts& counts, CoreTypes types, Joined& joined) {
   using Order = decltype(LoadedRun::order);
   using RowKey =
       std::tuple<const Work*, std::string_view, Rings, CoreType, std::string_view, std::vector<std::string>>;
-  std::map<RowKey, JoinedRow*> rows;
-  std::map<std::pair<Order, const Work*>, std::vector<const LoadedCount*>> builds;
-  std::map<std::tuple<Order, size_t, CoreType>, std::vector<std::pair<LoadedCount*, JoinedRow*>>> sources;
+  std::pmr::monotonic_buffer_resource arena;
+  std::pmr::map<RowKey, JoinedRow*> rows{&arena};
+  std::pmr::map<std::pair<Order, const Work*>, std::pmr::vector<const LoadedCount*>> builds{&arena};
+  std::map<std::tuple<Order, size_t, CoreType>, std::pair<Counts, std::vector<JoinedRow*>>> sources;
   for (LoadedCount* count : counts) {
     // A second build of a program in one file is another source, and not more samples. So is the same build
     // with other libraries or in another world, and another run of our CSV, which does not show those.
-    std::vector<const LoadedCount*>& known = builds[{count->run->order, count->work}];
+    auto& known = builds[{count->run->order, count->work}];
     const auto is_same_build = [&](const LoadedCount* other) {
       return other->benchmark.hash == count->benchmark.hash && other->has_same_libraries(*count) &&
              (other->run == count->run || !count->machine().is_import() || !count->has_hash()) &&
@@ -106,16 +109,18 @@ void place_counts(const Counts& counts, CoreTypes types, Joined& joined) {
     JoinedRow*& row = rows[{count->work, count->event_key, count->rings(), row_type, count->subject.region,
                             count->subject.conditions}];
     if (row == nullptr) row = &joined.rows.emplace_back(JoinedRow{{}, row_type});
-    sources[{count->run->order, build, types.are_unlike ? own_type : CoreType::Uniform}].emplace_back(count,
-                                                                                                      row);
+    auto& [own_counts, own_rows] =
+        sources[{count->run->order, build, types.are_unlike ? own_type : CoreType::Uniform}];
+    own_counts.push_back(count);
+    own_rows.push_back(row);
   }
   for (const auto& [source, placed] : sources) {
-    std::set<JoinedRow*> own_rows;
-    for (const auto& [count, row] : placed) own_rows.insert(row);
-    const LoadedRun& run = *placed[0].first->run;
+    const auto& [own_counts, own_rows] = placed;
+    const LoadedRun& run = *own_counts[0]->run;
     const uint16_t column = place_column(
         {run.machine, std::get<2>(source), std::get<1>(source), "", {run.file}}, own_rows, joined);
-    for (const auto& [count, row] : placed) {
+    for (size_t index = 0; index < own_counts.size(); ++index) {
+      const auto [count, row] = std::pair{own_counts[index], own_rows[index]};
       count->column = column;
       row->counts.insert(std::ranges::upper_bound(row->counts, column, {}, &LoadedCount::column), count);
       int64_t& largest = joined.largest_counts[count->work];
@@ -169,7 +174,8 @@ Joined join(LoadedResults& results, const CompareOptions& options) {
   const LoadedRun* const expectation = options.expected.empty() ? nullptr : &prepare_expectation(results);
   Counts counts;
   for (LoadedCount& count : results.counts) counts.push_back(&count);
-  std::ranges::stable_sort(counts, {}, [](const LoadedCount* count) { return count->run->order; });
+  const auto order_of = [](const LoadedCount* count) { return count->run->order; };
+  if (!std::ranges::is_sorted(counts, {}, order_of)) std::ranges::stable_sort(counts, {}, order_of);
   if (counts.empty()) throw InputError{"these files hold no counts"};
   if (results.has_baseline && !expectation && counts[0]->run->file != 0)
     throw InputError{as_string("the baseline, ", results.files[0], ", holds no counts")};

@@ -39,7 +39,7 @@ struct Joined {
   bool baseline_was_chosen;
   std::vector<SourceColumn> columns{};  // The baseline, then the others from the barest.
   std::deque<JoinedRow> rows{};
-  std::map<const Work*, int64_t> largest_counts{};  // As a measure of a program's length.
+  std::unordered_map<const Work*, int64_t> largest_counts{};  // As a measure of a program's length.
 
   // Too many for a column each.
   bool has_many_machines() const;

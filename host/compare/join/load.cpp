@@ -133,11 +133,10 @@ bool Loader::take_count(const CountRecord& count, const StoredRecord& record, Lo
 
 bool Loader::take_effect(const StoredRecord& record, const LoadedRun& run) {
   std::optional<LoadedEffect> effect;
-  if (const auto* const measured = record.as<EffectRecord>()) effect = {*measured};
+  if (const auto* const fit = record.as<EffectRecord>()) effect = {copy_into(results_.arena, *fit)};
   if (const auto* const cost = record.as<CalibrationRecord>(); cost && !record.has_huge_number)
-    effect = effect_of_calibration(*cost);
+    effect = effect_of_calibration(copy_into(results_.arena, *cost));
   if (!effect) return true;
-  static_cast<EffectRecord&>(*effect) = copy_into(results_.arena, static_cast<const EffectRecord&>(*effect));
   effect->run = &run;
   effect->cause_name = results_.keep(record.spelling("cause", name_of(effect->cause)));
   effect->is_understood = record.unknown_values.size() == (record.spelling("meaning").empty() ? 0 : 1);

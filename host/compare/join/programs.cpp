@@ -10,7 +10,14 @@ namespace barecount::compare {
 namespace {
 
 const Work* shared_work(LoadedResults& results, Work work) {
-  return &*results.works.insert(std::move(work)).first;
+  std::string text = as_string(work.hash, work.subject.name, work.subject.label, work.subject.inputs);
+  for (const std::string& argument : work.subject.arguments) text += argument;
+  for (const Subject::Swept& part : work.subject.swept) text += part.value;
+  const size_t checksum = std::hash<std::string>{}(text) + work.place;
+  for (auto [known, end] = results.works.equal_range(checksum); known != end; ++known) {
+    if (known->second == work) return &known->second;
+  }
+  return &results.works.emplace(checksum, std::move(work))->second;
 }
 
 // With --by-name, join on the name and the place in a sweep, and not on the hash. A snippet's size is its
@@ -40,10 +47,11 @@ void identify_by_name(LoadedResults& results) {
       place.push_back({"copies", std::to_string(size->second)});
     }
     // Where only their numbers tell two programs of a run apart, they join in their order.
-    std::vector<std::string_view>& alike = labels[{count.run, shared_work(results, work)}];
+    count.work = shared_work(results, work);
+    std::vector<std::string_view>& alike = labels[{count.run, count.work}];
     work.place = static_cast<size_t>(std::ranges::find(alike, count.benchmark.label) - alike.begin());
     if (work.place == alike.size()) alike.push_back(count.benchmark.label);
-    count.work = shared_work(results, work);
+    if (work.place != 0) count.work = shared_work(results, work);
   }
 }
 
@@ -92,7 +100,8 @@ void assume_arguments(LoadedResults& results, bool by_name) {
 // One program under two names may differ in what its records do not show, such as argv[0]. Where a run did
 // not record arguments, the labels' numbers may stand for them.
 void separate_names(LoadedResults& results) {
-  std::map<std::pair<decltype(LoadedRun::order), const Work*>, std::string_view> names;
+  std::pmr::monotonic_buffer_resource arena;
+  std::pmr::map<std::pair<decltype(LoadedRun::order), const Work*>, std::string_view> names{&arena};
   std::set<const Work*> have_several;
   for (const LoadedCount& count : results.counts) {
     const std::string_view name = count.run->lacks_arguments ? count.subject.label : count.subject.name;
@@ -141,13 +150,13 @@ void identify_imports(LoadedResults& results) {
 // A program that crashes never names its regions.
 void refuse_each_region(LoadedResults& results) {
   const auto is_refused_whole = [](const LoadedCount& count) {
-    return count.subject.region.empty() &&
-           (count.has_hash() ? count.refusal() != nullptr : count.has_failed());
+    return count.refusal() && count.subject.region.empty() && (count.has_hash() || count.has_failed());
   };
   std::map<const Work*, std::set<std::string>> regions;
   for (const LoadedCount& count : results.counts) {
     if (is_refused_whole(count)) regions[count.work];
   }
+  if (regions.empty()) return;
   for (const LoadedCount& count : results.counts) {
     if (!count.samples.empty() && regions.contains(count.work))
       regions[count.work].insert(count.subject.region);

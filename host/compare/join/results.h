@@ -4,6 +4,7 @@
 #include <deque>
 #include <map>
 #include <set>
+#include <unordered_map>
 
 #include "host/read/import/tools.h"
 #include "host/records/stored_record.h"
@@ -107,10 +108,10 @@ struct LoadedResults {
   std::deque<LoadedMachine> machines;
   std::deque<LoadedRun> runs;
   std::deque<ProgramRecord> programs{1};
-  std::deque<LoadedCount> counts;
+  std::pmr::deque<LoadedCount> counts{&arena};
   std::deque<LoadedEffect> effects;
   std::deque<LoadedFinding> findings;
-  std::set<Work> works;
+  std::pmr::unordered_multimap<size_t, Work> works{&arena};  // By a checksum.
 };
 
 }  // namespace barecount::compare

@@ -77,7 +77,7 @@ std::string write_changes(const View& view) {
   }
   view.document.add(render::Heading{is_lab ? "Changes past the limit" : "Changes",
                                     is_lab ? render::Medium::Both : render::Medium::Page});
-  view.document.add(table);
+  view.document.add(std::move(table));
   for (const std::string& note : notes) view.document.add(render::Note{note, is_lab});
   return fmt::format("{}: {} unchanged, {} changed{}.{}", counted(compared, "comparison"),
                      grouped(compared - changed), grouped(changed),

@@ -5,10 +5,9 @@
 #include "host/system/terminal.h"
 
 namespace barecount::compare {
-namespace {
 
-// A source that is missing from a row must not pass for one that agrees.
-std::set<std::string> troubled_runs(const Joined& joined) {
+// A source that is missing from a row must not pass for one that agrees, so its trouble leads.
+void write_comparison(const Joined& joined, render::Document& document) {
   std::map<const LoadedRun*, bool> could_count;
   for (const LoadedCount& count : joined.results.counts)
     could_count[count.run] |= count.figures() || count.has_failed();
@@ -24,13 +23,7 @@ std::set<std::string> troubled_runs(const Joined& joined) {
     if (!joined.options.has_gate() && !run.why_incomplete().empty())
       sentences.insert(as_string(name, ": ", run.why_incomplete()));
   }
-  return sentences;
-}
-
-}  // namespace
-
-void write_comparison(const Joined& joined, render::Document& document) {
-  for (const std::string& sentence : troubled_runs(joined)) document.add(render::Note{sentence, true});
+  for (const std::string& sentence : sentences) document.add(render::Note{sentence, true});
   const Effects effects{joined};
   (joined.has_many_machines() ? write_many_machines : write_few_sources)({joined, effects, document});
 }

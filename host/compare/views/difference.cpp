@@ -138,9 +138,9 @@ void write_difference(const View& view, const Difference& difference, size_t anc
                          .wraps = wraps});
   if (!view.document.has_page() || difference.is_equal()) return;
   add(figure_of_causes(difference));
-  std::vector<int64_t> before, after;
-  for (const CellSample& sample : difference.baseline) before.push_back(sample.value);
-  for (const Split& split : difference.splits) after.push_back(split.sample.value);
+  std::vector<int64_t> before(difference.baseline.size()), after(difference.splits.size());
+  std::ranges::transform(difference.baseline, before.begin(), &CellSample::value);
+  std::ranges::transform(difference.splits, after.begin(), [](auto& split) { return split.sample.value; });
   const auto draw = [&] { return histogram_plot({{before, "baseline"}, {after, "compared"}}); };
   add(render::Figure{"Samples", "", draw, {{"baseline", baseline}, {"compared", compared}}, true});
 }

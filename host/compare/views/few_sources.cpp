@@ -98,8 +98,8 @@ class FewSources {
   }
 
   // Beside a table of changes, only Linux or a tool against no OS has more to say.
-  bool is_explained(const Difference& difference) const {
-    return !joined_.options.shows_changes() || difference.is_against_no_os();
+  bool is_explained(const Difference& one) const {
+    return !joined_.options.shows_changes() || one.is_against_no_os();
   }
 
   static size_t anchor_of(size_t place, const Difference& difference) {
@@ -110,7 +110,7 @@ class FewSources {
     constexpr size_t kRowsAtOnce = 1000;
     // Hide the baseline's column: `expected` already shows it.
     const size_t first = joined_.columns[0].machine->is_expectation ? 1 : 0;
-    render::Table table{.columns = {{"benchmark"}, {"event"}, {"expected", true}}, .wraps = false};
+    render::Table table{{{"benchmark"}, {"event"}, {"expected", true}}};
     for (const SourceColumn& column : std::span{joined_.columns}.subspan(first))
       table.columns.insert(table.columns.end(),
                            {{column.label, true}, {""}, {"difference", true, 0, Medium::Page}});
@@ -132,9 +132,8 @@ class FewSources {
         }
       }
       if (table.rows.size() < kRowsAtOnce && place + 1 < rows_.size()) continue;
-      document_.add(table, medium);
-      table.rows.clear();
-      table.continues = true;
+      document_.add(render::Table{table.columns, std::exchange(table.rows, {}), false, place >= kRowsAtOnce},
+                    medium);
     }
   }
 
@@ -159,9 +158,7 @@ class FewSources {
   // A line for each program and source, which names the events and, where it can, the cause.
   void write_unpartnered() const {
     const std::map<const JoinedRow*, std::string_view> reasons = reasons_for_no_partner(joined_);
-    const auto add = [&](const std::string& text) {
-      document_.add(render::Sentence{.phrase = text, .is_indented = true});
-    };
+    const auto add = [&](const std::string& text) { document_.add(render::Sentence{text, false, true}); };
     document_.add(render::Heading{"No partner"});
     std::vector<const JoinedRow*> rows;
     int64_t study_rows = 0;

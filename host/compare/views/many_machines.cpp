@@ -81,11 +81,12 @@ class MachineComparer {
     std::set<std::pair<uint16_t, uint16_t>> neighbours;
     uint16_t last = by_name.begin()->second;
     for (const auto& [name, index] : by_name) {
+      const auto [own, apart, failed] = totals_[index];
       if (index != last)
         neighbours.insert({{by_name.begin()->second, index}, {std::exchange(last, index), index}});
       machines.rows.push_back(
           {as_string(name, joined_.baseline_was_chosen && index == 0 ? ", the baseline" : ""),
-           grouped(totals_[index].counts), grouped(totals_[index].apart),
+           grouped(own + failed), grouped(apart + failed),
            describe(joined_.columns[index], joined_.results)});
     }
     section("Machines", machines, true);
@@ -110,7 +111,7 @@ class MachineComparer {
     }
   };
   struct MachineTotals {
-    int64_t counts = 0, apart = 0;
+    int64_t counts = 0, apart = 0, failed = 0;
   };
 
   const std::string& name_of(const LoadedCount& count) const { return joined_.columns[count.column].label; }
@@ -176,10 +177,7 @@ class MachineComparer {
                                                                   : "is the least")});
     if (const auto failed = shared.refusals.find("failed"); failed != shared.refusals.end()) {
       table.rows.push_back({names(failed->second, false), failed->first, "", "", ""});
-      for (const LoadedCount* count : failed->second) {
-        ++totals_[count->column].counts;
-        ++totals_[count->column].apart;
-      }
+      for (const LoadedCount* count : failed->second) ++totals_[count->column].failed;
     }
     for (const bool wants_reference : {false, true}) {
       for (const auto& [figure, counts] : shared.figures) {
