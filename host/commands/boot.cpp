@@ -146,7 +146,7 @@ class BootMonitor final : RecordSink {
       return fmt::format("KVM failed {}, and QEMU paused: {}", stage(), *failure);
     if (!in_time) return time_limit();
     std::string_view errors = qemu.errors();
-    return early_end(status) + (is_on_trial_ ? with(": ", take_until(errors, "\n")) : "");
+    return early_end(status) + (is_on_trial_ ? wrap_if_nonempty(": ", take_until(errors, "\n")) : "");
   }
 
   std::string stage() const {

@@ -91,7 +91,7 @@ std::string expand_term(std::string_view text, const EventData& data) {
   const auto lists_it = [&](const EventTable& table) { return table.find(term.name).has_value(); };
   if (codes.empty() && std::ranges::none_of(data.tables(), lists_it))
     throw InputError(unknown_event_message(term.name, data));
-  return std::string{text} + with("{", codes, "}");
+  return std::string{text} + wrap_if_nonempty("{", codes, "}");
 }
 
 std::string expand_item(std::string_view item, const EventData& data) {

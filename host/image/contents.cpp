@@ -85,8 +85,8 @@ ImageContents contents_for(const std::vector<Job>& jobs) {
     if (!job.inputs.standard_input.empty())
       settings.standard_input = input_names.emplace_back(add_file(job.inputs.standard_input, ".in"));
     for (const Path& archive : job.inputs.archives)
-      settings.files =
-          input_names.emplace_back(with("", settings.files, " ") + add_file(archive, kArchiveSuffix));
+      settings.files = input_names.emplace_back(wrap_if_nonempty("", settings.files, " ") +
+                                                add_file(archive, kArchiveSuffix));
     StringSink changes;
     put_changes(changes, std::exchange(before, settings), settings);
     plan += changes.text + "run " + name;

@@ -79,7 +79,7 @@ std::string SbatLevel::description() const {
     if (row.component != "sbat" || row.generation != 1)
       generations += as_string(generations.empty() ? "" : " ", row.component, ',', row.generation);
   }
-  return date + with(" (", generations, ")");
+  return date + wrap_if_nonempty(" (", generations, ")");
 }
 
 std::optional<ShimLevels> levels_of(std::string_view shim) {

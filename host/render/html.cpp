@@ -13,7 +13,7 @@ std::string class_attribute(Grade grade, bool is_number = false) {
                              : grade == Grade::Fair ? "fair"
                              : grade == Grade::Poor ? "poor"
                                                     : "";
-  return with(" class=\"", joined({is_number ? "number" : "", colour}, " "), "\"");
+  return wrap_if_nonempty(" class=\"", joined({is_number ? "number" : "", colour}, " "), "\"");
 }
 
 }  // namespace
@@ -115,8 +115,8 @@ void HtmlWriter::put(const Quotation& quotation) {
 void HtmlWriter::put(const Figure& figure) {
   if (!has_room(items_, kMostPageItems)) return;
   begin_group(figure.is_wide ? "<div class=\"pair\">" : "<div class=\"plots\">", "</div>\n");
-  html_ +=
-      "<figure><figcaption>" + tagged("strong", figure.title) + with("<br>", escape_for_html(figure.caption));
+  html_ += "<figure><figcaption>" + tagged("strong", figure.title) +
+           wrap_if_nonempty("<br>", escape_for_html(figure.caption));
   for (const auto& [style, text] : figure.legend)
     html_ += fmt::format("<i class=\"{}\"></i>{}", style, escape_for_html(text));
   html_ += "</figcaption>" + figure.draw() + "</figure>\n";

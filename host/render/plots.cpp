@@ -124,7 +124,7 @@ render::Figure dose_figure(const EffectRecord& effect, std::string_view cause, s
   return {as_string(effect.event.label, " against ", cause),
           as_string(effect.exact ? "exactly " : "about ", effect.per->value > 0 ? "+" : "", *effect.per,
                     " each", effect.includes_own_work == true ? ", with its own instructions" : "",
-                    with("; ", effect.benchmark), with("; ", where)),
+                    wrap_if_nonempty("; ", effect.benchmark), wrap_if_nonempty("; ", where)),
           [&effect, cause] { return dose_plot(effect, cause); }};
 }
 

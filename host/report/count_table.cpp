@@ -43,7 +43,7 @@ std::string disturbances(std::span<const DisturbedSample> samples, std::optional
               any_has(&DisturbedSample::stray_interrupts) ? "stray interrupt" : ""},
              ", ");
   return counted(total.value_or(std::ssize(samples)), "disturbed sample") + " set aside" +
-         with(" (", causes, ")");
+         wrap_if_nonempty(" (", causes, ")");
 }
 
 Grade grade_of(const CountRecord& count, const CountSummary& summary) {
@@ -87,10 +87,11 @@ std::vector<render::Phrase> count_row(const StoredRecord& record, std::string_vi
   }
   const int64_t samples = std::ssize(figures.samples) + std::ssize(figures.decimal_samples);
   const std::optional<ParameterValue> size = count.benchmark.parameter;
-  render::Phrase remarks = joined({std::string{samples == 0 ? "" : count.unit}, with("median of ", spread),
-                                   size ? as_string(size->name, '=', size->value) : "", remarks_on(figures),
-                                   disturbances(figures.disturbed, count.disturbed_total)},
-                                  "; ");
+  render::Phrase remarks =
+      joined({std::string{samples == 0 ? "" : count.unit}, wrap_if_nonempty("median of ", spread),
+              size ? as_string(size->name, '=', size->value) : "", remarks_on(figures),
+              disturbances(figures.disturbed, count.disturbed_total)},
+             "; ");
   const std::string_view reason = count.refusal() ? count.refusal()->reason : "";
   if (!remarks.text.empty() && !(reason.empty() && count.caveat.empty())) remarks.text += ';';
   remarks.add_footnote(reason);

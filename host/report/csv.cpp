@@ -115,11 +115,11 @@ std::string CsvFile::rows_of(const CountRecord& count, const RunColumns& run) co
                              text_cells({count.event.label}) + ',';
   std::string after = as_string(
       ',', count.refusal() ? name_of(count.refusal()->kind) : name_of(figures.verdict),
-      text_cells({run.source, count.swept}), ',', with("", figures.copies), ',', with("", figures.per_copy),
-      ',', with("", count.expected),
+      text_cells({run.source, count.swept}), ',', wrap_if_nonempty("", figures.copies), ',',
+      wrap_if_nonempty("", figures.per_copy), ',', wrap_if_nonempty("", count.expected),
       text_cells({subject.name, subject.label, arguments.text, count.snippet,
                   size ? as_string(size->name, '=', size->value) : "", count.region}),
-      ',', with("", count.core.number),
+      ',', wrap_if_nonempty("", count.core.number),
       text_cells(
           {name_of(count.core.type), joined(condition_words(count.conditions, count.other_conditions), ", "),
            count.event.rings ? name_of(*count.event.rings) : "",

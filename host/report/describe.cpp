@@ -42,31 +42,36 @@ std::string list_of_paths(Texts paths) {
 }  // namespace
 
 Blocks describe(const MachineRecord& machine, std::string_view source) {
-  const std::string identity = joined({with("", machine.vendor), with("family ", machine.family),
-                                       with("model ", machine.model), with("stepping ", machine.stepping)},
-                                      " ");
-  return {Field{"Label", with("", machine.label)},
-          Field{"CPU", joined({with("", machine.cpu), with("[", machine.microarchitecture, "]")}, " ")},
-          Field{"Details",
-                joined({identity, with("microcode ", machine.microcode), with("under ", machine.hypervisor),
-                        with("", machine.firmware, " boot"), with("", machine.kernel, " kernel")},
-                       ", ")},
-          Field{"Options", joined(machine.options, ", ")},
-          Field{"Linux",
-                joined({with("", machine.release), switch_state("NMI watchdog", machine.nmi_watchdog),
-                        switch_state("SMT", machine.smt), switch_state("SpecLockMap", machine.speclockmap)},
-                       ", ")},
-          Field{"Source",
-                as_string(source, explain(machine.source), with(" from ", machine.tool),
-                          import::is_simulator(machine.tool) ? " (simulated: no counter was read)" : "")}};
+  const std::string identity =
+      joined({wrap_if_nonempty("", machine.vendor), wrap_if_nonempty("family ", machine.family),
+              wrap_if_nonempty("model ", machine.model), wrap_if_nonempty("stepping ", machine.stepping)},
+             " ");
+  return {
+      Field{"Label", wrap_if_nonempty("", machine.label)},
+      Field{"CPU",
+            joined({wrap_if_nonempty("", machine.cpu), wrap_if_nonempty("[", machine.microarchitecture, "]")},
+                   " ")},
+      Field{"Details", joined({identity, wrap_if_nonempty("microcode ", machine.microcode),
+                               wrap_if_nonempty("under ", machine.hypervisor),
+                               wrap_if_nonempty("", machine.firmware, " boot"),
+                               wrap_if_nonempty("", machine.kernel, " kernel")},
+                              ", ")},
+      Field{"Options", joined(machine.options, ", ")},
+      Field{"Linux",
+            joined({wrap_if_nonempty("", machine.release), switch_state("NMI watchdog", machine.nmi_watchdog),
+                    switch_state("SMT", machine.smt), switch_state("SpecLockMap", machine.speclockmap)},
+                   ", ")},
+      Field{"Source",
+            as_string(source, explain(machine.source), wrap_if_nonempty(" from ", machine.tool),
+                      import::is_simulator(machine.tool) ? " (simulated: no counter was read)" : "")}};
 }
 
 Blocks describe(const PmuRecord& pmu) {
-  const std::string core =
-      joined({with("core ", pmu.core.number), with("(", name_of(pmu.core.type), ")")}, " ");
-  std::string text = joined({core, with("", pmu.driver)}, ", ");
+  const std::string core = joined(
+      {wrap_if_nonempty("core ", pmu.core.number), wrap_if_nonempty("(", name_of(pmu.core.type), ")")}, " ");
+  std::string text = joined({core, wrap_if_nonempty("", pmu.driver)}, ", ");
   if (!pmu.reason.empty()) {
-    text = as_string("nothing can be counted", with(" on ", core), ": ", pmu.reason);
+    text = as_string("nothing can be counted", wrap_if_nonempty(" on ", core), ": ", pmu.reason);
   } else if (pmu.counters) {
     text = joined({text, counted(std::ssize(*pmu.counters), "counter") + " proved",
                    pmu.smi_source.empty() ? "SMIs cannot be counted" : "SMIs counted"},
@@ -79,13 +84,14 @@ Blocks describe(const PmuRecord& pmu) {
 
 Blocks describe(const ProofRecord& proof) {
   if (proof.passed) return {};
-  return {Field{"Note", as_string(proof.counter, " failed its proof", with(": ", proof.reason))}};
+  return {Field{"Note", as_string(proof.counter, " failed its proof", wrap_if_nonempty(": ", proof.reason))}};
 }
 
 Blocks describe(const ReferenceRecord& reference) {
-  std::string text = as_string(reference.benchmark.label,
-                               reference.region == kWholeProgram ? "" : with(" [", reference.region, "]"),
-                               ": single-stepping found ", counted(reference.instructions, "instruction"));
+  std::string text =
+      as_string(reference.benchmark.label,
+                reference.region == kWholeProgram ? "" : wrap_if_nonempty(" [", reference.region, "]"),
+                ": single-stepping found ", counted(reference.instructions, "instruction"));
   if (reference.rep_instructions != 0) {
     text += fmt::format(", counting once each of {} with {} in all",
                         counted(reference.rep_instructions, "rep instruction"),
@@ -105,9 +111,9 @@ Blocks describe(const ProgramRecord& program) {
   };
   std::vector<std::string> calls;
   for (const UnservedCallFields& call : program.unserved) {
-    calls.push_back(joined({with("", call.name), with("#", call.number),
+    calls.push_back(joined({wrap_if_nonempty("", call.name), wrap_if_nonempty("#", call.number),
                             call.path.empty() ? "" : "of " + shell_quoted({std::string{call.path}}),
-                            with("(", counted(static_cast<int64_t>(call.calls), "call"), ")")},
+                            wrap_if_nonempty("(", counted(static_cast<int64_t>(call.calls), "call"), ")")},
                            " "));
   }
   if (!calls.empty()) say(" got ENOSYS from ", joined(calls, ", "));

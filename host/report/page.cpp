@@ -136,7 +136,7 @@ class RunPage {
   Figure figure_of(const StoredRecord& record) const {
     const EffectRecord& effect = *record.as<EffectRecord>();
     return dose_figure(effect, record.spelling("cause", name_of(effect.cause)),
-                       names_cores_ ? with("core ", effect.core.number) : "");
+                       names_cores_ ? wrap_if_nonempty("core ", effect.core.number) : "");
   }
 
   const std::vector<StoredRecord>& records_;

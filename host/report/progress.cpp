@@ -13,9 +13,11 @@ using namespace std::chrono_literals;
 
 void Progress::update(const ProgressRecord& progress) {
   activity_ = progress.benchmark;
-  activity_ += progress.steps ? ", single-stepping: " + counted(static_cast<int64_t>(*progress.steps), "step")
-                              : with(", pass ", progress.pass) + with(" of ", progress.passes) +
-                                    with(", sample ", progress.sample) + with(" of ", progress.samples);
+  activity_ += progress.steps
+                   ? ", single-stepping: " + counted(static_cast<int64_t>(*progress.steps), "step")
+                   : wrap_if_nonempty(", pass ", progress.pass) + wrap_if_nonempty(" of ", progress.passes) +
+                         wrap_if_nonempty(", sample ", progress.sample) +
+                         wrap_if_nonempty(" of ", progress.samples);
 }
 
 void Progress::show() {

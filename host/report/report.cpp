@@ -66,7 +66,8 @@ void Report::fail(const std::string& problem) {
 
 void Report::judge(const StoredRecord& record) {
   if (const auto* const error = record.as<ErrorRecord>()) {
-    const std::string line = shows_plan_lines_ ? with("line ", error->line) + " of the plan: " : "";
+    const std::string line =
+        shows_plan_lines_ ? wrap_if_nonempty("line ", error->line) + " of the plan: " : "";
     fail(as_string(error->line ? line : "the kernel: ", error->text));
   }
   if (const auto* const end = record.as<EndRecord>(); end && end->failed > 0) kernel_saw_failure_ = true;

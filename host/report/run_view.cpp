@@ -65,7 +65,8 @@ void RunView::show(const StoredRecord& record) {
   } else if (const auto* const finding = record.as<FindingRecord>()) {
     if (!follows_finding) {
       end_table();
-      document_.add(render::Heading{"Findings" + with(" on core ", finding->core.number)}, Medium::Terminal);
+      document_.add(render::Heading{"Findings" + wrap_if_nonempty(" on core ", finding->core.number)},
+                    Medium::Terminal);
     }
     below_rows_ = describe(*finding);
   } else if (const auto* const machine = record.as<MachineRecord>()) {

@@ -61,13 +61,13 @@ std::string code_of(std::optional<Hex> code, std::optional<Rings> rings) {
 
 void Soundness::add(const StoredRecord& record) {
   const std::string run{record.run};
-  const auto on_core = [](const auto& typed) { return with(" on core ", typed.core.number); };
+  const auto on_core = [](const auto& typed) { return wrap_if_nonempty(" on core ", typed.core.number); };
   if (record.as<CountRecord>()) {
     add_count(record);
   } else if (const auto* const machine = record.as<MachineRecord>()) {
     is_import_ = machine->source == Source::Import;
   } else if (const auto* const pmu = record.as<PmuRecord>(); pmu && !pmu->reason.empty()) {
-    checks_.push_back({"core" + with(" ", pmu->core.number) + " cannot count"});
+    checks_.push_back({"core" + wrap_if_nonempty(" ", pmu->core.number) + " cannot count"});
   } else if (const auto* const proof = record.as<ProofRecord>()) {
     const std::string name = as_string("proof of ", proof->counter, on_core(*proof));
     checks_.push_back(record.is_beyond_model ? Check{name, Check::Outcome::Skipped, "the model has no clock"}
@@ -106,7 +106,7 @@ void Soundness::add_count(const StoredRecord& record) {
   if (!count.expected && !was_judged)
     return checks_.push_back({name, Check::Outcome::Skipped, "nothing is expected"});
   const bool is_off = summary.spread || summary.difference.value_or(0) != 0;
-  std::string reason = as_string(status, figures ? "" : with(": ", count.refusal()->reason));
+  std::string reason = as_string(status, figures ? "" : wrap_if_nonempty(": ", count.refusal()->reason));
   if (is_off && !summary.spread)
     reason += as_string(" by ", summary.difference > 0 ? "+" : "", Grouped{*summary.difference});
   checks_.push_back(

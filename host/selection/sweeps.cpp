@@ -109,7 +109,8 @@ std::vector<SweepPoint> ParameterLists::points(const std::set<std::string>& want
       for (const std::string& value : values) {
         SweepPoint& added = points.emplace_back(point);
         added.values[name] = value;
-        if (values.size() > 1) added.swept = as_string(with("", point.swept, ", "), name, '=', value);
+        if (values.size() > 1)
+          added.swept = as_string(wrap_if_nonempty("", point.swept, ", "), name, '=', value);
       }
     }
   }

@@ -28,7 +28,7 @@ Invocation Invocation::of(std::vector<std::string> words) {
 }
 
 std::string Invocation::text() const {
-  return joined({with("barecount ", version), date, command}, " \u00B7 ");
+  return joined({wrap_if_nonempty("barecount ", version), date, command}, " \u00B7 ");
 }
 
 }  // namespace barecount

@@ -27,11 +27,12 @@ inline std::string lower_case(std::string_view text) {
 }
 
 // The value between two texts, or nothing where it is empty or missing.
-inline std::string with(std::string_view before, std::string_view value, std::string_view after = "") {
+inline std::string wrap_if_nonempty(std::string_view before, std::string_view value,
+                                    std::string_view after = "") {
   return value.empty() ? "" : as_string(before, value, after);
 }
 template <class T>
-std::string with(std::string_view before, const std::optional<T>& value) {
+std::string wrap_if_nonempty(std::string_view before, const std::optional<T>& value) {
   return value ? as_string(before, *value) : "";
 }
 

@@ -20,10 +20,10 @@ Check judge(JoinedCell reference, JoinedCell cell, size_t needed, std::string_vi
     if (failed != side.end())
       return {"", Failed,
               as_string("failed", side.data() == cell.data() ? "" : " in the reference",
-                        with(": ", (*failed)->refusal()->reason))};
+                        wrap_if_nonempty(": ", (*failed)->refusal()->reason))};
   }
   const Check::Outcome if_missing = options.allow_missing ? Skipped : Failed;
-  if (cell.empty()) return {"", if_missing, "no partner" + with(": ", why_unpartnered)};
+  if (cell.empty()) return {"", if_missing, "no partner" + wrap_if_nonempty(": ", why_unpartnered)};
   if (cell.size() < needed && if_missing == Failed)
     return {"", Failed,
             as_string("no partner for ", needed - cell.size(), " of its ", needed, " cores or runs")};

@@ -19,7 +19,7 @@ std::string profile_of(const LoadedMachine& machine) {
   }
   const std::string brand{machine.cpu};
   return (names.count(brand) == 1 ? names.find(brand)->second : "NAME") +
-         with(",", joined(machine.options, ","));
+         wrap_if_nonempty(",", joined(machine.options, ","));
 }
 
 std::string words_for(const std::vector<Cause>& causes) {
@@ -64,7 +64,7 @@ std::string way_to_count_doses(const LoadedCount& count, const LoadedCount& base
   };
   const std::string remark =
       interrupts ? as_string(raw_name(interrupts->code), " counts interrupts on ", name_of(*uarch),
-                             with(", but ", interrupts->nature.caveat))
+                             wrap_if_nonempty(", but ", interrupts->nature.caveat))
       : uarch
           ? as_string(name_of(*uarch), " has no event for interrupts, but `barecount linux` gives a bound")
           : fmt::format(

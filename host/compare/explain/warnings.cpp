@@ -64,7 +64,8 @@ void add_warnings_of_side(const LoadedCount& count, const Difference& difference
                     " is not limited to user mode, so it is only a bound: at most ", Grouped{most},
                     " of those struck the program");
   }
-  warnings.add_if(count.is_estimate(), "estimate", "an estimate, not a count", with(": it ", count.caveat));
+  warnings.add_if(count.is_estimate(), "estimate", "an estimate, not a count",
+                  wrap_if_nonempty(": it ", count.caveat));
   const ProgramRecord& program = *count.program_record;
   warnings.add_if(is_open && program.dynamic == true && program.world == World::Linux, "dynamic",
                   "a dynamic program: the loader's work depends on the libraries and the environment, so "
@@ -91,7 +92,7 @@ Warnings warnings_between(const LoadedMachine& left, const LoadedMachine& right)
   warnings.add_if(cpus_differ, "different-cpus",
                   "different CPUs; an event or an effect on one need not be the same on the other");
   warnings.add_if(!cpus_differ && !left.is_model() && !right.is_model() &&
-                      differ(with("", left.microcode), with("", right.microcode)),
+                      differ(wrap_if_nonempty("", left.microcode), wrap_if_nonempty("", right.microcode)),
                   "different-microcode", "different microcode, which can change what an event counts");
   warnings.add_if(left.revision && right.revision && is_on_model(left.source) && is_on_model(right.source) &&
                       !std::ranges::equal(left.options, right.options),

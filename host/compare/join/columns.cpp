@@ -49,7 +49,8 @@ void label_columns(Joined& joined) {
                            : names_cpu              ? trim(machine.cpu)
                                                     : ""};
     const std::string source = name.empty() || sources.size() > 1 ? source_label(machine) : "";
-    column.label = barecount::joined({name + with(" ", core_word(column.core_type)), source}, ": ");
+    column.label =
+        barecount::joined({name + wrap_if_nonempty(" ", core_word(column.core_type)), source}, ": ");
     column.label = trim(column.label);
   }
   const auto file_of = [&](const SourceColumn& column) {
@@ -57,8 +58,9 @@ void label_columns(Joined& joined) {
         column.files, {}, [&](size_t file) { return joined.results.files[file]; })];
   };
   tell_apart(columns, [&](auto& column) { return " in " + Path{file_of(column)}.filename().string(); });
-  tell_apart(columns,
-             [&](auto& column) { return with(" in ", Path{file_of(column)}.parent_path().string()); });
+  tell_apart(columns, [&](auto& column) {
+    return wrap_if_nonempty(" in ", Path{file_of(column)}.parent_path().string());
+  });
   std::map<std::string, size_t> uses, numbers;
   for (const SourceColumn& column : columns) ++uses[column.label];
   for (SourceColumn& column : columns) {

@@ -80,7 +80,7 @@ std::vector<JoinedRow*> rows_for(const Expectation& expectation, std::string_vie
   std::erase_if(rows, [](const JoinedRow* row) { return !has_samples(row->counts); });
   if (rows.empty()) {
     throw InputError{as_string(meant.event_key, " were not counted, so --expected has no reading to explain",
-                               with(": ", meant.refusal() ? meant.refusal()->reason : ""))};
+                               wrap_if_nonempty(": ", meant.refusal() ? meant.refusal()->reason : ""))};
   }
   const auto other = other_than_first([](auto& row) {
     return std::pair{row.first().work, row.first().subject.region};

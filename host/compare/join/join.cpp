@@ -158,7 +158,7 @@ std::vector<JoinedCell> JoinedRow::cells() const {
 
 std::string subject_text(const LoadedCount& count, CoreType core_type) {
   Subject subject = count.subject;
-  subject.label += with(" -- ", shell_quoted(subject.arguments));
+  subject.label += wrap_if_nonempty(" -- ", shell_quoted(subject.arguments));
   subject.core_type = core_type;
   if (count.study) subject.swept.clear();
   return subject.text(Subject::Code::Whole);

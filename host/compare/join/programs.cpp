@@ -195,7 +195,7 @@ std::string invocation_of(const LoadedCount& count) {
 std::string invocation_in_command(const LoadedCount& import) {
   const std::string name = import.subject.label.substr(0, import.subject.label.find(' '));
   for (std::string_view rest = import.program_record->command; !rest.empty();) {
-    if (Path{take_until(rest, " ")}.filename() == name) return name + with(" ", rest);
+    if (Path{take_until(rest, " ")}.filename() == name) return name + wrap_if_nonempty(" ", rest);
   }
   return "";
 }

@@ -13,13 +13,13 @@ void write_comparison(const Joined& joined, render::Document& document) {
     could_count[count.run] |= count.figures() || count.has_failed();
   std::set<std::string> sentences;
   for (const LoadedRun& run : joined.results.runs) {
-    const std::string name = joined.results.files[run.file] + with(" (", run.machine->label, ")");
+    const std::string name = joined.results.files[run.file] + wrap_if_nonempty(" (", run.machine->label, ")");
     const bool is_idle = could_count.contains(&run)
                              ? !could_count[&run]
                              : !run.pmu_trouble.empty() && joined.options.expected.empty();
     if (is_idle || !run.pmu_trouble.empty())
       sentences.insert(as_string(name, " holds a run that ", is_idle ? "counted nothing" : "may lack counts",
-                                 with(": ", run.pmu_trouble)));
+                                 wrap_if_nonempty(": ", run.pmu_trouble)));
     if (!joined.options.has_gate() && !run.why_incomplete().empty())
       sentences.insert(as_string(name, ": ", run.why_incomplete()));
   }
@@ -33,13 +33,13 @@ std::string describe(const SourceColumn& column, const LoadedResults& results) {
   if (machine.is_expectation && !machine.effects_machine) return "your own count";
   std::set<std::string> files;
   for (const size_t file : column.files) files.insert(results.files[file]);
-  const std::string cpu =
-      joined({std::string{column.label.starts_with(machine.cpu) ? "" : machine.cpu},
-              with("stepping ", machine.stepping), with("microcode ", machine.microcode),
-              machine.is_model() ? joined(machine.options, ",") : with("under ", machine.hypervisor)},
-             ", ");
+  const std::string cpu = joined(
+      {std::string{column.label.starts_with(machine.cpu) ? "" : machine.cpu},
+       wrap_if_nonempty("stepping ", machine.stepping), wrap_if_nonempty("microcode ", machine.microcode),
+       machine.is_model() ? joined(machine.options, ",") : wrap_if_nonempty("under ", machine.hypervisor)},
+      ", ");
   return (machine.is_expectation ? "your own count, with the effects in " : "") + shortened(files, 4) +
-         with(": ", cpu);
+         wrap_if_nonempty(": ", cpu);
 }
 
 std::string shortened(const std::set<std::string>& items, ptrdiff_t most) {

@@ -45,8 +45,8 @@ std::string guess_text(const Difference& difference) {
   std::string text = "consistent with " + listed(parts, "and") +
                      (difference.median().unexplained < 0 ? " in the baseline" : "");
   if (const DoseSeries* const bound = difference.bound)
-    text +=
-        "; at most " + grouped(bound->samples[difference.median().sample.index]) + with(" by ", bound->how);
+    text += "; at most " + grouped(bound->samples[difference.median().sample.index]) +
+            wrap_if_nonempty(" by ", bound->how);
   return text;
 }
 
@@ -128,10 +128,10 @@ void write_difference(const View& view, const Difference& difference, size_t anc
                           difference.row->first().event.label, compared, baseline, samples_text(difference)),
       .is_subsection = true,
       .anchor = anchor});
-  add(render::Sentence{
-      .phrase = with_footnotes(
-          describe(difference, difference.median()) + with(" (", guess_text(difference), ")"), warnings),
-      .wraps = wraps});
+  add(render::Sentence{.phrase = with_footnotes(describe(difference, difference.median()) +
+                                                    wrap_if_nonempty(" (", guess_text(difference), ")"),
+                                                warnings),
+                       .wraps = wraps});
   for (const Split* split : outliers_of(difference))
     add(render::Sentence{.phrase = fmt::format("a sample of {}: {}", grouped(split->sample.value),
                                                describe(difference, *split)),
@@ -151,9 +151,10 @@ void write_spread(const View& view, const Difference& spread) {
       .text = fmt::format("{}, {}: from {} to {}", subject_text(*spread.row), spread.count().event.label,
                           grouped(spread.reference().value), grouped(split.sample.value)),
       .is_subsection = true});
-  const std::string text = spread.guess && split.total == split.unexplained
-                               ? " is " + guess_text(spread)
-                               : ": " + shares_text(spread, split) + with(" (", guess_text(spread), ")");
+  const std::string text =
+      spread.guess && split.total == split.unexplained
+          ? " is " + guess_text(spread)
+          : ": " + shares_text(spread, split) + wrap_if_nonempty(" (", guess_text(spread), ")");
   view.document.add(
       render::Sentence{with_footnotes("The spread of " + grouped(split.total) + text, warnings_in(spread))});
 }

@@ -150,8 +150,8 @@ class FewSources {
       const auto column = std::ranges::find(joined_.columns, effect.run->machine, &SourceColumn::machine);
       const std::string_view source =
           column != joined_.columns.end() ? column->label : effect.run->machine->source_name;
-      document_.add(
-          dose_figure(effect, effect.cause_name, as_string(source, with(", ", core_word(effect.core.type)))));
+      document_.add(dose_figure(effect, effect.cause_name,
+                                as_string(source, wrap_if_nonempty(", ", core_word(effect.core.type)))));
     }
   }
 
@@ -182,7 +182,7 @@ class FewSources {
       add(fmt::format("{}{}, {}: {}{}", column.label,
                       column.files.size() > 1 ? " in " + joined_.results.files[row.first().run->file] : "",
                       subject_text(row.first(), row.first().core.type), joined(events, ", "),
-                      with(" (", reasons.at(&row), ")")));
+                      wrap_if_nonempty(" (", reasons.at(&row), ")")));
     }
     if (study_rows != 0) add(counted(study_rows, "count") + " that studies took to measure effects");
   }

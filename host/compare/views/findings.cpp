@@ -93,7 +93,7 @@ render::Table findings_of(const Joined& joined) {
     for (auto entry = first; entry != last; ++entry) {
       const SourceColumn* const column = entry->second;
       if (column->core_type != CoreType::Uniform && column->core_type != type) continue;
-      use(by_name[column->label + (column->core_type == type ? "" : with(" ", core_word(type)))]);
+      use(by_name[column->label + (column->core_type == type ? "" : wrap_if_nonempty(" ", core_word(type)))]);
       studied.insert(column);
     }
   };

@@ -35,13 +35,14 @@ void tell_builds_apart(std::vector<SharedCount>& counts) {
     std::map<std::string, std::set<std::string>> marks;
     for (const SharedCount& count : counts) marks[count.subject].insert(mark_of(count.row->first()));
     for (SharedCount& count : counts) {
-      if (marks[count.subject].size() > 1) count.subject += with(" (", mark_of(count.row->first()), ")");
+      if (marks[count.subject].size() > 1)
+        count.subject += wrap_if_nonempty(" (", mark_of(count.row->first()), ")");
     }
   };
   add_where_it_differs(
       [](const LoadedCount& count) { return count.benchmark.width == Width::Bits32 ? "32-bit" : ""; });
   add_where_it_differs(
-      [](const LoadedCount& count) { return with("hash ", count.benchmark.hash.substr(0, 8)); });
+      [](const LoadedCount& count) { return wrap_if_nonempty("hash ", count.benchmark.hash.substr(0, 8)); });
 }
 
 class MachineComparer {
@@ -199,7 +200,7 @@ class MachineComparer {
     render::Phrase phrase;
     for (const LoadedCount* count : counts) {
       phrase.text += (phrase.text.empty() ? "" : ", ") + name_of(*count);
-      if (!may_fold) phrase.add_footnote(with("this event ", count->caveat));
+      if (!may_fold) phrase.add_footnote(wrap_if_nonempty("this event ", count->caveat));
     }
     if (may_fold && counts.size() > kMostListed)
       phrase.unfolded = std::exchange(phrase.text, counted(std::ssize(counts), "other machine"));

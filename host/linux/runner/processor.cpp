@@ -112,7 +112,7 @@ Status Processor::find_linux_pmu() {
   const std::optional<LinuxDriver> found = find_driver(kEventSources, number);
   if (!found) return no_pmu(cpu);
   linux_driver = *found;
-  driver_ = as_string("Linux's ", with("", found->name, " "), "driver");
+  driver_ = as_string("Linux's ", wrap_if_nonempty("", found->name, " "), "driver");
   if (!pmu && cpu.uarch == Uarch::NetBurst) {
     return fail(
         "Linux's NetBurst driver numbers events in a way of its own: count with `perf stat`, and "

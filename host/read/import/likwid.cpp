@@ -120,7 +120,7 @@ class LikwidParser {
     while (!options.empty()) {
       const std::string_view option = take_until(options, ":");
       if (option.starts_with("KERNEL")) reading.rings = Rings::Both;
-      reading.event += with(":", option.starts_with("KERNEL") ? "" : option);
+      reading.event += wrap_if_nonempty(":", option.starts_with("KERNEL") ? "" : option);
     }
     if (reading.rings == Rings::Both) reading.event += ":uk";
     // An uncore event has a row for each box, as in MBOX0C0 and MBOX1C0, and those add up.
