@@ -1,6 +1,6 @@
 # make check, make test and make coverage. docs/internals/testing.md describes them.
 
-.PHONY: check test tests coverage test-release test-distros
+.PHONY: check test tests slow-tests coverage test-release test-distros
 
 # Each folder of tests/ with a NAME_test.cpp is one executable: build/tests/FOLDER.
 TEST_FOLDERS := $(sort $(patsubst tests/%/,%,$(dir $(wildcard tests/*/*_test.cpp))))
@@ -51,9 +51,12 @@ $(TESTS): $(BUILD)/tests/%: $(CHECKED)/tests/%.o $(CHECKED)/libbarecount.a | $(L
 
 tests: $(TESTS) $(CHECKED)/barecount
 check: all tests
-	@tests/run --without-emulators $(TESTS)
+	@tests/run --check $(TESTS)
 test: all tests
 	@tests/run $(TESTS)
+slow-tests: test
+	{ grep '^#' tests/slow-tests.txt && awk '$$1 >= 0.5 || $$2 == "test"' $(BUILD)/tests/times.txt; } > $(BUILD)/tests/slow.txt
+	mv $(BUILD)/tests/slow.txt tests/slow-tests.txt
 test-release: all deb
 	@tests/install/release $(BUILD) $(DEB)
 

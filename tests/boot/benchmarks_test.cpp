@@ -139,7 +139,6 @@ TEST(Valgrind, AgreesOnTheInstructions) {
 }
 
 TEST(Valgrind, AgreesOnTenBillion) {
-  if (std::getenv("BARECOUNT_CHECK")) GTEST_SKIP() << "slow: make test runs it";
   expect_valgrind_agrees(built_file("programs/ten_billion"));
 }
 
