@@ -22,8 +22,9 @@ $(CHECKED)/%.pch: %.h | test-packages
 $(CHECKED)/tests/%.o: $(UNITS)/tests/%.cpp $(CHECKED)/tests/support/test_headers.pch | $(GENERATED)
 	$(begin)
 	$(CHECKED_CXX) -include-pch $(CHECKED)/tests/support/test_headers.pch -MMD -MP -c -o $@ $<
-# Unoptimized, these would take a third of make check. A precompiled header fits only one -O level.
-OPTIMIZED := $(filter-out kernel/core/study,$(call folders,kernel/core)) tests/support
+# Unoptimized, these would take a third of make check, and the model a fifth of each boot. A precompiled header fits
+# only one -O level.
+OPTIMIZED := $(filter-out kernel/core/study,$(call folders,kernel/core)) host/model host/events tests/support
 $(call objects,checked,$(OPTIMIZED)): $(CHECKED)/%.o: $(UNITS)/%.cpp | test-packages $(GENERATED)
 	$(begin)
 	$(CHECKED_CXX) -O1 -MMD -MP -c -o $@ $<

@@ -213,7 +213,9 @@ uint64_t ResultSize::slot_bytes(uint64_t room, std::vector<std::string>& notes) 
   unsigned cores = cores_.value_or(kManyCores);
   size_t regions = kMaxRegions;
   while (cores > cores_.value_or(kFewCores) && needed_bytes(cores, 1) > most) cores /= 2;
-  while (needed_bytes(cores, regions) > most) --regions;
+  // The kernel holds a slot in memory twice, so an unknown machine gets many cores or many regions, not both.
+  const double likely = std::max(needed_bytes(cores, 1), needed_bytes(cores_.value_or(kFewCores), regions));
+  while (needed_bytes(cores, regions) > std::min(most, likely)) --regions;
   if (!cores_ && uses_all_cores())
     notes.push_back(fmt::format("a slot has room for the results of {} cores", cores));
   if (regions < kMaxRegions) {

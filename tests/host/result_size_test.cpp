@@ -117,6 +117,9 @@ TEST_F(SlotSize, SaysWhatItHoldsWhereTheMachineOrTheProgramDecides) {
   EXPECT_EQ(notes, Words{});
   EXPECT_LE(marked.slot_bytes(4 << 20, notes), 4U << 20);
   EXPECT_TRUE(has(notes.at(0), "regions in each run"));
+
+  // A PC with 128 MiB must hold it twice, beside the programs.
+  EXPECT_LE(size_of(plan("core all\nrun regions\nrun regions\n")).slot_bytes(256 << 20, notes), 32U << 20);
 }
 
 TEST_F(SlotSize, ImageRefusesWhatNoSlotHoldsAndSaysWhereItHasNoSlots) {

@@ -199,10 +199,7 @@ TEST_F(Following, CountMyProgramAgainstLinux) {
   follow(kProgramGuide);
 }
 
-TEST_F(Following, TheReadme) {
-  SKIP_UNLESS_FULL();
-  follow(kReadme);
-}
+TEST_F(Following, TheReadme) { follow(kReadme); }
 
 TEST_F(Following, TheUsualEvents) {
   SKIP_UNLESS_FULL();

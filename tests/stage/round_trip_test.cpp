@@ -175,7 +175,10 @@ TEST_F(RoundTrip, KnowsItsPartitionFromAnotherAndFromAnArray) {
 // Debian 11's GRUB is grub,4, which the shim of every later Debian revokes.
 class RoundTripWithAnOlderShim : public RoundTrip {
  protected:
-  void SetUp() override { start(enrolled); }
+  void SetUp() override {
+    if (!can_get_packages_of("bullseye")) GTEST_SKIP() << "apt's mirror no longer has Debian 11";
+    start(enrolled);
+  }
 
   std::string sbat_level() const {
     return server->output_of("tail -c +5 /sys/firmware/efi/efivars/SbatLevelRT-*");

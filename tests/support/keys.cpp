@@ -79,6 +79,14 @@ Path unpacked_packages(const Words& names, const std::string& release) {
   return kept;
 }
 
+bool can_get_packages_of(const std::string& release) {
+  if (exists(Path{BUILD_FOLDER} / "packages" / release)) return true;
+  const TemporaryFolder apt_state;
+  Words update = apt_options_for(release, apt_state.path());
+  update.insert(update.begin(), {"apt-get", "update"});
+  return run_to_end({update}, kTimeLimit).status == 0;
+}
+
 Path debians_shim() {
   return unpacked_packages({"shim-signed", "shim-helpers-amd64-signed"}) / "usr/lib/shim";
 }

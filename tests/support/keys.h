@@ -24,6 +24,8 @@ KeyPair snakeoil_key(const TemporaryFolder& folder);
 // installed: installing shim would rewrite this machine's own boot loader.
 // `release` is another than this machine's, such as "bullseye".
 Path unpacked_packages(const Words& names, const std::string& release = "");
+// Debian takes a release off its mirrors some time after its support has ended.
+bool can_get_packages_of(const std::string& release);
 
 // The folder of today's shim and its key manager.
 Path debians_shim();

@@ -166,9 +166,11 @@ Status ImageSource::take(const Workload& workload, Sample& sample) {
 
 // A fast region reads one counter, so a program that has them runs once for each.
 Status ImageSource::take_other_fast_readings(Workload workload, Sample& sample) {
-  if (workload.conditions.interrupts || workload.conditions.faults)
+  if (workload.conditions.interrupts > 0U || workload.conditions.faults > 0U) {
     return fail(
-        "fast regions take each event from another run, with another dose: count one event at a time");
+        "fast regions take each counter from another run, with another dose: count one event at a time, or "
+        "use named regions");
+  }
   workload.transcript = nullptr;
   const auto first = sample.regions;
   std::array<std::array<int64_t, kMaxCountersInPass>, kMaxRegions> readings;
