@@ -355,6 +355,7 @@ int dispatch(std::vector<std::string> words) {
   for (const auto& command : kSubcommands) {
     const CLI::App& parsed = *app.get_subcommand(command.name);
     if (!parsed) continue;
+    render::withdraw_old_tap(line.report.document);
     if (!line.selection.arguments.empty() &&
         (line.image || line.staged || parsed.get_option_no_throw("selection") == nullptr))
       throw InputError{"the arguments after -- need a program to run or to put in an image"};

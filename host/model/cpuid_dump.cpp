@@ -82,9 +82,9 @@ std::vector<Cpuid> parse(const std::vector<Word>& words, const std::string& name
       cores.emplace_back();
       repeats.clear();
     }
-    if (!subleaf) subleaf = repeats[*leaf]++;
-    if (!cores.back().was_set(*leaf, *subleaf))
-      cores.back().at(*leaf, *subleaf) = {values[0], values[1], values[2], values[3]};
+    const uint32_t index = subleaf ? *subleaf : repeats[*leaf]++;
+    if (!cores.back().was_set(*leaf, index))
+      cores.back().at(*leaf, index) = {values[0], values[1], values[2], values[3]};
     at = next - 1;
   }
   return cores;

@@ -62,10 +62,11 @@ void QrPages::take_runs(RecordSink& sink, bool is_end) {
   };
   for (const auto& entry : runs_) {
     if (!is_ready(entry)) continue;
-    const auto& [run, pages] = entry;
+    const auto& run = entry.first;  // Clang 14 cannot capture a structured binding.
+    const auto& pages = entry.second;
     LogReader reader{sink, LogReader::Takes::Frames, "the QR codes, "};
     uint64_t next = 1;
-    const auto skip_to = [&, &run = run, count = pages.count](uint64_t number) {
+    const auto skip_to = [&, count = pages.count](uint64_t number) {
       if (number <= next) return;
       const std::string which = number == next + 1
                                     ? fmt::format("code {} of {} is", next, count)

@@ -44,7 +44,7 @@ std::string Checks::last_line() const {
 
 std::string Checks::tap() const {
   const bool is_unchecked = !pass() && count(Check::Outcome::Failed) == 0;
-  std::string text = fmt::format("TAP version 13\n1..{}\n", list.size() + is_unchecked);
+  std::string text = fmt::format("{}1..{}\n", kTapVersion, list.size() + is_unchecked);
   size_t number = 0;
   for (const Check& check : list) {
     text += check.outcome == Check::Outcome::Skipped

@@ -7,6 +7,8 @@
 
 namespace barecount {
 
+inline constexpr std::string_view kTapVersion = "TAP version 13\n";
+
 struct Check {
   enum class Outcome : uint8_t { Failed, Passed, Skipped };
 

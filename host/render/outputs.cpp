@@ -1,6 +1,16 @@
 #include "host/render/outputs.h"
 
+#include "host/system/files.h"
+
 namespace barecount::render {
+
+void withdraw_old_tap(const OutputOptions& options) {
+  if (!options.tap || *options.tap == "-" || !is_regular_file(*options.tap)) return;
+  if (!read_some(open_input(*options.tap), "--tap").starts_with(kTapVersion)) return;
+  OutputFile tap{*options.tap};
+  tap.write(std::string{kTapVersion} + "Bail out! barecount stopped before it had made its checks\n");
+  tap.commit();
+}
 
 Outputs::Outputs(std::string title, const OutputOptions& options, bool is_output_taken)
     : invocation_(options.invocation),

@@ -11,6 +11,9 @@ struct OutputOptions {
   Invocation invocation = {};
 };
 
+// Makes an earlier run's TAP file fail, so that it cannot pass for a command that is refused or killed.
+void withdraw_old_tap(const OutputOptions& options);
+
 class Outputs {
  public:
   // Opens the files at once, so that a bad path is refused before the work. The text goes to standard output

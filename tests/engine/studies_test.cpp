@@ -148,9 +148,9 @@ TEST(Verdicts, DoNotDependOnHowACodeIsSpelled) {
   ScriptedMachine machine = for_determinism();
   for (const auto& [name, gate] :
        {std::pair{"int80_calls", Width::Bits32}, {"syscall_calls", Width::Bits64}}) {
-    machine.programs[name] = {[gate = gate](Execution& run) {
+    machine.programs[name] = {[own_gate = gate](Execution& run) {
                                 run.work({{"taken-branches", 2 * run.parameter}});
-                                for (int64_t call = 0; call < run.parameter; ++call) run.call(gate);
+                                for (int64_t call = 0; call < run.parameter; ++call) run.call(own_gate);
                               },
                               {{"taken-branches", 0}},
                               {{"taken-branches", 2}},

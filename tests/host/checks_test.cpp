@@ -54,6 +54,16 @@ TEST(Tap, DoesNotPassWhenNothingWasChecked) {
   EXPECT_TRUE(has(prove(some.tap()).output, "Result: PASS"));
 }
 
+TEST(Tap, AnEarlierPassDoesNotOutliveARefusedCommand) {
+  const TemporaryFolder folder;
+  EXPECT_EQ(read_log(log_of({kMachine, kExactCount, kEnd}), {"--tap", folder / "pmu.tap"}).status, 0);
+  write_file(folder / "notes.txt", "mine");
+  for (const char* name : {"pmu.tap", "notes.txt"})
+    EXPECT_EQ(barecount({"read", folder / "missing.jsonl", "--tap", folder / name}).status, 2);
+  EXPECT_TRUE(has(prove(read_text(folder / "pmu.tap")).output, "Bailout called"));
+  EXPECT_EQ(read_text(folder / "notes.txt"), "mine");
+}
+
 TEST(Page, StartsWithItsOriginAndVerdict) {
   const std::string page = read_log(whole_log(), {"--check", "--html", "-"}).output;
   const std::string version{trim(barecount({"--version"}).output)};

@@ -9,7 +9,7 @@ namespace barecount {
 inline constexpr uint64_t kTicksBetweenProgress = 1'000'000'000;
 
 struct ProgressPoint {
-  std::string_view benchmark;
+  std::string_view benchmark = {};
   unsigned core = 0;
   unsigned line = 0;  // In the plan.
   ConditionsText conditions = {};

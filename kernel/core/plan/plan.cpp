@@ -81,9 +81,11 @@ std::optional<Step> PlanReader::next() {
          std::exchange(has_unused_environment_, !equal_ignoring_case(line, "none"))))
       return Step{line_, fail("this '", keyword,
                               "' line would replace the last, which nothing has used: join the two")};
-    const std::optional<Status> for_boot = boot_settings_.apply(keyword, line);
-    if (const Status set = for_boot ? *for_boot : settings_.apply(keyword, line); !set.ok())
+    if (const std::optional<Status> for_boot = boot_settings_.apply(keyword, line)) {
+      if (!for_boot->ok()) return Step{line_, for_boot->failure()};
+    } else if (const Status set = settings_.apply(keyword, line); !set.ok()) {
       return Step{line_, set.failure()};
+    }
   }
   return std::nullopt;
 }
