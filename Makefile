@@ -74,7 +74,7 @@ PACKAGES := g++ nasm grub-common grub-pc-bin grub-efi-amd64-bin grub-efi-ia32-bi
 OPTIONAL_PACKAGES := ovmf ovmf-ia32 cpio xorriso sbsigntool
 TEST_PACKAGES := libgtest-dev libgmock-dev librapidcheck-dev valgrind dosfstools chromium libqrencode-dev \
                  musl-tools bochs bochs-term bochsbios vgabios clang lld libclang-rt-dev llvm clang-tidy man-db \
-                 ipxe-qemu openssl fdisk e2fsprogs openssh-client ansible-core $(filter-out ovmf-ia32,$(OPTIONAL_PACKAGES))
+                 perl ipxe-qemu openssl fdisk e2fsprogs openssh-client ansible-core $(filter-out ovmf-ia32,$(OPTIONAL_PACKAGES))
 LINT_PACKAGES := clang-format shellcheck ansible-lint
 
 ifeq ($(filter yes no,$(INSTALL_PACKAGES)),)
