@@ -213,8 +213,9 @@ TEST(CutShort, AStudyIsNotDecided) {
            study + "\"}";
   };
   for (const std::string& last :
-       {std::string{R"({"type":"screening","core":0,"benchmark":"varied"})"}, count_of("faults"),
-        count_of("rings"), count_of("instructions"), count_of("overflow"), count_of("cache")}) {
+       {std::string{R"({"type":"screening","core":0,"benchmark":"varied"})"},
+        std::string{R"({"type":"progress","benchmark":"varied"})"}, count_of("faults"), count_of("rings"),
+        count_of("instructions"), count_of("overflow"), count_of("cache")}) {
     for (const Words& ending : {Words{}, Words{R"({"type":"error","text":"the~kernel~stopped"})", kEnd}}) {
       Words records{kMachine, R"({"type":"pmu","core":0})", last};
       records.insert(records.end(), ending.begin(), ending.end());
