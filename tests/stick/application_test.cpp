@@ -24,7 +24,7 @@ TEST(Application, CountsOnTwoCoresAndSavesWhereDataCannotBeExecuted) {
   EXPECT_EQ(results.status, 0) << results.errors;
   ASSERT_EQ(results.all("count").size(), 2U);
   for (const Record& count : results.all("count")) expect_samples(count, 2 * 1'000'000 + 4);
-  EXPECT_EQ(json_of(stick.read()), json_of(results));
+  EXPECT_EQ(records_of(stick.read()), records_of(results));
 }
 
 // This is how every UEFI boot of the first release went. Error code 0x11 is a fetch from a present page.

@@ -116,9 +116,9 @@ TEST_P(Matrix, Boots) {
   for (const Record& count : shown.all("count")) EXPECT_EQ(count.text("samples"), "[]");
 
   if (hardware.has_serial) {
-    EXPECT_EQ(json_of(pc.serial_results()), json_of(shown));
+    EXPECT_EQ(records_of(pc.serial_results()), records_of(shown));
   }
-  EXPECT_EQ(json_of(stick.read()), hardware.firmware == Uefi32 ? Words{} : json_of(shown));
+  EXPECT_EQ(records_of(stick.read()), hardware.firmware == Uefi32 ? Words{} : records_of(shown));
   EXPECT_TRUE(stick.is_clean());
   EXPECT_TRUE(read_text(decoy) == blank);
 }

@@ -39,7 +39,7 @@ class Media : public ::testing::Test {
     EXPECT_EQ(results.only("reference").number("instructions"), 1'419);
     EXPECT_TRUE(has(pc.serial(), "Not saved: a boot from a CD or from the network"));
     if (photographs) {
-      EXPECT_EQ(json_of(read_files(pc.photograph_codes())), json_of(results));
+      EXPECT_EQ(records_of(read_files(pc.photograph_codes())), records_of(results));
     }
   }
 

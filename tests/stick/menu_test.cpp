@@ -24,7 +24,7 @@ void expect_notepad_plan_to_run(const std::string& firmware) {
   const Results results = run_on("skylake", {"--image", stick.path(), "--firmware", firmware});
   expect_samples(results.count("it's m\u00EFne.elf", "instructions"), 2 + 3);
   EXPECT_EQ(results.only("error").number("line"), 2);
-  EXPECT_EQ(json_of(stick.read()), json_of(results));
+  EXPECT_EQ(records_of(stick.read()), records_of(results));
 }
 
 TEST(Menu, RunsAUsersProgramFromANotepadPlanAndNamesTheMistake) { expect_notepad_plan_to_run("bios"); }

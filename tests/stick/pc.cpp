@@ -199,9 +199,15 @@ std::vector<Path> Pc::photograph_codes() {
   return in_order;
 }
 
-Words json_of(const Results& results) {
+Words records_of(const Results& results) {
   Words lines;
-  for (const Record& record : results.records) lines.push_back(record.json());
+  for (const Record& record : results.records) {
+    std::string& line = lines.emplace_back();
+    for (const std::string& field : record.fields()) {
+      const bool is_the_hosts = record.type() == "machine" && (field == "date" || field == "command");
+      if (!is_the_hosts) line += field + '=' + record.text(field) + ' ';
+    }
+  }
   return lines;
 }
 

@@ -86,7 +86,8 @@ class Pc {
   unsigned dumps_ = 0;
 };
 
-Words json_of(const Results& results);
+// Each record as text, less the date and the command, which only the host knows.
+Words records_of(const Results& results);
 Results read_files(const std::vector<Path>& files);
 
 }  // namespace barecount::testing

@@ -77,7 +77,7 @@ TEST(Quirks, TheConsolesDisplayIsUsedEvenWithNoLinearBuffer) {
       stick,
       {.firmware = FirmwareKind::Uefi, .more = {"-device", "virtio-gpu-pci,id=second"}, .display = "second"}};
   pc.wait_for_record("save");
-  EXPECT_EQ(json_of(read_files(pc.photograph_codes())), json_of(pc.serial_results()));
+  EXPECT_EQ(records_of(read_files(pc.photograph_codes())), records_of(pc.serial_results()));
 }
 
 TEST(Quirks, SecureBootThatAllowsAnyFileGetsARemedyThatWorks) {

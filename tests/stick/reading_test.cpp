@@ -50,11 +50,11 @@ TEST(Reading, PhotosOfA32BitUefiBootGiveTheRecordsOfItsSerialLog) {
   const StickImage stick{"pace 1\nrun loop\nrun fib\nrun rep\nrun x87\n"};
   Pc pc{stick, {.firmware = FirmwareKind::Uefi32}};
   pc.wait_for_record("save");
-  const Words logged = json_of(pc.serial_results());
+  const Words logged = records_of(pc.serial_results());
   std::vector<Path> screenshots = pc.photograph_codes();
   pc.cut_power();
   ASSERT_GE(screenshots.size(), 3U);
-  EXPECT_EQ(json_of(read_files(screenshots)), logged);
+  EXPECT_EQ(records_of(read_files(screenshots)), logged);
 
   const Path album = stick.folder / "album";
   create_directory(album);
@@ -66,15 +66,15 @@ TEST(Reading, PhotosOfA32BitUefiBootGiveTheRecordsOfItsSerialLog) {
                  album / ("IMG_" + std::to_string(99 - page) + ".JPG"));
     }
     const Results photographed = read_files({album, album / "IMG_99.JPG"});
-    EXPECT_EQ(json_of(photographed), logged) << photographed.errors;
+    EXPECT_EQ(records_of(photographed), logged) << photographed.errors;
   }
 
   screenshots.erase(screenshots.begin() + 1);
   const Results partial = read_files(screenshots);
   EXPECT_EQ(partial.status, 1);
   EXPECT_TRUE(has(partial.errors, "QR code 2 of"));
-  EXPECT_EQ(json_of(partial).front(), logged.front());
-  EXPECT_EQ(json_of(partial).back(), logged.back());
+  EXPECT_EQ(records_of(partial).front(), logged.front());
+  EXPECT_EQ(records_of(partial).back(), logged.back());
 }
 
 TEST(Reading, NamesWhatIsWrongWithASource) {

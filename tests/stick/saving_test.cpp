@@ -38,7 +38,7 @@ TEST(Saving, SeveralPcsFillSeveralSlotsWithExactCounts) {
     EXPECT_TRUE(has(live.errors, "saved in the image"));
     EXPECT_EQ(live.only("machine").text("firmware"), firmware);
     expect_samples(live.count("loop", "instructions"), kLoopInstructions);
-    for (const std::string& line : json_of(live)) expected.push_back(line);
+    for (const std::string& line : records_of(live)) expected.push_back(line);
   }
   EXPECT_TRUE(stick.is_clean());
 
@@ -49,7 +49,7 @@ TEST(Saving, SeveralPcsFillSeveralSlotsWithExactCounts) {
   for (const char* source : {"stick.img", "partition", "mounted", "mounted/results"}) {
     const Results results = results_of("read", {stick.folder / source, "--check"});
     EXPECT_EQ(results.status, 0) << source << results.errors;
-    EXPECT_EQ(json_of(results), expected) << source;
+    EXPECT_EQ(records_of(results), expected) << source;
   }
   EXPECT_TRUE(
       is_refusal(barecount({"read", "mounted", "-o", "mounted/results/slot02.txt"}, stick.folder.path()),
@@ -128,7 +128,7 @@ TEST(Saving, DeterminismWritesLittleToAUefiStick) {
   const Results results = run_image(stick, "skylake",
                                     {"--firmware", "uefi", "--qemu-arg=-trace",
                                      "--qemu-arg=virtio_blk_handle_write,file=" + trace.string()});
-  EXPECT_EQ(json_of(stick.read()), json_of(results));
+  EXPECT_EQ(records_of(stick.read()), records_of(results));
   std::istringstream words{read_text(trace)};
   double sectors = 0;
   for (std::string word; words >> word;) {
@@ -144,7 +144,7 @@ void expect_codes_from_a_protected_stick(FirmwareKind firmware) {
   Pc pc{stick, {.firmware = firmware, .drive_options = ",readonly=on"}};
   pc.wait_for_record("save");
   EXPECT_TRUE(has(pc.serial(), "Not saved") && has(pc.serial(), "write-protected")) << pc.serial();
-  EXPECT_EQ(json_of(read_files(pc.photograph_codes())), json_of(pc.serial_results()));
+  EXPECT_EQ(records_of(read_files(pc.photograph_codes())), records_of(pc.serial_results()));
 }
 
 TEST(Saving, AProtectedStickGivesAMessageAndCodes) {
@@ -171,7 +171,7 @@ TEST(Saving, GoesOnAfterTheStickIsPluggedInAgain) {
   pc.wait_for_record("save");
   pc.cut_power();
   EXPECT_TRUE(has(pc.serial(), "Saved in results/slot01.txt"));
-  EXPECT_EQ(json_of(stick.read()), json_of(pc.serial_results()));
+  EXPECT_EQ(records_of(stick.read()), records_of(pc.serial_results()));
   EXPECT_TRUE(stick.is_clean());
 }
 
