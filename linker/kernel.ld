@@ -23,4 +23,4 @@ SECTIONS {
 }
 
 ASSERT(SIZEOF(.init_array) == 0, "nothing runs dynamic initialisers in the kernel")
-ASSERT(kernel_end - kernel_begin <= 0x200000, "the entry code maps 2 MiB of kernel")
+ASSERT(kernel_end - kernel_begin <= 0x400000, "the entry code maps 4 MiB of kernel")

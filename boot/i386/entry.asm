@@ -23,8 +23,7 @@ entry:                                  ; EAX: the magic number. EBX: the boot i
 .has_pae:
         FILL    low_directory, 512, LARGE_PAGE, 0x200000
         FILL    kernel_directory + 64 * 8, 448, LARGE_PAGE, 0x200000
-        FILL    kernel_pages, 512, ebp + SMALL_PAGE, 0x1000
-        LINK    kernel_directory, kernel_pages
+        MAP_KERNEL
         LINK    top_entries, low_directory, PRESENT
         LINK    top_entries + 3 * 8, kernel_directory, PRESENT
         mov     esp, boot_stack_top
@@ -88,7 +87,5 @@ section .bss align=4096
 top_entries:      resq 512
 low_directory:    resq 512
 kernel_directory: resq 512
-kernel_pages:     resq 512
-                  resb STACK_BYTES
-boot_stack_top:   resb STACK_BYTES
-core_stack_top:
+kernel_pages:     resq 2 * 512
+        STACKS

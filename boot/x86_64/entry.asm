@@ -12,8 +12,7 @@ global entry, entry_from_uefi, core_entry, boot_gdt, kernel_directory, memory_wi
 %macro BUILD_TABLES 0
         FILL    low_directories, 4 * 512, LARGE_PAGE, 0x200000
         FILL    memory_window_table, 4, LOADED(low_directories) + TABLE, 0x1000
-        FILL    kernel_pages, 512, ebp + SMALL_PAGE, 0x1000
-        LINK    kernel_directory, kernel_pages
+        MAP_KERNEL
         LINK    kernel_pointers + 510 * 8, kernel_directory
         LINK    level4, memory_window_table
         LINK    level4 + 256 * 8, memory_window_table
@@ -105,7 +104,5 @@ memory_window_table: resq 512
 low_directories:     resq 4 * 512
 kernel_pointers:     resq 512
 kernel_directory:    resq 512
-kernel_pages:        resq 512
-                     resb STACK_BYTES
-boot_stack_top:      resb STACK_BYTES
-core_stack_top:
+kernel_pages:        resq 2 * 512
+        STACKS

@@ -11,8 +11,8 @@
 namespace barecount {
 namespace {
 
-// Physical addresses. The kernel has at most 2 MiB, and goes where it was linked.
-constexpr uint64_t kLoader = kMiB, kInfo = kLoader + kPageBytes, kKernel = 2 * kMiB, kFiles = 4 * kMiB;
+// Physical addresses. The kernel has at most 4 MiB, and goes where it was linked.
+constexpr uint64_t kLoader = kMiB, kInfo = kLoader + kPageBytes, kKernel = 2 * kMiB, kFiles = 6 * kMiB;
 // The firmware keeps tables at the top of memory, and QEMU would copy a large bundle over them.
 constexpr uint64_t kFirmwareBytes = 16 * kMiB;
 

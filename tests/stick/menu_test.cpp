@@ -1,4 +1,6 @@
 // The menu's entries, and the files that a user edits.
+#include <fmt/core.h>
+
 #include "host/selection/catalog.h"
 #include "kernel/core/plan/plan.h"
 #include "tests/stick/pc.h"
@@ -34,6 +36,21 @@ TEST(Menu, TheApplicationReadsThoseFilesAsGrubDoes) {
   expect_notepad_plan_to_run("uefi");
 }
 
+// Each stack has 512 KiB, and no frame has 100,000 bytes.
+void expect_guards_below_the_stacks(Pc& pc) {
+  const std::string symbols = run_to_end({{"x86_64-linux-gnu-nm", "-P", built_file("kernel64.elf")}}).output;
+  for (const std::string name : {"boot_stack_top b ", "core_stack_top b "}) {
+    const uint64_t bottom =
+        std::stoull(symbols.substr(symbols.find(name) + name.size(), 16), nullptr, 16) - (512 << 10);
+    const auto translation = [&](uint64_t address) {
+      return pc.ask_monitor(fmt::format("gva2gpa {:#x}", address));
+    };
+    EXPECT_TRUE(has(translation(bottom), "gpa: 0x")) << name;
+    for (const uint64_t below : {1, 100'000})
+      EXPECT_TRUE(has(translation(bottom - below), "Unmapped")) << name;
+  }
+}
+
 TEST(Menu, TextModeShowsWhyARichTextPlanCannotRunAndThenAMachineCheck) {
   const StickImage stick{R"({\rtf1\ansi run loop})"};
   stick.hold_menu();
@@ -42,6 +59,7 @@ TEST(Menu, TextModeShowsWhyARichTextPlanCannotRunAndThenAMachineCheck) {
   pc.wait_until([&] { return pc.text_screen().find("Saved in results/slot01.txt") != std::string::npos; });
   pc.screenshot();
   EXPECT_TRUE(has(pc.text_screen(), "the plan is rich text"));
+  expect_guards_below_the_stacks(pc);
 
   pc.monitor("mce 0 0 0xb200000000000000 5 0 0");  // Valid, uncorrected, enabled, and the context is corrupt.
   pc.wait_until([&] { return pc.text_screen().find("Photograph this screen") != std::string::npos; });

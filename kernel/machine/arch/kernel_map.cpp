@@ -40,7 +40,7 @@ uint8_t* KernelMap::map(Range range, Caching caching) {
   }
 
   // Takes the first place at which every slot is unused, or already holds what is wanted.
-  for (unsigned first = 1; first + slots <= kSlots; ++first) {
+  for (unsigned first = kImageSlots; first + slots <= kSlots; ++first) {
     unsigned matching = 0;
     while (matching < slots &&
            (first + matching >= next_slot_ ||

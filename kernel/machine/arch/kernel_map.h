@@ -29,7 +29,8 @@ class KernelMap final : public PhysicalMemory {
 
  private:
   uintptr_t load_address_;
-  unsigned next_slot_ = 1;  // Slot 0 holds the image.
+  static constexpr unsigned kImageSlots = 2;
+  unsigned next_slot_ = kImageSlots;
   bool combines_writes_ = false;
 };
 
