@@ -59,8 +59,8 @@ TEST(Loaders, TheDirectOneTakesAsManyProgramsAsAnImage) {
 TEST(Loaders, ABundleThatWouldOverwriteTheFirmwareIsRefused) {
   const TemporaryFolder folder;
   const ImageContents contents{.files = {}, .texts = {{"plan.txt", std::string(13 << 20, '#')}}};
-  EXPECT_THROW(build_bundle(KernelFile{built_file("kernel64.elf")}, contents, 32 << 20, folder), InputError);
-  EXPECT_NO_THROW(build_bundle(KernelFile{built_file("kernel64.elf")}, contents, 34 << 20, folder));
+  EXPECT_THROW(build_bundle(KernelFile{built_file("kernel64.elf")}, contents, 34 << 20, folder), InputError);
+  EXPECT_NO_THROW(build_bundle(KernelFile{built_file("kernel64.elf")}, contents, 36 << 20, folder));
 }
 
 TEST(Loaders, AMissingCoreIsNotBlamedOnAPlanThatTheUserNeverSaw) {

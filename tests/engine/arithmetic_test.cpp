@@ -49,9 +49,9 @@ TEST(Fit, TakesScatteredPointsByTheirMeans) {
   EXPECT_EQ(fit_line(Points{{0, 100}, {0, 102}, {45, 500}, {90, 145}, {90, 147}})->slope.value, 500);
 }
 
-TEST(Fit, DoesNotCallATinySlopeFlat) {
+TEST(Fit, DoesNotCallATinySlopeExactlyZero) {
   const Line line = fit_line(Points{{0, 0}, {10'000, 1}, {20'000, 2}}).value();
-  EXPECT_TRUE(line.exact);
+  EXPECT_FALSE(line.exact);
   EXPECT_FALSE(line.flat);
 }
 

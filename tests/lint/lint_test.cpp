@@ -26,15 +26,16 @@ class Lint : public ::testing::Test {
     put(".clang-tidy", read_text(".clang-tidy"));
     put("host/a/first.cpp", first);
     put("host/a/second.cpp", second);
-    return run("tidy", {"passed", "host/a/first.cpp", "host/a/second.cpp", "--", "-std=c++20", "-I.", "-Wall",
-                        "-Werror"});
+    create_directories(tree / "build");
+    return run("tidy", {"build/passed", "host/a/first.cpp", "host/a/second.cpp", "--", "-std=c++20", "-I.",
+                        "-Wall", "-Werror"});
   }
 
   void expect_finding(const Finished& lint, const std::string& place, const std::string& check) const {
     EXPECT_NE(lint.status, 0);
     EXPECT_TRUE(has(lint.output, place));
     EXPECT_TRUE(has(lint.output, check));
-    EXPECT_FALSE(exists(tree / "passed"));
+    EXPECT_FALSE(exists(tree / "build/passed"));
   }
 
   TemporaryFolder tree;
@@ -70,8 +71,8 @@ TEST_F(Lint, PassesCleanSourcesAndListsTheirHeaders) {
   put("host/b/b.h", "int one();\n");
   const Finished lint = tidy("int two() { return 2; }", "#include \"host/b/b.h\"\nint one() { return 1; }\n");
   EXPECT_EQ(lint.status, 0) << lint.output << lint.errors;
-  EXPECT_TRUE(exists(tree / "passed"));
-  EXPECT_TRUE(has(read_text(tree / "passed.d"), "host/b/b.h"));
+  EXPECT_TRUE(exists(tree / "build/passed"));
+  EXPECT_TRUE(has(read_text(tree / "build/passed.d"), "host/b/b.h"));
 }
 
 TEST_F(Lint, NamesTheSourceOrHeaderOfAFinding) {

@@ -21,7 +21,7 @@ TEST(Qemu, OneThatNeverCallsThePluginGivesNoCount) {
         shift
       done
       set -- "${kept[@]}")");
-  EXPECT_EQ(results.status, 3);
+  EXPECT_EQ(results.status, 1);
   EXPECT_TRUE(has(results.errors, "this QEMU fails the model's test that a plugin"));
   EXPECT_TRUE(results.all("count").empty());
 }

@@ -44,8 +44,8 @@ std::optional<Line> fit_line(std::span<const Point> points) {
   const int64_t run = high.dose - low.dose, rise = high.count - low.count;
   if (line.exact) {
     line.slope = ratio(rise, run);
-    line.exact =
-        line.flat || line.slope.value != 0;  // A slope too small to write must not read as exactly 0.
+    // A slope too small to write must not read as exactly 0.
+    line.exact = line.flat || line.slope.value != 0;
     if (rise % run == 0) line.intercept = low.count - rise / run * low.dose;
     return line;
   }

@@ -24,8 +24,9 @@ void note_missing(ProcessState& process, const PathArgument& argument) {
   auto& missing = process.transcript->missing;
   const std::string_view path = argument.text, name = path.substr(path.rfind('/') + 1);
   // The command also brings each folder that the loader may search, so this one is missing under Linux too.
+  // Newer versions of glibc end its name with a slash.
   if (const LibraryProbe probe = std::exchange(process.last_probe, {});
-      probe.folder_crc == extend_crc32(0, path)) {
+      probe.folder_crc == extend_crc32(0, trim_end(path, "/"))) {
     if (probe.was_listed) missing.pop_back();
     return;
   }
