@@ -307,8 +307,10 @@ LIBRARY_FILES := $(LIB)/events.bin $(LIB)/model.so $(KERNELS) $(LIB)/direct.bin 
                  $(LIB)/barecount.efi $(LIB)/linux-runner $(LIB)/linux-init
 all: $(BUILD)/barecount $(LIBRARY_FILES)
 
+# A user's own program or snippet states no counts, so there would be nothing to check.
 run: all
-	$(BUILD)/barecount run --check $(if $(findstring --firmware,$(ARGS)),,--firmware bios) $(ARGS)
+	$(BUILD)/barecount run $(if $(findstring /,$(ARGS))$(findstring --asm,$(ARGS)),,--check) \
+	  $(if $(findstring --firmware,$(ARGS)),,--firmware bios) $(ARGS)
 
 COMPARED := load_store -e instructions,branches
 compare: all
