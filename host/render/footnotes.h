@@ -17,7 +17,7 @@ class FootnoteList {
     for (const auto& [position, note] : phrase.footnotes) {
       const auto [entry, is_new] = numbers_.try_emplace(note, numbers_.size() + 1);
       const std::string mark = '[' + std::to_string(entry->second) + ']';
-      if (is_new) lines_.push_back(mark + ' ' + note);
+      if (is_new) lines_.emplace_back(mark).append(" ").append(note);
       text.append(phrase.text, done, position - done);
       text += text.empty() ? mark : ' ' + mark;
       done = position;

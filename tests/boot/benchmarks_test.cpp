@@ -138,9 +138,7 @@ TEST(Valgrind, AgreesOnTheInstructions) {
   }
 }
 
-TEST(Valgrind, AgreesOnTenBillion) {
-  expect_valgrind_agrees(built_file("programs/ten_billion"));
-}
+TEST(Valgrind, AgreesOnTenBillion) { expect_valgrind_agrees(built_file("programs/ten_billion")); }
 
 }  // namespace
 }  // namespace barecount::testing

@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <functional>
 
 #include "host/compare/join/join.h"
 #include "host/read/import/spelling.h"
