@@ -132,9 +132,14 @@ void copy_files(const ImageContents& contents, const Volume& volume, const Tempo
   for (const auto& [name, text] : contents.texts) write_file(place(name), text);
   for (const auto& [name, source] : contents.files) create_symlink(absolute(source), place(name));
   mtool("mmd", volume, {folders.begin(), folders.end()}, work);
-  for (auto& [folder, words] : by_folder) {
-    words.push_back("::/" + folder.string());
-    mtool("mcopy", volume, words, work);
+  // EDK2 writes whole blocks of 64 KiB. At the volume's start, a slot's header shares one with its first
+  // records, however large the other files are.
+  for (const bool is_slots_turn : {true, false}) {
+    for (auto& [folder, words] : by_folder) {
+      if ((folder == "results") != is_slots_turn) continue;
+      words.push_back("::/" + folder.string());
+      mtool("mcopy", volume, words, work);
+    }
   }
 }
 

@@ -178,8 +178,9 @@ std::optional<std::string> assemble_and_link(const std::string& name, std::strin
                                              const char* warnings, std::vector<std::string> link,
                                              const Path& folder) {
   write_file(folder / (name + ".s"), source);
-  link.insert(link.begin(), {CROSS_PREFIX "ld", "-o", name, name + ".o"});
-  for (const auto& words : {{CROSS_PREFIX "as", "--64", warnings, "-o", name + ".o", name + ".s"}, link}) {
+  const std::string prefix = CROSS_PREFIX;
+  link.insert(link.begin(), {prefix + "ld", "-o", name, name + ".o"});
+  for (const auto& words : {{prefix + "as", "--64", warnings, "-o", name + ".o", name + ".s"}, link}) {
     if (const Finished tool = run_to_end({words, {"LC_ALL=C"}, folder}); tool.status != 0) return tool.errors;
   }
   return std::nullopt;

@@ -158,17 +158,11 @@ TEST(Import, CountsTheWorkOfARecursiveRegionOnce) {
               (Counts{{"saved, even", "[5001] repeatable"}, {"saved, odd", "[430] repeatable"}}));
 }
 
-TEST(Import, TakesTimeInProportionToPapisEntries) {
-  const auto ticks_for = [](int count) {
-    std::string entries;
-    for (int id = 0; id < count; ++id) entries += papi_entry(id, "step", id < count / 2 ? -1 : id - 1, 3);
-    const std::string json = papi_json(entries);
-    const std::clock_t start = std::clock();
-    EXPECT_EQ(counts_in(json)["PAPI_TOT_INS"], fmt::format("[{}] repeatable", 3 * count / 2));
-    return std::clock() - start;
-  };
-  // Quadratic time would be 256 times as long.
-  EXPECT_LT(ticks_for(32'000), 64 * ticks_for(2'000));
+// Half of them lie in one another. `make bench` has the time.
+TEST(Import, TakesThousandsOfPapisEntries) {
+  std::string entries;
+  for (int id = 0; id < 4000; ++id) entries += papi_entry(id, "step", id < 2000 ? -1 : id - 1, 3);
+  EXPECT_EQ(counts_in(papi_json(entries))["PAPI_TOT_INS"], "[6000] repeatable");
 }
 
 TEST(Import, NeverDropsALineOfPapisInSilence) {

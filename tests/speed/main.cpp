@@ -33,11 +33,12 @@ bool measure(const std::vector<std::string>& chosen) {
       {"regions", empty_regions}, {"sample", one_more_sample}, {"model", model_speed},
       {"sqlite", large_program},  {"boot", first_count},       {"scaling", scaling},
       {"files", input_scaling},   {"kvm", kvm_on_model},       {"survey", survey},
-      {"disk", many_programs},    {"compare", comparing}};
+      {"disk", many_programs},    {"compare", comparing},      {"import", importing}};
   for (const std::string& name : chosen) {
     if (std::ranges::none_of(groups, [&](const auto& group) { return group.first == name; }))
       throw std::invalid_argument{
-          "ROWS takes regions, sample, model, sqlite, boot, scaling, files, kvm, survey, disk and compare, "
+          "ROWS takes regions, sample, model, sqlite, boot, scaling, files, kvm, survey, disk, compare and "
+          "import, "
           "not " +
           name};
   }

@@ -243,6 +243,25 @@ Rows comparing() {
   return rows;
 }
 
+Rows importing() {
+  constexpr int kEntries = 20'000;
+  const TemporaryFolder folder;
+  const auto command = [&](int entries) {
+    std::string json = R"({"threads":{"0":{"regions":{)";
+    for (int id = 0; id < entries; ++id)
+      json += fmt::format(R"({}"{}":{{"name":"step","parent_region_id":"-1","PAPI_TOT_INS":"3"}})",
+                          id == 0 ? "\n" : ",\n", id);
+    const Path file = folder / fmt::format("{}.json", entries);
+    write_file(file, json + "}}}}\n");
+    return Words{command_path(), "read", file};
+  };
+  const std::vector<Usage> usage =
+      usage_side_by_side({command(1), command(kEntries), command(10 * kEntries)});
+  Rows rows;
+  add_growth(rows, kEntries, "entries of PAPI", usage[0], usage[1], usage[2]);
+  return rows;
+}
+
 Rows input_scaling() {
   constexpr int kFiles = 9'000, kMebibytes = 20;
   const TemporaryFolder folder;

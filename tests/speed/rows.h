@@ -24,6 +24,7 @@ Rows scaling();
 Rows input_scaling();
 Rows kvm_on_model();
 Rows comparing();
+Rows importing();
 Rows survey();
 Rows many_programs();
 

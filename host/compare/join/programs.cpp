@@ -9,7 +9,7 @@
 namespace barecount::compare {
 namespace {
 
-const Work* shared_work(LoadedResults& results, Work work) {
+const Work* shared_work(LoadedResults& results, const Work& work) {
   std::string text = as_string(work.hash, work.subject.name, work.subject.label, work.subject.inputs);
   for (const std::string& argument : work.subject.arguments) text += argument;
   for (const Subject::Swept& part : work.subject.swept) text += part.value;
@@ -17,7 +17,7 @@ const Work* shared_work(LoadedResults& results, Work work) {
   for (auto [known, end] = results.works.equal_range(checksum); known != end; ++known) {
     if (known->second == work) return &known->second;
   }
-  return &results.works.emplace(checksum, std::move(work))->second;
+  return &results.works.emplace(checksum, work)->second;
 }
 
 // With --by-name, join on the name and the place in a sweep, and not on the hash. A snippet's size is its

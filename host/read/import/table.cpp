@@ -139,7 +139,7 @@ void find_table(const Lines& lines, RecognizeBy by, ParsedFile& parsed) {
     const std::string sample = own ? std::exchange(own.by_column["sample"], "") : "";
     for (const auto& [column, text] : own.by_column) (key += '\n') += text;
     if (!sample.empty() || (own && value.empty()))
-      key += as_string('\n', ++samples_seen[key + '\n' + sample]);
+      key += as_string('\n', ++samples_seen[as_string(key, '\n', sample)]);
     const auto [entry, is_new] = blocks.try_emplace(key, parsed.blocks.size());
     if (is_new)
       parsed.blocks.push_back({.tool = kCsv, .name = name, .region = std::string{own["region"]}, .own = own});

@@ -11,7 +11,7 @@ int64_t fetch_duration(const SystemCall& call, const ProcessState& process, uint
   if (!time) return -EFAULT;
   const int64_t seconds = as_signed(width, (*time)[0]), parts = as_signed(call.abi, (*time)[1]);
   if (seconds < 0 || parts < 0 || (form != TimeForm::Micro && parts >= int64_t{kNanoseconds})) return -EINVAL;
-  const int64_t in_a_millisecond = (form == TimeForm::Micro ? kMicroseconds : kNanoseconds) / 1000;
+  const int64_t in_a_millisecond = form == TimeForm::Micro ? 1000 : 1'000'000;
   return std::min<int64_t>(seconds, UINT32_MAX) * 1000 +
          (std::min<int64_t>(parts, INT32_MAX) + in_a_millisecond - 1) / in_a_millisecond;
 }
