@@ -111,8 +111,9 @@ TEST_F(Csv, KeepsAFailureWhenJoinedByCat) {
                     heading = "benchmark,event,value,unit,sample,status,source,swept,copies\n",
                     old_good = heading + "app,instructions,20,,1,repeatable,model,,\n",
                     old_bad = "app,instructions,,,,failed,model,,\n";
-  for (const std::string& both :
-       {good + bad, bad + good, old_good + heading + old_bad, old_good + old_bad, old_good + bad}) {
+  const Words joined_files{good + bad, bad + good, old_good + heading + old_bad, old_good + old_bad,
+                           old_good + bad};
+  for (const std::string& both : joined_files) {
     const Results results = read(both);
     EXPECT_EQ(results.status, 1) << both;
     EXPECT_TRUE(has(results.errors, "failed: app"));

@@ -1,4 +1,6 @@
 // --max-change and --max-increase pass nothing that is missing, cut short or failed.
+#include <fmt/core.h>
+
 #include "host/system/terminal.h"
 #include "tests/compare/fixtures.h"
 #include "tests/properties/seeded.h"
@@ -72,7 +74,7 @@ TEST_F(Comparison, AGateFailsACountWithNoPartner) {
         named("app", "aa", "30", "'region':'sort','conditions':{'pages':'2m'}"),
         replaced(sort, "instructions", "branches"),
         replaced(named("app", "aa", "", "'region':'sort'"), "varies", "unsupported")}) {
-    const Words files{old, whole_run(kLoop + parse + other)};
+    const Words files{old, whole_run(fmt::format("{}{}{}", kLoop, parse, other))};
     EXPECT_TRUE(fails(compare(files, kGate), "app [sort], instructions: no partner")) << other;
     EXPECT_TRUE(passes(compare(files, kLenientGate))) << other;
   }

@@ -1,8 +1,6 @@
 // Other tools' output whose rows are parts of one count, or of a run that went wrong.
 #include <fmt/core.h>
 
-#include <ctime>
-
 #include "tests/compare/fixtures.h"
 
 namespace barecount::testing {
@@ -34,9 +32,10 @@ TEST(Import, FailsARunOfPerfThatASignalEnded) {
                                    "Interrupt", "Bus error", "Terminated", "CPU time limit exceeded"}) {
     const std::string line = "./walk: " + signal + '\n';
     for (const std::string& text :
-         {line + perf_stat(kRow, "./walk 5"), "no line end" + line + perf_stat(kRow), line + kSeparatedRow,
-          line + json, kInterval + line, kInterval + line + "summary," + kSeparatedRow,
-          signal + " (core dumped)\n" + perf_stat(kRow, "sh -c ./walk"),
+         {line + perf_stat(kRow, "./walk 5"), fmt::format("no line end{}{}", line, perf_stat(kRow)),
+          line + kSeparatedRow, line + json, kInterval + line,
+          fmt::format("{}{}summary,{}", kInterval, line, kSeparatedRow),
+          fmt::format("{} (core dumped)\n{}", signal, perf_stat(kRow, "sh -c ./walk")),
           perf_stat(kRow) + line + perf_stat(kRow) + perf_stat(kRow)})
       EXPECT_EQ(counts_in(text), kFailed) << text;
   }
@@ -107,11 +106,11 @@ TEST(Import, TellsProgramsOfOneNameApartByTheirFolders) {
 
 TEST(Import, TakesAnEventThatOneRunCountedTwiceAsOneSample) {
   const std::string other = "5,,cycles,900,100.00,,\n";
-  for (const std::string& text :
-       {perf_stat(kRow + kRow),
-        perf_stat("  <not counted>  instructions:u\n  690  instructions:u  (50.00%)\n" + kRow),
-        other + kSeparatedRow + kSeparatedRow,
-        "# started on Monday\n" + other + "690,,instructions:u,450,50.00,,\n" + kSeparatedRow})
+  const Words repeated{perf_stat(kRow + kRow),
+                       perf_stat("  <not counted>  instructions:u\n  690  instructions:u  (50.00%)\n" + kRow),
+                       other + kSeparatedRow + kSeparatedRow,
+                       "# started on Monday\n" + other + "690,,instructions:u,450,50.00,,\n" + kSeparatedRow};
+  for (const std::string& text : repeated)
     EXPECT_EQ(counts_in(text)["instructions:u"], "[700] repeatable") << text;
   const std::string run = other + kSeparatedRow + kSeparatedRow;
   EXPECT_EQ(counts_in(run + run)["instructions:u"], "[700,700] repeatable");
@@ -128,11 +127,13 @@ TEST(Import, SumsTheDumpsOfOneCallgrindRun) {
   const char* const kEnd = "Program termination";
   const std::string first = dump("1", "Client Request", 100), second = dump("2", kEnd, 20),
                     thread1 = dump("1\nthread: 1", kEnd, 100), thread2 = dump("1\nthread: 2", kEnd, 20);
-  for (const std::string& text :
-       {header + first + second, header + second + header + first, header + thread1 + header + thread2})
+  const Words whole{header + first + second, header + second + header + first,
+                    header + thread1 + header + thread2};
+  for (const std::string& text : whole)
     EXPECT_EQ(by_program(text), (Counts{{"walk, whole", "[120] repeatable"}})) << text;
-  for (const std::string& text : {header + first + dump("3", kEnd, 20),
-                                  header + thread1 + header + replaced(thread2, "thread: 2", "thread: 3")})
+  const Words partial{header + first + dump("3", kEnd, 20),
+                      header + thread1 + header + replaced(thread2, "thread: 2", "thread: 3")};
+  for (const std::string& text : partial)
     EXPECT_EQ(by_program(text), (Counts{{"walk, part of the run", "[120] repeatable"}})) << text;
   EXPECT_EQ(by_program(header + first + second + header + first + second),
             (Counts{{"walk, whole", "[120,120] repeatable"}}));

@@ -161,7 +161,7 @@ TEST(Verdicts, DoNotDependOnHowACodeIsSpelled) {
   for (const std::string calls : {"10", "20", "40"})
     studies += "param calls=" + calls + "\nrun int80_calls\nrun syscall_calls\n";
   for (const std::string event : {"taken-branches", "r20c4"})
-    EXPECT_EQ(verdicts(run_plan(machine, "events " + event + studies))[event], "exact") << event;
+    EXPECT_EQ(verdicts(run_plan(machine, ("events " + event).append(studies)))[event], "exact") << event;
 }
 
 TEST(Verdicts, OfOneCodeAreTheWorstUnderAnyOfItsNames) {

@@ -32,7 +32,9 @@ Drawn draw_machine(std::mt19937& random) {
     stated[event] = 5000;
     done[event] = 5000 + (is_offset ? 7 : 0);
     noise[event] = scatters ? 1 : 0;
-    if (moves) drawn.machine.effects[one_in(2) ? Cause::Interrupts : Cause::Faults][event] = 1 + random() % 3;
+    if (moves)
+      drawn.machine.effects[one_in(2) ? Cause::Interrupts : Cause::Faults][event] =
+          1 + static_cast<int64_t>(random() % 3);
     drawn.truth[event] = scatters         ? "not deterministic"
                          : is_speculative ? (moves ? "moved, and speculative" : "unmoved, but speculative")
                          : is_offset      ? (moves ? "not deterministic" : "repeatable, but offset")

@@ -33,7 +33,7 @@ class CheckOf : public ::testing::Test {
     all.insert(all.end(), records.begin(), records.end());
     if (ends) all.emplace_back(kEnd);
     const Results results = read_log(log_of(all), {"--check"});
-    const std::string line = results.output.substr(results.output.rfind('\n', results.output.size() - 2) + 1);
+    std::string line = results.output.substr(results.output.rfind('\n', results.output.size() - 2) + 1);
     EXPECT_EQ(results.status, line.starts_with("PASS") ? 0 : 1) << line;
     return line;
   }

@@ -110,7 +110,7 @@ class OtherTasks : public ::testing::TestWithParam<bool> {
   Results count(const Words& modes, const Words& options) const {
     compile(folder_ / "p", {"gcc", "-pthread"}, kWorksElsewhere);
     std::string plan;
-    for (const std::string& mode : modes) plan += "run p as " + mode + " -- " + mode + '\n';
+    for (const std::string& mode : modes) plan += fmt::format("run p as {0} -- {0}\n", mode);
     write_file(folder_ / "my.plan", plan);
     Words arguments{folder_ / "my.plan", "-r", "1"};
     arguments.insert(arguments.end(), options.begin(), options.end());
