@@ -1,4 +1,6 @@
 // A program's threads and processes under this machine's own Linux, with perf_event_open and without it.
+#include <fmt/core.h>
+
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 

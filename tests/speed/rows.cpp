@@ -220,7 +220,7 @@ Rows comparing() {
           "\n",
           number, figures);
     }
-    const Path file = folder / fmt::format("{}{}", source, counts);
+    Path file = folder / fmt::format("{}{}", source, counts);
     write_file(file, text + R"({"type":"end","run":"1","failed":0})"
                             "\n");
     return file;

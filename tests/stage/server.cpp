@@ -62,7 +62,7 @@ ServerDisk::ServerDisk(const std::optional<KeyPair>& enrolled, bool has_python)
                                     "efibootmgr", "libefivar1", "libefiboot1", "libpopt0", "mdadm"},
                                    "bullseye"),
                  folder_ / "packages");
-  checked(run_to_end({{"tests/stage/make-guest", folder_.path(), BUILD_FOLDER "/barecount",
+  checked(run_to_end({{"tests/stage/make-guest", folder_.path(), Path{BUILD_FOLDER} / "barecount",
                        enrolled ? "secure" : "", has_python ? "python" : ""}},
                      kTimeLimit));
 }

@@ -7,7 +7,7 @@
 #include <efi/efi.h>
 
 // `original` is the table as OVMF made it.
-inline EFI_BOOT_SERVICES *services, original;
+inline constinit EFI_BOOT_SERVICES *services = nullptr, original{};
 
 // Of any handle, if that is null.
 template <class T>
