@@ -3,6 +3,7 @@
 #include "host/model/profile.h"
 #include "tests/support/assemble.h"
 #include "tests/support/command.h"
+#include "tests/support/event_lists.h"
 #include "tests/support/expect.h"
 #include "tests/support/samples.h"
 
@@ -64,6 +65,7 @@ TEST(Cpus, EachCoreOfAHybridHasItsOwnRowsAndCodes) {
 
 // `loop` has a million conditional branches.
 TEST(Cpus, TheVendorsNamesCountExactly) {
+  SKIP_IF_EVENT_LISTS_ARE_OLD();
   for (const auto& [cpu, name] :
        {std::pair{"zen5", "ex_ret_cond"}, {"zen3", "ex_ret_cond"}, {"alderlake-e", "br_inst_retired.cond"}}) {
     const Record count = run_on(cpu, {"loop", "-r1", "-e", name}).count("loop", name);

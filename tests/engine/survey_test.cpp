@@ -2,6 +2,7 @@
 #include <gmock/gmock.h>
 
 #include "tests/engine/session.h"
+#include "tests/support/event_lists.h"
 #include "tests/support/expect.h"
 #include "tests/support/samples.h"
 
@@ -52,6 +53,7 @@ std::map<std::string, std::string> recommended(const Results& results) {
 
 // The codes are Intel's for the Skylake.
 TEST(Survey, RecommendsWhatCountsAndNothingMoves) {
+  SKIP_IF_EVENT_LISTS_ARE_OLD();
   ScriptedMachine machine = surveyed("skylake", nothing_more);
   machine.effects[Cause::Interrupts] = {{"instructions", 1}, {"branches", 1}, {"far-branches", 1}};
   machine.effects[Cause::Faults] = {{"instructions", 2}, {"branches", 1}, {"far-branches", 1}};

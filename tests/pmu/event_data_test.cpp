@@ -6,6 +6,7 @@
 #include "kernel/core/plan/boot_files.h"
 #include "tests/pmu/expect.h"
 #include "tests/pmu/fake_cpu.h"
+#include "tests/support/event_lists.h"
 
 namespace barecount {
 namespace {
@@ -33,6 +34,7 @@ std::string refusal_of(const FolderFiles& files) try {
 }
 
 TEST(EventData, ComesBeforeTheBundledTablesAndKeepsTheirConstraints) {
+  SKIP_IF_EVENT_LISTS_ARE_OLD();
   FakeCpu cpu = skylake(), other = zen4();
   cpu.event_data = other.event_data = data_from({{"tools/perf/pmu-events/arch/x86/mapfile.csv", kSkylakeMap},
                                                  {"tools/perf/pmu-events/arch/x86/sky/a.json", kOneEvent}});

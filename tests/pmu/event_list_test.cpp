@@ -8,6 +8,7 @@
 #include "host/system/heap_arena.h"
 #include "tests/pmu/expect.h"
 #include "tests/pmu/fake_cpu.h"
+#include "tests/support/event_lists.h"
 
 namespace barecount {
 namespace {
@@ -36,6 +37,7 @@ TEST(EventList, ARangeIsEachCodeFromItsFirstToItsLast) {
 }
 
 TEST(EventList, APatternMatchesThisCoresNamesInAnyCase) {
+  SKIP_IF_EVENT_LISTS_ARE_OLD();
   EXPECT_EQ(items_on(zen4(), "EX_RET_BRN_?KN*:u"), (Items{"ex_ret_brn_tkn:u", "ex_ret_brn_tkn_misp:u"}));
   EXPECT_EQ(items_on(skylake(), "*-branches"),
             (Items{"conditional-branches", "taken-branches", "far-branches"}));
@@ -48,6 +50,7 @@ TEST(EventList, APatternMatchesThisCoresNamesInAnyCase) {
 }
 
 TEST(EventList, AllIsTheTableAndThePortableEventsThatItLacks) {
+  SKIP_IF_EVENT_LISTS_ARE_OLD();
   const Items skylakes = items_on(skylake(), "ALL");
   EXPECT_EQ(std::ranges::count_if(skylakes, [](auto& name) { return !find_portable(name); }), 564);
   EXPECT_EQ(std::ranges::count(skylakes, "conditional-branches"), 0);

@@ -11,6 +11,7 @@
 #include "kernel/core/plan/plan.h"
 #include "tests/pmu/expect.h"
 #include "tests/pmu/fake_cpu.h"
+#include "tests/support/event_lists.h"
 
 namespace barecount {
 namespace {
@@ -111,6 +112,7 @@ TEST(Expand, NeverCountsHalfOfAnEventThatNeedsTwoRegisters) {
 }
 
 TEST(Expand, SaysWhenATableIsBorrowed) {
+  SKIP_IF_EVENT_LISTS_ARE_OLD();
   // Alder Lake has a table of Intel's, and libpfm4's for Sapphire Rapids. Arrow Lake has Lunar Lake's.
   EXPECT_EQ(alder_lake(0x4000'0001).event(expand_events({"BR_INST_RETIRED.NEAR_CALL"})).caveat, "");
   const std::string item = expand_events({"BR_INST_RETIRED:NEAR_CALL:c=1"});

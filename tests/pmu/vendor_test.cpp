@@ -13,6 +13,7 @@
 #include "host/events/listing.h"
 #include "tests/pmu/expect.h"
 #include "tests/pmu/fake_cpu.h"
+#include "tests/support/event_lists.h"
 
 namespace barecount {
 namespace {
@@ -188,6 +189,7 @@ size_t check_folder(const Path& folder, const std::shared_ptr<const EventData>& 
 }
 
 TEST(Vendor, EveryBundledEventHasItsFilesCodeAndCounters) {
+  SKIP_IF_EVENT_LISTS_ARE_OLD();
   EXPECT_GE(check_folder(PMU_EVENTS, nullptr), 45);
 }
 
@@ -273,6 +275,7 @@ TEST(Vendor, ACpuGetsItsOwnTableOrOneOfItsCoreAndNeverANeighbours) {
 }
 
 TEST(Vendor, ItsCountersBindPortableNamesAndRawCodes) {
+  SKIP_IF_EVENT_LISTS_ARE_OLD();
   FakeCpu golden_cove = alder_lake(0x4000'0001);
   EXPECT_EQ(golden_cove.event("CYCLE_ACTIVITY.STALLS_L3_MISS").counters, 0xF);
   EXPECT_EQ(golden_cove.event("r60006a3").counters, 0xF);
@@ -287,6 +290,7 @@ TEST(Vendor, ItsCountersBindPortableNamesAndRawCodes) {
 }
 
 TEST(Vendor, ItsCodeWinsOverLibpfm4sInEverySpelling) {
+  SKIP_IF_EVENT_LISTS_ARE_OLD();
   for (const char* name : {"MEM_LOAD_MISC_RETIRED.UC", "mem_load_misc_retired:uc", "MEM_LOAD_MISC_RETIRED",
                            "icl::MEM_LOAD_MISC_RETIRED:UC", "cpu/mem_load_misc_retired.uc/"}) {
     EXPECT_EQ(ice_lake().event(expand_events({name})).code, 0x04D4) << name;
@@ -297,6 +301,7 @@ TEST(Vendor, ItsCodeWinsOverLibpfm4sInEverySpelling) {
 }
 
 TEST(Vendor, SaysWhichWorkItsDescriptionsName) {
+  SKIP_IF_EVENT_LISTS_ARE_OLD();
   const auto work = [](FakeCpu cpu, const char* name) {
     return cpu.pmu().events().table().find(name).value_or(VendorEvent{}).work;
   };
@@ -318,6 +323,7 @@ TEST(Vendor, GivesAnUnknownCpuItsPortableEventsByName) {
 }
 
 TEST(Listing, AllShowsEachNativeEventOnALineThatBeginsWithItsName) {
+  SKIP_IF_EVENT_LISTS_ARE_OLD();
   FakeCpu cpu = with_second_registers(skylake());
   const std::string text = squeezed_text([&](auto& list) { list_native_events(list, {{"skylake", &cpu}}); });
   EXPECT_HOLDS(text, "skylake: 564 events");
