@@ -58,6 +58,11 @@ std::string_view find_text(Bytes notes, Type type) {
 
 }  // namespace
 
+Notes::Notes(Bytes segment) : segment_(segment) {
+  const auto note = find_note(segment_, kCopies);
+  if (note && note->number() - 1 < uint64_t{1} << 52) copies_ = note->number();
+}
+
 bool Notes::empty() const {
   Bytes rest = segment_;
   return !take_note(rest);
@@ -73,11 +78,6 @@ std::optional<uint64_t> Notes::expected(std::string_view event) const {
 
 std::string_view Notes::summary() const { return find_text(segment_, kSummary); }
 std::string_view Notes::needed_feature() const { return find_text(segment_, kNeeds); }
-
-std::optional<uint64_t> Notes::copies() const {
-  const auto note = find_note(segment_, kCopies);
-  return note && note->number() - 1 < uint64_t{1} << 52 ? std::optional{note->number()} : std::nullopt;
-}
 
 std::optional<uint64_t> Notes::harness_pauses() const {
   const auto note = find_note(segment_, Type{kHarnessNote});

@@ -22,7 +22,7 @@ inline constexpr uint32_t kCopiesNote = 8, kHarnessNote = 16, kHarnessInMemoryNo
 class Notes {
  public:
   Notes() = default;
-  explicit Notes(Bytes segment) : segment_(segment) {}
+  explicit Notes(Bytes segment);
 
   bool empty() const;
   // The count of a portable event, at the parameter's value in this file.
@@ -32,7 +32,7 @@ class Notes {
   // The CPU feature without which it cannot run. Empty for most.
   std::string_view needed_feature() const;
   // For a program that --asm built: its second region has this many more copies of the code than its first.
-  std::optional<uint64_t> copies() const;
+  std::optional<uint64_t> copies() const { return copies_; }
   // For such a program whose harness takes orders: the pauses that those copies pass.
   std::optional<uint64_t> harness_pauses() const;
   // The snippet left the harness too few registers.
@@ -40,6 +40,7 @@ class Notes {
 
  private:
   Bytes segment_;
+  std::optional<uint64_t> copies_;  // Each sample asks for it.
 };
 
 // `parameter` is from the notes of `original`. Fills `copy`, which has the same size.

@@ -10,10 +10,11 @@ constexpr std::string_view kMixedMarkers =
 
 // The doses begin with the first region that is kept. A snippet's first region is subtracted, and gets none.
 Status Window::start(Region& region) {
-  const size_t first_dosed = is_snippet_ ? kTwiceRegion : 0;
+  const bool is_snippet = program_.notes.copies().has_value();
+  const size_t first_dosed = is_snippet ? kTwiceRegion : 0;
   if (&region == &sample_.regions[first_dosed] && region.openings == 1) disturber_.start_doses();
   // The end of a pause opens a snippet's region again, and must find the caches as the snippet left them.
-  if (!is_snippet_ || region.openings == 1) disturber_.before_window(!is_snippet_);
+  if (!is_snippet || region.openings == 1) disturber_.before_window(!is_snippet);
   return meter_.start();
 }
 

@@ -34,7 +34,6 @@ class Window final : RegionMeter {
         disturber_(disturber),
         memory_(memory),
         program_(program),
-        is_snippet_(program.notes.copies().has_value()),
         sample_(sample),
         tracker_(*this, sample) {}
 
@@ -74,7 +73,6 @@ class Window final : RegionMeter {
   Disturber& disturber_;
   AddressSpace& memory_;
   const Program& program_;
-  bool is_snippet_;
   Sample& sample_;
   RegionTracker tracker_;
   bool has_fast_regions_ = false;
