@@ -149,6 +149,12 @@ TEST(Forms, ASpeculativeEventIsHalvedOnlyWhereAMiscountMayBe) {
   EXPECT_LT(runs, 60) << "ten batches, and two runs for each of seven halvings";
 }
 
+TEST(Forms, NoneIsCalledExactWhereAllAreTooNoisy) {
+  const Results results =
+      run_forms({{.name = "seldom", .surplus = {{"loads", 1}}, .every = 100}}, "events loads");
+  EXPECT_THAT(totals_in(results), ::testing::ElementsAre("loads: no form was checked."));
+}
+
 TEST(Forms, AShareOfTheCopiesGivesAnInexactAmount) {
   std::vector<ScriptedForm> forms = plain_forms(4);
   forms[1] = {.name = "half", .surplus = {{"loads", 1}}, .every = 2};

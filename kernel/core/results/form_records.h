@@ -101,6 +101,7 @@ struct FormTotalsFinding {
 
 // "3,412 of 3,420 forms exact"
 inline void put(Sink& sink, const FormTotalsFinding& totals) {
+  if (totals.checked == 0) return print(sink, "no form was checked");
   print(sink, Grouped{totals.checked - totals.miscounted}, " of ", Grouped{totals.checked}, " forms exact");
 }
 
