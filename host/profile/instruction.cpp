@@ -1,8 +1,6 @@
 #include "host/profile/instruction.h"
 
-#include <Zydis/Zydis.h>
-
-#include <span>
+#include "host/profile/decoded.h"
 
 namespace barecount::profile {
 namespace {
@@ -59,14 +57,9 @@ bool has_repeat_prefix(const ZydisDecodedInstruction& decoded) {
 }  // namespace
 
 std::optional<Instruction> Instruction::decode(Bytes code, Width width) {
-  const bool is_wide = width == Width::Bits64;
-  ZydisDecoder decoder;
-  ZydisDecoderInit(&decoder, is_wide ? ZYDIS_MACHINE_MODE_LONG_64 : ZYDIS_MACHINE_MODE_LONG_COMPAT_32,
-                   is_wide ? ZYDIS_STACK_WIDTH_64 : ZYDIS_STACK_WIDTH_32);
-  ZydisDecodedInstruction decoded;
-  std::array<ZydisDecodedOperand, ZYDIS_MAX_OPERAND_COUNT> operands;
-  if (ZYAN_FAILED(ZydisDecoderDecodeFull(&decoder, code.data(), code.size(), &decoded, operands.data())))
-    return std::nullopt;
+  const std::optional<Decoded> found = Decoded::of(code, width);
+  if (!found) return std::nullopt;
+  const Decoded& decoded = *found;
 
   const bool is_escape = decoded.encoding == ZYDIS_INSTRUCTION_ENCODING_LEGACY &&
                          decoded.opcode_map == ZYDIS_OPCODE_MAP_DEFAULT && decoded.opcode >= 0xD8 &&
@@ -78,7 +71,7 @@ std::optional<Instruction> Instruction::decode(Bytes code, Width width) {
                           .repeats = has_repeat_prefix(decoded),
                           .targets_next = decoded.raw.imm[0].is_relative && decoded.raw.imm[0].value.u == 0};
   if (!moves_data(decoded)) return instruction;
-  for (const ZydisDecodedOperand& operand : std::span{operands}.first(decoded.operand_count)) {
+  for (const ZydisDecodedOperand& operand : decoded.operands()) {
     if (operand.type != ZYDIS_OPERAND_TYPE_MEMORY || operand.mem.type == ZYDIS_MEMOP_TYPE_AGEN) continue;
     instruction.loads |= (operand.actions & ZYDIS_OPERAND_ACTION_MASK_READ) != 0;
     instruction.stores |= (operand.actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) != 0;

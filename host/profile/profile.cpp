@@ -1,6 +1,7 @@
 #include "host/profile/profile.h"
 
 #include "host/profile/encoded_reader.h"
+#include "host/profile/taint.h"
 #include "host/system/strings.h"
 #include "host/system/terminal.h"
 
@@ -33,8 +34,9 @@ bool read_sites(const CodeFields& file, std::vector<Site>& sites) {
       site.executions.empty = reader.count();
       site.held = reader.count();
     }
-    site.instruction = Instruction::decode(Bytes{code}.first(unchanged_bytes),
-                                           flags & kIs32Bit ? Width::Bits32 : Width::Bits64);
+    site.code = code;
+    site.width = flags & kIs32Bit ? Width::Bits32 : Width::Bits64;
+    site.instruction = Instruction::decode(Bytes{code}.first(unchanged_bytes), site.width);
     goes_on = !(flags & kHasEdges);
     for (uint64_t target = goes_on ? 0 : 1; target & 1;) {
       target = reader.number();
@@ -64,6 +66,7 @@ std::shared_ptr<const Profile> Profile::of(const ReferenceRecord& reference) {
   profile->instructions = reference.instructions;
   profile->has_other_tasks = reference.has_other_tasks == true;
   profile->has_timer_signals = reference.has_timer_signals == true;
+  profile->reads_linux_clock = reference.reads_linux_clock == true;
   int64_t all_times = 0;
   for (size_t index = 0; index < profile->sites.size(); ++index) {
     Site& site = profile->sites[index];
@@ -83,6 +86,7 @@ std::shared_ptr<const Profile> Profile::of(const ReferenceRecord& reference) {
     if (branch == Instruction::Branch::Conditional && site.instruction->targets_next)
       profile->branch_to_next = index;
   }
+  profile->tainted = find_tainted_use(reference, profile->sites);
   profile->functions = std::make_shared<const Functions>(find_functions(reference.files, profile->sites));
   return profile;
 }
@@ -90,6 +94,14 @@ std::shared_ptr<const Profile> Profile::of(const ReferenceRecord& reference) {
 std::string Profile::why_unknown(Portable event) const {
   if (has_other_tasks) return "it started threads or processes, whose work varies from run to run";
   if (has_timer_signals) return "it took a timer's signals, of which a stepped run gets more";
+  if (reads_linux_clock)
+    return "it read Linux's clock, by which a stepped run takes far longer: --world image has one that "
+           "repeats";
+  if (tainted) {
+    const Site& source = sites[tainted->source];
+    return as_string("the ", source.instruction->mnemonic, " at ", name_of(source),
+                     " varies from run to run, and its result reaches ", name_of(sites[tainted->use]));
+  }
   if (derailed) {
     return as_string("a step may have been missed after ", sites[*derailed].instruction->mnemonic, " at ",
                      name_of(sites[*derailed]));

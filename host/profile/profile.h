@@ -25,6 +25,8 @@ struct Site {
   int64_t sign = 1;  // A snippet's first region is subtracted.
   std::vector<Edge> edges = {};
   size_t function = 0;
+  std::array<uint8_t, kCodeBytes> code = {};
+  Width width = Width::Bits64;
 
   // Code that the program wrote itself is not.
   bool is_classified() const { return instruction && place.file() != CodeAddress::kNoFile; }
@@ -33,6 +35,11 @@ struct Site {
   }
   // Without the sign. An unclassified one counts only as an instruction.
   int64_t count(Portable event) const;
+};
+
+// The indices of two sites: the second acts on the varying value that the first gave.
+struct TaintedUse {
+  size_t source, use;
 };
 
 struct Profile {
@@ -49,9 +56,10 @@ struct Profile {
   std::vector<Site> sites;  // In the order of the record: by file and address, and then the subtracted ones.
   std::shared_ptr<const Functions> functions;
   int64_t instructions = 0, unclassified = 0;
-  bool has_other_tasks = false, has_timer_signals = false, is_snippet = false;
+  bool has_other_tasks = false, has_timer_signals = false, reads_linux_clock = false, is_snippet = false;
   std::optional<size_t> derailed;        // A site that is no branch, and was not followed by the next.
   std::optional<size_t> branch_to_next;  // A conditional one, of which nothing shows whether it was taken.
+  std::optional<TaintedUse> tainted;
 };
 
 // Gives each site its function.

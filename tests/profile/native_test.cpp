@@ -142,6 +142,110 @@ timer:  dq      0, 0, 0, 1000)");
   EXPECT_TRUE(has(results.output, "ticks: nothing is expected, since it took a timer's signals"));
 }
 
+TEST(NativeReference, ExpectsNothingOfAProgramThatReadsLinuxsClock) {
+  const TemporaryFolder folder;
+  const Path wide = assemble(folder / "wide", 64, "mov eax, 201\nxor edi, edi\nsyscall\nEXIT 0");  // time(0)
+  const Path narrow = assemble(folder / "narrow", 32, "mov eax, 13\nxor ebx, ebx\nint 0x80\nEXIT 0");
+  const Results in_linux = stepped_natively({wide, narrow, "--world", "linux"});
+  const Results in_image = stepped_natively({wide, narrow, "--world", "image"});
+  for (const std::string name : {"wide", "narrow"}) {
+    EXPECT_THAT(expected_of(in_linux, name), ::testing::Each(-1));
+    EXPECT_TRUE(has(in_linux.output, name + ": nothing is expected, since it read Linux's clock"));
+    EXPECT_EQ(expected_of(in_image, name)[0], 3 + 3);
+  }
+}
+
+// The coarse clock takes neither a system call nor RDTSC.
+TEST(NativeReference, TellsTheVdsosClockFromItsOtherFunctions) {
+  const TemporaryFolder folder;
+  for (const std::string width : {"-m64", "-m32"}) {
+    const auto calling = [&](const char* name, const std::string& call) {
+      return compile(folder / name, {"x86_64-linux-gnu-gcc", width, "-static", "-D_GNU_SOURCE"},
+                     "#include <sched.h>\n#include <time.h>\nstruct timespec now;\nunsigned cpu;\n"
+                     "int main(void) { return " +
+                         call + "; }");
+    };
+    const Results results = stepped_natively({calling("clock", "clock_gettime(CLOCK_MONOTONIC_COARSE, &now)"),
+                                              calling("cpu", "getcpu(&cpu, 0)"), "--world", "linux"});
+    EXPECT_THAT(expected_of(results, "clock"), ::testing::Each(-1)) << width;
+    EXPECT_EQ(expected_of(results, "cpu")[0], reference_of(results, "cpu").number("instructions")) << width;
+  }
+}
+
+TEST(NativeReference, ExpectsNothingOfARegionWhoseBranchDependsOnRdtsc) {
+  const TemporaryFolder folder;
+  const std::string source = R"(
+    #include "barecount.h"
+    unsigned long long elapsed;
+    __attribute__((noinline)) unsigned long long now(void) { return __builtin_ia32_rdtsc(); }
+    __attribute__((noinline)) void work(int turns) { for (volatile int i = 0; i < turns; ++i) {} }
+    void _start(void) {
+      BARECOUNT_BEGIN("timed");
+      const unsigned long long start = now();
+      work(3);
+      WAIT;
+      elapsed = now() - start;
+      work(2);
+      BARECOUNT_END();
+      EXIT;
+    })";
+  for (const auto& [width, exit] : {std::pair{"-m64", R"(-DEXIT=asm("syscall" : : "a"(60), "D"(0)))"},
+                                    {"-m32", R"(-DEXIT=asm("int $0x80" : : "a"(1), "b"(0)))"}}) {
+    for (const char* level : {"-O0", "-O2"}) {
+      SCOPED_TRACE(fmt::format("{} {}", width, level));
+      Words programs;
+      for (const auto& [name, wait] : {std::pair{"waits", "-DWAIT=while (now() - start < 500) {}"},
+                                       {"acts", "-DWAIT=if (start & 4) work(1)"},
+                                       {"times", "-DWAIT="}}) {
+        programs.push_back(compile(folder / name,
+                                   {"x86_64-linux-gnu-gcc", width, level, "-static", "-nostdlib", wait, exit},
+                                   source));
+      }
+      const Results results = stepped_natively(programs);
+      EXPECT_THAT(expected_of(results, "waits", "timed"), ::testing::Each(-1));
+      EXPECT_THAT(expected_of(results, "acts", "timed"), ::testing::Each(-1));
+      EXPECT_THAT(results.output,
+                  ::testing::ContainsRegex("nothing is expected, since the rdtsc at now.* varies "
+                                           "from run to run, and its result reaches _start[+]"));
+      EXPECT_EQ(expected_of(results, "times", "timed")[0],
+                reference_of(results, "times", "timed").number("instructions"));
+    }
+  }
+}
+
+TEST(NativeReference, FollowsRdtscOnlyAsFarAsItsValueGoes) {
+  const TemporaryFolder folder;
+  const std::string header = fmt::format("%include \"{}\"\n", absolute(Path{"bench/barecount.h"}).string());
+  const auto before_branch = [&](const char* name, const std::string& code) {
+    return assemble(folder / name, 64,
+                    header + "BARECOUNT_BEGIN \"marked\"\nrdtsc\n" + code +
+                        "\njz over\nnop\nover: BARECOUNT_END\nEXIT 0\nsection .bss\nkept: resq 2");
+  };
+  const Results results = stepped_natively({
+      before_branch("global", "mov [kept], eax\nmov ecx, [rel kept]\ntest cl, 1"),
+      before_branch("float", "cvtsi2sd xmm2, rax\nucomisd xmm2, xmm3"),
+      before_branch("index", "and eax, 1\nmov ecx, [kept + 4 * rax]\ntest ecx, ecx"),
+      before_branch("many", "%assign i 0\n%rep 3000\nmov [rsp - 4 * i], eax\n%assign i i + 1\n%endrep"),
+      before_branch("zeroed", "xor eax, eax"),
+      before_branch("other", "mov [kept], eax\ncmp dword [kept + 8], 0"),
+      before_branch("overwritten", "mov [kept], eax\nmov [kept], ecx\ncmp [kept], ecx"),
+  });
+  for (const char* name : {"global", "float", "index", "many"})
+    EXPECT_EQ(expected_of(results, name, "marked")[0], -1) << name;
+  EXPECT_EQ(expected_of(results, "zeroed", "marked")[0], 1 + 1 + 1);
+  EXPECT_EQ(expected_of(results, "other", "marked")[0], 1 + 2 + 1);
+  EXPECT_EQ(expected_of(results, "overwritten", "marked")[0], 1 + 3 + 1);
+}
+
+// To print a time takes more instructions for each digit.
+TEST(NativeReference, ExpectsNothingOfAWholeProgramThatKeepsWhatRdtscGave) {
+  const TemporaryFolder folder;
+  const Results results = stepped_natively({assemble(folder / "keeps", 64, "rdtsc\npush rax\nEXIT 0"),
+                                            assemble(folder / "drops", 64, "rdtsc\npush rcx\nEXIT 0")});
+  EXPECT_THAT(expected_of(results, "keeps"), ::testing::Each(-1));
+  EXPECT_EQ(expected_of(results, "drops")[0], 2 + 3);
+}
+
 // As a container's filter does. Its answer takes precedence over the tracer's stop.
 TEST(NativeReference, CountsACallThatAnotherFilterRefuses) {
   const TemporaryFolder folder;

@@ -20,7 +20,7 @@ std::vector<CodeMap::Mapping> MappedFiles::code_mappings(pid_t task, CodeMap& ma
     next_word(line);
     next_word(line);
     const std::string_view path = trim(line);
-    if (path == "[vdso]") mappings.push_back({pages, pages.begin, map.number_of({"[vdso]"})});
+    if (path == kVdso) mappings.push_back({pages, pages.begin, map.number_of({kVdso})});
     if (!path.starts_with('/')) continue;
     const File& file = file_at(task, identity, path);
     if (const std::optional<uint64_t> bias = load_bias(as_bytes(file.bytes), offset, pages.begin))

@@ -11,6 +11,8 @@
 
 namespace barecount::under_linux {
 
+inline constexpr std::string_view kVdso = "[vdso]";
+
 // Keeps each file that it has read, and so the texts that it has given to a CodeMap.
 class MappedFiles {
  public:

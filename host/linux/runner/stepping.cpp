@@ -5,6 +5,7 @@
 #include <csignal>
 #include <cstring>
 
+#include "host/linux/runner/clock_readings.h"
 #include "host/linux/runner/regions.h"
 #include "host/linux/system.h"
 #include "kernel/core/steps/stepper.h"
@@ -24,7 +25,7 @@ bool is_signal_of_timer(const Task& task) {
 class StepFollower final : CodeReader {
  public:
   StepFollower(const Launch& launch, MappedFiles& files, StepObserver& steps, ProgressObserver& progress)
-      : reads_maps_(launch.world == World::Linux),
+      : in_linux_world_(launch.world == World::Linux),
         files_(files),
         steps_(steps),
         progress_(progress),
@@ -34,8 +35,10 @@ class StepFollower final : CodeReader {
 
   Totals totals() const { return {totals_.instructions, totals_.rep_instructions, totals_.rep_iterations}; }
 
-  void see(const Tracee& tracee, Stop::Kind kind) {
+  void see(const Tracee& tracee, const Stop& stop) {
+    const Stop::Kind kind = stop.kind;
     const Task& task = tracee.task();
+    steps_.reads_linux_clock |= in_linux_world_ && kind == Stop::Kind::Request && is_clock_call(stop.call);
     steps_.has_other_tasks |= task.serial != 0;
     steps_.has_timer_signals |= kind == Stop::Kind::Signal && is_signal_of_timer(task);
     const std::optional<user_regs_struct> now = task.is_exiting ? std::nullopt : tracee.registers_if_alive();
@@ -74,7 +77,11 @@ class StepFollower final : CodeReader {
   void count(const Tracee& tracee, Thread& thread, const user_regs_struct& now, bool is_call) {
     constexpr uint64_t kStepsBetweenProgress = 1 << 15;
     if (++*point_.steps % kStepsBetweenProgress == 0) progress_.progress(point_);
-    if (reads_maps_) use_mappings_of(tracee.task());
+    if (in_linux_world_) {
+      use_mappings_of(tracee.task());
+      steps_.reads_linux_clock |=
+          vdso_clocks_.begin_at(thread.address, thread.width, tracee, steps_.code_map);
+    }
     tracee_ = &tracee;
     // To restart a call, Linux moves back to it with no stop.
     const uint64_t from = is_call && thread.address == now.rip ? now.rip - kCallBytes : thread.address;
@@ -103,7 +110,8 @@ class StepFollower final : CodeReader {
   // Any system call may have changed them.
   void forget_mappings(const Task& task) { mappings_.erase(task.process_serial); }
 
-  bool reads_maps_;  // The image's world keeps the map itself.
+  bool in_linux_world_;  // The image's world keeps the map itself, and has its own clock.
+  VdsoClocks vdso_clocks_;
   MappedFiles& files_;
   StepObserver& steps_;
   ProgressObserver& progress_;
@@ -122,9 +130,9 @@ Status single_step(Launch launch, MappedFiles& files, ProgressObserver& progress
     return fail("single-stepping needs /proc to be that of this PID namespace: mount it");
   StepFollower follower{launch, files, *sample.steps, progress};
   launch.code_map = &sample.steps->code_map;
-  launch.on_step = [&](const Tracee& tracee, const Stop& stop) { follower.see(tracee, stop.kind); };
+  launch.on_step = [&](const Tracee& tracee, const Stop& stop) { follower.see(tracee, stop); };
   TracedProgram traced{launch};
-  follower.see(traced.tracee(), Stop::Kind::Other);
+  follower.see(traced.tracee(), Stop{});
   std::vector<RegionTotals> counted;
   try {
     counted = TRY(run_through(traced, sample, [&] { return follower.totals(); }));

@@ -154,8 +154,8 @@ Status add_expectation(Arena& arena, const Benchmark& benchmark, const EventRow&
   if (benchmark.references.empty()) return Done{};
   const ReferenceRecord& reference = benchmark.references[region];
   count.meanings = *TRY(arena.keep(retired_meanings(event, benchmark)));
-  if (!count.expected && !reference.has_other_tasks && !reference.has_timer_signals &&
-      count.meanings.size() == 1 && count.meanings[0] == Portable::Instructions)
+  const bool varies = reference.has_other_tasks || reference.has_timer_signals || reference.reads_linux_clock;
+  if (!count.expected && !varies && count.meanings.size() == 1 && count.meanings[0] == Portable::Instructions)
     count.expected = reference.instructions;
   return Done{};
 }

@@ -46,6 +46,7 @@ Status step_through(const EngineContext& context, Benchmark& benchmark, CodeMap&
     if (reference.files.empty()) reference.reason = reason;
     if (counts.has_other_tasks) reference.has_other_tasks = true;
     if (counts.has_timer_signals) reference.has_timer_signals = true;
+    if (counts.reads_linux_clock) reference.reads_linux_clock = true;
   }
   benchmark.references = references;
   return Done{};

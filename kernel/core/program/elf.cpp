@@ -143,7 +143,7 @@ std::optional<Elf64_Dyn> ElfReader::dynamic_entry(Bytes table, uint64_t index) c
   return found && found->d_tag != DT_NULL ? found : std::nullopt;
 }
 
-std::optional<ElfSymbol> ElfReader::symbol(uint64_t index) const {
+std::optional<ElfSymbol> ElfReader::symbol(uint64_t index, uint32_t table_type) const {
   const Bytes sections = content(sections_offset, file.size() - sections_offset);
   const auto section = [&](unsigned number) {
     const auto convert = [&](auto h) {
@@ -154,7 +154,7 @@ std::optional<ElfSymbol> ElfReader::symbol(uint64_t index) const {
   };
   for (unsigned number = 0; number < section_count; ++number) {
     const auto [section_type, link, table] = section(number);
-    if (section_type != SHT_SYMTAB) continue;
+    if (section_type != table_type) continue;
     std::string_view names = as_text(std::get<Bytes>(section(link)));
     return read_entry<Elf32_Sym, Elf64_Sym>(width, table, index, [&](auto h) {
       names.remove_prefix(std::min<size_t>(h.st_name, names.size()));

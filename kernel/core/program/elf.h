@@ -39,7 +39,7 @@ struct ElfReader {
   // Nothing from the last one on, which is DT_NULL.
   std::optional<Elf64_Dyn> dynamic_entry(Bytes table, uint64_t index) const;
   // Nothing past the last one.
-  std::optional<ElfSymbol> symbol(uint64_t index) const;
+  std::optional<ElfSymbol> symbol(uint64_t index, uint32_t table_type = SHT_SYMTAB) const;
 
   Bytes file;
   Width width;

@@ -474,7 +474,7 @@ struct ReferenceRecord {
   CoreFields core = {};
   std::string_view region = {};
   int64_t instructions = 0, rep_instructions = 0, rep_iterations = 0;
-  std::optional<bool> has_other_tasks = {}, has_timer_signals = {};
+  std::optional<bool> has_other_tasks = {}, has_timer_signals = {}, reads_linux_clock = {};
   std::span<const CodeFields> files = {};
   std::string_view reason = {};  // Why there are none.
 
@@ -487,6 +487,7 @@ struct ReferenceRecord {
     field("rep_iterations", self.rep_iterations);
     field("other_tasks", self.has_other_tasks);
     field("timer_signals", self.has_timer_signals);
+    field("linux_clock", self.reads_linux_clock);
     field("files", self.files);
     field("reason", self.reason);
   }

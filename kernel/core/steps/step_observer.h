@@ -52,7 +52,7 @@ class StepObserver {
   CodeMap& code_map;
   Arena* arena;                  // Where programs run in the engine's free memory, the source lends another.
   bool has_other_tasks = false;  // Threads or processes, whose work varies with their scheduling.
-  bool has_timer_signals = false;
+  bool has_timer_signals = false, reads_linux_clock = false;
 
  protected:
   StepObserver(CodeMap& map, Arena& memory) : code_map(map), arena(&memory) {}
