@@ -1,7 +1,6 @@
 #include "host/records/model_limits.h"
 
-#include <Zydis/Zydis.h>
-
+#include "host/profile/decoded.h"
 #include "host/system/strings.h"
 #include "kernel/core/events/term.h"
 
@@ -16,17 +15,11 @@ std::string what_it_lacks(std::string_view hex, std::optional<Width> width) {
   std::string bytes;
   for (; hex.size() >= 2; hex.remove_prefix(2))
     bytes += static_cast<char>(parse_digits(hex.substr(0, 2), 16).value_or(0));
-  ZydisDecoder decoder;
-  const bool is_wide = width != Width::Bits32;
-  ZydisDecoderInit(&decoder, is_wide ? ZYDIS_MACHINE_MODE_LONG_64 : ZYDIS_MACHINE_MODE_LONG_COMPAT_32,
-                   is_wide ? ZYDIS_STACK_WIDTH_64 : ZYDIS_STACK_WIDTH_32);
-  ZydisDecodedInstruction decoded;
-  if (!ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&decoder, nullptr, bytes.data(), bytes.size(), &decoded)) ||
-      decoded.meta.isa_ext == ZYDIS_ISA_EXT_BASE)
-    return "";
-  const std::string_view extension = ZydisISAExtGetString(decoded.meta.isa_ext);
+  const auto decoded = profile::Decoded::of(as_bytes(bytes), width.value_or(Width::Bits64));
+  if (!decoded || decoded->meta.isa_ext == ZYDIS_ISA_EXT_BASE) return "";
+  const std::string_view extension = ZydisISAExtGetString(decoded->meta.isa_ext);
   return as_string(extension.starts_with("AVX512") ? "AVX-512" : extension, ", which `",
-                   std::string_view{ZydisMnemonicGetString(decoded.mnemonic)}, "` needs");
+                   std::string_view{ZydisMnemonicGetString(decoded->mnemonic)}, "` needs");
 }
 
 }  // namespace

@@ -1,11 +1,9 @@
 #include "host/selection/loop_register.h"
 
-#include <Zydis/Zydis.h>
-
-#include <array>
 #include <set>
-#include <span>
 #include <tuple>
+
+#include "host/profile/decoded.h"
 
 namespace barecount {
 namespace {
@@ -26,16 +24,12 @@ Place place_of(const ZydisDecodedOperand& operand, size_t end_of_instruction) {
 }  // namespace
 
 bool spoils_r15(std::string_view code) {
-  ZydisDecoder decoder;
-  ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
-  ZydisDecodedInstruction decoded;
-  std::array<ZydisDecodedOperand, ZYDIS_MAX_OPERAND_COUNT> operands;
   std::set<Place> holders{kR15};  // Of the loop's count.
-  for (size_t end = 0; ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, code.data() + end, code.size() - end,
-                                                           &decoded, operands.data()));) {
+  for (size_t end = 0; const auto found = profile::Decoded::of(as_bytes(code.substr(end)), Width::Bits64);) {
+    const profile::Decoded& decoded = *found;
     end += decoded.length;
     const auto place = [&](size_t index) {
-      return index < decoded.operand_count ? place_of(operands[index], end) : Place{};
+      return index < decoded.operand_count ? place_of(decoded.operands()[index], end) : Place{};
     };
     const ZydisMnemonic mnemonic = decoded.operand_width == 64 ? decoded.mnemonic : ZYDIS_MNEMONIC_INVALID;
     std::set<Place> gained;
@@ -47,7 +41,7 @@ bool spoils_r15(std::string_view code) {
     if (mnemonic == ZYDIS_MNEMONIC_XCHG) move(place(1), place(0));
     if (mnemonic == ZYDIS_MNEMONIC_PUSH) move(kPushed, place(0));
     if (mnemonic == ZYDIS_MNEMONIC_POP && place(0) == kR15) move(kR15, kPushed);
-    for (const ZydisDecodedOperand& operand : std::span{operands}.first(decoded.operand_count)) {
+    for (const ZydisDecodedOperand& operand : decoded.operands()) {
       if ((operand.actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) != 0) holders.erase(place_of(operand, end));
     }
     holders.merge(gained);

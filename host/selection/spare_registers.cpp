@@ -1,11 +1,8 @@
 #include "host/selection/spare_registers.h"
 
-#include <Zydis/Zydis.h>
-
-#include <array>
 #include <set>
-#include <span>
 
+#include "host/profile/decoded.h"
 #include "host/system/strings.h"
 
 namespace barecount {
@@ -15,23 +12,20 @@ class RegisterUse {
  public:
   // Decodes from the start and from each branch's target, since data may lie between instructions.
   void add(std::string_view code) {
-    ZydisDecoder decoder;
-    ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
-    ZydisDecodedInstruction decoded;
-    std::array<ZydisDecodedOperand, ZYDIS_MAX_OPERAND_COUNT> operands;
     std::vector<bool> is_seen(code.size());
     for (std::vector<size_t> starts{0}; !starts.empty();) {
       const size_t start = starts.back();
       starts.pop_back();
       if (start >= code.size() || is_seen[start]) continue;
       is_seen[start] = true;
-      if (!ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, &code[start], code.size() - start, &decoded,
-                                               operands.data()))) {
+      const auto found = profile::Decoded::of(as_bytes(code.substr(start)), Width::Bits64);
+      if (!found) {
         is_unknown_ = true;
         return;
       }
+      const profile::Decoded& decoded = *found;
       starts.push_back(start + decoded.length);
-      for (const ZydisDecodedOperand& operand : std::span{operands}.first(decoded.operand_count)) {
+      for (const ZydisDecodedOperand& operand : decoded.operands()) {
         if (operand.type == ZYDIS_OPERAND_TYPE_REGISTER) use({operand.reg.value});
         if (operand.type == ZYDIS_OPERAND_TYPE_MEMORY) use({operand.mem.base, operand.mem.index});
         if (operand.type == ZYDIS_OPERAND_TYPE_IMMEDIATE && operand.imm.is_relative)
